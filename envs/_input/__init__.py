@@ -1,0 +1,1 @@
+"""Private: reading what users write (names, numbers, files), and refusing it clearly."""

@@ -1,0 +1,12 @@
+"""Limits on input, far above real use. docs/files.md states them."""
+
+MAX_TEXT_BYTES = 1 << 20
+MAX_NESTING = 20
+MAX_VALUES = 100_000  # in one file, with YAML aliases expanded
+MAX_ENVS = 1 << 20
+MAX_SEED = (1 << 64) - 1
+MAX_POLICY_BYTES = 1 << 28
+MAX_WIDTH = 2048
+MAX_DEPTH = 8
+MAX_ROLLOUT = 1 << 22  # decisions held for one update
+MAX_SWEEP_RUNS = 10_000

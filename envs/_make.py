@@ -1,0 +1,112 @@
+"""The functions that build each view. `game` is a name, and `**rules` are its options."""
+
+from typing import Any
+
+from gymnasium.vector import AutoresetMode
+
+from envs._engine.core import Core
+from envs._games import find_game
+from envs._input.limits import MAX_ENVS
+from envs._input.models import whole_number
+from envs._input.names import choose
+from envs.views.aec import AECView
+from envs.views.batch import BatchView
+from envs.views.parallel import ParallelView
+from envs.views.replaying import positions
+from envs.views.single import SingleView
+from envs.views.vector import VectorView
+
+
+def make(
+    game: str,
+    *,
+    render_mode: str | None = None,
+    illegal_action: str = "lose",
+    version: int = 0,
+    **rules: Any,
+) -> AECView:
+    """A PettingZoo `AECEnv`."""
+    return AECView(_core(game, version, rules, 1, illegal_action), render_mode)
+
+
+def make_parallel(
+    game: str,
+    *,
+    render_mode: str | None = None,
+    illegal_action: str = "lose",
+    version: int = 0,
+    **rules: Any,
+) -> ParallelView:
+    """A PettingZoo `ParallelEnv` in which one step is one stage."""
+    return ParallelView(_core(game, version, rules, 1, illegal_action), render_mode)
+
+
+def make_batch(
+    game: str,
+    num_envs: int,
+    seed: int | None = None,
+    *,
+    render_mode: str | None = None,
+    illegal_action: str = "lose",
+    version: int = 0,
+    **rules: Any,
+) -> BatchView:
+    """Many games stepped together, each seen by its seat to move and dealt anew as it ends."""
+    return BatchView(_core(game, version, rules, num_envs, illegal_action), render_mode, seed)
+
+
+def make_single(
+    game: str,
+    others: Any = None,
+    seat: int | None = None,
+    *,
+    render_mode: str | None = None,
+    illegal_action: str = "lose",
+    version: int = 0,
+    **rules: Any,
+) -> SingleView:
+    """A `gymnasium.Env` of one seat (default: drawn at each reset).
+
+    `others` is an agent, or a list from the left neighbour on (default: random play).
+    """
+    return SingleView(_core(game, version, rules, 1, illegal_action), render_mode, others, seat)
+
+
+def make_vector(
+    game: str,
+    num_envs: int,
+    others: Any = None,
+    seat: int | None = None,
+    *,
+    autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+    render_mode: str | None = None,
+    illegal_action: str = "lose",
+    version: int = 0,
+    **rules: Any,
+) -> VectorView:
+    """Many of `make_single` as one native `gymnasium.vector.VectorEnv`."""
+    core = _core(game, version, rules, num_envs, illegal_action)
+    return VectorView(core, render_mode, others, seat, autoreset_mode)
+
+
+def observation_layout(game: str, *, version: int = 0) -> dict[str, slice]:
+    """Each field's name and its slice of the observation."""
+    return dict(find_game(game, version).encoding.OBSERVATION.slices)
+
+
+def state_layout(game: str, *, version: int = 0) -> dict[str, slice]:
+    """Each field's name and its slice of `state()`."""
+    return dict(find_game(game, version).encoding.FULL_STATE.slices)
+
+
+def replay(record: Any, *, render_mode: str | None = None) -> AECView:
+    """The AEC environment at the last position of a record, given as data or as a file's path."""
+    *_, env = positions(record, render_mode)
+    return env
+
+
+def _core(name: str, version: int, rules: dict[str, Any], size: int, illegal_action: str) -> Core:
+    game = find_game(name, version)
+    options = game.options.read(rules, game.name)
+    strict = choose(illegal_action, ("lose", "raise"), "illegal_action") == "raise"
+    return Core(game, options, whole_number("num_envs", size, 1, MAX_ENVS), strict)

@@ -1,0 +1,23 @@
+"""Private: Pingvasion, card drafting. Reach it through `envs.make`."""
+
+from envs._engine.contract import Game
+from envs.pingvasion import chance, hidden, observation, rules, text
+from envs.pingvasion.options import PingvasionOptions
+
+__all__: list[str] = []
+
+GAME = Game(
+    name="pingvasion",
+    title="Pingvasion",
+    other_names=("Zany Penguins",),
+    version=0,
+    options=PingvasionOptions,
+    rules=rules,
+    encoding=observation,
+    redraw_hidden=hidden.redraw_hidden,
+    read_chance=chance.read_chance,
+    write_chance=chance.write_chance,
+    action_name=text.action_name,
+    text=text.text,
+    has_scores=True,
+)

@@ -1,0 +1,48 @@
+"""The rule options of Pingvasion."""
+
+import math
+from typing import Annotated, Literal, Self
+
+from pydantic import model_validator
+
+from envs._engine.contract import Options, Record
+from envs._input.models import Switch, between, spelt
+from envs.pingvasion.cards import CARDS_PER_ZONE, NUM_VALUES, NUM_ZONES
+
+MAX_PLAYERS = 5
+MAX_ROUNDS = 8
+DRAW = 2  # cards at set-up, and in each round
+MAX_PILE = DRAW + DRAW * MAX_ROUNDS
+DISARMED = NUM_VALUES + 1
+
+Reward = Literal["win", "margin"]
+
+
+class PingvasionOptions(Options):
+    num_players: Annotated[int, between(2, MAX_PLAYERS)] = 4
+    rounds: Annotated[int, between(1, MAX_ROUNDS)] = 8
+    zones: Annotated[int, between(1, NUM_ZONES)] = 5
+    kamikaze_threshold: Annotated[int, between(4, DISARMED)] = 7
+    table_points: Switch = False
+    reward: Annotated[Reward, spelt(Reward)] = "win"
+
+    @model_validator(mode="after")
+    def _enough_cards(self) -> Self:
+        needed = self.num_players * self.pile_size
+        if needed > self.zones * CARDS_PER_ZONE:
+            raise ValueError(
+                f"{self.num_players} players need {needed} cards for {self.rounds} rounds, so "
+                f"zones must be at least {math.ceil(needed / CARDS_PER_ZONE)}, not {self.zones}; "
+                "or lower rounds or num_players"
+            )
+        return self
+
+    @property
+    def pile_size(self) -> int:
+        return DRAW + DRAW * self.rounds
+
+    def write(self, state: Record) -> None:
+        state.rounds, state.zones = self.rounds, self.zones
+        state.kamikaze_threshold = self.kamikaze_threshold
+        state.table_points = self.table_points
+        state.pays_margin = self.reward == "margin"

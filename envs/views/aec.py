@@ -1,0 +1,71 @@
+"""The turn-based PettingZoo view."""
+
+from typing import Any
+
+import numpy as np
+from pettingzoo import AECEnv
+
+from envs._engine.contract import Array
+from envs._engine.core import Core
+from envs._input.errors import InputError
+from envs.views.base import game_over
+from envs.views.checks import one_action
+from envs.views.seats import SeatsView
+
+_FLAT = ("rewards", "_cumulative_rewards", "terminations", "truncations")
+
+
+class AECView(SeatsView, AECEnv):  # type: ignore[misc]
+    def __init__(self, core: Core, render_mode: str | None) -> None:
+        super().__init__(core, render_mode)
+        self.metadata["is_parallelizable"] = False  # envs.make_parallel is the parallel view
+
+    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
+        self._deal(seed, options)
+        self.rewards = dict.fromkeys(self.agents, 0.0)
+        self._cumulative_rewards = self.rewards.copy()
+        self.terminations = dict.fromkeys(self.agents, False)
+        self.truncations = self.terminations.copy()
+        self.infos = self._blank_infos()
+        self._skip_agent_selection = None
+        self.agent_selection = self.possible_agents[self._core.turn()[0]]
+        self._show_if_human()
+
+    def observe(self, agent: str) -> dict[str, Array]:
+        self._require_reset("observe")
+        vectors, masks = self._core.observe(self._core.rows, np.array([self._seat_of(agent)]))
+        return {"observation": vectors[0], "action_mask": masks[0]}
+
+    def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, float]]:
+        if not self.agents:
+            self._require_reset("last")
+            raise game_over()
+        return super().last(observe)  # type: ignore[no-any-return]
+
+    def agent_iter(self, max_iter: int = 2**63) -> Any:
+        self._require_reset("agent_iter")
+        return super().agent_iter(max_iter)
+
+    def step(self, action: Any) -> None:
+        if not self.agents:
+            self._require_reset("step")
+            raise game_over()
+        if self.terminations[self.agent_selection]:
+            if action is not None:
+                raise InputError("the game is over: each seat's last step takes None as its action")
+            self._was_dead_step(None)
+            return
+        core = self._core
+        core.step(core.rows, np.array([one_action(action, core)]))
+        seat, over = core.turn()
+        self.agent_selection = self.possible_agents[0 if over else seat]
+        if over:
+            self.rewards, self.infos = self._final_results()
+            self._cumulative_rewards = self.rewards.copy()
+            self.terminations = dict.fromkeys(self.agents, True)
+        self._show_if_human()
+
+    def _copy_attribute(self, name: str, value: Any, memo: dict[int, Any]) -> Any:
+        if name == "infos":
+            return {agent: info.copy() for agent, info in value.items()}
+        return value.copy() if name in _FLAT else super()._copy_attribute(name, value, memo)

@@ -1,0 +1,100 @@
+"""What all views share."""
+
+from typing import Any
+
+from envs._engine.contract import Array
+from envs._engine.core import Core
+from envs._input.names import choose
+from envs.views.records import write_record
+from envs.views.screen import Screen
+
+RENDER_MODES = ["ansi", "rgb_array", "human"]
+RENDER_FPS = 2
+
+
+class View:
+    """A core, whether it has been dealt, and the rendering of its first game."""
+
+    def __init__(self, core: Core, render_mode: str | None) -> None:
+        self._core = core
+        self._dealt = False
+        self._screen: Screen | None = None
+        self.render_mode = None if render_mode is None else _render_mode(render_mode)
+        self.state_space = core.game.encoding.FULL_STATE.space()
+        self.metadata: dict[str, Any] = {
+            "name": f"{core.game.name}_v{core.game.version}",
+            "render_modes": list(RENDER_MODES),
+            "render_fps": RENDER_FPS,
+        }
+
+    def render(self) -> Any:
+        """The whole position, hidden cards too: text, RGB bytes, or None after a window's update."""
+        return self._render(0)
+
+    def close(self) -> None:
+        if self._screen:
+            self._screen.close()
+        self._screen = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_screen": None}
+
+    def _repr_png_(self) -> bytes | None:
+        """How a notebook shows the environment."""
+        if not self._dealt:
+            return None
+        from envs._art import png_bytes
+
+        return png_bytes(self._core.game.drawing.picture(self._core.position(), None))
+
+    def _render(self, row: int) -> Any:
+        if self.render_mode is None:
+            import gymnasium
+
+            gymnasium.logger.warn(f"render() needs a render_mode: one of {RENDER_MODES}")
+            return None
+        self._require_reset("render")
+        game, position = self._core.game, self._core.position(row)
+        if self.render_mode == "ansi":
+            return game.text(position, None)
+        picture = game.drawing.picture(position, None)
+        if self.render_mode == "rgb_array":
+            return picture
+        self._screen = self._screen or Screen(game.title, RENDER_FPS)
+        self._screen.show(picture)
+        return None
+
+    def _show_if_human(self) -> None:
+        if self.render_mode == "human":
+            self._render(0)
+
+    def _require_reset(self, call: str) -> None:
+        if not self._dealt:
+            raise RuntimeError(f"call reset() before {call}()")
+
+
+class OneGameView(View):
+    def state(self) -> Array:
+        """Everything, hidden cards too, by absolute seat: for critics, not for policies."""
+        self._require_reset("state")
+        return self._core.full_states()[0]  # type: ignore[no-any-return]
+
+    def record(self) -> dict[str, Any]:
+        """The game so far as plain JSON data, which `envs.replay` reads."""
+        self._require_reset("record")
+        return write_record(self._core, 0)
+
+
+class ManyGamesView(View):
+    def state(self) -> Array:
+        """Everything in each game, hidden cards too, by absolute seat."""
+        self._require_reset("state")
+        return self._core.full_states()
+
+
+def game_over() -> RuntimeError:
+    return RuntimeError("the game is over: call reset() before the next step()")
+
+
+def _render_mode(name: str) -> str:
+    return choose(name, RENDER_MODES, "render_mode")

@@ -1,0 +1,72 @@
+"""The PettingZoo view in which one step is one stage."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from pettingzoo import ParallelEnv
+
+from envs._engine.contract import Array
+from envs._input.errors import InputError, quoted
+from envs.views.base import game_over
+from envs.views.checks import one_action
+from envs.views.seats import Info, SeatsView
+
+Observations = dict[str, dict[str, Array]]
+Flags = dict[str, bool]
+
+
+class ParallelView(SeatsView, ParallelEnv):  # type: ignore[misc]
+    def reset(
+        self, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Observations, dict[str, Info]]:
+        self._deal(seed, options)
+        infos = self._blank_infos()
+        return self._look(infos), infos
+
+    def step(
+        self, actions: Mapping[str, Any]
+    ) -> tuple[Observations, dict[str, float], Flags, Flags, dict[str, Info]]:
+        self._require_reset("step")
+        if not self.agents:
+            raise game_over()
+        core = self._core
+        with core.all_or_nothing():
+            for action in self._in_seat_order(actions):
+                core.step(core.rows, np.array([action]))
+        over = core.turn()[1]
+        if over:
+            rewards, infos = self._final_results()
+            self.agents = []
+        else:
+            rewards, infos = dict.fromkeys(self.agents, 0.0), self._blank_infos()
+        observations = self._look(infos)
+        return observations, rewards, dict.fromkeys(infos, over), dict.fromkeys(infos, False), infos
+
+    def _in_seat_order(self, actions: Mapping[str, Any]) -> list[int]:
+        if not isinstance(actions, Mapping):
+            raise InputError(f"actions must be a dict by agent, not {quoted(actions)}")
+        by_seat = {
+            self._seat_of(agent): one_action(action, self._core)
+            for agent, action in actions.items()
+            if action is not None
+        }
+        missing = [self.possible_agents[seat] for seat in self._acting if seat not in by_seat]
+        if missing:
+            raise InputError(f"an action is missing for {', '.join(missing)}")
+        return [by_seat[seat] for seat in self._acting]
+
+    def _look(self, infos: dict[str, Info]) -> Observations:
+        """Each seat's observation. Notes who acts, in `infos` too."""
+        seats = np.arange(len(self.possible_agents))
+        vectors, masks = self._core.observe(np.zeros_like(seats), seats, simultaneous=True)
+        acting = masks.any(axis=1)
+        masks[~acting, 0] = 1
+        self._acting: list[int] = seats[acting].tolist()
+        for info, acts in zip(infos.values(), acting, strict=True):
+            info["acting"] = int(acts)
+        self._show_if_human()
+        return {
+            agent: {"observation": vector, "action_mask": mask}
+            for agent, vector, mask in zip(self.possible_agents, vectors, masks, strict=True)
+        }

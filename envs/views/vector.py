@@ -1,0 +1,117 @@
+"""The native Gymnasium vector view of one seat in many games."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from gymnasium.spaces import Discrete
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+
+from envs._engine import luck
+from envs._engine.contract import Array
+from envs._engine.core import Core
+from envs._input.errors import InputError
+from envs._input.names import choose
+from envs.views.base import ManyGamesView
+from envs.views.checks import many_actions, one_action, reset_script
+from envs.views.learner import Learner, Sight
+
+_MODES = [AutoresetMode.NEXT_STEP.value, AutoresetMode.SAME_STEP.value]
+
+
+class VectorView(ManyGamesView, VectorEnv[Array, Array, Array]):
+    def __init__(
+        self,
+        core: Core,
+        render_mode: str | None,
+        others: Any,
+        seat: int | None,
+        autoreset_mode: AutoresetMode | str,
+    ) -> None:
+        super().__init__(core, render_mode)
+        mode = getattr(autoreset_mode, "value", autoreset_mode)
+        self.metadata["autoreset_mode"] = AutoresetMode(choose(mode, _MODES, "autoreset_mode"))
+        self.num_envs = len(core.rows)
+        self.single_observation_space = core.game.encoding.OBSERVATION.space()
+        self.single_action_space = Discrete(core.game.rules.NUM_ACTIONS)
+        self.observation_space = batch_space(self.single_observation_space, self.num_envs)
+        self.action_space = batch_space(self.single_action_space, self.num_envs)
+        self._learner = Learner(core, others, seat)
+        self._ended = np.zeros(self.num_envs, bool)
+
+    def reset(
+        self, *, seed: int | Sequence[int] | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Array, dict[str, Any]]:
+        """With a list of seeds, each game plays as `make_single` does with its seed."""
+        script = reset_script(options, self._core)
+        with self._learner.table.all_or_nothing():
+            if isinstance(seed, Sequence | np.ndarray):
+                self._seed_each(seed)
+            elif seed is not None:
+                self._core.seed(seed)
+                super().reset(seed=luck.checked_seed(seed))
+            self._learner.deal(self._core.rows, script)
+        self._dealt = True
+        self._ended = np.zeros(self.num_envs, bool)
+        self._show_if_human()
+        sight = self._learner.look(self._ended)
+        return sight.observations, _vector_infos(sight.infos, ~self._ended)
+
+    def step(self, actions: Any) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
+        self._require_reset("step")
+        actions, rows, playing = many_actions(actions, self._core), self._core.rows, ~self._ended
+        for extreme in (actions.min(), actions.max()):  # Ignored actions must be actions too.
+            one_action(extreme, self._core)
+        with self._learner.table.all_or_nothing():
+            self._learner.step(rows[playing], actions[playing])
+            self._learner.deal(rows[self._ended])
+            sight = self._learner.look(playing)
+            if self.metadata["autoreset_mode"] is AutoresetMode.SAME_STEP:
+                observations, infos = self._deal_anew(sight)
+            else:
+                observations, infos = sight.observations, _vector_infos(sight.infos, rows >= 0)
+                self._ended = sight.terminated.copy()
+        self._show_if_human()
+        return observations, sight.rewards, sight.terminated, np.zeros_like(playing), infos
+
+    def action_masks(self) -> Array:
+        """The legal actions of all games as booleans."""
+        self._require_reset("action_masks")
+        return self._learner.masks()
+
+    def render(self) -> Any:
+        """A frame for each game. A window shows the first game alone."""
+        if self.render_mode in (None, "human"):
+            return super().render()
+        return tuple(self._render(row) for row in self._core.rows)
+
+    def close(self, **_: Any) -> None:
+        super().close()
+        self.closed = True
+
+    def _seed_each(self, seeds: Any) -> None:
+        if len(seeds) != self.num_envs:
+            raise InputError(f"seed must be one number or {self.num_envs}, not {len(seeds)}")
+        for row, seed in enumerate(seeds):
+            if seed is not None:
+                self._core.streams[row] = luck.streams(seed, 0)[0]
+                self._core.episodes[row] = 0
+
+    def _deal_anew(self, final: Sight) -> tuple[Array, dict[str, Any]]:
+        ended, everywhere = final.terminated, np.ones(self.num_envs, bool)
+        if not ended.any():
+            return final.observations, _vector_infos(final.infos, everywhere)
+        self._learner.deal(self._core.rows[ended])
+        fresh = self._learner.look(~everywhere)
+        last_seen = np.full(self.num_envs, None, object)
+        for row in np.flatnonzero(ended):
+            last_seen[row] = final.observations[row].copy()
+        finals = {"final_obs": last_seen, "final_info": _vector_infos(final.infos, ended)}
+        infos = _vector_infos(fresh.infos, everywhere) | _vector_infos(finals, ended)
+        return fresh.observations, infos
+
+
+def _vector_infos(infos: dict[str, Any], present: Array) -> dict[str, Any]:
+    """Gymnasium pairs each key with one that says which games have it."""
+    return infos | {f"_{key}": present.copy() for key in infos}
