@@ -1,0 +1,30 @@
+"""`zoobreak COMMAND`, which works where a user's own train.py hides `python -m train.COMMAND`."""
+
+import argparse
+import sys
+from importlib import import_module
+
+_COMMANDS = {
+    "ppo": "train a policy",
+    "evaluate": "score an agent",
+    "tournament": "play agents against each other",
+    "exploit": "measure what a best response gains",
+    "sweep": "run a grid of tasks, settings and seeds",
+    "play": "play in the terminal",
+    "replay": "turn a record into a page or a GIF",
+}
+
+
+def main() -> None:
+    listing = "\n".join(f"  {name:<12}{purpose}" for name, purpose in _COMMANDS.items())
+    parser = argparse.ArgumentParser(
+        prog="zoobreak",
+        epilog=f"commands (each takes --help):\n{listing}",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("command", choices=_COMMANDS)
+    command = parser.parse_args(sys.argv[1:2]).command
+    # As under `python -m`, a user's own agent may lie in the current folder. It comes last,
+    # so that nothing there hides a package.
+    sys.path.append("")
+    import_module(f"train.{command}")._main(sys.argv[2:])

@@ -1,0 +1,93 @@
+"""The common flags, and how a command ends on bad input."""
+
+import argparse
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NoReturn
+
+from agents._loading import remembered_task
+from envs._games import GAMES, find_game
+from envs._input.errors import InputError, printable, quoted
+from envs._input.names import folded
+
+DEFAULT_GAME = "pingvasion"
+_BAD_INPUT, _FAILED, _INTERRUPTED = 2, 1, 130
+
+
+class Parser(argparse.ArgumentParser):
+    def __init__(self, command: str, description: str | None) -> None:
+        super().__init__(f"python -m train.{command}", description=description, allow_abbrev=False)
+
+    def add_task_flags(self) -> None:
+        """`--game`, `--players`, `--rule` and `--seed`. Each is None or empty if not given."""
+        self.add_argument("--game", help=" or ".join(GAMES))
+        self.add_argument("--players", metavar="N", help="the number of players")
+        self.add_argument(
+            "--rule",
+            metavar="NAME=VALUE",
+            action="append",
+            default=[],
+            help="a rule option, such as paws=2 or tiles=8,6,3,3 (repeatable)",
+        )
+        self.add_argument("--seed", metavar="N", help="fixes all randomness")
+
+    def error(self, message: str) -> NoReturn:
+        self.exit(_BAD_INPUT, f"error: {printable(message)}\nSee {self.prog} --help\n")
+
+
+def given_rules(arguments: argparse.Namespace) -> dict[str, Any]:
+    """The options that `--rule` and `--players` set, not yet validated."""
+    pairs = list(arguments.rule)
+    if arguments.players is not None:
+        pairs.append(f"num_players={arguments.players}")
+    rules: dict[str, Any] = {}
+    for pair in pairs:
+        name, equals, value = pair.partition("=")
+        if not equals:
+            raise InputError(f"--rule takes NAME=VALUE, such as paws=2, not {quoted(pair)}")
+        if folded(name) in map(folded, rules):
+            raise InputError(f"the option {quoted(name)} is given twice")
+        rules[name] = value
+    return rules
+
+
+def chosen_task(
+    arguments: argparse.Namespace, agent_names: Iterable[str] = ()
+) -> tuple[str, dict[str, Any]]:
+    """The game and all its options: by the flags, then by the first policy file among the names."""
+    remembered = next(filter(None, map(remembered_task, agent_names)), None)
+    game = find_game(arguments.game or (remembered[0] if remembered else DEFAULT_GAME))
+    defaults = remembered[1] if remembered and remembered[0] == game.name else {}
+    rules = defaults | game.options.with_known_keys(given_rules(arguments))
+    return game.name, game.options.read(rules, game.name).plain()
+
+
+def check_outputs(paths: Sequence[str | Path | None]) -> None:
+    """Makes sure that these files have a place before any work is spent on them."""
+    for path in map(Path, filter(None, paths)):
+        if path.is_dir():
+            raise InputError(f"cannot write {printable(path)}: it is a folder; name a file")
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise InputError(f"cannot write {printable(path)}: {error.strerror}") from None
+
+
+@contextmanager
+def clean_exit() -> Iterator[None]:
+    """Wraps a command's body: a short message in place of a traceback."""
+    try:
+        yield
+    except InputError as error:
+        _leave(_BAD_INPUT, f"error: {error}")
+    except (OSError, FloatingPointError) as error:
+        _leave(_FAILED, f"error: {error}")
+    except KeyboardInterrupt as interrupt:
+        _leave(_INTERRUPTED, str(interrupt) or "interrupted")
+
+
+def _leave(status: int, message: str) -> NoReturn:
+    print(printable(message), file=sys.stderr)
+    raise SystemExit(status)
