@@ -10,3 +10,4 @@ MAX_WIDTH = 2048
 MAX_DEPTH = 8
 MAX_ROLLOUT = 1 << 22  # decisions held for one update
 MAX_SWEEP_RUNS = 10_000
+MAX_SIMULATIONS = 10_000_000

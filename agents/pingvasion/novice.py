@@ -1,0 +1,36 @@
+"""`novice`: pass the lowest cards, and play the lowest card of the zone worth most in hand."""
+
+from typing import Any
+
+from agents._baselines import RuleAgent
+from envs._engine.compiler import jitable
+from envs._engine.contract import Record
+from envs.pingvasion.cards import NUM_CARDS, NUM_VALUES, NUM_ZONES, VALUE
+from envs.pingvasion.rules import Stage
+
+
+def build(game: str, rules: dict[str, Any]) -> RuleAgent:
+    return RuleAgent(game, choose)
+
+
+@jitable
+def choose(s: Record) -> int:
+    if s.stage <= Stage.PASS_RIGHT:
+        return _lowest(s, 0, NUM_CARDS)
+    richest, most = 0, 0
+    for zone in range(NUM_ZONES):
+        worth = 0
+        for card in range(zone * NUM_VALUES, (zone + 1) * NUM_VALUES):
+            worth += s.hand[s.seat, card] * VALUE[card]
+        if worth > most:
+            richest, most = zone, worth
+    return _lowest(s, richest * NUM_VALUES, (richest + 1) * NUM_VALUES)
+
+
+@jitable
+def _lowest(s: Record, first: int, end: int) -> int:
+    lowest, its_value = first, NUM_VALUES + 1
+    for card in range(first, end):
+        if s.hand[s.seat, card] and VALUE[card] < its_value:
+            lowest, its_value = card, VALUE[card]
+    return lowest

@@ -1,0 +1,78 @@
+"""`scripted`: dash for the bear when the odds are fair, and otherwise walk with care.
+
+A team stops after one shoe and removes the furthest tile, which brings all nearer to the bear's
+back. A rival flips while that gains ground on average, and removes tiles that help nobody else.
+"""
+
+from typing import Any
+
+from agents._baselines import RuleAgent
+from agents.voila_lours.novice import furthest_tile
+from envs._engine.compiler import jitable
+from envs._engine.contract import Record
+from envs.voila_lours.rules import CAUGHT, FLIP, STOP, Phase, is_free
+
+# The least chance of a catch that is worth a dash, with one paw among the tokens.
+_TEAM_DASH, _TEAM_DASH_IN_DANGER, _RIVAL_DASH = 0.24, 0.37, 0.35
+_DANGER_GAP, _SAFE_GAP = 3, 7
+_SHOE_WORTH = 0.8  # of one more shoe, against each shoe that a paw would undo
+
+
+def build(game: str, rules: dict[str, Any]) -> RuleAgent:
+    return RuleAgent(game, choose)
+
+
+@jitable
+def choose(s: Record) -> int:
+    if s.phase == Phase.TILE:
+        return FLIP + (_rivals_tile(s) if s.competitive else furthest_tile(s))
+    if s.shoes == 0:
+        return FLIP
+    flips = _rival_flips(s) if s.competitive else _team_flips(s)
+    return FLIP if flips else STOP
+
+
+@jitable
+def _team_flips(s: Record) -> bool:
+    in_danger = False
+    for seat in range(s.num_players):
+        in_danger |= s.gaps[seat] <= _DANGER_GAP
+    enough = _TEAM_DASH_IN_DANGER if in_danger else _TEAM_DASH
+    return bool(_catch_chance(s, int(s.seat), int(s.shoes)) >= enough / s.paws)
+
+
+@jitable
+def _rival_flips(s: Record) -> bool:
+    if s.lone_turns == s.last_chance_turns:
+        return True
+    others_miss = 1.0
+    for seat in range(s.num_players):
+        if seat != s.seat and s.gaps[seat] != CAUGHT:
+            others_miss *= 1 - _catch_chance(s, seat, 0)
+    if _catch_chance(s, int(s.seat), int(s.shoes)) > _RIVAL_DASH / s.paws * others_miss**2:
+        return True
+    paw = s.paws / (s.tokens - s.shoes)
+    return bool(s.gaps[s.seat] > 1 and paw * s.shoes < (1 - paw) * _SHOE_WORTH)
+
+
+@jitable
+def _rivals_tile(s: Record) -> int:
+    """The first tile ahead of the keeper; or the bear's next, if a rival would gain as much."""
+    gap, pressed = int(s.gaps[s.seat]), False
+    for seat in range(s.num_players):
+        pressed |= seat != s.seat and s.gaps[seat] >= gap - 1
+    for tile in range(1 if pressed and gap >= _SAFE_GAP else gap + 1, s.ring):
+        if is_free(s, tile):
+            return tile
+    return furthest_tile(s)
+
+
+@jitable
+def _catch_chance(s: Record, seat: int, shoes: int) -> float:
+    """That flipping on from `shoes` takes this keeper all the way to the bear."""
+    chance = 1.0
+    for flipped in range(shoes, s.ring - s.gaps[seat]):
+        if s.tokens - flipped <= s.paws:
+            return 0.0
+        chance *= 1 - s.paws / (s.tokens - flipped)
+    return chance
