@@ -64,11 +64,11 @@ def as_agent(agent: Any, game: Game, options: Options, seed: int | None = None) 
 
 def remembered_task(name: str | os.PathLike[str]) -> tuple[str, dict[str, Any]] | None:
     """The game and options of a policy file or run folder; None for any other agent."""
-    from agents._neural.files import read_header
-
     head = _split(name)[0]
     if not _is_path(head):
         return None
+    from agents._neural.files import read_header
+
     header = read_header(Path(head))
     return header.game, header.options
 
