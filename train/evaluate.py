@@ -1,0 +1,99 @@
+"""Scores an agent: its win rate with a 95% interval, and its regret where best play is known."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from agents._evaluation import evaluation_document, print_evaluation
+from agents._evaluation.document import DEFAULT_GAMES
+from agents._evaluation.seating import flattened
+from envs._input.errors import InputError, printable
+from envs._input.files import write_json
+from train._cli.shell import Parser, check_outputs, chosen_task, clean_exit
+
+__all__ = ["evaluation_document", "print_evaluation"]
+
+
+def _parser() -> Parser:
+    parser = Parser("evaluate", __doc__)
+    add = parser.add_argument
+    add(
+        "agents",
+        metavar="AGENT",
+        nargs="+",
+        help="a name, a policy file, a run folder or package.module:factory",
+    )
+    parser.add_task_flags()
+    add(
+        "--against",
+        metavar="NAME",
+        action="append",
+        default=[],
+        help="the agent in all other seats, or 'self' (repeatable, a result for each; "
+        "default: self in cooperative play, else scripted)",
+    )
+    add(
+        "--lineup",
+        metavar="NAME",
+        nargs="+",
+        action="append",
+        dest="against",
+        help="as --against, with an agent for each other seat from the left neighbour on",
+    )
+    add(
+        "--games", metavar="N", default=DEFAULT_GAMES, help="for each result (default: %(default)s)"
+    )
+    add("--exact", action="store_true", help="sum over all outcomes, and sample no games")
+    add("--compare", metavar="OTHER", help="give the paired difference from this agent")
+    add("--pool", action="store_true", help="pool the AGENTs, one from each training seed")
+    add("--no-regret", action="store_true", help="skip the regret, and so the solver")
+    add("--json", metavar="FILE", help="save the results")
+    add("--save-deals", metavar="FILE", help="save each deal's result as CSV")
+    add("--save-records", metavar="DIR", help="save sample games and the worst ones")
+    add("--plot", metavar="FILE", help="draw the agent's choices beside those of best play")
+    return parser
+
+
+def _check_files(outputs: Sequence[str | None], agents: Sequence[str]) -> None:
+    used = {os.path.realpath(name) for name in agents if os.path.isfile(name)}  # noqa: PTH113
+    for output in filter(None, outputs):
+        if os.path.realpath(output) in used:
+            raise InputError(f"{printable(output)} is named twice; give each output its own file")
+        used.add(os.path.realpath(output))
+    check_outputs(outputs)
+
+
+def _main(argv: Sequence[str] | None = None) -> None:
+    given = _parser().parse_args(argv)
+    with clean_exit():
+        if len(given.agents) > 1 and not given.pool:
+            raise InputError(
+                "give one AGENT, or add --pool for policies from several training seeds; "
+                "--compare OTHER compares two agents"
+            )
+        names = [name for name in flattened([given.agents, given.compare, *given.against]) if name]
+        game, rules = chosen_task(given, [name for name in names if name != "self"])
+        _check_files([given.json, given.save_deals, given.plot], names)
+        document = evaluation_document(
+            given.agents if given.pool else given.agents[0],
+            game,
+            given.against,
+            given.games,
+            0 if given.seed is None else given.seed,
+            pool=given.pool,
+            compare=given.compare,
+            exact=given.exact,
+            regret=False if given.no_regret else None,
+            progress=True,
+            save_deals=given.save_deals,
+            save_records=given.save_records,
+            plot=given.plot and Path(given.plot),
+            **rules,
+        )
+        print_evaluation(document)
+        if given.json:
+            write_json(given.json, document)
+
+
+if __name__ == "__main__":
+    _main()
