@@ -1,0 +1,25 @@
+"""Private: exact figures for Voilà l'ours. These are the names that `agents._exact` asks for."""
+
+import numpy as np
+
+from agents.voila_lours.exact.forward import exact_shares
+from agents.voila_lours.exact.limits import response_obstacle, shares_obstacle, solver_obstacle
+from agents.voila_lours.exact.lookahead import action_values
+from agents.voila_lours.exact.response import response_share
+from agents.voila_lours.exact.table import best_play
+from envs.voila_lours.rules import FLIP, NUM_ACTIONS, STOP
+
+__all__ = [
+    "KIND_OF_ACTION",
+    "MISTAKE_KINDS",
+    "action_values",
+    "best_play",
+    "exact_shares",
+    "response_obstacle",
+    "response_share",
+    "shares_obstacle",
+    "solver_obstacle",
+]
+
+MISTAKE_KINDS = ("flipping too often", "stopping too early", "tile choice")
+KIND_OF_ACTION = np.array([{FLIP: 0, STOP: 1}.get(action, 2) for action in range(NUM_ACTIONS)])

@@ -1,0 +1,72 @@
+"""The values of best cooperative play, solved or read once in a process."""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from agents import _cache
+from agents.voila_lours.exact import ring
+from agents.voila_lours.exact.backward import sweep_back, take_best
+from agents.voila_lours.exact.numbering import (
+    SMALLEST_RING,
+    Numbering,
+    columns_by_backs,
+    matrix_shapes,
+    row_of,
+)
+from envs._engine.compiler import jitable
+from envs._engine.contract import Array, Record
+from envs._engine.fingerprint import fingerprint
+from envs.voila_lours.options import VoilaOptions
+
+_TABLES_IN_MEMORY = 2
+
+
+class Table(NamedTuple):
+    numbering: Numbering
+    values: Array  # all rings' matrices, end to end
+    offsets: Array  # by ring
+    widths: Array  # by ring
+    columns: Array  # by the counts of backs
+
+
+@jitable
+def value_of(table: Table, s: Record) -> float:
+    """The chance to win at an end, at the start of a turn or at the choice of a tile."""
+    column = table.columns[s.backs[0], s.backs[1], s.backs[2], s.backs[3]]
+    row = row_of(table.numbering, s)
+    return float(table.values[table.offsets[s.ring] + row * table.widths[s.ring] + column])
+
+
+def best_play(options: VoilaOptions) -> float:
+    table = table_for(options)
+    row = ring.opening_row(options, table.numbering)
+    return float(table.values[table.offsets[sum(options.tiles)] + row])
+
+
+def table_for(options: VoilaOptions) -> Table:
+    return _table(options.num_players, options.tokens, options.paws, options.tiles)
+
+
+@lru_cache(_TABLES_IN_MEMORY)
+def _table(num_players: int, tokens: int, paws: int, tiles: tuple[int, ...]) -> Table:
+    options = VoilaOptions(num_players=num_players, tokens=tokens, paws=paws, tiles=tiles)
+    numbering = Numbering.of(options, by_seat=False)
+    heights, widths = np.array(matrix_shapes(options, numbering)).T.copy()
+    offsets = np.append(0, np.cumsum(heights * widths))
+    values = np.zeros(offsets[-1])
+    key = f"{options.model_dump_json()} {_solver_fingerprint()}"
+    _cache.fill(values, key, lambda: _solve(options, numbering, offsets, values))
+    return Table(numbering, values, offsets, widths, columns_by_backs(options))
+
+
+def _solve(options: VoilaOptions, numbering: Numbering, offsets: Array, values: Array) -> None:
+    for size, matrix in enumerate(sweep_back(options, numbering, 0, take_best), SMALLEST_RING):
+        values[offsets[size] : offsets[size + 1]] = matrix.ravel()
+
+
+def _solver_fingerprint() -> str:
+    """`fingerprint` does not look into classes, so their methods are listed."""
+    methods = [value for value in vars(ring.Ring).values() if callable(value)]
+    return fingerprint([_solve, matrix_shapes, Numbering.of.__func__, VoilaOptions.write, methods])  # type: ignore[attr-defined]
