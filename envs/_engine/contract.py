@@ -1,6 +1,6 @@
 """What a game must supply. Views, evaluation and training know games only through this."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from importlib import import_module
@@ -106,6 +106,27 @@ class Drawing(Protocol):
     def picture(self, s: Record, viewer: int | None) -> Array:
         """RGB bytes, of one size throughout a game."""
 
+    def scene(self, s: Record, viewer: int | None) -> Any:
+        """The same picture as an `envs._art.Scene`, which a page can store in little space."""
+
+
+class Commentary(Protocol):
+    """A module with what a person needs, beside `Game.text`, to play or to follow a game."""
+
+    HAS_SECRETS: bool  # whether a seat's legal actions and choices are hidden from the others
+    COLOURS: dict[str, str]  # terminal colours for some of the game's words
+
+    def guide(self, s: Record) -> list[str]:
+        """The rules in a few paragraphs, and how to type a move."""
+
+    def spellings(self, s: Record) -> dict[int, tuple[str, ...]]:
+        """What a person may type for each legal action, beside its name. Menus show the first."""
+
+    def events(
+        self, before: Record, action: int, after: Record, viewer: int | None
+    ) -> Iterable[str]:
+        """What a legal action and the chance after it did, as far as the viewer may know."""
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Game:
@@ -125,6 +146,7 @@ class Game:
     action_name: Callable[[Record, int], str]
     #: `(s, viewer)`: the position as text.
     text: Callable[[Record, int | None], str]
+    commentary: Commentary
     has_scores: bool
 
     @cached_property

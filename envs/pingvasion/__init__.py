@@ -1,7 +1,7 @@
 """Private: Pingvasion, card drafting. Reach it through `envs.make`."""
 
 from envs._engine.contract import Game
-from envs.pingvasion import chance, hidden, observation, rules, text
+from envs.pingvasion import chance, commentary, hidden, observation, rules, text
 from envs.pingvasion.options import PingvasionOptions
 
 __all__: list[str] = []
@@ -19,5 +19,6 @@ GAME = Game(
     write_chance=chance.write_chance,
     action_name=text.action_name,
     text=text.text,
+    commentary=commentary,
     has_scores=True,
 )

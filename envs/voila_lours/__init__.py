@@ -1,7 +1,7 @@
 """Private: Voilà l'ours!, push your luck. Reach it through `envs.make`."""
 
 from envs._engine.contract import Game
-from envs.voila_lours import chance, observation, rules, text
+from envs.voila_lours import chance, commentary, observation, rules, text
 from envs.voila_lours.options import VoilaOptions
 
 __all__: list[str] = []
@@ -19,5 +19,6 @@ GAME = Game(
     write_chance=chance.write_chance,
     action_name=text.action_name,
     text=text.text,
+    commentary=commentary,
     has_scores=False,
 )
