@@ -16,7 +16,7 @@ OVER_SEEDS = "Student's t, over training seeds"
 EXACT = "none: summed over all outcomes"
 
 # A few deals can look alike by luck, so their spread is pulled towards that of coin flips.
-_PRIOR_SPREAD = 0.35
+_PRIOR_SPREAD = 0.5
 # A sample may miss a rare blunder, so the upper bound allows for one that costs at least this.
 _UNSEEN_LOSS = 0.25
 _DIGITS = 10  # beyond these, a long sum holds only rounding errors

@@ -1,0 +1,1 @@
+"""Private: the matches, ratings and files of a tournament."""

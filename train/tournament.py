@@ -1,0 +1,96 @@
+"""Plays every agent against every other, or with it in cooperative play, and rates them."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from agents._evaluation.dealing import MAX_GAMES
+from agents._evaluation.saving import make_folder
+from agents._evaluation.seating import Seating, name_of
+from envs._engine.luck import checked_seed
+from envs._input.errors import InputError, quoted
+from envs._input.files import PathLike, write_json, write_whole
+from envs._input.models import whole_number
+from train._cli.shell import Parser, chosen_task, clean_exit
+from train._tournament.matches import play_tournament
+from train._tournament.tables import as_csv, as_markdown, print_tournament
+
+__all__ = ["print_tournament", "tournament"]
+
+_DEFAULT_GAMES = 2400
+_MAX_ENTRANTS = 64
+_RESULTS = ["tournament.*", "ratings.csv"]
+
+
+def tournament(
+    agents: Sequence[Any] | Mapping[str, Any],
+    game: str,
+    games: int = _DEFAULT_GAMES,
+    seed: int | None = 0,
+    *,
+    out: PathLike | None = None,
+    progress: bool = False,
+    **rules: Any,
+) -> dict[str, Any]:
+    """JSON data with a result of `games` games for each agent among copies of each other one.
+
+    `agents` are names or objects; a dict gives them the names to show. The folder `out` gets
+    the results as JSON, CSV, Markdown and a heat map.
+    """
+    if not isinstance(agents, Mapping | list | tuple) or not 2 <= len(agents) <= _MAX_ENTRANTS:
+        raise InputError(f"a tournament needs a list of 2 to {_MAX_ENTRANTS} agents")
+    games, seed = whole_number("games", games, 1, MAX_GAMES), checked_seed(seed)
+    given = list(agents.values() if isinstance(agents, Mapping) else agents)
+    seating = Seating(game, rules, given)
+    if seating.options.num_players == 1:
+        raise InputError("a tournament needs 2 players or more; evaluate each agent instead")
+    loaded = [seating.load(agent) for agent in given]
+    names = list(map(str, agents) if isinstance(agents, Mapping) else map(name_of, loaded))
+    for name in names:
+        if names.count(name) > 1:
+            raise InputError(
+                f"two entrants are called {quoted(name)}; enter each agent once, "
+                "or in Python give a dict from names to agents"
+            )
+    if out is not None:
+        make_folder(Path(out), taken_by=_RESULTS)
+    document = play_tournament(seating, dict(zip(names, given, strict=True)), games, seed, progress)
+    if out is not None:
+        _save(document, Path(out))
+    return document
+
+
+def _save(document: dict[str, Any], folder: Path) -> None:
+    from train._tournament.heat_map import heat_map
+
+    write_json(folder / "tournament.json", document)
+    write_whole(folder / "tournament.csv", as_csv(document["results"]))
+    write_whole(folder / "ratings.csv", as_csv(document["ratings"]))
+    write_whole(folder / "tournament.md", as_markdown(document))
+    write_whole(folder / "tournament.png", heat_map(document))
+
+
+def _main(argv: Sequence[str] | None = None) -> None:
+    parser = Parser("tournament", __doc__)
+    parser.add_argument(
+        "agents",
+        metavar="AGENT",
+        nargs="+",
+        help="names, policy files, run folders or package.module:factory",
+    )
+    parser.add_task_flags()
+    parser.add_argument(
+        "--games", metavar="N", default=_DEFAULT_GAMES, help="for each cell (default: %(default)s)"
+    )
+    parser.add_argument("--out", metavar="DIR", help="save JSON, CSV, Markdown and a heat map")
+    given = parser.parse_args(argv)
+    with clean_exit():
+        game, rules = chosen_task(given, given.agents)
+        seed = 0 if given.seed is None else given.seed
+        print_tournament(
+            tournament(given.agents, game, given.games, seed, out=given.out, progress=True, **rules)
+        )
+
+
+if __name__ == "__main__":
+    _main()
