@@ -1,0 +1,1 @@
+"""The adapters that `train.sb3` exports."""
