@@ -72,6 +72,10 @@ def make_single(
     return SingleView(_core(game, version, rules, 1, illegal_action), render_mode, others, seat)
 
 
+# gymnasium.make reads this before it builds anything, to offer modes such as "rgb_array_list".
+make_single.metadata = SingleView.metadata  # type: ignore[attr-defined]
+
+
 def make_vector(
     game: str,
     num_envs: int,

@@ -13,9 +13,10 @@ from envs._engine.loops import TO_MOVE, Status, as_record, blank_state, loops_fo
 from envs._input.errors import InputError
 
 NO_SCRIPT = np.zeros(0, np.int64)
+#: `ALONE[n]` is the array `[n]`, for one seat or action. Building it would be a tenth of a step.
+ALONE = list(np.arange(256)[:, None])
 _DONE = Status.DONE.value
 _SEAT_BYTE, _OVER_BYTE = (np.dtype(HEADER, align=True).fields[f][1] for f in ("seat", "over"))  # type: ignore[index]
-_CHANGING = ("states", "history", "streams", "episodes")
 
 
 class Results(NamedTuple):
@@ -52,15 +53,15 @@ class Core:
         return {name: value for name, value in vars(self).items() if name != "_loops"}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, _loops=loops_for(state["game"]))
-        for name in (*_CHANGING, "rows", "script", "_blank", "_to_move"):
-            setattr(self, name, getattr(self, name).copy())  # They may arrive read-only.
+        self._loops = loops_for(state["game"])
+        for name, value in state.items():  # Arrays may arrive read-only.
+            setattr(self, name, value.copy() if isinstance(value, np.ndarray) else value)
 
     def copy(self) -> Self:
         twin = object.__new__(type(self))
-        vars(twin).update(vars(self))
-        for name in _CHANGING:
-            setattr(twin, name, getattr(self, name).copy())
+        twin.__dict__ = vars(self).copy()
+        twin.states, twin.history = self.states.copy(), self.history.copy()
+        twin.streams, twin.episodes = self.streams.copy(), self.episodes.copy()
         return twin
 
     @contextmanager
@@ -88,7 +89,7 @@ class Core:
     def seed(self, seed: object) -> None:
         """Gives each game the stream of its index under this seed, from episode 0."""
         self.streams[:] = luck.streams(seed, self.rows)
-        self.episodes[:] = 0
+        self.episodes.fill(0)
 
     def deal(self, rows: Array, script: Array = NO_SCRIPT) -> None:
         """Starts the next episode of these games. A script replaces any earlier one."""
@@ -146,8 +147,11 @@ class Core:
         """A copy of a single game that keeps nothing which the seat does not know."""
         twin = self.copy()
         twin.seed(seed)
-        key = luck.branches(twin.streams, luck.Purpose.RESAMPLE)[0]
-        twin.field("key")[0] = key
+        # A branch of its own, as the user may well pass the seed that dealt this very game.
+        twin.streams = luck.branches(twin.streams, luck.Purpose.RESAMPLE)
+        if self.turn()[1]:
+            return twin  # Its results are out, and they rest on the hidden cards.
+        key = twin.field("key")[0] = luck.branches(twin.streams, luck.Purpose.RESAMPLE)[0]
         unchanged = twin.states.copy()
         self._loops.resample(twin.states[0], seat, key)
         twin.has_history = self.has_history and np.array_equal(twin.states, unchanged)

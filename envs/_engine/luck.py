@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from envs._engine.compiler import jitable
+from envs._engine.compiler import compiled, jitable
 from envs._input.limits import MAX_SEED
 from envs._input.models import whole_number
 
@@ -62,4 +62,12 @@ def checked_seed(seed: object) -> int:
 
 def streams(seed: object, indices: Any) -> Any:
     """The stream of each game of a batch. Episode `e` has the key `branch(stream, e)`."""
-    return branches(branches(checked_seed(seed), 0), indices)
+    return _streams(np.uint64(checked_seed(seed)), np.array(indices, np.int64, ndmin=1))
+
+
+@compiled
+def _streams(seed: Key, indices: Any) -> Any:
+    keys = np.empty(len(indices), np.uint64)
+    for i in range(len(indices)):
+        keys[i] = branch(branch(seed, 0), indices[i])
+    return keys

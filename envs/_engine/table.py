@@ -55,6 +55,10 @@ class Table:
     def deal(self, rows: Array, script: Array = NO_SCRIPT) -> None:
         """Starts the next episode of these games, with fresh memories."""
         self.core.deal(rows, script)
+        self.forget(rows)
+
+    def forget(self, rows: Array) -> None:
+        """Gives every agent with memory a fresh one in these games."""
         for index, memory in self._memories.items():
             slots = self._slots(rows[:, None], np.arange(self.lineups.shape[1])).ravel()
             memory.write(slots, self.agents[index].initial_state(len(slots)))

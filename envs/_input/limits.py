@@ -8,6 +8,6 @@ MAX_SEED = (1 << 64) - 1
 MAX_POLICY_BYTES = 1 << 28
 MAX_WIDTH = 2048
 MAX_DEPTH = 8
-MAX_ROLLOUT = 1 << 22  # decisions held for one update
+MAX_ROLLOUT_GAMES = 1 << 14  # played for one update
 MAX_SWEEP_RUNS = 10_000
 MAX_SIMULATIONS = 10_000_000

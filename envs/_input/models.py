@@ -59,6 +59,8 @@ def spelt(choices: Any) -> BeforeValidator:
 
 def whole_number(name: str, value: object, low: int, high: int) -> int:
     """Checks one argument of a function, as `between` does a field."""
+    if type(value) is int and low <= value <= high:
+        return value
     try:
         return int(between(low, high).func(value))  # type: ignore[call-arg]
     except ValueError as error:

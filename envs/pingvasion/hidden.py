@@ -1,9 +1,9 @@
 """Drawing afresh all that one seat does not know.
 
 The model: a card that the seat gave away is still held by its receiver, unless every copy of it is
-accounted for. A receiver with too few cards for that has passed older gifts on to his other
-neighbour. Cards never seen fill all other places evenly, and a face-down choice is drawn evenly
-from its owner's cards.
+accounted for; one that went round the table and was given again counts where it went last. A
+receiver with too few cards for that has passed older gifts on to his other neighbour. Cards never
+seen fill all other places evenly, and a face-down choice is drawn evenly from its owner's cards.
 """
 
 import numpy as np
@@ -52,7 +52,7 @@ def count_unplaced(s: Record, seat: int, counts: Array) -> None:
 def _forget(s: Record, seat: int, other: int) -> None:
     """Clears the other's hand, and what he remembers of gifts that the seat did not see."""
     for card in range(NUM_CARDS):
-        s.hand[other, card] = 0
+        s.hand[other, card] = s.last_side[other, card] = 0
     for side in range(2):
         if rules.neighbour(s, other, side) != seat:
             s.latest_gift[other, side] = NO_CARD
@@ -68,6 +68,9 @@ def _place_gifts(s: Record, seat: int, unseen: Array, room: Array) -> None:
         if card != NO_CARD:
             _hand_over(s, rules.neighbour(s, seat, side), card, unseen, room)
             gifts[rules.gift_side(s, side), card] -= 1
+    for card in range(NUM_CARDS):
+        last = int(s.last_side[seat, card])
+        gifts[1 - last, card] = min(gifts[1 - last, card], max(unseen[card] - gifts[last, card], 0))
     # Where room is short, cards of which no copy has turned up since go first: they must be held.
     first = luck.below(s.key, _GIFT_LUCK, 2 * NUM_CARDS)
     for surely_held in (True, False):

@@ -61,6 +61,7 @@ STATE = np.dtype(
         ("shown", "i1", NUM_CARDS),  # counts, destroyed cards too
         ("hand", "i1", (MAX_PLAYERS, NUM_CARDS)),
         ("given", "i1", (MAX_PLAYERS, 2, NUM_CARDS)),  # by side, and not struck off
+        ("last_side", "i1", (MAX_PLAYERS, NUM_CARDS)),  # where such a card was last given
         ("table", "i1", (MAX_PLAYERS, NUM_CARDS)),  # of finished rounds
         ("deck", "i1", DECK_SIZE),  # the piles one after another, then the unseen cards
     ],
@@ -243,6 +244,7 @@ def _take_up(s: Record) -> None:
         for side in range(2):
             card = s.passing[seat, side]
             s.given[seat, gift_side(s, side), card] += 1
+            s.last_side[seat, card] = gift_side(s, side)
             s.latest_gift[seat, side], s.passing[seat, side] = card, NO_CARD
 
 

@@ -2,17 +2,14 @@
 
 from typing import Any
 
-import numpy as np
 from pettingzoo import AECEnv
 
 from envs._engine.contract import Array
-from envs._engine.core import Core
+from envs._engine.core import ALONE, Core
 from envs._input.errors import InputError
 from envs.views.base import game_over
 from envs.views.checks import one_action
 from envs.views.seats import SeatsView
-
-_FLAT = ("rewards", "_cumulative_rewards", "terminations", "truncations")
 
 
 class AECView(SeatsView, AECEnv):  # type: ignore[misc]
@@ -33,7 +30,7 @@ class AECView(SeatsView, AECEnv):  # type: ignore[misc]
 
     def observe(self, agent: str) -> dict[str, Array]:
         self._require_reset("observe")
-        vectors, masks = self._core.observe(self._core.rows, np.array([self._seat_of(agent)]))
+        vectors, masks = self._core.observe(self._core.rows, ALONE[self._seat_of(agent)])
         return {"observation": vectors[0], "action_mask": masks[0]}
 
     def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, float]]:
@@ -56,7 +53,7 @@ class AECView(SeatsView, AECEnv):  # type: ignore[misc]
             self._was_dead_step(None)
             return
         core = self._core
-        core.step(core.rows, np.array([one_action(action, core)]))
+        core.step(core.rows, ALONE[one_action(action, core)])
         seat, over = core.turn()
         self.agent_selection = self.possible_agents[0 if over else seat]
         if over:
@@ -65,7 +62,12 @@ class AECView(SeatsView, AECEnv):  # type: ignore[misc]
             self.terminations = dict.fromkeys(self.agents, True)
         self._show_if_human()
 
-    def _copy_attribute(self, name: str, value: Any, memo: dict[int, Any]) -> Any:
-        if name == "infos":
-            return {agent: info.copy() for agent, info in value.items()}
-        return value.copy() if name in _FLAT else super()._copy_attribute(name, value, memo)
+    def _quick_copies(self) -> dict[str, Any]:
+        copies = super()._quick_copies()
+        if self._dealt:
+            copies["rewards"] = self.rewards.copy()
+            copies["_cumulative_rewards"] = self._cumulative_rewards.copy()
+            copies["terminations"] = self.terminations.copy()
+            copies["truncations"] = self.truncations.copy()
+            copies["infos"] = {agent: info.copy() for agent, info in self.infos.items()}
+        return copies

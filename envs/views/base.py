@@ -1,12 +1,15 @@
 """What all views share."""
 
-from typing import Any
+import copy
+from typing import Any, Self
 
 from envs._engine.contract import Array
 from envs._engine.core import Core
+from envs._input.models import whole_number
 from envs._input.names import choose
 from envs.views.records import write_record
 from envs.views.screen import Screen
+from envs.views.spaces import Space, Spaces
 
 RENDER_MODES = ["ansi", "rgb_array", "human"]
 RENDER_FPS = 2
@@ -20,15 +23,19 @@ class View:
         self._dealt = False
         self._screen: Screen | None = None
         self.render_mode = None if render_mode is None else _render_mode(render_mode)
-        self.state_space = core.game.encoding.FULL_STATE.space()
+        self._spaces = Spaces(core.game)
         self.metadata: dict[str, Any] = {
             "name": f"{core.game.name}_v{core.game.version}",
             "render_modes": list(RENDER_MODES),
             "render_fps": RENDER_FPS,
         }
 
+    @property
+    def state_space(self) -> Space:
+        return self._spaces["state", None]
+
     def render(self) -> Any:
-        """The whole position, hidden cards too: text, RGB bytes, or None after a window's update."""
+        """The whole position, hidden cards too: text, RGB bytes, or None for a window."""
         return self._render(0)
 
     def close(self) -> None:
@@ -83,6 +90,13 @@ class OneGameView(View):
         """The game so far as plain JSON data, which `envs.replay` reads."""
         self._require_reset("record")
         return write_record(self._core, 0)
+
+    def resample(self, seat: int, seed: int | None = None) -> Self:
+        """A copy that looks the same to `seat`, with hidden cards and coming luck drawn afresh."""
+        self._require_reset("resample")
+        seat = whole_number("seat", seat, 0, self._core.options.num_players - 1)
+        core = self._core.resampled(seat, seed)
+        return copy.deepcopy(self, {id(self._core): core})
 
 
 class ManyGamesView(View):

@@ -1,6 +1,8 @@
 """A game as plain JSON data, and back."""
 
+import difflib
 import os
+import warnings
 from collections.abc import Mapping
 from typing import Annotated, Any
 
@@ -11,6 +13,7 @@ from envs._input.models import Model, between, check_format
 from envs._input.names import folded
 
 FORMAT = 1
+_TYPO_LIKENESS = 0.75
 
 
 class Forfeit(Model):
@@ -53,4 +56,19 @@ def read_record(record: object) -> tuple[GameRecord, str]:
     names = {folded(name) for name in GameRecord.model_fields}
     known = {key: value for key, value in record.items() if folded(key) in names}
     check_format(known, FORMAT, source)
+    _point_out_typos(record, source)
     return GameRecord.read(known, source), source
+
+
+def _point_out_typos(record: Mapping[Any, Any], source: str) -> None:
+    """Unknown keys are ignored, but one that resembles an absent key was probably meant as it."""
+    spellings = {folded(key): key for key in record}
+    unknown = spellings.keys() - GameRecord.model_fields.keys()
+    for name, field in GameRecord.model_fields.items():
+        if name in spellings:
+            continue
+        for typo in difflib.get_close_matches(name, unknown, 1, _TYPO_LIKENESS):
+            message = f"{source}: unknown key {quoted(spellings[typo])}. Did you mean {name!r}?"
+            if field.is_required():
+                raise InputError(message)
+            warnings.warn(message, stacklevel=2)

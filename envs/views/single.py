@@ -1,6 +1,6 @@
 """The Gymnasium view of one seat."""
 
-from typing import Any
+from typing import Any, Self
 
 import gymnasium
 import numpy as np
@@ -50,6 +50,12 @@ class SingleView(OneGameView, gymnasium.Env[Array, Any]):
         """The legal actions as booleans, as sb3-contrib asks for them."""
         self._require_reset("action_masks")
         return self._learner.masks()[0]  # type: ignore[no-any-return]
+
+    def resample(self, seat: int, seed: int | None = None) -> Self:
+        """A copy that looks the same to `seat`. Agents with memory begin afresh in it."""
+        twin = super().resample(seat, seed)
+        twin._learner.table.forget(twin._core.rows)
+        return twin
 
     def _look(self, stepped: bool) -> Sight:
         sight = self._learner.look(np.array([stepped]))
