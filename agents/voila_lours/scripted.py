@@ -38,7 +38,7 @@ def _team_flips(s: Record) -> bool:
     for seat in range(s.num_players):
         in_danger |= s.gaps[seat] <= _DANGER_GAP
     enough = _TEAM_DASH_IN_DANGER if in_danger else _TEAM_DASH
-    return bool(_catch_chance(s, int(s.seat), int(s.shoes)) >= enough / s.paws)
+    return bool(catch_chance(s, int(s.seat), int(s.shoes)) >= enough / s.paws)
 
 
 @jitable
@@ -48,8 +48,8 @@ def _rival_flips(s: Record) -> bool:
     others_miss = 1.0
     for seat in range(s.num_players):
         if seat != s.seat and s.gaps[seat] != CAUGHT:
-            others_miss *= 1 - _catch_chance(s, seat, 0)
-    if _catch_chance(s, int(s.seat), int(s.shoes)) > _RIVAL_DASH / s.paws * others_miss**2:
+            others_miss *= 1 - catch_chance(s, seat, 0)
+    if catch_chance(s, int(s.seat), int(s.shoes)) > _RIVAL_DASH / s.paws * others_miss**2:
         return True
     paw = s.paws / (s.tokens - s.shoes)
     return bool(s.gaps[s.seat] > 1 and paw * s.shoes < (1 - paw) * _SHOE_WORTH)
@@ -68,7 +68,7 @@ def _rivals_tile(s: Record) -> int:
 
 
 @jitable
-def _catch_chance(s: Record, seat: int, shoes: int) -> float:
+def catch_chance(s: Record, seat: int, shoes: int) -> float:
     """That flipping on from `shoes` takes this keeper all the way to the bear."""
     chance = 1.0
     for flipped in range(shoes, s.ring - s.gaps[seat]):

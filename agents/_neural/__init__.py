@@ -1,0 +1,1 @@
+"""Private: neural policies and their files. Only `files` works without torch."""

@@ -1,0 +1,130 @@
+"""Monte Carlo search from the observation alone, for any game.
+
+Each candidate action is played out to the end in the same sampled worlds, by a rule of thumb for
+all seats. The worse half of the candidates is dropped after each share of the budget.
+"""
+
+from collections.abc import Callable
+from functools import cache
+
+import numpy as np
+
+from agents._baselines import Rule
+from envs._engine import luck
+from envs._engine.compiler import compiled, jitable
+from envs._engine.contract import Array, Game, Record
+from envs._engine.loops import chance_player
+from envs._games import find_game
+from envs._input.limits import MAX_SIMULATIONS
+from envs._input.models import whole_number
+
+_POINT_WORTH = 0.01  # of a point of margin, in wins: it tells apart playouts that end alike
+
+
+class Search:
+    def __init__(self, game: str, rule: Rule, simulations: object) -> None:
+        self._game, self._rule = find_game(game), rule
+        self._simulations = whole_number("simulations", simulations, 1, MAX_SIMULATIONS)
+        self._provenance = {"settings": {"simulations": self._simulations}}
+
+    def probabilities(self, observation: dict[str, Array]) -> Array:
+        search = _searcher(self._game, self._rule)
+        probabilities = np.zeros(observation["action_mask"].shape)
+        # A call for each game lets Ctrl-C through.
+        for row, vector in enumerate(observation["observation"]):
+            probabilities[row, search(vector, self._simulations)] = 1
+        return probabilities
+
+
+@cache
+def _searcher(game: Game, rule: Rule) -> Callable[[Array, int], int]:
+    rules, encoding, redraw_hidden = game.rules, game.encoding, game.redraw_hidden
+    play_chance, state_type = chance_player(game), rules.STATE
+    observation_type, state_size = encoding.OBSERVATION.dtype, state_type.itemsize
+
+    @jitable
+    def play_out(s: Record, action: int, results: Array) -> float:
+        rules.apply_action(s, action)
+        play_chance(s)
+        while not s.over:
+            rules.apply_action(s, rule(s))
+            play_chance(s)
+        results.fill(0)
+        rewards, shares, scores = results[0], results[1], results[2]
+        rules.write_result(s, rewards, shares, scores)
+        best_other = 0.0
+        for seat in range(1, s.num_players):
+            best_other = max(best_other, scores[seat])
+        return float(shares[0] + _POINT_WORTH * (scores[0] - best_other))
+
+    @jitable
+    def distinct_actions(root: Array, actions: Array) -> int:
+        """Lists the legal actions, the rule's own first, but only one of those that do the same."""
+        after = np.empty((rules.NUM_ACTIONS + 1, state_size), np.uint8)
+        states, known = after.view(state_type), root.view(state_type)
+        first, count = rule(known[0]), 0
+        for offset in range(rules.NUM_ACTIONS):
+            action = (first + offset) % rules.NUM_ACTIONS
+            if rules.is_legal(known[0], int(known[0].seat), action):
+                states[count, 0] = known[0]
+                rules.apply_action(states[count, 0], action)
+                actions[count] = action
+                count += _is_new(after, count)
+        return count
+
+    @compiled
+    def search(vector: Array, simulations: int) -> int:
+        scratch = np.zeros((3, state_size), np.uint8)
+        states = scratch.view(state_type)
+        root, world, playout = 0, 1, 2
+        encoding.read_observation(vector.view(observation_type)[0], states[root, 0])
+        key, worlds = _stable_hash(vector), 0
+        actions, totals = np.zeros(rules.NUM_ACTIONS, np.int64), np.zeros(rules.NUM_ACTIONS)
+        results = np.zeros((3, int(states[root, 0].num_players)))
+        count = distinct_actions(scratch[root], actions)
+        while count > 1 and simulations >= count:
+            halvings = int(np.ceil(np.log2(count)))
+            for _ in range(max(1, simulations // halvings // count)):
+                worlds += 1
+                simulations -= count
+                states[world, 0] = states[root, 0]
+                states[world, 0].key = luck.branch(key, worlds)
+                redraw_hidden(states[world, 0], int(states[root, 0].seat))
+                for i in range(count):
+                    states[playout, 0] = states[world, 0]
+                    totals[i] += play_out(states[playout, 0], actions[i], results)
+            _sort_best_first(totals, actions, count)
+            count = (count + 1) // 2
+        return int(actions[0])
+
+    return search
+
+
+@jitable
+def _stable_hash(vector: Array) -> luck.Key:
+    key = np.uint64(0)
+    for number in vector:
+        key = luck.branch(key, round(number * 1000))
+    return key
+
+
+@jitable
+def _is_new(rows: Array, last: int) -> bool:
+    for row in range(last):
+        same = True
+        for byte in range(rows.shape[1]):
+            same &= rows[row, byte] == rows[last, byte]
+        if same:
+            return False
+    return True
+
+
+@jitable
+def _sort_best_first(totals: Array, actions: Array, count: int) -> None:
+    """Stable, so that a tie goes to the rule's own choice."""
+    for end in range(1, count):
+        i = end
+        while i and totals[i] > totals[i - 1]:
+            totals[i], totals[i - 1] = totals[i - 1], totals[i]
+            actions[i], actions[i - 1] = actions[i - 1], actions[i]
+            i -= 1

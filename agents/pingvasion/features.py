@@ -1,0 +1,186 @@
+"""What the network for Pingvasion is shown. Part of the policy format: never change it."""
+
+from enum import IntEnum
+
+from agents.pingvasion.appraisal import (
+    best_rival,
+    holding,
+    is_doomed,
+    lead_chance,
+    visible_force,
+    zone_worth,
+)
+from envs._engine.compiler import jitable
+from envs._engine.contract import Array, Record
+from envs._engine.layout import Field, Layout
+from envs.pingvasion import rules
+from envs.pingvasion.cards import COPIES, NO_CARD, NUM_VALUES, NUM_ZONES, SPOTTER, VALUE, ZONE
+from envs.pingvasion.options import DRAW, MAX_PLAYERS, MAX_ROUNDS
+from envs.pingvasion.rules import LEFT, RIGHT, Stage
+
+_TEN = 10
+
+
+class Input(IntEnum):
+    """The inputs of one zone."""
+
+    HAND = 0  # a count for each value
+    HAND_SUM = 9
+    HAND_COUNT = 10
+    LOWEST = 11
+    FORCE = 12
+    PRESENT = 13
+    RIVAL_FORCE = 14
+    SECOND_RIVAL_FORCE = 15
+    RIVALS_PRESENT = 16
+    MARGIN = 17
+    LEADS = 18
+    LEAD_CHANCE = 19
+    WORTH = 20
+    UNSEEN_SUM = 21
+    UNSEEN_HIGH = 22
+    PLAYED = 23
+    FORCES = 24  # this and the next five: for the left and the right neighbour
+    LEAD_CHANCES = 26
+    GIVEN_SUMS = 28
+    GIVEN_COUNTS = 30
+    GIVEN_HIGHEST = 32
+    PASSED = 34
+
+
+class Choice(IntEnum):
+    PASS_LEFT = 0
+    PASS_RIGHT = 1
+    PLAY = 2
+
+
+ZONE_INPUTS = Input.PASSED.value + 2
+
+FEATURES = Layout(
+    Field("zones", (NUM_ZONES, ZONE_INPUTS)),
+    Field("choice", (len(Choice),)),
+    Field("rounds_left", (MAX_ROUNDS,)),
+    Field("progress"),
+    Field("players", (MAX_PLAYERS - 1,)),
+    Field("plays_left"),
+    Field("twins", (2,)),  # this and the next: for the seat, and for the others together
+    Field("spotter", (2,)),
+    Field("held", (2,)),
+    Field("kamikaze_seen"),
+    Field("specials_unseen", (SPOTTER,)),
+    Field("specials_given", (SPOTTER,)),
+    Field("specials_played", (SPOTTER,)),
+    Field("kamikaze_threshold"),
+    Field("table_points"),
+)
+SECRETS = Layout(
+    Field("worth", (MAX_PLAYERS,)),
+    Field("score", (MAX_PLAYERS,)),
+    Field("hand", (MAX_PLAYERS,)),
+    Field("coming", (MAX_PLAYERS,)),
+    Field("worth_margin"),
+    Field("score_margin"),
+    Field("hope_margin"),
+)
+
+
+@jitable
+def write_features(s: Record, out: Record) -> None:
+    for zone in range(NUM_ZONES):
+        _write_standing(s, zone, out.zones[zone])
+        _write_cards(s, zone, out)
+    for slot in range(2):
+        card = s.latest_gift[0, slot] if s.stage >= Stage.PLAY else s.passing[0, slot]
+        if card != NO_CARD:
+            out.zones[ZONE[card], Input.PASSED + slot] = VALUE[card] / 5
+    first = s.played[0, 0]
+    if first != NO_CARD:
+        out.zones[ZONE[first], Input.PLAYED.value] = VALUE[first] / 5
+        if VALUE[first] <= SPOTTER:
+            out.specials_played[VALUE[first] - 1] = 1
+    out.choice[min(s.stage, Choice.PLAY.value)] = 1
+    out.rounds_left[max(s.rounds - s.round - 1, 0)] = 1
+    out.progress = (s.rounds - s.round) / 4 - 1
+    out.players[max(s.num_players - 2, 0)] = 1
+    out.plays_left = s.twins[0] and first == NO_CARD
+    for seat in range(s.num_players):
+        group, weight = (1, 1 / (s.num_players - 1)) if seat else (0, 1.0)
+        out.twins[group] += s.twins[seat]
+        out.spotter[group] += s.spotter[seat]
+        out.held[group] += weight * (s.held[seat] - s.round - 2 * DRAW) / 2
+    out.kamikaze_seen = is_doomed(s, NUM_VALUES)
+    out.kamikaze_threshold = (s.kamikaze_threshold - 7) / 3
+    out.table_points = s.table_points
+
+
+@jitable
+def _write_standing(s: Record, zone: int, out: Array) -> None:
+    total, lowest, _ = holding(s, 0, zone)
+    force, rival, second = visible_force(s, 0, zone), 0, 0
+    for seat in range(1, s.num_players):
+        other = visible_force(s, seat, zone)
+        rival, second = max(rival, other), max(second, min(rival, other))
+        out[Input.RIVALS_PRESENT.value] += (other > 0) / 2
+    out[Input.HAND_SUM.value], out[Input.LOWEST.value] = total / _TEN, lowest / 5
+    out[Input.FORCE.value], out[Input.PRESENT.value] = force / _TEN, force > 0
+    out[Input.RIVAL_FORCE.value] = rival / _TEN
+    out[Input.SECOND_RIVAL_FORCE.value] = second / _TEN
+    out[Input.MARGIN.value] = min(max(force - rival, -12), 12) / 5
+    out[Input.LEADS.value] = force >= max(rival, 1)
+    out[Input.LEAD_CHANCE.value] = 2 * lead_chance(s, force, rival) - 1
+    out[Input.WORTH.value] = zone_worth(s, force, rival, total, lowest) / _TEN
+    for side in range(2):
+        other = visible_force(s, rules.neighbour(s, 0, side), zone)
+        its_rival = max(force, second if other == rival else rival)
+        out[Input.FORCES + side] = other / _TEN
+        out[Input.LEAD_CHANCES + side] = 2 * lead_chance(s, other, its_rival) - 1
+
+
+@jitable
+def _write_cards(s: Record, zone: int, out: Record) -> None:
+    inputs = out.zones[zone]
+    for value in range(1, NUM_VALUES + 1):
+        card = zone * NUM_VALUES + value - 1
+        inputs[Input.HAND + value - 1] = s.hand[0, card]
+        inputs[Input.HAND_COUNT.value] += s.hand[0, card] * 0.5
+        unseen = max(COPIES[card] * (zone < s.zones) - s.shown[card] - s.hand[0, card], 0)
+        for side in (LEFT, RIGHT):
+            given = min(s.given[0, side, card], unseen)
+            if given:
+                unseen -= given
+                inputs[Input.GIVEN_SUMS + side] += given * value / _TEN
+                inputs[Input.GIVEN_COUNTS + side] += given * 0.5
+                inputs[Input.GIVEN_HIGHEST + side] = value / _TEN
+                if value <= SPOTTER:
+                    out.specials_given[value - 1] += given * 0.5
+        inputs[Input.UNSEEN_SUM.value] += unseen * value * (1 / 40)
+        if value > 6:
+            inputs[Input.UNSEEN_HIGH.value] += unseen * 0.25
+        if value <= SPOTTER:
+            out.specials_unseen[value - 1] += unseen * 0.2
+
+
+@jitable
+def write_secrets(s: Record, out: Record) -> None:
+    """How every seat really stands, from the mover on."""
+    drawn, pile, seat = 2 * DRAW + DRAW * s.round, rules.pile_size(s), int(s.seat)
+    best_worth = best_score = best_hope = 0.0
+    for offset in range(s.num_players):
+        for zone in range(NUM_ZONES):
+            total, lowest, _ = holding(s, seat, zone)
+            force, rival = visible_force(s, seat, zone), best_rival(s, seat, zone)
+            coming = 0
+            for index in range(seat * pile + drawn, (seat + 1) * pile):
+                coming += VALUE[s.deck[index]] * (ZONE[s.deck[index]] == zone)
+            out.worth[offset] += zone_worth(s, force, rival, total, lowest) / 20
+            out.score[offset] += (total if force >= max(rival, 1) else lowest * (force > 0)) / 20
+            out.hand[offset] += total / 40
+            out.coming[offset] += coming * lead_chance(s, force, rival) / 20
+        if offset:
+            best_worth = max(best_worth, out.worth[offset])
+            best_score = max(best_score, out.score[offset])
+            best_hope = max(best_hope, out.worth[offset] + out.coming[offset])
+        seat = rules.neighbour(s, seat, LEFT)
+    out.worth_margin = 2 * (out.worth[0] - best_worth)
+    out.score_margin = 2 * (out.score[0] - best_score)
+    out.hope_margin = 2 * (out.worth[0] + out.coming[0] - best_hope)

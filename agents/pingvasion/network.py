@@ -1,0 +1,72 @@
+"""The network for Pingvasion.
+
+The zones are interchangeable, so one small network serves all five. Between its layers each zone
+is told a summary of them all.
+"""
+
+import torch
+from torch import Tensor, nn
+
+from agents._neural.inputs import from_observations, from_states
+from agents._neural.network import Network, linear
+from agents.pingvasion.features import (
+    FEATURES,
+    SECRETS,
+    ZONE_INPUTS,
+    Choice,
+    write_features,
+    write_secrets,
+)
+from envs._engine.contract import Array
+from envs.pingvasion import GAME
+from envs.pingvasion.cards import NUM_VALUES, NUM_ZONES
+
+_ZONES = FEATURES.slices["zones"]
+_COMMON = slice(_ZONES.stop, FEATURES.size)
+
+
+class GameNetwork(Network):
+    def __init__(self, width: int, depth: int) -> None:
+        super().__init__(width, depth)
+        common = _COMMON.stop - _COMMON.start
+        self.zone_in = linear(ZONE_INPUTS, width, bias=False)
+        self.common_in = linear(common, width)
+        self.blocks = nn.ModuleList(_Block(width, common) for _ in range(depth - 1))
+        self.actor = linear(width, len(Choice) * NUM_VALUES, gain=0.01)
+        self.critic = nn.Sequential(
+            linear(width + SECRETS.size, width), nn.ReLU(), linear(width, 1, gain=0.1)
+        )
+
+    def features(self, observations: Array) -> Array:
+        return from_observations(GAME, FEATURES, write_features)(observations)
+
+    def secrets(self, states: Array, rows: Array) -> Array:
+        return from_states(GAME, SECRETS, write_secrets)(states, rows)
+
+    def forward(self, features: Tensor) -> tuple[Tensor, Tensor]:
+        # With the zones on the first axis, pooling adds whole contiguous blocks.
+        zones = features[:, _ZONES].unflatten(1, (NUM_ZONES, -1)).transpose(0, 1).contiguous()
+        common = features[:, _COMMON]
+        hidden = self.zone_in(zones).add_(self.common_in(common)).relu_()
+        for block in self.blocks:
+            hidden = block(hidden, common)
+        choice = features[:, FEATURES.slices["choice"]].argmax(dim=1, keepdim=True)
+        wanted = choice * NUM_VALUES + torch.arange(NUM_VALUES, device=choice.device)
+        logits = self.actor(hidden).gather(2, wanted.expand(NUM_ZONES, -1, -1))
+        return logits.transpose(0, 1).flatten(1), hidden.sum(dim=0) / NUM_ZONES
+
+    def value(self, summary: Tensor, secrets: Tensor) -> Tensor:
+        value: Tensor = self.critic(torch.cat([summary, secrets], dim=1))[:, 0]
+        return value
+
+
+class _Block(nn.Module):
+    def __init__(self, width: int, common: int) -> None:
+        super().__init__()
+        self.zone = linear(width, width, gain=1.2, bias=False)
+        self.context = nn.Sequential(linear(width + common, width), nn.ReLU(), linear(width, width))
+
+    def forward(self, hidden: Tensor, common: Tensor) -> Tensor:
+        context = self.context(torch.cat([hidden.sum(dim=0) / NUM_ZONES, common], dim=1))
+        mixed: Tensor = self.zone(hidden).add_(context).relu_()
+        return mixed

@@ -1,0 +1,10 @@
+"""`search`: Monte Carlo search with `scripted` in the playouts."""
+
+from typing import Any
+
+from agents._search import Search
+from agents.voila_lours import scripted
+
+
+def build(game: str, rules: dict[str, Any], simulations: object = 40_000) -> Search:
+    return Search(game, scripted.choose, simulations)
