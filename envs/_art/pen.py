@@ -29,7 +29,7 @@ def font(size: float, bold: bool) -> Any:
     """DejaVu Sans, which comes with matplotlib: the system's fonts differ, or are missing."""
     spec = find_spec("matplotlib")
     name = "DejaVuSans-Bold.ttf" if bold else "DejaVuSans.ttf"
-    path = Path(spec and spec.origin or "").parent / "mpl-data" / "fonts" / "ttf" / name
+    path = Path((spec and spec.origin) or "").parent / "mpl-data" / "fonts" / "ttf" / name
     if not path.is_file():  # Some distributions strip it.
         return ImageFont.load_default(size)
     return ImageFont.truetype(path, size, layout_engine=ImageFont.Layout.BASIC)

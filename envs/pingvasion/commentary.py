@@ -7,7 +7,7 @@ import numpy as np
 from envs._engine.contract import Record
 from envs._engine.wording import listed, seat_name
 from envs.pingvasion import rules, sight
-from envs.pingvasion.cards import NO_CARD, SPOTTER, TWINS, VALUE, ZONE, ZONE_NAMES
+from envs.pingvasion.cards import NO_CARD, VALUE, ZONE, ZONE_NAMES
 from envs.pingvasion.rules import LEFT, RIGHT, Stage
 from envs.pingvasion.text import SIDES, action_name, card_name, kamikaze_effect
 
@@ -16,10 +16,11 @@ COLOURS = dict(zip(ZONE_NAMES, ("cyan", "yellow", "green", "red", "magenta"), st
 
 
 def guide(s: Record) -> list[str]:
+    bonus = " and the force itself" if s.table_points else ""
     return [
         "Each round you draw two cards, pass one to each neighbour, and play one. Your played "
         "cards add up to your force in their zone. At the end, the greatest force in a zone scores "
-        f"all his hand cards of that zone{' and the force itself' * bool(s.table_points)}, and any other "
+        f"all its owner's hand cards of that zone{bonus}, and any other "
         "force his lowest one. The highest total wins.",
         "1, Ninja Twins: you play two cards in the next round.",
         f"2, Kamikaze: {kamikaze_effect(s)}.",
@@ -74,9 +75,9 @@ def _consequences(before: Record, played: list[list[int]], after: Record) -> Ite
         return
     for seat in range(after.num_players):
         if after.twins[seat]:
-            yield f"{seat_name(seat)} has twins by a {TWINS}, and plays two cards next."
+            yield f"{seat_name(seat)} has twins, and will play two cards in the next round."
         if after.spotter[seat]:
-            yield f"{seat_name(seat)} is a spotter by a {SPOTTER}, and plays last next."
+            yield f"{seat_name(seat)} is a spotter, and will play last in the next round."
     yield f"Round {after['round'] + 1} begins: everyone draws two cards."
 
 

@@ -26,12 +26,13 @@ def card(number: int, face_down: bool = False) -> Sprite:
         return pen.sprite()
     zone, value = int(ZONE[number]), int(VALUE[number])
     colour = ZONE_COLOURS[zone]
-    pen.box(0, 0, CARD_WIDTH, CARD_HEIGHT, colour, 5)
-    pen.box(0, -11.5, CARD_WIDTH - 3, 28, WHITE, 3.5)
-    pen.text(-10, -11, str(value), 21, INK)
+    pen.box(0, 0, CARD_WIDTH, CARD_HEIGHT, WHITE, 5)  # The rim parts cards that overlap.
+    pen.box(0, 0, CARD_WIDTH - 2, CARD_HEIGHT - 2, colour, 4)
+    pen.box(0, -11, CARD_WIDTH - 5, 27, WHITE, 2.5)
+    pen.text(-9.5, -11, str(value), 21, INK)
     _SIGNS[zone](pen.at(0, 14.5, 0.92), WHITE, colour)
     if value in _SPECIALS:
-        _SPECIALS[value](pen.at(8, -11.5, 0.85))
+        _SPECIALS[value](pen.at(7.5, -11, 0.8))
     if face_down:
         pen.polygon([(20, 9), (20, 27), (2, 27)], WHITE)
         pen.polygon([(20, 12), (20, 27), (5, 27)], _CARD_BACK)
@@ -81,7 +82,7 @@ def banner(zone: int, width: int) -> Sprite:
     _LANDSCAPES[zone](pen.at(0, 16), width, colour)
     pen.box(0, 32, width, 32, colour)
     name = ZONE_NAMES[zone]
-    _SIGNS[zone](pen.at(-5.5 * len(name) - 6, 31), WHITE, colour)
+    _SIGNS[zone](pen.at(-5 * len(name) - 11, 31), WHITE, colour)
     pen.text(13, 31, name, 18, WHITE)
     return pen.sprite(corner_radius=10)
 
@@ -127,11 +128,9 @@ def _crescent(pen: Pen, colour: str, ground: str) -> None:
 
 
 def _twins(pen: Pen) -> None:
-    for x in (-5.3, 5.3):
-        pen.oval(x, 0, 5, 9, INK)
-        pen.box(x, -3, 7.5, 4, WHITE, 2)
-        pen.disc(x - 1.7, -3, 1.1, INK)
-        pen.disc(x + 1.7, -3, 1.1, INK)
+    """Two cards."""
+    pen.box(3.5, -2.5, 12, 16, INK, 2)
+    pen.box(-2.5, 2.5, 12, 16, WHITE, 2, INK)
 
 
 def _bomb(pen: Pen) -> None:

@@ -127,7 +127,7 @@ def _reason(place: Place, zone: int, table_points: bool) -> str:
         return "no table card here"
     if not place.leads[zone]:
         return f"force {force} trails, " + ("so the lowest hand card" if hand else "no hand card")
-    cards = f"so all hand cards, {' + '.join(map(str, hand))}" if hand else "no hand card"
+    cards = f"so all hand cards ({' + '.join(map(str, hand))})" if hand else "no hand card"
     return f"force {force} leads, {cards}" + ", plus the force" * table_points
 
 

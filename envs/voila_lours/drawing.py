@@ -18,7 +18,7 @@ _TOP, _PARK = 64, 736  # the park is a square
 _CENTRE = MARGIN + _PARK // 2, _TOP + _PARK // 2
 _SIDE = _PARK + 2 * MARGIN  # the left edge of the panels
 _SIDE_WIDTH = _WIDTH - _SIDE - MARGIN
-_KEEPER_ROW, _TOKENS_HEIGHT, _BACKS_HEIGHT = 78, 222, 186
+_KEEPER_ROW, _TOKENS_HEIGHT, _BACKS_HEIGHT = 78, 222, 194
 _TOKENS_IN_A_ROW = 6
 #: By the number of keepers on one tile: their size, and where each stands.
 _HUDDLES: dict[int, tuple[int, tuple[Point, ...]]] = {
@@ -49,7 +49,7 @@ def scene(s: Record, viewer: int | None) -> Scene:
 
 
 def _radius(s: Record) -> int:
-    return 170 + 7 * int(s.ring)
+    return 190 + 6 * int(s.ring)
 
 
 def _spot(s: Record, tile: int, inwards: int = 0) -> Point:
@@ -62,7 +62,7 @@ def _ring(board: Scene, s: Record) -> None:
     x, y = _CENTRE
     board.put(sprites.park(_PARK, _PARK), x, y)
     board.put(sprites.path(_radius(s)), x, y)
-    board.put(sprites.arrows(min(128, _radius(s) - 100), not s.reversed), x, y)
+    board.put(sprites.arrows(min(128, _radius(s) - 108), not s.reversed), x, y)
     board.put(label(counted(s.ring, "tile"), 28, bold=True), x, y - 12)
     board.put(label("anticlockwise" if s.reversed else "clockwise", 17, MUTED), x, y + 20)
     standing = {text.tile_of(s, seat) for seat in range(s.num_players)}
@@ -84,6 +84,9 @@ def _figures(board: Scene, s: Record) -> None:
     board.put(sprites.bear(s.catcher != NOBODY), x, y)
     if s.catcher != NOBODY:
         board.put(sprites.keeper(int(s.catcher), 76), x + (62 if s.reversed else -62), y + 50)
+    caught = [seat for seat in range(s.num_players) if s.gaps[seat] == CAUGHT]
+    for index, seat in enumerate(caught):
+        board.put(sprites.keeper(seat, 46, True), x + 34 * index - 17 * (len(caught) - 1), y + 66)
     for tile in range(1, s.ring):
         here = [seat for seat in range(s.num_players) if text.tile_of(s, seat) == tile]
         if here:

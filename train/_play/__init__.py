@@ -1,0 +1,1 @@
+"""Private: a person at the terminal, in a game with agents."""

@@ -1,0 +1,86 @@
+"""Asking a person for a move."""
+
+import difflib
+import re
+import sys
+
+from envs._engine.contract import Record
+from envs._engine.core import Core
+from envs._input.errors import quoted
+from envs._input.names import folded
+from train._cli.terminal import Terminal
+from train._play.hints import Adviser
+
+COMMANDS = "Also: hint, board, help, quit."
+_LONGEST_MOVE = 100  # characters
+_NUMBER = re.compile(r"[-+]?[\d.,]*\d")
+
+
+class Prompt:
+    def __init__(self, core: Core, terminal: Terminal) -> None:
+        self._core, self._game, self._terminal = core, core.game, terminal
+        self._adviser = Adviser(core)
+
+    def ask(self) -> int:
+        """A legal action of the seat to move. Raises EOFError if the person leaves."""
+        s = self._core.position()
+        self._show(s)
+        while True:
+            typed = self._read()
+            match "help" if typed == "?" else folded(typed):
+                case "quit" | "q" | "exit":
+                    raise EOFError
+                case "hint" | "h":
+                    self._terminal.say(self._adviser.hint())
+                case "board":
+                    self._show(s)
+                case "help":
+                    self._terminal.say([*self._game.commentary.guide(s), COMMANDS])
+                case _:
+                    action = self._move(s, typed)
+                    if action is not None:
+                        return action
+
+    def _show(self, s: Record) -> None:
+        self._terminal.show_board(self._game.text(s, int(s.seat)))
+        items = [
+            f"{spellings[0]:>2}) {self._game.action_name(s, action)}"
+            for action, spellings in self._game.commentary.spellings(s).items()
+        ]
+        width = max(map(len, items)) + 1
+        rows = -(-len(items) // max(1, self._terminal.width // width))
+        menu = ["".join(item.ljust(width) for item in items[row::rows]) for row in range(rows)]
+        self._terminal.say(["", *map(str.rstrip, menu)])
+
+    def _read(self) -> str:
+        try:
+            typed = input("Your move (or hint, help, quit): ")
+        except UnicodeDecodeError:
+            typed = "\N{REPLACEMENT CHARACTER}"
+        if not sys.stdin.isatty():  # No terminal has echoed the end of the line.
+            self._terminal.say([""])
+        return typed.strip()[:_LONGEST_MOVE]
+
+    def _move(self, s: Record, typed: str) -> int | None:
+        """The action that was typed, or else None, after saying why not."""
+        legal = self._game.commentary.spellings(s)
+        actions = {
+            _key(spelling): action
+            for action, spellings in legal.items()
+            for spelling in (*spellings, self._game.action_name(s, action))
+        }
+        if not typed and len(legal) == 1:
+            return next(iter(legal))
+        if _key(typed) in actions:
+            return actions[_key(typed)]
+        complaint = f"{quoted(typed)} is not a move that you have now." if typed else "Type a move."
+        nearest = difflib.get_close_matches(_key(typed), actions, n=1, cutoff=0.7)
+        if nearest:
+            complaint += f" Did you mean '{self._game.action_name(s, actions[nearest[0]])}'?"
+        self._terminal.say([complaint])
+        return None
+
+
+def _key(spelling: str) -> str:
+    """Case and punctuation do not count, but -1 is not 1, and 1.2 or "1 2" is not 12."""
+    return " ".join([folded(spelling), *_NUMBER.findall(spelling)])

@@ -1,0 +1,85 @@
+"""Turn a recorded game into a self-contained HTML page or a GIF, or tell it in the terminal."""
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from envs._input.errors import InputError, printable
+from envs._input.files import PathLike, write_whole
+from envs._input.models import whole_number
+from train._cli.shell import Parser, check_outputs, clean_exit
+from train._replay.story import Story, read_moments, tell
+
+__all__ = ["replay"]
+
+
+def replay(
+    record: Mapping[str, Any] | PathLike,
+    agent: Any = None,
+    *,
+    html: PathLike | None = None,
+    gif: PathLike | None = None,
+    seat: int | None = None,
+) -> None:
+    """Writes a record, given as data or as a file, to `html` and `gif`; with neither, prints it.
+
+    `agent`, a name or an object, adds its probabilities at each decision. `seat` shows only what
+    that seat knows; a page opens with that view, and holds the others too.
+    """
+    outputs = [Path(path) for path in (html, gif) if path is not None]
+    _check_distinct([*outputs, Path(record)] if isinstance(record, str | os.PathLike) else outputs)
+    game, options, moments = read_moments(record)
+    if seat is not None:
+        seat = whole_number("seat", seat, 0, options.num_players - 1)
+    check_outputs(outputs)
+    story = tell(game, options, moments, agent, exact=html is not None or agent is not None)
+    if html is not None:
+        from train._replay.page import page_text
+
+        write_whole(html, page_text(story, seat))
+    if gif is not None:
+        from train._replay.gif import gif_bytes
+
+        write_whole(gif, gif_bytes(story, seat))
+    if not outputs:
+        _print(story, seat)
+
+
+def _check_distinct(paths: list[Path]) -> None:
+    places = [os.path.realpath(path) for path in paths]
+    for path, place in zip(paths, places, strict=True):
+        if places.count(place) > 1:
+            raise InputError(
+                f"{printable(path)} is named twice: the record, the page and the GIF each need "
+                "a file of their own"
+            )
+
+
+def _print(story: Story, viewer: int | None) -> None:
+    from train._cli.terminal import Terminal
+
+    terminal = Terminal(story.game)
+    for step in range(len(story.moments)):
+        terminal.say(story.events(step, viewer))
+        terminal.say((f"  {line}" for line in story.opinion(step, viewer)), "dim")
+    terminal.show_board(story.game.text(story.moments[-1].state, viewer))
+
+
+def _main(argv: Sequence[str] | None = None) -> None:
+    parser = Parser("replay", __doc__)
+    parser.add_argument("record", metavar="RECORD", help="a JSON file with one game")
+    parser.add_argument("--agent", metavar="NAME", help="shows its probabilities at each decision")
+    parser.add_argument("--html", metavar="FILE", help="writes a page that needs no network")
+    parser.add_argument("--gif", metavar="FILE", help="writes an animation")
+    parser.add_argument("--seat", metavar="N", help="shows what this seat knows (default: all)")
+    arguments = parser.parse_args(argv)
+    with clean_exit():
+        html, gif = arguments.html, arguments.gif
+        replay(arguments.record, arguments.agent, html=html, gif=gif, seat=arguments.seat)
+        for path in filter(None, (html, gif)):
+            print(f"Wrote {printable(path)}")
+
+
+if __name__ == "__main__":
+    _main()
