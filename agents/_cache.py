@@ -1,6 +1,6 @@
 """Arrays that are costly to compute, kept on disk. Whatever fails, they are computed afresh.
 
-A file is a line that names the format, a SHA-256 checksum of key and content, and the raw array.
+A file is a line that names the format, a SHA-256 checksum of key and content, and the raw floats.
 """
 
 import contextlib
@@ -9,57 +9,62 @@ import os
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import cast
 
+import numpy as np
 import platformdirs
 
 from envs._engine.contract import Array
 from envs._input.files import write_whole
 
 MAX_CACHE_BYTES = 1 << 30
-_HEADER = b"zoobreak table, format 1\n"
-_FILES = "zoobreak-" + "[0-9a-f]" * 32 + ".table"  # The folder may hold other people's files.
+_FLOAT = np.dtype("<f8")
+_HEADER = b"zoobreak table, format 1".ljust(31) + b"\n"  # padded, so that the floats are aligned
+_PREAMBLE_BYTES = len(_HEADER) + hashlib.sha256().digest_size
+_NAME_DIGITS = 32
+_FILES = f"zoobreak-{'[0-9a-f]' * _NAME_DIGITS}.table"  # The folder may hold other files too.
 _ABANDONED_SECONDS = 3600  # A draft this old was left by a killed process.
 
 
-def fill(array: Array, key: str, compute: Callable[[], None]) -> None:
-    """Fills a contiguous array from the cache, or else by `compute`, and then stores it."""
-    key = f"{key} {array.dtype.str} {array.shape}"
+def cached_floats(key: str, size: int, compute: Callable[[Array], None]) -> Array:
+    """The floats stored under this key, or else those that `compute` writes into zeros."""
+    content = np.zeros(_PREAMBLE_BYTES + size * _FLOAT.itemsize, np.uint8)  # never copied
+    preamble, floats = content[:_PREAMBLE_BYTES], content[_PREAMBLE_BYTES:].view(_FLOAT)
     with contextlib.suppress(OSError, RuntimeError):  # The latter: there is no home folder.
-        if _read(array, key):
-            return
-    array[:] = 0
-    compute()
+        _read(_path(key), content)
+        if np.array_equal(preamble, _preamble(key, floats)):
+            return floats
+    content[:] = 0
+    compute(floats)
+    preamble[:] = _preamble(key, floats)
     with contextlib.suppress(OSError, RuntimeError):
-        _write(array, key)
+        _write(_path(key), content)
+    return floats
 
 
 def _path(key: str) -> Path:
     folder = os.environ.get("ZOOBREAK_CACHE_DIR") or platformdirs.user_cache_dir("zoobreak")
-    name = hashlib.sha256(key.encode()).hexdigest()[:32]
+    name = hashlib.sha256(key.encode()).hexdigest()[:_NAME_DIGITS]
     return Path(folder).expanduser() / f"zoobreak-{name}.table"
 
 
-def _preamble(array: Array, key: str) -> bytes:
+def _preamble(key: str, floats: Array) -> Array:
     checksum = hashlib.sha256(key.encode())
-    checksum.update(array.data)
-    return _HEADER + checksum.digest()
+    checksum.update(floats.data)
+    return np.frombuffer(_HEADER + checksum.digest(), np.uint8)
 
 
-def _read(array: Array, key: str) -> bool:
-    path = _path(key)
+def _read(path: Path, content: Array) -> None:
     with path.open("rb") as file:
-        preamble = file.read(len(_HEADER) + hashlib.sha256().digest_size)
-        size = file.readinto(array.data.cast("B"))
+        file.readinto(content.data)
     with contextlib.suppress(OSError):
         os.utime(path)  # Marks it as recently used.
-    return size == array.nbytes and preamble == _preamble(array, key)
 
 
-def _write(array: Array, key: str) -> None:
-    path = _path(key)
+def _write(path: Path, content: Array) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    _make_room(path.parent, MAX_CACHE_BYTES - array.nbytes)
-    write_whole(path, _preamble(array, key) + array.data.cast("B"))
+    _make_room(path.parent, MAX_CACHE_BYTES - content.nbytes)
+    write_whole(path, cast(bytes, content.data))
 
 
 def _make_room(folder: Path, allowed: int) -> None:

@@ -25,7 +25,7 @@ def exact_shares(options: VoilaOptions, lineup: Sequence[Any], progress: bool) -
     with progress_bar("Summing all outcomes", options, numbering, progress) as advance:
         matrices = sweep_forward(options, numbering, lineup, advance)
         ends = sum(chances[:ENDS].sum(axis=1) for chances in matrices)
-    return np.clip(ends @ shares_at_ends(options), 0, 1)  # type: ignore[no-any-return]
+    return np.asarray(ends @ shares_at_ends(options)).clip(0, 1)
 
 
 def sweep_forward(
@@ -53,7 +53,7 @@ def _reached(
     ring: Ring, chances: Array, first_row: int, geometries: Array, advance: Advance
 ) -> Iterator[Array]:
     """Batches of those geometries that some game reaches."""
-    reached = geometries[chances[first_row : first_row + ring.geometries].any(axis=1)[geometries]]
+    reached = geometries[chances[first_row + geometries].any(axis=1)]
     advance((len(geometries) - len(reached)) * len(ring.backs))
     for batch in ring.batches(reached):
         yield batch

@@ -1,9 +1,9 @@
 """Reasons to refuse a computation before it starts. None means that there is none."""
 
 import math
-import time
 from collections.abc import Sequence
 from functools import lru_cache
+from time import perf_counter
 from typing import Any
 
 import numpy as np
@@ -49,7 +49,7 @@ def _table_obstacle(options_json: str) -> str | None:
     """Judged once, as the table itself uses up memory afterwards."""
     options = VoilaOptions.model_validate_json(options_json)
     table = _FLOAT_BYTES * sum(_sizes(options, by_seat=False))
-    return _size_obstacle(table + max(table, _pass_bytes(options, by_seat=False)))  # or its file
+    return _size_obstacle(table + _pass_bytes(options, by_seat=False))
 
 
 def _sizes(options: VoilaOptions, by_seat: bool) -> list[int]:
@@ -87,9 +87,9 @@ def _seconds_per_decision(options: VoilaOptions, agent: Any) -> float:
     best = math.inf
     for rows in (1, *_PROBE_ROWS):  # The first call may compile or load something.
         batch = {"observation": vectors[:rows].copy(), "action_mask": masks[:rows].copy()}
-        started = time.perf_counter()
+        started = perf_counter()
         agent.probabilities(batch)
-        seconds = time.perf_counter() - started
+        seconds = perf_counter() - started
         best = min(best, seconds / len(batch["action_mask"]))
         if rows > 1 and seconds > _PROBE_SECONDS:
             break

@@ -65,7 +65,7 @@ def _is_possible(s: Record) -> bool:
     tiles = 0
     for back in range(NUM_BACKS):
         tiles += s.backs[back]
-    return possible and tiles == s.ring and s.lone_turns == 0 and s.last_chance_turns > 0
+    return bool(possible and tiles == s.ring and s.lone_turns == 0)
 
 
 @compiled

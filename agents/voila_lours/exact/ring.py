@@ -107,7 +107,7 @@ def shares_at_ends(options: VoilaOptions) -> Array:
     for row, catcher in enumerate([NOBODY, *range(options.num_players)], start=LOST):
         s.over, s.catcher = True, catcher
         rules.write_result(s, rewards[row], shares[row], scores[row])
-    return shares  # type: ignore[no-any-return]
+    return np.asarray(shares)
 
 
 @compiled

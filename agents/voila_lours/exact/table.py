@@ -1,12 +1,12 @@
 """The values of best cooperative play, solved or read once in a process."""
 
 from functools import lru_cache
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from agents import _cache
-from agents.voila_lours.exact import ring
+from agents._cache import cached_floats
 from agents.voila_lours.exact.backward import sweep_back, take_best
 from agents.voila_lours.exact.numbering import (
     SMALLEST_RING,
@@ -15,9 +15,11 @@ from agents.voila_lours.exact.numbering import (
     matrix_shapes,
     row_of,
 )
+from agents.voila_lours.exact.ring import opening_row
 from envs._engine.compiler import jitable
 from envs._engine.contract import Array, Record
 from envs._engine.fingerprint import fingerprint
+from envs.voila_lours import rules
 from envs.voila_lours.options import VoilaOptions
 
 _TABLES_IN_MEMORY = 2
@@ -41,7 +43,7 @@ def value_of(table: Table, s: Record) -> float:
 
 def best_play(options: VoilaOptions) -> float:
     table = table_for(options)
-    row = ring.opening_row(options, table.numbering)
+    row = opening_row(options, table.numbering)
     return float(table.values[table.offsets[sum(options.tiles)] + row])
 
 
@@ -55,18 +57,17 @@ def _table(num_players: int, tokens: int, paws: int, tiles: tuple[int, ...]) -> 
     numbering = Numbering.of(options, by_seat=False)
     heights, widths = np.array(matrix_shapes(options, numbering)).T.copy()
     offsets = np.append(0, np.cumsum(heights * widths))
-    values = np.zeros(offsets[-1])
-    key = f"{options.model_dump_json()} {_solver_fingerprint()}"
-    _cache.fill(values, key, lambda: _solve(options, numbering, offsets, values))
+
+    def solve(values: Array) -> None:
+        for size, matrix in enumerate(sweep_back(options, numbering, 0, take_best), SMALLEST_RING):
+            values[offsets[size] : offsets[size + 1]] = matrix.ravel()
+
+    values = cached_floats(f"{options.model_dump_json()} {_solver_version()}", offsets[-1], solve)
     return Table(numbering, values, offsets, widths, columns_by_backs(options))
 
 
-def _solve(options: VoilaOptions, numbering: Numbering, offsets: Array, values: Array) -> None:
-    for size, matrix in enumerate(sweep_back(options, numbering, 0, take_best), SMALLEST_RING):
-        values[offsets[size] : offsets[size + 1]] = matrix.ravel()
-
-
-def _solver_fingerprint() -> str:
-    """`fingerprint` does not look into classes, so their methods are listed."""
-    methods = [value for value in vars(ring.Ring).values() if callable(value)]
-    return fingerprint([_solve, matrix_shapes, Numbering.of.__func__, VoilaOptions.write, methods])  # type: ignore[attr-defined]
+def _solver_version() -> str:
+    """Changes with the rules and with the solver, whose classes only their source describes."""
+    moves = [rules.is_legal, rules.apply_action, rules.chance_of, rules.apply_chance]
+    sources = [path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))]
+    return fingerprint([VoilaOptions.write, *moves, rules.write_result, *sources])
