@@ -77,7 +77,9 @@ def write_tensors(
     content = safetensors.numpy.save(dict(tensors), metadata)
     # The library orders metadata at random; sorted, equal weights give equal files.
     end = _LENGTH_BYTES + int.from_bytes(content[:_LENGTH_BYTES], "little")
-    header = json.dumps(json.loads(content[_LENGTH_BYTES:end]), sort_keys=True, separators=(",", ":"))
+    header = json.dumps(
+        json.loads(content[_LENGTH_BYTES:end]), sort_keys=True, separators=(",", ":")
+    )
     padded = header.encode().ljust(end - _LENGTH_BYTES)
     write_whole(path, content[:_LENGTH_BYTES] + padded + content[end:])
 

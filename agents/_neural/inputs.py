@@ -17,7 +17,11 @@ Writer = Callable[[Record, Record], None]
 def from_observations(game: Game, layout: Layout, write: Writer) -> Callable[[Array], Array]:
     """The writer gets only what an observation holds, so a policy cannot cheat."""
     encoding, state_type, feature_type = game.encoding, game.rules.STATE, layout.dtype
-    observation_type, state_size, size = encoding.OBSERVATION.dtype, state_type.itemsize, layout.size
+    observation_type, state_size, size = (
+        encoding.OBSERVATION.dtype,
+        state_type.itemsize,
+        layout.size,
+    )
 
     @compiled
     def features(vectors: Array) -> Array:

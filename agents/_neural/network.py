@@ -1,7 +1,8 @@
 """What every game's network offers, and how one is built."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from importlib import import_module
 
 import numpy as np
@@ -69,3 +70,13 @@ def linear(inputs: int, outputs: int, gain: float = 1.0, bias: bool = True) -> n
         if bias:
             layer.bias.zero_()
     return layer
+
+
+@contextmanager
+def torch_threads(count: int) -> Iterator[None]:
+    before = torch.get_num_threads()
+    torch.set_num_threads(count)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)

@@ -53,7 +53,9 @@ def build(game: str, rules: dict[str, Any], path: str, greedy: object = None) ->
     file = read_policy(Path(path))
     header = file.header
     if header.game != game:
-        raise InputError(f"{printable(path)} is a policy for another game: {header.game}, not {game}")
+        raise InputError(
+            f"{printable(path)} is a policy for another game: {header.game}, not {game}"
+        )
     shapes = {name: array.shape for name, array in file.weights.items()}
     if shapes != weight_shapes(game, header.width, header.depth):
         raise InputError(f"{printable(path)}: its weights do not fit the network that it names")

@@ -10,7 +10,14 @@ from typing import Any
 import numpy as np
 
 from agents._baselines import RuleAgent
-from agents.pingvasion.appraisal import best_rival, holding, is_doomed, lead_chance, visible_force, zone_worth
+from agents.pingvasion.appraisal import (
+    best_rival,
+    holding,
+    is_doomed,
+    lead_chance,
+    visible_force,
+    zone_worth,
+)
 from envs._engine.compiler import jitable
 from envs._engine.contract import Record
 from envs.pingvasion import rules

@@ -1,6 +1,7 @@
 """The common flags, and how a command ends on bad input."""
 
 import argparse
+import os
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -64,9 +65,13 @@ def chosen_task(
     return game.name, game.options.read(rules, game.name).plain()
 
 
-def check_outputs(paths: Sequence[str | Path | None]) -> None:
-    """Makes sure that these files have a place before any work is spent on them."""
+def check_outputs(paths: Sequence[str | Path | None], inputs: Iterable[str] = ()) -> None:
+    """Makes sure that these files have a place of their own before any work is spent on them."""
+    used = {os.path.realpath(name) for name in inputs if os.path.isfile(name)}  # noqa: PTH113
     for path in map(Path, filter(None, paths)):
+        if os.path.realpath(path) in used:
+            raise InputError(f"{printable(path)} is named twice; give each output its own file")
+        used.add(os.path.realpath(path))
         if path.is_dir():
             raise InputError(f"cannot write {printable(path)}: it is a folder; name a file")
         try:

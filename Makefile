@@ -1,0 +1,31 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALLED := .venv/.installed
+RUNS := runs/$(shell date +%Y%m%d-%H%M%S)
+
+.PHONY: install train test lint examples benchmark
+
+install: $(INSTALLED)
+
+$(INSTALLED): pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[dev]"
+	touch $@
+
+train: $(INSTALLED)
+	$(BIN)/python -m train.ppo --game voila_lours --out $(RUNS)/voila_lours
+	$(BIN)/python -m train.ppo --game pingvasion --out $(RUNS)/pingvasion
+
+test: $(INSTALLED)
+	OMP_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses 2 --dist worksteal
+
+lint: $(INSTALLED)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+examples: $(INSTALLED)
+	$(MAKE) -C examples
+
+benchmark: $(INSTALLED)
+	$(BIN)/python benchmarks/speed.py

@@ -1,0 +1,1 @@
+"""Private: self-play PPO, and the folder in which a run lives."""

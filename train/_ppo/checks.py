@@ -1,0 +1,38 @@
+"""What a run needs beyond valid settings, checked before anything is written."""
+
+import warnings
+
+from agents._loading import as_agent, find_source
+from envs._input.errors import InputError, quoted
+from train._ppo.settings import PAST, SELF, Settings
+
+
+def check_runnable(settings: Settings) -> None:
+    with warnings.catch_warnings(action="ignore"):  # Training loads them again, and warns.
+        for name in _fixed_opponents(settings):
+            for options in settings.all_options():
+                as_agent(name, settings.found_game, options)
+    if settings.device not in ("cpu", "auto"):
+        _check_device(settings.device)
+
+
+def users_factories(settings: Settings) -> list[str]:
+    """The opponents for which a module would be imported."""
+    names = _fixed_opponents(settings)
+    return [name for name in names if find_source(name, settings.found_game).is_users]
+
+
+def _fixed_opponents(settings: Settings) -> list[str]:
+    return [name for name in settings.opponents if name not in (SELF, PAST)]
+
+
+def _check_device(device: str) -> None:
+    import torch
+
+    try:
+        torch.ones(1, device=device).item()
+    except Exception as error:  # Each backend has an error of its own.
+        cause = str(error).strip().splitlines()[0][:160]
+        raise InputError(
+            f"torch cannot use the device {quoted(device)}; try cpu. {cause}"
+        ) from None

@@ -1,0 +1,105 @@
+"""One run, from its checkpoint or its beginning to its evaluation."""
+
+import math
+import time
+from pathlib import Path
+
+from agents._catalog import BASELINES
+from agents._evaluation import evaluate, evaluation_document
+from agents._neural.files import Header, read_policy, write_policy
+from agents._neural.network import new_network, torch_threads
+from agents._neural.policy import Policy
+from envs._input.files import write_json
+from envs._input.limits import MAX_SEED
+from train._ppo.bar import training_bar
+from train._ppo.checkpoint import load_checkpoint, save_checkpoint
+from train._ppo.folder import RunFolder
+from train._ppo.log import Log
+from train._ppo.selfplay import SelfPlayPPO
+from train._ppo.settings import SELF, Settings
+from train._ppo.stopping import stop_requests
+
+
+def complete(folder: RunFolder, settings: Settings, progress: bool) -> None:
+    """The caller holds the folder's lock."""
+    with torch_threads(settings.threads):
+        network = new_network(settings.game, settings.width, settings.depth, settings.seed)
+        model, rows = SelfPlayPPO(settings, network), None
+        if folder.checkpoint.exists():
+            rows = load_checkpoint(folder, model)
+        elif settings.init:
+            network.set_weights(read_policy(Path(settings.init)).weights)
+        log = Log(folder, rows)
+        _learn(folder, model, log, progress)
+        write_policy(folder.policy, _header(settings), network.weights())
+        log.plot(_yardstick_words(settings))
+        _evaluate(folder, settings, progress)
+
+
+def _learn(folder: RunFolder, model: SelfPlayPPO, log: Log, progress: bool) -> None:
+    settings, status = model.settings, "starting"
+    saved = time.monotonic()
+    began = saved - (log.rows[-1]["seconds"] if log.rows else 0)
+    with stop_requests() as stop, training_bar(settings.steps, progress) as show:
+        while not model.finished:
+            show(model.num_timesteps, status)
+            point = _curve_point(model)
+            losses, win_rate = model.iterate(), math.nan
+            if _curve_point(model) > point:
+                win_rate = _win_rate(model)
+                status = f"wins {win_rate:.3f} {_yardstick_words(settings)}"
+            now = time.monotonic()
+            log.add(
+                losses
+                | {"steps": model.num_timesteps, "seconds": now - began, "win_rate": win_rate}
+            )
+            if model.finished or now - saved >= settings.checkpoint_seconds:
+                save_checkpoint(folder, model, log.table())
+                saved = now
+            if stop.is_set():
+                save_checkpoint(folder, model, log.table())
+                raise KeyboardInterrupt(f"stopped and saved; go on with --resume {folder}")
+        show(model.num_timesteps, status)
+
+
+def _curve_point(model: SelfPlayPPO) -> int:
+    return int(model.num_timesteps * model.settings.curve_points // model.settings.steps)
+
+
+def _win_rate(model: SelfPlayPPO) -> float:
+    settings = model.settings
+    policy = Policy(model.network, settings.greedy)
+    seed = MAX_SEED - settings.seed  # other deals than those of the final evaluation
+    return evaluate(
+        policy, settings.game, None, settings.curve_games, seed, regret=False, **settings.rules
+    ).win_rate
+
+
+def _yardstick_words(settings: Settings) -> str:
+    return "as a team" if settings.options.cooperative else "against scripted"
+
+
+def _header(settings: Settings) -> Header:
+    return Header(
+        game=settings.game,
+        version=settings.version,
+        options=settings.rules,
+        player_counts=sorted({options.num_players for options in settings.all_options()}),
+        width=settings.width,
+        depth=settings.depth,
+        greedy=settings.greedy,
+        config=settings.plain(),
+    )
+
+
+def _evaluate(folder: RunFolder, settings: Settings, progress: bool) -> None:
+    opponents = [SELF, *BASELINES] if settings.options.cooperative else BASELINES
+    document = evaluation_document(
+        folder.policy,
+        settings.game,
+        opponents,
+        settings.eval_games,
+        settings.seed,
+        progress=progress,
+    )
+    write_json(folder.evaluation, document)
