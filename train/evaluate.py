@@ -90,9 +90,11 @@ def _main(argv: Sequence[str] | None = None) -> None:
             plot=given.plot and Path(given.plot),
             **rules,
         )
-        print_evaluation(document)
-        if given.json:
-            write_json(given.json, document)
+        try:  # Neither a full disk nor a closed pipe loses the results.
+            if given.json:
+                write_json(given.json, document)
+        finally:
+            print_evaluation(document)
 
 
 if __name__ == "__main__":

@@ -68,7 +68,7 @@ class Regret:
 
     def _is_agent(self, deals: Deals, rows: Array, seats: Array) -> Array:
         is_agent = np.array([agent is self._match.lineup[0] for agent in self._match.lineup])
-        return is_agent[(seats - deals.seat_of[rows]) % len(is_agent)]  # type: ignore[no-any-return]
+        return is_agent[(seats - deals.seat_of[rows]) % len(is_agent)]
 
     def _watch(
         self,

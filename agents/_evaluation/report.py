@@ -29,8 +29,7 @@ def print_evaluation(document: Mapping[str, Any]) -> None:
         _print_differences(results, word)
     if results[0].regret is not None:
         _print_regrets(rows)
-    for result in results:
-        _print_mistakes(result)
+    _print_mistakes(results)
 
 
 def task_title(document: Mapping[str, Any]) -> str:
@@ -92,16 +91,17 @@ def _print_regrets(results: Sequence[Result]) -> None:
             for place, seat in enumerate(seats):
                 where = f"{place} to its left" if place else "its seat"
                 rows.append(cells(f"  {where}: {seat['agent']}", seat))
-    print_table(["team", "regret", "95% interval", *(k.replace("_", " ") for k in kinds)], rows)
+    print_table(["team", "regret", "95% interval", *kinds], rows)
 
 
-def _print_mistakes(result: Result) -> None:
-    if not result.mistakes:
+def _print_mistakes(results: Sequence[Result]) -> None:
+    by_position = {m["position"]: m for result in results for m in result.mistakes or []}
+    if not by_position:
         return
-    print_line(f"Costliest mistakes of {result.agent} with {label(result.against)}")
-    for mistake in result.mistakes[:_MISTAKES_SHOWN]:
+    print_line(f"Costliest mistakes of {results[0].agent}")
+    for mistake in sorted(by_position.values(), key=lambda m: -m["cost"])[:_MISTAKES_SHOWN]:
         print_line("")
-        print_line(f"  Cost {mistake['cost']:.4f}, in deal {mistake['deal']}")
+        print_line(f"  Cost {mistake['cost']:.4f}: {mistake['kind']}")
         print_line(
             f"  Chose ({mistake['probability']:.0%}): {mistake['action']}, "
             f"which wins {mistake['value']:.4f}"
