@@ -14,7 +14,7 @@ from envs._input.errors import printable
 from train._tournament.tables import Document, column_role, grid, ranked
 
 _INCHES_A_CELL = 0.75
-_LONGEST_LABEL = 36
+_LABEL_WIDTH, _LABEL_LINES = 32, 4
 _DARK = 0.5  # the brightness under which a cell takes white text
 _LUMA = (0.299, 0.587, 0.114)
 
@@ -29,7 +29,8 @@ def heat_map(document: Document) -> bytes:
 
 
 def _figure(document: Document) -> Figure:
-    labels = [_label(name) for name in ranked(document)]
+    names = map(printable, ranked(document))
+    labels = [textwrap.fill(name, _LABEL_WIDTH, max_lines=_LABEL_LINES) for name in names]
     rates = np.array([[c["win_rate"] if c else np.nan for c in row] for row in grid(document)])
     if document["cooperative"]:
         colours, scale = colormaps["viridis"], Normalize(0, 1)
@@ -44,16 +45,10 @@ def _figure(document: Document) -> Figure:
         if not np.isnan(rate):
             ink = "white" if np.dot(colours(scale(rate))[:3], _LUMA) < _DARK else "black"
             axes.text(column, row, f"{rate:.3f}", ha="center", va="center", color=ink)
-    axes.set_xticks(range(len(labels)), labels, rotation=30, ha="right", rotation_mode="anchor")
+    axes.set_xticks(range(len(labels)), labels, rotation=90)
     axes.set_yticks(range(len(labels)), labels)
     axes.set(xlabel=column_role(document), ylabel="agent")
     axes.set_title(textwrap.fill(task_title(document), 50), fontsize="medium")
     bar = figure.colorbar(image, cax=axes.inset_axes((1.04, 0, 0.04, 1)), label="win rate")
     bar.ax.set_yscale("linear")
     return figure
-
-
-def _label(name: str) -> str:
-    """Both ends of a long name: paths differ at either."""
-    name, half = printable(name), _LONGEST_LABEL // 2
-    return name if len(name) <= _LONGEST_LABEL else f"{name[:half]}…{name[-half:]}"
