@@ -7,6 +7,7 @@ from pathlib import Path
 from agents._evaluation import evaluation_document, print_evaluation
 from agents._evaluation.document import DEFAULT_GAMES
 from agents._evaluation.seating import flattened
+from agents._neural.files import POLICY_NAME
 from envs._input.errors import InputError, printable
 from envs._input.files import write_json
 from train._cli.shell import Parser, check_outputs, chosen_task, clean_exit
@@ -55,7 +56,8 @@ def _parser() -> Parser:
 
 
 def _check_files(outputs: Sequence[str | None], agents: Sequence[str]) -> None:
-    used = {os.path.realpath(name) for name in agents if os.path.isfile(name)}  # noqa: PTH113
+    policies = [path for name in agents for path in (Path(name), Path(name, POLICY_NAME))]
+    used = {os.path.realpath(path) for path in policies if os.path.isfile(path)}  # noqa: PTH113
     for output in filter(None, outputs):
         if os.path.realpath(output) in used:
             raise InputError(f"{printable(output)} is named twice; give each output its own file")

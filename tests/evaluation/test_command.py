@@ -8,6 +8,7 @@ import pytest
 from PIL import Image
 
 import agents
+from agents._neural.files import Header, write_policy
 from train.evaluate import _main, print_evaluation
 
 STORED = Path(__file__).parents[1] / "data" / "formats" / "evaluation-1.json"
@@ -55,6 +56,16 @@ def test_a_closed_pipe_loses_no_results(tmp_path, monkeypatch):
     with pytest.raises(SystemExit):
         _main(["random", "--games", "4", "--json", str(tmp_path / "e.json")])
     assert agents.read_evaluation(tmp_path / "e.json")["results"][0].games == 4
+
+
+def test_no_output_replaces_the_policy(tmp_path, capsys):
+    path = tmp_path / "policy.safetensors"
+    task = {"game": "pingvasion", "version": 0, "options": {}, "player_counts": [4]}
+    write_policy(path, Header(**task, width=8, depth=1, greedy=False, config={}), {})
+    for agent in (path, tmp_path):
+        with pytest.raises(SystemExit, match="2"):
+            _main([str(agent), "--json", str(path)])
+        assert "named twice" in capsys.readouterr().err
 
 
 def test_the_plot_is_a_picture(tmp_path):
