@@ -76,7 +76,7 @@ class Core:
 
     def field(self, name: str) -> Array:
         """A live view of one field of all states, such as `seat` or `over`."""
-        return self.states.view(self.game.rules.STATE)[name][:, 0]  # type: ignore[no-any-return]
+        return self.states.view(self.game.rules.STATE)[name][:, 0]
 
     def turn(self, row: int = 0) -> tuple[int, bool]:
         """One game's `seat` and `over`, several times faster than `field`."""
@@ -103,7 +103,7 @@ class Core:
 
     def step(self, rows: Array, actions: Array) -> None:
         """Plays an int64 action in each game that is not over. An error changes nothing."""
-        before = self.states.copy() if len(self.script) else None
+        before = self.states.copy() if len(self.script) else self.states  # Only a script can fail.
         status, index = self._loops.step(
             self.states, self.history, rows, actions, self.script, self.strict
         )
@@ -164,7 +164,7 @@ class Core:
         where = f" in game {row}" if len(self.rows) > 1 else ""
         return f"illegal action {action} by player_{seat}{where}: its mask allows {list(legal)}"
 
-    def _report(self, status: Status, row: int, action: int, before: Array | None) -> None:
+    def _report(self, status: Status, row: int, action: int, before: Array) -> None:
         s = self.position(row)
         if status is Status.OUT_OF_RANGE:
             last = self.game.rules.NUM_ACTIONS - 1

@@ -109,4 +109,4 @@ def distinct(agents: Sequence[Any]) -> tuple[list[Any], list[int]]:
 def rotated(lineup: Sequence[int], first_seats: Array) -> Array:
     """A line-up for each game, with `lineup[0]` in the given seat and the rest to its left."""
     offsets = (np.arange(len(lineup)) - first_seats[:, None]) % len(lineup)
-    return np.asarray(lineup)[offsets]  # type: ignore[no-any-return]
+    return np.asarray(lineup)[offsets]

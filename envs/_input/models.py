@@ -1,9 +1,9 @@
 """Validated settings: one way to read options, configs and records into pydantic models."""
 
 import numbers
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from decimal import Decimal, InvalidOperation
-from typing import Annotated, Any, ClassVar, Self, get_args
+from typing import Annotated, Any, ClassVar, Self, TypeGuard, get_args
 
 import numpy as np
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
@@ -32,6 +32,11 @@ def _whole(value: object) -> int:
     if number != number.to_integral_value():
         raise ValueError(f"must be a whole number, not {quoted(value)}")
     return int(number)
+
+
+def is_list(value: object) -> TypeGuard[Sequence[Any]]:
+    """Whether the value lists items, as a list, a tuple or an array does."""
+    return isinstance(value, list | tuple) or (isinstance(value, np.ndarray) and value.ndim > 0)
 
 
 def _switch(value: object) -> object:

@@ -3,10 +3,8 @@
 from collections import Counter
 from collections.abc import Sequence
 
-import numpy as np
-
 from envs._input.errors import InputError
-from envs._input.models import whole_number
+from envs._input.models import is_list, whole_number
 from envs.pingvasion.cards import COPIES, NUM_VALUES
 from envs.pingvasion.options import PingvasionOptions
 
@@ -34,6 +32,6 @@ def write_chance(outcomes: Sequence[int], options: PingvasionOptions) -> list[li
 
 
 def _items(value: object, count: int, what: str) -> list[object]:
-    if not isinstance(value, list | tuple | np.ndarray) or len(value) != count:
+    if not is_list(value) or len(value) != count:
         raise InputError(f"impossible chance: it must list {count} {what}")
     return list(value)

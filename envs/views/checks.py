@@ -13,7 +13,7 @@ from envs._input.names import folded
 
 def one_action(action: Any, core: Core) -> int:
     if type(action) is not int and not isinstance(action, np.integer):
-        array = np.asarray(action)
+        array = _as_array(action)
         if array.shape or array.dtype.kind not in "iu":
             raise InputError(
                 f"an action must be one integer, not {quoted(action)} "
@@ -28,7 +28,7 @@ def one_action(action: Any, core: Core) -> int:
 
 def many_actions(actions: Any, core: Core) -> Array:
     """The core checks their range."""
-    array = np.asarray(actions)
+    array = _as_array(actions)
     if array.shape != core.rows.shape:
         raise InputError(
             f"actions must have shape {core.rows.shape}, one for each game, not {array.shape}"
@@ -51,3 +51,10 @@ def reset_script(options: object, core: Core) -> Array:
     if options.get("chance") is None:
         return NO_SCRIPT
     return np.array(core.game.read_chance(options["chance"], core.options), np.int64)
+
+
+def _as_array(value: Any) -> Array:
+    try:
+        return np.asarray(value)
+    except ValueError:
+        raise InputError(f"the actions have a ragged shape: {quoted(value)}") from None

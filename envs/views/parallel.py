@@ -43,6 +43,12 @@ class ParallelView(SeatsView, ParallelEnv):  # type: ignore[misc]
         observations = self._look(infos)
         return observations, rewards, dict.fromkeys(infos, over), dict.fromkeys(infos, False), infos
 
+    def observe(self, agent: str) -> dict[str, Array]:
+        """What the latest step gave this seat, or what it holds in a resampled game."""
+        self._require_reset("observe")
+        self._seat_of(agent)
+        return self._observations()[0][agent]
+
     def _in_seat_order(self, actions: Mapping[str, Any]) -> list[int]:
         if not isinstance(actions, Mapping):
             raise InputError(f"actions must be a dict by agent, not {quoted(actions)}")
@@ -58,15 +64,19 @@ class ParallelView(SeatsView, ParallelEnv):  # type: ignore[misc]
 
     def _look(self, infos: dict[str, Info]) -> Observations:
         """Each seat's observation. Notes who acts, in `infos` too."""
-        seats = np.arange(len(self.possible_agents))
-        vectors, masks = self._core.observe(np.zeros_like(seats), seats, simultaneous=True)
-        acting = masks.any(axis=1)
-        masks[~acting, 0] = 1
-        self._acting: list[int] = seats[acting].tolist()
+        observations, acting = self._observations()
+        self._acting: list[int] = np.flatnonzero(acting).tolist()
         for info, acts in zip(infos.values(), acting, strict=True):
             info["acting"] = int(acts)
         self._show_if_human()
+        return observations
+
+    def _observations(self) -> tuple[Observations, Array]:
+        seats = np.arange(len(self.possible_agents))
+        vectors, masks = self._core.observe(np.zeros_like(seats), seats, simultaneous=True)
+        acting = np.asarray(masks.any(axis=1))
+        masks[~acting, 0] = 1
         return {
             agent: {"observation": vector, "action_mask": mask}
             for agent, vector, mask in zip(self.possible_agents, vectors, masks, strict=True)
-        }
+        }, acting

@@ -12,7 +12,7 @@ Key = tuple[str, str | None]  # "observation", "action" or "state", and whose it
 _MASK_DTYPE = np.dtype(np.int8)
 
 
-class Actions(spaces.Discrete):  # type: ignore[type-arg]
+class Actions(spaces.Discrete):
     """Draws what `Discrete` draws. Its masked `sample` takes longer than several steps."""
 
     def sample(self, mask: Any = None, probability: Any = None) -> Any:

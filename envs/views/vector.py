@@ -84,7 +84,7 @@ class VectorView(ManyGamesView, VectorEnv[Array, Array, Array]):
         """A frame for each game. A window shows the first game alone."""
         if self.render_mode in (None, "human"):
             return super().render()
-        return tuple(self._render(row) for row in self._core.rows)
+        return tuple(self._render(row) for row in range(self.num_envs))
 
     def close(self, **_: Any) -> None:
         super().close()
@@ -107,6 +107,8 @@ class VectorView(ManyGamesView, VectorEnv[Array, Array, Array]):
         last_seen = np.full(self.num_envs, None, object)
         for row in np.flatnonzero(ended):
             last_seen[row] = final.observations[row].copy()
+        for rows in final.infos.values():
+            rows[~ended] = 0
         finals = {"final_obs": last_seen, "final_info": _vector_infos(final.infos, ended)}
         infos = _vector_infos(fresh.infos, everywhere) | _vector_infos(finals, ended)
         return fresh.observations, infos

@@ -2,9 +2,8 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from envs._input.errors import InputError, quoted
+from envs._input.models import is_list
 from envs._input.names import choose
 from envs.voila_lours.options import VoilaOptions
 from envs.voila_lours.rules import MAX_STEPS, Outcome
@@ -14,7 +13,7 @@ _NAMES = [outcome.name.lower() for outcome in Outcome]
 
 def read_chance(chance: object, options: VoilaOptions) -> list[int]:
     """Refuses what no actions could make possible; the rest is checked as it falls."""
-    if not isinstance(chance, list | tuple | np.ndarray) or len(chance) > MAX_STEPS:
+    if not is_list(chance) or len(chance) > MAX_STEPS:
         raise InputError(f"chance must list up to {MAX_STEPS} outcomes, not {quoted(chance)}")
     outcomes = [_NAMES.index(choose(name, _NAMES, "outcome of chance")) for name in chance]
     for back, tiles in enumerate(options.tiles):

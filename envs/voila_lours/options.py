@@ -2,11 +2,10 @@
 
 from typing import Annotated, Literal, Self
 
-import numpy as np
 from pydantic import BeforeValidator, model_validator
 
 from envs._engine.contract import Options, Record
-from envs._input.models import between, spelt
+from envs._input.models import between, is_list, spelt
 
 MAX_KEEPERS = 4
 MAX_TOKENS = 12
@@ -20,7 +19,7 @@ Count = Annotated[int, between(0, MAX_TILES)]
 
 def _four_counts(value: object) -> object:
     counts = value.strip("()[] ").split(",") if isinstance(value, str) else value
-    if not isinstance(counts, list | tuple | np.ndarray) or len(counts) != NUM_BACKS:
+    if not is_list(counts) or len(counts) != NUM_BACKS:
         raise ValueError("must be four counts (blank, plus, double_plus, turn), such as 8,6,3,3")
     return tuple(counts)
 

@@ -1,0 +1,21 @@
+"""The speed benchmark counts the steps that are really played."""
+
+import envs
+from benchmarks import speed
+
+
+def test_an_aec_trial_counts_one_games_actions():
+    env = envs.make("pingvasion")
+    for by_space in (True, False):
+        assert speed.aec_trial(env, by_space)()[0] == len(env.record()["actions"])
+
+
+def test_a_vector_trial_does_not_count_steps_that_only_deal():
+    trial = speed.vector_trial(envs.make_vector("pingvasion", 4, rounds=1))
+    assert [trial()[0] for _ in range(5)] == [4, 4, 4, 0, 4]
+
+
+def test_the_copied_game_is_played_legally(recwarn):
+    steps, copies = speed.copy_trials("pingvasion")
+    assert steps()[0] > 0 and copies()[0] == 100
+    assert not recwarn

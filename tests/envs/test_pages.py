@@ -1,0 +1,38 @@
+"""The tables on each game's page say what the code does."""
+
+import ast
+import re
+
+import pytest
+
+from envs._games import GAMES
+from tests.envs.support import DATA
+
+
+def section(name, title):
+    page = (DATA.parents[1] / "docs" / f"{name}.md").read_text(encoding="utf-8")
+    return page.partition(f"\n## {title}\n")[2].partition("\n## ")[0]
+
+
+def rows(text):
+    lines = [line for line in text.splitlines() if line.startswith("| `")]
+    return [[cell.strip(" `") for cell in line.split("|")[1:-1]] for line in lines]
+
+
+@pytest.mark.parametrize("name", GAMES)
+def test_the_observation_and_state_tables(name):
+    encoding = GAMES[name].encoding
+    for title, layout in (("Observation", encoding.OBSERVATION), ("State", encoding.FULL_STATE)):
+        text = section(name, title) or section(name, "Observation")
+        expected = [
+            [field.name, f"{at.start}:{at.stop}", " × ".join(map(str, field.shape or [1]))]
+            for field, at in zip(layout.fields, layout.slices.values(), strict=True)
+        ]
+        assert [row[:3] for row in rows(text)] == expected
+        assert re.findall(r"(\d+) floats", text) == [str(layout.size)]
+
+
+@pytest.mark.parametrize("name", GAMES)
+def test_the_table_of_options(name):
+    stated = {row[0]: ast.literal_eval(row[1]) for row in rows(section(name, "Options"))}
+    assert stated == dict(GAMES[name].options())
