@@ -20,8 +20,8 @@ def guide(s: Record) -> list[str]:
     return [
         "Each round you draw two cards, pass one to each neighbour, and play one. Your played "
         "cards add up to your force in their zone. At the end, the greatest force in a zone scores "
-        f"all its owner's hand cards of that zone{bonus}, and any other "
-        "force his lowest one. The highest total wins.",
+        f"all its owner's hand cards of that zone{bonus}, and any smaller "
+        "force only the lowest of them. The highest total wins.",
         "1, Ninja Twins: you play two cards in the next round.",
         f"2, Kamikaze: {kamikaze_effect(s)}.",
         "3, Spotter: in the next round you play after the others have shown their cards.",

@@ -70,10 +70,10 @@ def _ring(board: Scene, s: Record) -> None:
     for tile in range(s.ring):
         removable = not s.over and s.phase == Phase.TILE and rules.is_free(s, tile)
         board.put(sprites.tile(bool(removable)), *_spot(s, tile))
-        if tile in walked:
+        if tile in walked and tile not in standing:
             board.put(sprites.footprint(int(s.seat)), *_spot(s, tile))
         if tile:
-            inwards = 68 if tile in standing else 56 if tile in walked else 0
+            inwards = 68 if tile in standing or tile in walked else 0
             board.put(
                 label(str(tile), 20, INK if inwards else MUTED, True), *_spot(s, tile, inwards)
             )

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 
 from rich.console import Console
+from rich.status import Status
 from rich.text import Text
 
 from envs._engine.contract import Game
@@ -24,6 +25,10 @@ class Terminal:
     def say(self, lines: Iterable[str], style: str = "") -> None:
         for line in lines:
             self._console.print(self._styled(line, style))
+
+    def waiting(self, message: str) -> Status:
+        """A spinner for the length of a `with` block."""
+        return self._console.status(message, spinner="line")
 
     def show_board(self, board: str) -> None:
         heading, *rest = board.splitlines()

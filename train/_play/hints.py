@@ -37,7 +37,7 @@ class Adviser:
             worth_showing = figures >= _WORTH_SHOWING
         best = sorted(np.flatnonzero(worth_showing), key=lambda a: -figures[a])[:_MOVES_SHOWN]
         names = [core.game.action_name(core.position(), int(action)) for action in best]
-        lines = [f"  {figures[a]:6.1%}  {name}" for a, name in zip(best, names, strict=True)]
+        lines = [f"  {figures[a]:7.2%}  {name}" for a, name in zip(best, names, strict=True)]
         return ["Hint: " + heading.format(names[0]), *lines]
 
     @cached_property

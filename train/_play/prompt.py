@@ -1,6 +1,7 @@
 """Asking a person for a move."""
 
 import difflib
+import math
 import re
 import sys
 
@@ -31,7 +32,9 @@ class Prompt:
                 case "quit" | "q" | "exit":
                     raise EOFError
                 case "hint" | "h":
-                    self._terminal.say(self._adviser.hint())
+                    with self._terminal.waiting("Thinking; the first hint can take a while"):
+                        hint = self._adviser.hint()
+                    self._terminal.say(hint)
                 case "board":
                     self._show(s)
                 case "help":
@@ -43,14 +46,9 @@ class Prompt:
 
     def _show(self, s: Record) -> None:
         self._terminal.show_board(self._game.text(s, int(s.seat)))
-        items = [
-            f"{spellings[0]:>2}) {self._game.action_name(s, action)}"
-            for action, spellings in self._game.commentary.spellings(s).items()
-        ]
-        width = max(map(len, items)) + 1
-        rows = -(-len(items) // max(1, self._terminal.width // width))
-        menu = ["".join(item.ljust(width) for item in items[row::rows]) for row in range(rows)]
-        self._terminal.say(["", *map(str.rstrip, menu)])
+        spellings = self._game.commentary.spellings(s)
+        moves = {forms[0]: self._game.action_name(s, a) for a, forms in spellings.items()}
+        self._terminal.say(["", *_menu(moves, self._terminal.width)])
 
     def _read(self) -> str:
         try:
@@ -79,6 +77,17 @@ class Prompt:
             complaint += f" Did you mean '{self._game.action_name(s, actions[nearest[0]])}'?"
         self._terminal.say([complaint])
         return None
+
+
+def _menu(moves: dict[str, str], width: int) -> list[str]:
+    """Keys and names in few lines, so that the board stays on the screen."""
+    patterns = {name.replace(key, "N") for key, name in moves.items()}
+    if len(moves) > 1 and len(patterns) == 1:
+        return [f" N) {patterns.pop()}, where N is one of", "    " + " ".join(moves)]
+    items = [f"{key:>2}) {name}" for key, name in moves.items()]
+    column = max(map(len, items)) + 1
+    rows = math.ceil(len(items) / max(1, width // column))
+    return ["".join(i.ljust(column) for i in items[row::rows]).rstrip() for row in range(rows)]
 
 
 def _key(spelling: str) -> str:
