@@ -1,0 +1,1 @@
+"""Private: planning, running and reporting a sweep."""

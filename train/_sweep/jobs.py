@@ -1,0 +1,104 @@
+"""The two kinds of work: a training run, and some of a reference agent's games.
+
+A job names its files relative to a root, which is the sweep's folder or a stand-in for it.
+"""
+
+import contextlib
+import warnings
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from agents._evaluation.dealing import chunks
+from agents._evaluation.evaluator import is_solved
+from agents._evaluation.scoring import Score
+from agents._evaluation.seating import Seating
+from agents._exact import best_play
+from envs._engine.contract import Array
+from envs._input.errors import InputError
+from train import ppo
+from train._ppo.checks import users_factories
+from train._ppo.folder import RunFolder
+from train._ppo.settings import Settings
+
+REFERENCE_SEED = 0
+_LONGEST_ERROR = 600
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    path: str
+    settings: Settings
+    inputs: tuple[str, ...]
+
+    def do(self, root: Path) -> None:
+        # From the root, no stored file names a place on one machine. But a user's own agent may
+        # read files from where the sweep was started.
+        stays = users_factories(self.settings) and not self.inputs
+        with contextlib.chdir(Path.cwd() if stays else root):
+            folder = RunFolder(root / self.path if stays else self.path)
+            if folder.config.exists():
+                ppo.resume(folder.path, progress=False, **self.settings.plain())
+            else:
+                ppo.run(None, folder.path, progress=False, **self.settings.plain())
+
+
+class Played(NamedTuple):
+    shares: Array  # for each deal
+    regrets: Array | None
+    best_play: float | None
+
+
+@dataclass(frozen=True, eq=False)
+class Games:
+    path: str  # where the score of all the agent's games will be
+    game: str
+    rules: dict[str, Any]
+    agent: str
+    sha256: str | None
+    deals: range
+    inputs: tuple[str, ...]
+
+    def do(self, root: Path) -> Played:
+        agent = f"{root}/{self.agent}" if self.inputs else self.agent
+        with warnings.catch_warnings(action="ignore"):  # The sweep has loaded it, and warned.
+            seating = Seating(self.game, self.rules, [])
+            match = seating.match(agent)
+        if match.lineup[0]._description.get("sha256") != self.sha256:
+            raise InputError("the worker has other weights for this agent than the sweep has")
+        solved = is_solved(seating)
+        score = Score(match, REFERENCE_SEED, solved)
+        played = map(score.play, chunks(self.deals.start, len(self.deals)))
+        shares, regrets = zip(*played, strict=True)
+        if not solved:
+            return Played(np.concatenate(shares), None, None)
+        best = best_play(seating.game, seating.options)
+        return Played(np.concatenate(shares), np.concatenate(regrets), best)
+
+
+Job = Run | Games
+
+
+class Outcome(NamedTuple):
+    error: str | None = None
+    played: Played | None = None
+
+
+def attempt(job: Job, root: Path) -> Outcome:
+    try:
+        return Outcome(played=job.do(root))
+    except (Exception, SystemExit) as error:  # A user's agent can raise anything.
+        return Outcome(in_words(error))
+
+
+def in_words(error: BaseException) -> str:
+    kind = "" if isinstance(error, InputError) else f"{type(error).__name__}: "
+    return (kind + " ".join(str(error).split()))[:_LONGEST_ERROR]
+
+
+def threads_for(jobs: Iterable[Job]) -> int:
+    """The cores that a worker needs, to do any of these jobs."""
+    return max((job.settings.threads for job in jobs if isinstance(job, Run)), default=1)

@@ -1,0 +1,105 @@
+"""Trains on a grid of tasks, settings and seeds, and reports it beside reference agents."""
+
+import os
+from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Any
+
+from envs._input.errors import InputError, printable
+from envs._input.files import PathLike, read_yaml, write_json, write_whole
+from envs._input.models import whole_number
+from envs._input.names import choose
+from train._cli.shell import Parser, check_outputs, clean_exit
+from train._ppo.config import PRESETS
+from train._sweep.cluster import do_on_cluster, joined
+from train._sweep.config import read_sweep
+from train._sweep.folder import locked
+from train._sweep.local import do_locally
+from train._sweep.plan import Plan
+from train._sweep.tables import PICTURE, as_csv, as_markdown, print_sweep
+from train._sweep.work import fill_in
+
+__all__ = ["print_sweep", "sweep"]
+
+_MAX_WORKERS = 4096
+_JSON, _CSV, _MARKDOWN = "sweep.json", "sweep.csv", "sweep.md"
+
+
+def sweep(
+    config: PathLike | Mapping[str, Any],
+    out: PathLike | None = None,
+    *,
+    workers: int | None = None,
+    ray: str | None = None,
+    report: PathLike | None = None,
+    progress: bool = False,
+) -> dict[str, Any]:
+    """Does what the folder `out` still lacks, and gives the results as JSON data.
+
+    `config` is a preset's name, a file, or what a file would hold. `ray` is the address of a
+    cluster to work on. The folder `report` gets a copy of the tables and the plot. What failed
+    raises nothing, but is listed under "failures".
+    """
+    if workers is not None:
+        workers = whole_number("workers", workers, 1, _MAX_WORKERS)
+    if isinstance(config, Mapping):
+        if out is None:
+            raise InputError("a config that is not a file needs `out`, the sweep's folder")
+        stored, source, root = config, "config", Path(out)
+    else:
+        path = _find(config)
+        stored, source = read_yaml(path), str(path)
+        root = Path("runs", path.stem) if out is None else Path(out)
+    plan = Plan(read_sweep(stored, printable(source)), source)
+    folders = [root] if report is None else [root, Path(report)]
+    with nullcontext() if ray is None else joined(ray), locked(root):
+        for folder in folders:
+            check_outputs([folder / name for name in (_JSON, _CSV, _MARKDOWN, PICTURE)], [source])
+        backend = do_locally if ray is None else do_on_cluster
+        return _report(plan, folders, fill_in(plan, root, backend, workers, progress))
+
+
+def _find(config: PathLike) -> Path:
+    if Path(config).is_file():
+        return Path(config)
+    presets = {path.stem: path for path in sorted((PRESETS / "sweeps").glob("*.yaml"))}
+    try:
+        return presets[choose(os.fspath(config).removesuffix(".yaml"), presets, "sweep")]
+    except InputError as error:
+        raise InputError(f"no file {printable(config)}, and {error}") from None
+
+
+def _report(plan: Plan, folders: list[Path], failures: dict[str, str]) -> dict[str, Any]:
+    from train._sweep.document import sweep_document
+    from train._sweep.plot import curves_picture
+
+    document = sweep_document(plan, folders[0], failures)
+    picture = curves_picture(document)
+    for folder in folders:
+        write_json(folder / _JSON, document)
+        write_whole(folder / _CSV, as_csv(document))
+        write_whole(folder / _MARKDOWN, as_markdown(document))
+        write_whole(folder / PICTURE, picture)
+    return document
+
+
+def _main(argv: Sequence[str] | None = None) -> None:
+    parser = Parser("sweep", __doc__)
+    parser.add_argument("config", metavar="CONFIG", help="a YAML file, or a preset: benchmark")
+    parser.add_argument("--out", metavar="DIR", help="the sweep's folder (default: runs/CONFIG)")
+    parser.add_argument("--workers", metavar="N", help="jobs at a time (default: the cores)")
+    parser.add_argument("--ray", metavar="ADDRESS", help="work on this running Ray cluster")
+    parser.add_argument("--report", metavar="DIR", help="also write the tables and the plot here")
+    given = parser.parse_args(argv)
+    with clean_exit():
+        document = sweep(**vars(given), progress=True)
+        print_sweep(document)
+        if failed := len(document["failures"]):
+            raise SystemExit(
+                f"error: {failed} failed, as listed; the same command tries them again"
+            )
+
+
+if __name__ == "__main__":
+    _main()
