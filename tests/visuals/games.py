@@ -1,8 +1,6 @@
 """Games of random play to look at."""
 
-import numpy as np
-
-import envs
+from tests.envs.support import Counter, finish, positions, started
 
 TASKS = [
     *(("voila_lours", {"num_players": players}) for players in (1, 2, 3, 4)),
@@ -15,38 +13,15 @@ TASKS = [
 ]
 
 
-def task_id(value):
-    return "-".join(map(str, value.values())) if isinstance(value, dict) else value
-
-
 def random_play(game, seed=0, **rules):
     """Yields one environment in each position, the last one too."""
-    env, generator = envs.make(game, **rules), np.random.default_rng(seed)
-    env.reset(seed=seed)
-    yield env
-    while not env.last()[2]:
-        env.step(generator.choice(np.flatnonzero(env.last()[0]["action_mask"])))
-        yield env
+    return positions(started(game, seed, **rules), seed)
 
 
 def random_record(game, seed=0, **rules):
-    *_, env = random_play(game, seed, **rules)
-    return env.record()
-
-
-class Counting:
-    """An agent with memory: at its seat's n-th decision it takes the n-th legal action."""
-
-    def initial_state(self, n):
-        return np.zeros(n, int)
-
-    def step(self, observation, state):
-        probabilities = np.zeros(observation["action_mask"].shape)
-        for row, mask in enumerate(observation["action_mask"]):
-            legal = np.flatnonzero(mask)
-            probabilities[row, legal[state[row] % len(legal)]] = 1
-        return probabilities, state + 1
+    return finish(started(game, seed, **rules), seed).record()
 
 
 def build(game, rules, note=""):
-    return Counting()
+    """An agent whose name can hold any text."""
+    return Counter()

@@ -9,7 +9,8 @@ import pytest
 from PIL import Image
 
 import envs
-from tests.visuals.games import TASKS, random_play, task_id
+from tests.envs.support import task_id
+from tests.visuals.games import TASKS, random_play
 
 
 @pytest.mark.parametrize(("game", "rules"), TASKS, ids=task_id)

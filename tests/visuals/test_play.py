@@ -8,7 +8,7 @@ import pytest
 
 import envs
 from envs._engine.choosing import EvenPlay
-from tests.visuals.games import Counting
+from tests.envs.support import Counter
 from train._play import hints
 from train.play import _main, play
 
@@ -136,7 +136,7 @@ def test_ctrl_c_while_an_agent_thinks_keeps_the_moves_so_far(keyboard, tmp_path)
 
 def test_agents_with_memory_keep_one_for_each_seat(keyboard):
     keyboard(*["1"] * 20)
-    record = play("pingvasion", Counting(), seat=1, seed=0, num_players=3, rounds=3)
+    record = play("pingvasion", Counter(), seat=1, seed=0, num_players=3, rounds=3)
     env, turns = envs.replay(record | {"actions": []}), dict.fromkeys(("player_0", "player_2"), 0)
     for action in record["actions"]:
         if env.agent_selection in turns:

@@ -6,7 +6,8 @@ import pytest
 from PIL import Image
 
 import envs
-from tests.visuals.games import Counting, random_record
+from tests.envs.support import Counter
+from tests.visuals.games import random_record
 from train._replay.story import read_moments, tell
 from train.replay import _main, replay
 
@@ -44,7 +45,7 @@ def test_without_outputs_it_tells_the_game(file, capsys):
 
 
 def test_an_agent_with_memory_keeps_one_for_each_seat(record):
-    story, turns = tell(*read_moments(record), Counting(), exact=True), [0, 0]
+    story, turns = tell(*read_moments(record), Counter(), exact=True), [0, 0]
     for moment, moves in zip(story.moments[:-1], story.moves, strict=False):
         assert moves[turns[moment.state.seat] % len(moves)].probability == 1
         assert [move.played for move in moves].count(True) == 1

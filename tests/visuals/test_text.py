@@ -6,7 +6,8 @@ import pytest
 
 import envs
 from envs.pingvasion.text import card_name
-from tests.visuals.games import TASKS, random_play, task_id
+from tests.envs.support import task_id
+from tests.visuals.games import TASKS, random_play
 
 CARD = re.compile(r"(?:Antarctica|Desert|Jungle|City|Moon) \d")
 
