@@ -1,8 +1,10 @@
 """Exact figures, for any game that has them. Agents are loaded ones."""
 
+import io
 from collections.abc import Sequence
 from importlib import import_module
-from typing import Any, Protocol, cast
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Protocol, cast
 
 import numpy as np
 
@@ -10,10 +12,15 @@ from agents._agent import Observation, as_batch
 from envs._engine.contract import Array, Game, Options
 from envs._engine.memory import has_memory
 from envs._input.errors import InputError
-from envs._input.files import PathLike
+from envs._input.files import PathLike, write_whole
+from envs._input.names import choose
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 #: For each game that is small enough, the module that implements `_Method`.
 _METHODS = {"voila_lours": "agents.voila_lours.exact"}
+_PICTURE_FORMATS = ("png", "pdf", "svg")
 _SAMPLE = "estimate it from sampled games instead (leave out --exact)"
 _TRAIN = "train a best response instead, which gives a lower bound"
 _SEARCH = "use the agent 'search' as a strong reference instead"
@@ -39,7 +46,7 @@ class _Method(Protocol):
 
     def response_share(self, options: Options, agent: Any, seat: int, progress: bool) -> float: ...
 
-    def plot_choices(self, options: Options, agent: Any, path: PathLike) -> None: ...
+    def draw_choices(self, options: Options, agent: Any) -> "Figure": ...
 
 
 def is_solved(game: Game, options: Options) -> bool:
@@ -114,10 +121,23 @@ def best_response_share(
     return _method(game, _TRAIN).response_share(options, agent, seat, progress)
 
 
+def check_plot(game: Game, options: Options, agent: Any, path: PathLike) -> None:
+    """Refuses what `plot_choices` cannot do."""
+    check_solved(game, options)
+    _refuse("a map of choices", _memory_obstacle([agent]), "read its costliest mistakes instead")
+    _picture_format(path)
+
+
 def plot_choices(game: Game, options: Options, agent: Any, path: PathLike) -> None:
     """Writes a picture of the agent's choices beside those of best play."""
-    _refuse("a map of choices", _memory_obstacle([agent]), "read its costliest mistakes instead")
-    _solver(game, options).plot_choices(options, agent, path)
+    check_plot(game, options, agent, path)
+    figure, picture = _solver(game, options).draw_choices(options, agent), io.BytesIO()
+    figure.savefig(picture, format=_picture_format(path))
+    write_whole(path, picture.getvalue())
+
+
+def _picture_format(path: PathLike) -> str:
+    return choose(Path(path).suffix.lstrip(".") or "png", _PICTURE_FORMATS, "picture format")
 
 
 def _method(game: Game, alternative: str) -> _Method:

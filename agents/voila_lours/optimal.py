@@ -33,7 +33,9 @@ class Optimal:
         choices = masks.sum(axis=1) > 1  # Some views offer one action to a seat that only waits.
         values = self.action_values({key: rows[choices] for key, rows in observation.items()})
         actions[choices] = np.nanargmax(values, axis=1)
-        return np.eye(masks.shape[1]).take(actions, axis=0)
+        probabilities = np.zeros(masks.shape)
+        probabilities[np.arange(len(masks)), actions] = 1
+        return probabilities
 
 
 def build(game: str, rules: dict[str, Any]) -> Optimal:

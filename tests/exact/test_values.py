@@ -14,15 +14,15 @@ from tests.exact.figures import BEST_PLAY, RANDOM_PLAY
 # Small rings, where no tile may be free, keepers drop out and last chances run out.
 COOPERATIVE = [
     {"num_players": 1, "tokens": 5, "paws": 2, "tiles": (3, 2, 1, 2)},
-    {"num_players": 2, "tokens": 4, "paws": 1, "tiles": (3, 1, 1, 2)},
+    {"num_players": 2, "tokens": 4, "paws": 1, "tiles": (3, 1, 1, 1)},
     {"num_players": 3, "tokens": 3, "paws": 1, "tiles": (4, 1, 0, 1)},
     {"num_players": 4, "tokens": 2, "paws": 1, "tiles": (4, 0, 0, 2)},
 ]
 COMPETITIVE = [
     {"mode": "competitive", **rules}
     for rules in [
-        {"num_players": 2, "tokens": 4, "paws": 2, "tiles": (3, 2, 1, 1), "last_chance_turns": 1},
-        {"num_players": 2, "tokens": 3, "paws": 1, "tiles": (4, 1, 1, 1), "last_chance_turns": 2},
+        {"num_players": 2, "tokens": 4, "paws": 2, "tiles": (2, 2, 1, 1), "last_chance_turns": 1},
+        {"num_players": 2, "tokens": 3, "paws": 1, "tiles": (3, 1, 1, 1), "last_chance_turns": 2},
         {"num_players": 3, "tokens": 3, "paws": 1, "tiles": (3, 1, 1, 1)},
         {"num_players": 4, "tokens": 2, "paws": 1, "tiles": (3, 1, 0, 1), "last_chance_turns": 9},
     ]

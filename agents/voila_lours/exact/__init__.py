@@ -5,7 +5,7 @@ import numpy as np
 from agents.voila_lours.exact.forward import exact_shares
 from agents.voila_lours.exact.limits import response_obstacle, shares_obstacle, solver_obstacle
 from agents.voila_lours.exact.lookahead import action_values
-from agents.voila_lours.exact.plot import plot_choices
+from agents.voila_lours.exact.plot import draw_choices
 from agents.voila_lours.exact.response import response_share
 from agents.voila_lours.exact.table import best_play
 from envs.voila_lours.rules import FLIP, NUM_ACTIONS, STOP
@@ -15,8 +15,8 @@ __all__ = [
     "MISTAKE_KINDS",
     "action_values",
     "best_play",
+    "draw_choices",
     "exact_shares",
-    "plot_choices",
     "response_obstacle",
     "response_share",
     "shares_obstacle",

@@ -50,16 +50,16 @@ def _read_states(vectors: Array, masks: Array, blank: Array, states: Array) -> i
 
 @jitable
 def _has_options(s: Record, options: Record) -> bool:
-    same: bool = s.num_players == options.num_players and s.competitive == options.competitive
+    same = s.num_players == options.num_players and s.competitive == options.competitive
     same &= s.tokens == options.tokens and s.paws == options.paws
     for back in range(NUM_BACKS):
         same &= s.backs[back] <= options.backs[back]
-    return same
+    return bool(same)
 
 
 @jitable
 def _is_possible(s: Record) -> bool:
-    possible: bool = s.shoes <= s.tokens - s.paws and s.gaps[s.seat] + s.shoes < s.ring
+    possible = s.shoes <= s.tokens - s.paws and s.gaps[s.seat] + s.shoes < s.ring
     for seat in range(MAX_KEEPERS):
         possible &= (s.gaps[seat] != CAUGHT) == (seat < s.num_players) and s.gaps[seat] < s.ring
     tiles = 0

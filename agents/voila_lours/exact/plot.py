@@ -1,7 +1,5 @@
 """When an agent flips and when it stops, beside best play in the same positions."""
 
-import io
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,31 +9,28 @@ from agents.voila_lours.optimal import Optimal
 from envs._engine.contract import Array
 from envs._engine.core import Core
 from envs._input.errors import printable
-from envs._input.files import PathLike, write_whole
-from envs._input.names import choose
 from envs.voila_lours import GAME
 from envs.voila_lours.options import VoilaOptions
 from envs.voila_lours.rules import FLIP, STATE, Phase
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
     from matplotlib.image import AxesImage
 
 _GAMES = 2048
 _TURNS_PER_DISTANCE = 64
 _NEAREST = 2  # From one tile behind, the first shoe catches the bear, so there is no choice.
-_FORMATS = ("png", "pdf", "svg")
 _TITLE_LETTERS = 48
 
 
-def plot_choices(options: VoilaOptions, agent: Any, path: PathLike) -> None:
+def draw_choices(options: VoilaOptions, agent: Any) -> "Figure":
     from matplotlib.figure import Figure
 
-    kind = choose(Path(path).suffix.lstrip(".") or "png", _FORMATS, "picture format")
     maps = flip_maps(options, [agent, Optimal(GAME, options)])
     name = printable(agent._description["name"])
     titles = [name if len(name) <= _TITLE_LETTERS else "…" + name[-_TITLE_LETTERS:], "best play"]
-    figure = Figure(figsize=(12, 4.4), layout="constrained")
+    figure = Figure(figsize=(12, 4.4), dpi=130, layout="constrained")
     panels = figure.subplots(1, 2, sharey=True)
     images = [_draw(*parts) for parts in zip(panels, maps, titles, strict=True)]
     panels[0].set_ylabel("shoes flipped so far")
@@ -44,9 +39,7 @@ def plot_choices(options: VoilaOptions, agent: Any, path: PathLike) -> None:
         f"Flip or stop? The same turns, from games of best play (keepers: {options.num_players}, "
         f"tokens: {options.tokens}, paws: {options.paws})"
     )
-    picture = io.BytesIO()
-    figure.savefig(picture, format=kind, dpi=130)
-    write_whole(path, picture.getvalue())
+    return figure
 
 
 def flip_maps(options: VoilaOptions, agents: list[Any]) -> Array:

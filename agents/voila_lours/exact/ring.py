@@ -18,7 +18,7 @@ from agents.voila_lours.exact.numbering import (
     place,
     row_of,
 )
-from envs._engine.compiler import compiled
+from envs._engine.compiler import compiled, jitable
 from envs._engine.contract import NOBODY, Array, Record
 from envs._engine.loops import as_record, blank_state
 from envs.voila_lours import GAME, rules
@@ -115,16 +115,25 @@ def _row_of_state(numbering: Numbering, states: Array) -> int:
     return row_of(numbering, states[0])
 
 
+@jitable
+def _set_up(
+    blank: Array, numbering: Numbering, ring: int, geometry: int, phase: int, states: Array
+) -> None:
+    """Into the first of the states; the second is for trying a move."""
+    states[0] = blank.view(STATE)[0]
+    place(numbering, ring, geometry, states[0])
+    states[0].phase = phase
+
+
 @compiled
 def _follow_tokens(
     blank: Array, numbering: Numbering, ring: int, after: Array, paw_chance: Array
 ) -> None:
     after_stop, after_paw, after_shoe = after[0], after[1], after[2]
-    template, states = blank.view(STATE), np.empty(2, STATE)
+    states = np.empty(2, STATE)
     s, branch = states[0], states[1]
     for geometry in range(after.shape[2]):
-        states[0] = template[0]
-        place(numbering, ring, geometry, s)
+        _set_up(blank, numbering, ring, geometry, Phase.TOKENS.value, states)
         for shoes in range(len(paw_chance)):
             if rules.is_legal(s, s.seat, STOP):
                 states[1] = s
@@ -145,12 +154,10 @@ def _follow_tokens(
 
 @compiled
 def _follow_tiles(blank: Array, numbering: Numbering, ring: int, after: Array) -> None:
-    template, states = blank.view(STATE), np.empty(2, STATE)
+    states = np.empty(2, STATE)
     s, branch = states[0], states[1]
     for geometry in range(after.shape[1]):
-        states[0] = template[0]
-        place(numbering, ring, geometry, s)
-        s.phase = Phase.TILE
+        _set_up(blank, numbering, ring, geometry, Phase.TILE.value, states)
         for action in range(len(after)):
             if rules.is_legal(s, s.seat, action):
                 states[1] = s
@@ -160,12 +167,10 @@ def _follow_tiles(blank: Array, numbering: Numbering, ring: int, after: Array) -
 
 @compiled
 def _follow_backs(blank: Array, numbering: Numbering, ring: int, after: Array) -> None:
-    template, states = blank.view(STATE), np.empty(2, STATE)
+    states = np.empty(2, STATE)
     s, branch = states[0], states[1]
     for geometry in range(after.shape[1]):
-        states[0] = template[0]
-        place(numbering, ring, geometry, s)
-        s.phase = Phase.BACK_FALLS
+        _set_up(blank, numbering, ring, geometry, Phase.BACK_FALLS.value, states)
         for back in range(NUM_BACKS):
             states[1] = s
             rules.apply_chance(branch, back)
