@@ -1,5 +1,6 @@
 """Tianshou's DQN learns cooperative Voilà l'ours on the AEC view, with one network for all."""
 
+import copy
 import logging
 
 import numpy as np
@@ -35,6 +36,7 @@ def make_env():
 
 
 def learn():
+    """The policy before and after training."""
     # After each collection, Tianshou would remark that returns have a column for each seat.
     logging.getLogger("tianshou.data.stats").setLevel(logging.ERROR)
     torch.manual_seed(0)
@@ -47,6 +49,7 @@ def learn():
         hidden_sizes=[64, 64],
     )
     policy = DiscreteQLearningPolicy(model=network, action_space=env.action_space, eps_training=0.2)
+    untrained = copy.deepcopy(policy)
     dqn = DQN(
         policy=policy,
         optim=AdamOptimizerFactory(lr=1e-3),
@@ -68,15 +71,16 @@ def learn():
             show_progress=False,
         )
     )
-    return policy
+    return untrained, policy
 
 
 if __name__ == "__main__":
-    learned, chance = (
+    # Greedy play can beat random play with any weights, so the untrained policy is a bar too.
+    before, after, chance = (
         agents.evaluate(player, GAME, against="self", games=4000, seed=0, **RULES)
-        for player in (Agent(learn()), "random")
+        for player in (*map(Agent, learn()), "random")
     )
-    for name, score in ("learned", learned), ("random", chance):
+    for name, score in ("learned", after), ("untrained", before), ("random", chance):
         print(f"{name}: wins {score.win_rate:.3f} ({score.ci95[0]:.3f} to {score.ci95[1]:.3f})")
-    if learned.ci95[0] <= chance.ci95[1]:
-        raise SystemExit("The policy is not clearly better than random play.")
+    if after.ci95[0] <= max(before.ci95[1], chance.ci95[1]):
+        raise SystemExit("The policy is not clearly better than random and untrained play.")

@@ -94,3 +94,11 @@ def test_bad_input_says_what_is_wrong(model):
     idle["action_mask"][5] = 0
     with pytest.raises(ValueError, match="all zero"):
         PolicyAgent(model).probabilities(idle)
+
+
+def test_a_diverged_policy_is_refused_even_without_torchs_checks(monkeypatch):
+    model = trained()
+    model.policy.action_net.bias.data.fill_(torch.nan)
+    monkeypatch.setattr(torch.distributions.Distribution, "_validate_args", False)
+    with pytest.raises(ValueError, match="NaN"):
+        PolicyAgent(model, deterministic=True).probabilities(observed())

@@ -54,6 +54,8 @@ class PolicyAgent:
         with torch.no_grad():
             masked: Any = self._policy.get_distribution(inputs, np.atleast_2d(masks))
         probabilities = masked.distribution.probs.cpu().numpy().reshape(masks.shape)
+        if np.isnan(probabilities).any():  # With torch's own checks off, argmax would hide it.
+            raise InputError("the policy gives NaN probabilities: has its training diverged?")
         if self._deterministic:
             return np.eye(masks.shape[-1])[probabilities.argmax(axis=-1)]  # type: ignore[no-any-return]
         return probabilities.astype(np.float64)  # type: ignore[no-any-return]
