@@ -50,7 +50,8 @@ def play_stable_baselines3(env):
     env.seed(3)
     outputs = [env.reset()]
     for _ in range(15):
-        outputs.append(env.step(np.argmax(env.env_method("action_masks"), axis=1))[:3])
+        seen, rewards, ended, _ = env.step(np.argmax(env.env_method("action_masks"), axis=1))
+        outputs.append((seen, rewards.astype(np.float32), ended))  # as DummyVecEnv stores them
     assert any(output[2].any() for output in outputs[1:])
     return outputs
 

@@ -131,9 +131,14 @@ def at_random(s, mask, generator):
 
 
 def round_the_table(s, mask, generator):
-    """Rare cards travel leftwards, and seat 0 sends them either way."""
-    travels = s.stage == (0 if s.seat else s["round"] % 2)
-    return liking(SINGLE_COPY if travels else np.flatnonzero(COPIES > 1), mask, generator)
+    """Seat 0 gives single copies to the left. They come round, and it gives them to the right."""
+    left, right = s.given[0] > 0
+    travelling = np.flatnonzero(left & ~right & (COPIES == 1))
+    if s.seat == s.stage == 0:
+        wanted = np.setdiff1d(SINGLE_COPY, travelling)
+    else:
+        wanted = travelling if s.stage == (s.seat == 0) else []
+    return liking(wanted if mask[wanted].any() else np.flatnonzero(COPIES > 1), mask, generator)
 
 
 def short_hands(s, mask, generator):
