@@ -48,7 +48,7 @@ class Task:
 
     @property
     def folder(self) -> str:
-        return _folder_name(self.name)
+        return _folder_name(self.name.replace(".", " "))  # A dot could name a report's file.
 
 
 class Plan:
@@ -58,7 +58,7 @@ class Plan:
         self.unavailable: dict[str, str] = {}
         with _within(source):
             self.tasks = [self._task(task) for task in config.tasks]
-            _check_distinct("task", [task.name for task in self.tasks])
+            _check_distinct("task", [task.folder for task in self.tasks])
             self._add_references()
 
     @property

@@ -71,7 +71,7 @@ def _figure(document: Document) -> Figure:
 
 
 def _draw_task(axes: Axes, task: Document, curves: Styles, levels: Styles) -> None:
-    rates = {row["name"]: row["win_rate"] for row in task["references"] if row["name"] in levels}
+    rates = {row["name"]: _level(task, row) for row in task["references"] if row["name"] in levels}
     if task["best_play"] is not None:
         rates[BEST_PLAY] = task["best_play"]
     # Random play can lie so far down that all else would be squeezed into one line.
@@ -96,6 +96,11 @@ def _draw_task(axes: Axes, task: Document, curves: Styles, levels: Styles) -> No
     axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
     axes.spines[["top", "right"]].set_visible(False)
+
+
+def _level(task: Document, row: Document) -> float:
+    """Regret tells the win rate far more closely than a count of wins does."""
+    return float(row["win_rate"] if row["regret"] is None else task["best_play"] - row["regret"])
 
 
 def _draw_legend(axes: Axes, document: Document, curves: Styles, levels: Styles) -> None:

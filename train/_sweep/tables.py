@@ -68,10 +68,12 @@ def _overview(document: Document) -> Table:
     columns = [(kind, name) for kind in kinds for name in agent_names(document, kind)]
     rows = []
     for task in document["tasks"]:
-        rates = {(kind, row["name"]): row["win_rate"] for kind in kinds for row in task[kind]}
-        values = [*map(rates.get, columns), task["best_play"]]
-        rows.append([task["name"], *map(_figure, values)])
-    caption = "Win rates: of the team in cooperative play, and else of one seat against scripted"
+        cells = {(kind, row["name"]): _with_margin(row) for kind in kinds for row in task[kind]}
+        rates = [cells.get(column, _NOTHING) for column in columns]
+        rows.append([task["name"], *rates, _figure(task["best_play"])])
+    caption = (
+        "Win rate of the team, or else of one seat against scripted (± holds the 95% interval)"
+    )
     return Table(caption, ["task", *(name for _, name in columns), BEST_PLAY], rows)
 
 
@@ -86,7 +88,7 @@ def _task_table(task: Document) -> Table:
     if solved:
         rows.append([BEST_PLAY, "exact", _figure(task["best_play"]), "0"])
     header = ["agent", "games", "win rate (95% interval)", *["regret (95% interval)"] * solved]
-    return Table(f"{task['name']}: {measure(task)}", header, rows)
+    return Table(f"{task['name']} ({measure(task)})", header, rows)
 
 
 def _across_table(document: Document) -> list[Table]:
@@ -94,7 +96,7 @@ def _across_table(document: Document) -> list[Table]:
         [row["name"], str(row["tasks"]), _figure(row["iqm"], row["ci95"])]
         for row in document["across_tasks"]
     ]
-    caption = "Across tasks: interquartile mean of normalised scores (random is 0, scripted is 1)"
+    caption = "Interquartile mean of normalised scores across tasks (random is 0, scripted is 1)"
     return [Table(caption, ["agent", "tasks", "IQM (95% interval)"], rows)] if rows else []
 
 
@@ -106,6 +108,13 @@ def _notes(document: Document) -> list[str]:
         if not task["in_iqm"]
     ]
     return notes + [f"Failed: {row['path']}: {row['error']}" for row in document["failures"]]
+
+
+def _with_margin(row: Document) -> str:
+    if not row["ci95"]:
+        return _figure(row["win_rate"])
+    margin = max(abs(bound - row["win_rate"]) for bound in row["ci95"])
+    return f"{_figure(row['win_rate'])} ±{_figure(margin)}"
 
 
 def _figure(value: float | None, interval: Sequence[float] | None = None, digits: int = 3) -> str:

@@ -1,0 +1,25 @@
+import pytest
+
+from tests.sweep import tiny
+from train import ppo
+
+
+@pytest.fixture
+def done(monkeypatch):
+    """Keeps sweeps in this process, and lists the jobs that they do."""
+    paths = []
+    monkeypatch.setattr("train.sweep.do_locally", tiny.in_this_process(paths))
+    monkeypatch.setattr("train._sweep.plot.curves_picture", lambda document: b"")
+    monkeypatch.setattr("train._ppo.log.Log.plot", lambda log, against: None)
+    return paths
+
+
+@pytest.fixture(scope="session")
+def policies(tmp_path_factory):
+    """Two different policy files for the task `DUEL`."""
+    task = {"game": tiny.DUEL["game"], "rules": tiny.DUEL["rules"], **tiny.SETTINGS}
+    folders = [tmp_path_factory.mktemp("policy") for _ in range(2)]
+    return [
+        ppo.run(out=folder, progress=False, seed=seed, threads=1, **task) / "policy.safetensors"
+        for seed, folder in enumerate(folders, 100)
+    ]

@@ -1,0 +1,116 @@
+"""Running a sweep again does only what is missing, and loses nothing."""
+
+import json
+import shutil
+
+import pytest
+import yaml
+
+import agents
+from envs._input.errors import InputError
+from tests.sweep import tiny
+from train._sweep.folder import locked
+from train.sweep import _main, sweep
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*.*") if path.is_file()}
+
+
+def test_only_what_is_new_is_done(tmp_path, done):
+    first = sweep(tiny.config(seeds=1), tmp_path / "a")
+    done.clear()
+    shutil.move(tmp_path / "a", tmp_path / "b")
+    assert sweep(tiny.config(seeds=1), tmp_path / "b") == first
+    assert not done
+    sweep(tiny.config(references=[{"agent": "novice", "games": 10}]), tmp_path / "b")
+    assert set(done) == {"duel/ppo/seed-1", "duel/references/novice.json"}
+
+
+@pytest.mark.parametrize("task", [tiny.DUEL, tiny.RING])
+def test_a_reference_scores_as_evaluate_does(tmp_path, done, task):
+    (row,) = sweep(tiny.config(tasks=[task], seeds=1), tmp_path)["tasks"]
+    expected = agents.evaluate("random", task["game"], games=200, **task["rules"])
+    for key in ("games", "win_rate", "ci95", "regret", "regret_ci95"):
+        assert row["references"][0][key] == expected[key]
+    assert row["best_play"] == expected.best_play
+    (run,) = row["ppo"][0]["runs"]
+    expected = agents.evaluate(tmp_path / run["path"], task["game"], games=20)
+    assert (run["win_rate"], run["regret"]) == (expected.win_rate, expected.regret)
+
+
+def test_a_reference_is_filled_in_later_and_follows_its_weights(tmp_path, done, policies):
+    mine = tmp_path / "mine.safetensors"
+    config = tiny.config(seeds=1, references=[{"agent": str(mine), "name": "mine", "games": 8}])
+    (failure,) = sweep(config, tmp_path / "out")["failures"]
+    assert failure["path"] == "duel/references/mine.json"
+    for policy, jobs in zip(
+        [*policies, policies[1]], [{failure["path"]}] * 2 + [set()], strict=True
+    ):
+        done.clear()
+        shutil.copy(policy, mine)
+        assert not sweep(config, tmp_path / "out")["failures"]
+        assert set(done) == jobs
+
+
+def test_other_settings_are_refused_and_nothing_is_touched(tmp_path, done, policies):
+    start = shutil.copy(policies[0], tmp_path / "start.safetensors")
+    settings, out = tiny.SETTINGS | {"init": str(start)}, tmp_path / "out"
+    sweep(tiny.config(seeds=1, settings=settings), out)
+    before = contents(out)
+    for change in ({"steps": 700}, {"eval_games": 30}, {"threads": 2}, {}):
+        if not change:
+            shutil.copy(policies[1], start)
+        with pytest.raises(
+            InputError, match=f"seed-0 holds another run.*{next(iter(change), 'init')}"
+        ):
+            sweep(tiny.config(settings=settings | change), out)
+    assert contents(out) == before
+
+
+def test_failures_are_listed_and_stop_nothing(tmp_path, done, capsys):
+    switch, out = tmp_path / "broken", tmp_path / "out"
+    switch.touch()
+    broken = f"tests.sweep.tiny:Opponent,broken_while={switch}"
+    references = [{"agent": broken, "name": "mine"}]
+    config = tiny.config(seeds=1, grid={"opponents": [broken, "self"]}, references=references)
+    (tmp_path / "c.yaml").write_text(yaml.safe_dump(config))
+    command = [str(tmp_path / "c.yaml"), "--out", str(out), "--report", str(tmp_path / "docs")]
+    with pytest.raises(SystemExit, match="2 failed"):
+        _main(command)
+    assert capsys.readouterr().out.count("RuntimeError: out of order") == 2
+    document = json.loads((out / "sweep.json").read_text())
+    assert [row["name"] for row in document["across_tasks"]] == ["opponents=self"]
+    switch.unlink()
+    done.clear()
+    _main(command)
+    assert set(done) == {failure["path"] for failure in document["failures"]}
+    assert (tmp_path / "docs/sweep.md").read_text() == (out / "sweep.md").read_text()
+
+
+def test_damaged_results_are_reported_or_redone(tmp_path, done):
+    first = sweep(tiny.config(seeds=1), tmp_path)
+    evaluation = tmp_path / "duel/ppo/seed-0/evaluation.json"
+    evaluation.write_text("{")
+    (tmp_path / "duel/references/random.json").write_text("[]")
+    (failure,) = sweep(tiny.config(seeds=1), tmp_path)["failures"]
+    assert "delete its evaluation.json" in failure["error"]
+    evaluation.unlink()
+    assert sweep(tiny.config(seeds=1), tmp_path) == first
+
+
+def test_a_folder_in_use_is_refused(tmp_path, done, policies):
+    with locked(tmp_path), pytest.raises(InputError, match="another sweep"):
+        sweep(tiny.config(), tmp_path)
+    with pytest.raises(InputError, match="holds a single run"):
+        sweep(tiny.config(), policies[0].parent)
+    assert not done
+
+
+def test_the_first_format_is_still_read(tmp_path, done):
+    stored = tiny.ROOT / "tests/data/formats"
+    shutil.copytree(stored / "sweep-1", tmp_path, dirs_exist_ok=True)
+    (before,) = json.loads((tmp_path / "sweep.json").read_text())["tasks"]
+    (now,) = sweep(stored / "sweep-1.yaml", tmp_path)["tasks"]
+    assert done == [run["path"] for variant in before["ppo"] for run in variant["runs"]]
+    assert now["references"] == before["references"]
