@@ -78,8 +78,8 @@ def as_batch(observation: Observation, game: Game) -> tuple[dict[str, Array], bo
     """Contiguous arrays with a batch axis, and whether that axis had to be added."""
     if not isinstance(observation, Mapping) or {"observation", "action_mask"} - set(observation):
         raise InputError("an observation is a dict with the keys 'observation' and 'action_mask'")
-    vectors = np.require(observation["observation"], np.float32, "CW")
-    masks = np.require(observation["action_mask"], np.int8, "CW")
+    vectors = np.require(observation["observation"], np.float32, ["C", "W"])
+    masks = np.require(observation["action_mask"], np.int8, ["C", "W"])
     single = vectors.ndim == 1
     if single:
         vectors, masks = vectors[None], masks[None]

@@ -9,15 +9,18 @@ from functools import cache
 
 import numpy as np
 
-from agents._baselines import Rule
+from agents._baselines import Rule, forced_choices
 from envs._engine import luck
 from envs._engine.compiler import compiled, jitable
 from envs._engine.contract import Array, Game, Record
 from envs._engine.loops import chance_player
 from envs._games import find_game
+from envs._input.errors import InputError
 from envs._input.limits import MAX_SIMULATIONS
 from envs._input.models import whole_number
 
+_NO_POSITION = -1
+_HASH_UNIT = 720  # makes the usual fractions whole, so that rounding leaves the hash alone
 _POINT_WORTH = 0.01  # of a point of margin, in wins: it tells apart playouts that end alike
 
 
@@ -29,10 +32,12 @@ class Search:
 
     def probabilities(self, observation: dict[str, Array]) -> Array:
         search = _searcher(self._game, self._rule)
-        probabilities = np.zeros(observation["action_mask"].shape)
-        # A call for each game lets Ctrl-C through.
-        for row, vector in enumerate(observation["observation"]):
-            probabilities[row, search(vector, self._simulations)] = 1
+        probabilities, open_rows = forced_choices(observation["action_mask"])
+        for row in open_rows:  # A call for each game lets Ctrl-C through.
+            action = search(observation["observation"][row], self._simulations)
+            if action == _NO_POSITION:
+                raise InputError(f"the observation is not one that {self._game.name} gives a mover")
+            probabilities[row, action] = 1
         return probabilities
 
 
@@ -79,6 +84,10 @@ def _searcher(game: Game, rule: Rule) -> Callable[[Array, int], int]:
         root, world, playout = 0, 1, 2
         encoding.read_observation(vector.view(observation_type)[0], states[root, 0])
         key, worlds = _stable_hash(vector), 0
+        echo = np.zeros(len(vector), np.float32)
+        encoding.observe(states[root, 0], 0, echo.view(observation_type)[0])
+        if _stable_hash(echo) != key:  # Playing on from nonsense might never end.
+            return _NO_POSITION
         actions, totals = np.zeros(rules.NUM_ACTIONS, np.int64), np.zeros(rules.NUM_ACTIONS)
         results = np.zeros((3, int(states[root, 0].num_players)))
         count = distinct_actions(scratch[root], actions)
@@ -104,7 +113,7 @@ def _searcher(game: Game, rule: Rule) -> Callable[[Array, int], int]:
 def _stable_hash(vector: Array) -> luck.Key:
     key = np.uint64(0)
     for number in vector:
-        key = luck.branch(key, round(number * 1000))
+        key = luck.branch(key, round(number * _HASH_UNIT))
     return key
 
 

@@ -1,6 +1,6 @@
 """`scripted`: dash for the bear when the odds are fair, and otherwise walk with care.
 
-A team stops after one shoe and removes the furthest tile, which brings all nearer to the bear's
+A team stops after a shoe or two, and removes the furthest tile, which brings all nearer the bear's
 back. A rival flips while that gains ground on average, and removes tiles that help nobody else.
 """
 
@@ -13,8 +13,10 @@ from envs._engine.contract import Record
 from envs.voila_lours.rules import CAUGHT, FLIP, STOP, Phase, is_free
 
 # The least chance of a catch that is worth a dash, with one paw among the tokens.
-_TEAM_DASH, _TEAM_DASH_IN_DANGER, _RIVAL_DASH = 0.24, 0.37, 0.35
-_DANGER_GAP, _SAFE_GAP = 3, 7
+_TEAM_DASH, _RIVAL_DASH = 0.24, 0.35
+_TEAM_DASH_IN_DANGER = (0.74, 0.62, 0.37, 0.37)  # for one keeper to four
+_DANGER_GAP, _SAFE_GAP = 4, 7
+_SMALL_TEAM, _SMALL_RISK = 2, 0.15  # Such a team has turns to spare, and risks a second shoe.
 _SHOE_WORTH = 0.8  # of one more shoe, against each shoe that a paw would undo
 
 
@@ -37,7 +39,10 @@ def _team_flips(s: Record) -> bool:
     in_danger = False
     for seat in range(s.num_players):
         in_danger |= s.gaps[seat] <= _DANGER_GAP
-    enough = _TEAM_DASH_IN_DANGER if in_danger else _TEAM_DASH
+    small_risk = s.shoes == 1 and s.paws / (s.tokens - 1) < _SMALL_RISK
+    if s.num_players <= _SMALL_TEAM and small_risk and not in_danger:
+        return True
+    enough = _TEAM_DASH_IN_DANGER[s.num_players - 1] if in_danger else _TEAM_DASH
     return bool(catch_chance(s, int(s.seat), int(s.shoes)) >= enough / s.paws)
 
 

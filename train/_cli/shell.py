@@ -1,6 +1,7 @@
 """The common flags, and how a command ends on bad input."""
 
 import argparse
+import difflib
 import os
 import sys
 from collections.abc import Iterable, Iterator, Sequence
@@ -34,8 +35,21 @@ class Parser(argparse.ArgumentParser):
         )
         self.add_argument("--seed", metavar="N", help="fixes all randomness")
 
+    def parse_args(self, args: Any = None, namespace: Any = None) -> Any:
+        given, unknown = self.parse_known_args(args, namespace)
+        if unknown:
+            flags = [a.option_strings[-1] for a in self._actions if _is_listed_flag(a)]
+            nearest = difflib.get_close_matches(unknown[0].partition("=")[0], flags, n=1)
+            hint = f" Did you mean {nearest[0]}?" if nearest else ""
+            self.error(f"unknown argument {quoted(unknown[0])}.{hint} Valid: {', '.join(flags)}")
+        return given
+
     def error(self, message: str) -> NoReturn:
         self.exit(_BAD_INPUT, f"error: {printable(message)}\nSee {self.prog} --help\n")
+
+
+def _is_listed_flag(action: argparse.Action) -> bool:
+    return bool(action.option_strings) and action.help != argparse.SUPPRESS
 
 
 def given_rules(arguments: argparse.Namespace) -> dict[str, Any]:

@@ -66,7 +66,9 @@ class SelfPlayPPO(MaskablePPO):
         self._past_self = copy.deepcopy(network)
         self.opponent_hashes: list[str | None] = []
         names = opponents or settings.opponents
-        self._arenas = [self._arena(options, names) for options in settings.all_options()]
+        in_turn = settings.all_options()
+        arenas = {options: self._arena(options, names) for options in dict.fromkeys(in_turn)}
+        self._arenas = [arenas[options] for options in in_turn]
 
     @property
     def finished(self) -> bool:

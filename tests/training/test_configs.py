@@ -1,0 +1,136 @@
+import subprocess
+import sys
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from envs._input.errors import InputError
+from train import ppo
+from train._ppo.config import PRESETS, resolve
+
+PLAIN = """\
+game: voila_lours
+rules:
+  mode: competitive
+  tiles: [4, 3, 2, 1]
+steps: 1000000
+learning_rate: 0.0003
+greedy: false
+opponents: [self, scripted]
+"""
+AS_TYPED = """\
+# Voilà
+Game: " Voilà l'ours "
+RULES: {Mode: Competitive, tiles: "4, 3,2,1"}
+steps: 1_000_000
+Learning-Rate : 3e-4
+greedy: No
+opponents: [Self, scripted]
+"""
+
+
+def read(tmp_path, content):
+    path = tmp_path / "mes réglages.yaml"
+    path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    return resolve(path, {})
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be"])
+@pytest.mark.parametrize("text", [AS_TYPED, PLAIN.replace("1000000", "1e6").replace("\n", "\r\n")])
+def test_a_config_reads_as_people_write_it(text, encoding, tmp_path):
+    expected = read(tmp_path, PLAIN)
+    assert (expected.steps, expected.learning_rate, expected.greedy) == (10**6, 3e-4, False)
+    assert read(tmp_path, text.encode(encoding)) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("learnig_rate: 1", "'learnig_rate'. Did you mean 'learning_rate'"),
+        ("steps: 1\nSteps: 2", "'Steps' is given twice"),
+        ("rules: {round: 2}", "'round'. Did you mean 'rounds'"),
+        ("rules: 3", "rules must be"),
+        ("steps: 1.5", "steps: must be a whole number"),
+        ("steps:", "steps: must be a number"),
+        ("learning_rate: .nan", "learning_rate: must be a number"),
+        ("width: 1e6", "width: must be from 1 to 2048"),
+        ("num_envs: 1e9", "num_envs: must be from 1"),
+        ("width: 2048\ndepth: 8\nbatch_size: 65536", "limit"),
+        ("chain: team", "cooperative"),
+        ("player_counts: [2, 7]", "num_players: must be from 2 to 5"),
+        ("format: 2\nnovelty: 1", "format 2 is newer"),
+        ("game: chess", "Valid choices: voila_lours, pingvasion"),
+        ("game: !!python/object/apply:os.getcwd []", "tag"),
+        ("- 1", "key: value"),
+    ],
+)
+def test_a_bad_config_names_the_file_and_the_cause(text, message, tmp_path):
+    with pytest.raises(InputError, match=f"réglages.yaml.*{message}"):
+        read(tmp_path, text)
+
+
+@settings(derandomize=True, deadline=None, suppress_health_check=list(HealthCheck), max_examples=300)
+@given(
+    place=st.integers(0, len(PLAIN)),
+    patch=st.text("[]{}:,&*!'\"#-.e019 \n\t\0é", max_size=4),
+    cut=st.integers(0, 12),
+)
+def test_a_damaged_config_is_read_whole_or_refused(place, patch, cut, tmp_path):
+    try:
+        found = read(tmp_path, PLAIN[:place] + patch + PLAIN[place + cut :])
+    except InputError as error:
+        assert "réglages.yaml" in str(error)
+    else:
+        assert resolve(None, found.plain()) == found
+        if place > PLAIN.index("greedy"):
+            assert (found.steps, found.learning_rate) == (10**6, 3e-4)
+
+
+def test_flags_win_over_the_config_which_wins_over_the_preset(tmp_path):
+    read(tmp_path, PLAIN)
+    found = resolve(tmp_path / "mes réglages.yaml", {"steps": "7", "rules": {"num_players": 2}})
+    assert (found.steps, found.learning_rate) == (7, 3e-4)
+    assert (found.rules["num_players"], found.rules["mode"]) == (2, "competitive")
+    assert found.entropy == resolve("voila_lours_competitive", {}).entropy
+
+
+@pytest.mark.parametrize("path", sorted(PRESETS.glob("*.yaml")), ids=lambda path: path.stem)
+def test_a_preset_is_the_default_for_its_task(path):
+    named = resolve(path.stem, {})
+    assert resolve(None, {"game": named.game, "rules": named.rules}) == named
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (["--config", "pingvasoin"], "Did you mean 'pingvasion'"),
+        (["--players", "9"], "from 2 to 5"),
+        (["--rule", "paws=2"], "unknown option 'paws'"),
+        (["--rule", "paws"], "NAME=VALUE"),
+        (["--steps", "0"], "steps: must be from 1"),
+        (["--opponents", "self", "skripted"], "Did you mean 'scripted'"),
+        (["--device", "abacus"], "cannot use the device 'abacus'"),
+        (["--init", "absent.safetensors"], "No such file"),
+        (["--lerning-rate", "1"], "Did you mean --learning-rate"),
+    ],
+)
+def test_bad_flags_exit_2_before_anything_is_written(flags, message, tmp_path, capsys):
+    with pytest.raises(SystemExit) as ending:
+        ppo._main([*flags, "--out", str(tmp_path / "run")])
+    assert ending.value.code == 2
+    assert message in capsys.readouterr().err
+    assert not list(tmp_path.iterdir())
+
+
+def test_the_command_checks_its_input_without_torch():
+    code = "import sys, train.ppo as p; p.check_runnable(p.resolve(None, {})); print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", code], check=True, capture_output=True).stdout
+    assert b"torch" not in loaded.split()
+
+
+def test_the_zoobreak_command_works_beside_a_users_own_train_py(tmp_path):
+    (tmp_path / "train.py").write_text("raise SystemExit('hidden')")
+    script = f"{sys.exec_prefix}/bin/zoobreak"
+    done = subprocess.run([script, "ppo", "--help"], cwd=tmp_path, capture_output=True, text=True)
+    assert "--learning-rate" in done.stdout
