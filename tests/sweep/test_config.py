@@ -1,4 +1,6 @@
 import socket
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 from hypothesis import given, settings
@@ -7,6 +9,7 @@ from hypothesis import strategies as st
 from envs._input.errors import InputError
 from envs._input.files import read_yaml
 from tests.sweep import tiny
+from train._sweep.cluster import _greet
 from train._sweep.config import read_sweep
 from train._sweep.plan import Plan
 from train.sweep import _find, _main, sweep
@@ -111,6 +114,17 @@ def test_ray_or_its_cluster_is_missing(tmp_path, monkeypatch, found, words):
         deaf.bind(("127.0.0.1", 0))
         sweep(tiny.config(), tmp_path / "out", ray=f"127.0.0.1:{deaf.getsockname()[1]}")
     assert not (tmp_path / "out").exists()
+
+
+def test_a_port_that_is_not_rays_is_refused(monkeypatch):
+    monkeypatch.setattr("train._sweep.cluster._ANSWER_SECONDS", 0.05)
+    with socket.create_server(("127.0.0.1", 0)) as silent, pytest.raises(TimeoutError):
+        _greet(*silent.getsockname())
+    monkeypatch.undo()
+    with HTTPServer(("127.0.0.1", 0), BaseHTTPRequestHandler) as web:
+        threading.Thread(target=web.handle_request).start()
+        with pytest.raises(ConnectionError):
+            _greet(*web.server_address)
 
 
 def test_the_benchmark_scores_pretrained_on_default_rules_alone():

@@ -1,6 +1,7 @@
 """Doing jobs on the user's Ray cluster, which shares no disk with the sweep."""
 
 import logging
+import os
 import re
 import socket
 from collections import Counter, deque
@@ -16,6 +17,9 @@ from train._sweep.remote import Remote, pack, unpack
 
 _ADDRESS = re.compile(r"(ray://)?(?P<host>[\w.-]+|\[[0-9a-fA-F:]+\]):(?P<port>[0-9]{1,5})")
 _ANSWER_SECONDS = 10
+# Ray speaks gRPC, whose servers answer this greeting with a frame of settings.
+_HTTP2_GREETING = b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n"
+_UP_TO_FRAME_TYPE, _SETTINGS_FRAME = 4, 4
 _ATTEMPTS = 4  # for a job whose worker dies
 
 
@@ -31,10 +35,8 @@ def joined(address: str) -> Iterator[None]:
         )
     if find_spec("ray") is None:
         raise InputError("--ray needs Ray: pip install 'zoobreak[ray]'")
-    try:  # Ray itself would keep trying for minutes.
-        socket.create_connection(
-            (parts["host"].strip("[]"), parts["port"]), _ANSWER_SECONDS
-        ).close()
+    try:
+        _greet(parts["host"].strip("[]"), int(parts["port"]))
     except (OSError, UnicodeError) as error:
         raise InputError(f"no Ray cluster answers at {address}: {printable(error)}") from None
     import ray
@@ -47,6 +49,18 @@ def joined(address: str) -> Iterator[None]:
         yield
     finally:
         ray.shutdown()
+
+
+def _greet(host: str, port: int) -> None:
+    """Ray would keep trying for many minutes, also at a wrong port such as its dashboard's."""
+    with socket.create_connection((host, port), _ANSWER_SECONDS) as connection:
+        if os.environ.get("RAY_USE_TLS", "").lower() in ("1", "true"):
+            return
+        connection.sendall(_HTTP2_GREETING)
+        with connection.makefile("rb") as answer:
+            *_, frame_type = answer.read(_UP_TO_FRAME_TYPE) or [None]
+        if frame_type != _SETTINGS_FRAME:
+            raise ConnectionError("something else listens there; use the port of `ray start`")
 
 
 def do_on_cluster(

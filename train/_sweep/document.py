@@ -79,7 +79,8 @@ def _scale(references: list[Data]) -> tuple[float, float] | None:
 
 
 def _variant(variant: Variant, against: str, root: Path, failures: dict[str, str]) -> Data:
-    runs, curves = [], []
+    runs: list[Data] = []
+    curves = []
     for run in variant.runs:
         if run.path in failures:
             continue

@@ -11,6 +11,7 @@ import numpy as np
 from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
@@ -20,7 +21,7 @@ from train._sweep.tables import BEST_PLAY, agent_names, measure
 from train._tournament.tables import Document
 
 MOST_TASKS, MOST_CURVES, MOST_REFERENCES = 24, 8, 10
-_COLUMNS, _PANEL_INCHES = 4, (3.3, 2.8)
+_COLUMNS, _PANEL_INCHES, _GAP_INCHES = 4, (3.3, 2.8), 0.1
 _MARGIN = 0.08  # of a panel's height, above and below what it shows
 _LEAST_HEIGHT = 0.02
 _LETTERS_A_LINE = 34
@@ -36,8 +37,8 @@ Styles = dict[str, dict[str, Any]]
 def curves_picture(document: Document) -> bytes:
     """A PNG. Names are never read as TeX."""
     picture = io.BytesIO()
-    style = {"text.parse_math": False, "text.usetex": False, "font.size": 9}
-    with rc_context(style), warnings.catch_warnings():
+    style = rc_context({"text.parse_math": False, "text.usetex": False, "font.size": 9})
+    with style, warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         _figure(document).savefig(picture, format="png", dpi=130)
     return picture.getvalue()
@@ -63,7 +64,8 @@ def _figure(document: Document) -> Figure:
     rows = math.ceil((len(tasks) + 1) / _COLUMNS)  # The legend takes a panel.
     columns = math.ceil((len(tasks) + 1) / rows)
     width, height = _PANEL_INCHES
-    figure = Figure(figsize=(width * columns, height * rows), layout="constrained")
+    layout = ConstrainedLayoutEngine(w_pad=_GAP_INCHES, h_pad=_GAP_INCHES)
+    figure = Figure(figsize=(width * columns, height * rows), layout=layout)
     for number, task in enumerate(tasks, 1):
         _draw_task(figure.add_subplot(rows, columns, number), task, curves, levels)
     _draw_legend(figure.add_subplot(rows, columns, len(tasks) + 1), document, curves, levels)
