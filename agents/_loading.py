@@ -103,7 +103,7 @@ def _split(name: object) -> tuple[str, dict[str, Any]]:
     settings: dict[str, Any] = {}
     for pair in pairs:
         key, _, value = (part.strip() for part in pair.partition("="))
-        if key in settings:
+        if folded(key) in map(folded, settings):
             raise InputError(f"the setting {quoted(key)} is given twice in {quoted(text)}")
         settings[key] = _typed(value)
     return head, settings

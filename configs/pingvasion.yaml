@@ -1,5 +1,10 @@
 # Pingvasion with three players or more.
 game: pingvasion
-steps: 6e6
+steps: 5e6
+width: 48
+num_envs: 512
 learning_rate: 0.02
+entropy: 0.03
+gae_lambda: 0.6
+value_weight: 2
 margin_weight: 0.02

@@ -1,7 +1,10 @@
 # Voilà l'ours, cooperative.
 game: voila_lours
-steps: 6e6
-width: 96
-num_envs: 2048
+steps: 8e6
+num_envs: 1536
+learning_rate: 0.01
+entropy: 0.08
+final_entropy: 0.02
 gae_lambda: 0.5
-learning_rate: 0.006
+chain: team
+value_weight: 4

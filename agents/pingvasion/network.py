@@ -45,7 +45,7 @@ class GameNetwork(Network):
 
     def forward(self, features: Tensor) -> tuple[Tensor, Tensor]:
         # With the zones on the first axis, pooling adds whole contiguous blocks.
-        zones = features[:, _ZONES].unflatten(1, (NUM_ZONES, -1)).transpose(0, 1).contiguous()
+        zones = features[:, _ZONES].view(-1, NUM_ZONES, ZONE_INPUTS).transpose(0, 1).contiguous()
         common = features[:, _COMMON]
         hidden = self.zone_in(zones).add_(self.common_in(common)).relu_()
         for block in self.blocks:

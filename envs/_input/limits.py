@@ -3,7 +3,7 @@
 MAX_TEXT_BYTES = 1 << 20
 MAX_NESTING = 20
 MAX_VALUES = 100_000  # in one file, with YAML aliases expanded
-MAX_ENVS = 1 << 20
+MAX_ENVS = 1 << 18
 MAX_SEED = (1 << 64) - 1
 MAX_POLICY_BYTES = 1 << 28
 MAX_WIDTH = 2048

@@ -146,7 +146,7 @@ def _write_card(card: int, by_zone: Array) -> None:
 def _read_card(by_zone: Array) -> int:
     for zone in range(NUM_ZONES):
         if by_zone[zone]:
-            return zone * NUM_VALUES + _tens(by_zone[zone]) - 1
+            return zone * NUM_VALUES + min(max(_tens(by_zone[zone]), 1), NUM_VALUES) - 1
     return NO_CARD
 
 

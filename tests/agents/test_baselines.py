@@ -53,10 +53,10 @@ def test_search_beats_scripted_and_gains_from_a_larger_budget():
     assert result.difference_ci95[0] > 0
 
 
-def test_search_has_less_regret_than_the_rule_in_its_playouts():
-    rules = {"num_players": 2, "tiles": (4, 3, 1, 2)}
-    result = agents.compare("search,simulations=4000", "scripted", "voila_lours", games=300, **rules)
-    assert result.regret_difference_ci95[1] < 0
+def test_search_wins_more_than_the_rule_in_its_playouts():
+    rules = {"num_players": 2, "tiles": (4, 2, 1, 1), "exact": True}
+    result = agents.compare("search,simulations=4000", "scripted", "voila_lours", **rules)
+    assert result.difference > 0.005
 
 
 def test_act_follows_the_agents_own_seed():

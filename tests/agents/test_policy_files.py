@@ -89,8 +89,12 @@ def test_a_header_cannot_ask_for_a_network_that_the_weights_do_not_fill(tmp_path
         agents.load(write(tmp_path / "p.safetensors", width=2048, depth=8), "pingvasion")
 
 
-@settings(derandomize=True, deadline=None, suppress_health_check=list(HealthCheck), max_examples=300)
-@given(place=st.integers(0, 2500) | st.integers(0), patch=st.binary(max_size=3), cut=st.integers(0, 3))
+@settings(
+    derandomize=True, deadline=None, suppress_health_check=list(HealthCheck), max_examples=300
+)
+@given(
+    place=st.integers(0, 2500) | st.integers(0), patch=st.binary(max_size=3), cut=st.integers(0, 3)
+)
 def test_a_damaged_file_is_read_right_or_refused(policy, place, patch, cut):
     whole, damaged = policy.read_bytes(), policy.with_name("damaged.safetensors")
     place %= len(whole)

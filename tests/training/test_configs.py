@@ -57,7 +57,7 @@ def test_a_config_reads_as_people_write_it(text, encoding, tmp_path):
         ("width: 1e6", "width: must be from 1 to 2048"),
         ("num_envs: 1e9", "num_envs: must be from 1"),
         ("width: 2048\ndepth: 8\nbatch_size: 65536", "limit"),
-        ("chain: team", "cooperative"),
+        ("chain: all", "Valid choices: seat, team"),
         ("player_counts: [2, 7]", "num_players: must be from 2 to 5"),
         ("format: 2\nnovelty: 1", "format 2 is newer"),
         ("game: chess", "Valid choices: voila_lours, pingvasion"),
@@ -70,7 +70,9 @@ def test_a_bad_config_names_the_file_and_the_cause(text, message, tmp_path):
         read(tmp_path, text)
 
 
-@settings(derandomize=True, deadline=None, suppress_health_check=list(HealthCheck), max_examples=300)
+@settings(
+    derandomize=True, deadline=None, suppress_health_check=list(HealthCheck), max_examples=300
+)
 @given(
     place=st.integers(0, len(PLAIN)),
     patch=st.text("[]{}:,&*!'\"#-.e019 \n\t\0é", max_size=4),
@@ -92,7 +94,7 @@ def test_flags_win_over_the_config_which_wins_over_the_preset(tmp_path):
     found = resolve(tmp_path / "mes réglages.yaml", {"steps": "7", "rules": {"num_players": 2}})
     assert (found.steps, found.learning_rate) == (7, 3e-4)
     assert (found.rules["num_players"], found.rules["mode"]) == (2, "competitive")
-    assert found.entropy == resolve("voila_lours_competitive", {}).entropy
+    assert found.value_weight == resolve("voila_lours_competitive", {}).value_weight
 
 
 @pytest.mark.parametrize("path", sorted(PRESETS.glob("*.yaml")), ids=lambda path: path.stem)

@@ -48,7 +48,7 @@ def test_against_an_agent_the_learner_takes_one_seat_and_each_in_turn():
     game = find_game("pingvasion")
     opponents = [None, agents.load("scripted", game.name)]
     arena = Arena(game, game.options.read({"num_players": 3}), 6, 0, opponents)
-    decisions, _ = arena.play(0, new_network(game.name, 8, 2), Stopwatch())
+    decisions, _ = arena.play(0, new_network(game.name, 8, 2), True, Stopwatch())
     seats = [set(decisions.seats[decisions.games == row].tolist()) for row in range(6)]
     assert seats == [{0, 1, 2}, {0}, {0, 1, 2}, {1}, {0, 1, 2}, {2}]
 
@@ -92,4 +92,7 @@ def test_a_run_can_start_from_a_policy_and_serve_several_player_counts(tmp_path)
     assert weights_of(second) == weights_of(first)
     with pytest.warns(UserWarning, match="not trained"):
         agents.load(first, "pingvasion", num_players=2)
-    assert agents.load(second, "pingvasion", num_players=2)._inner._file.header.player_counts == [2, 3]
+    assert agents.load(second, "pingvasion", num_players=2)._inner._file.header.player_counts == [
+        2,
+        3,
+    ]

@@ -40,7 +40,7 @@ class Muon(torch.optim.Optimizer):
 def _orthogonalised(matrix: Tensor) -> Tensor:
     """Brings all singular values near 1."""
     tall = matrix.shape[0] > matrix.shape[1]
-    x = (matrix.T if tall else matrix) / (matrix.norm() + _EPSILON)
+    x: Tensor = (matrix.T if tall else matrix) / (matrix.norm() + _EPSILON)
     a, b, c = _NEWTON_SCHULZ
     for _ in range(_NEWTON_SCHULZ_STEPS):
         gram = x @ x.T

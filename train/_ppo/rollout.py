@@ -62,7 +62,8 @@ class Arena:
     def play(
         self, episode: int, network: Network, secret_critic: bool, stopwatch: Stopwatch
     ) -> tuple[Decisions, Results]:
-        core, rows, made = self._core, self._core.rows, []
+        core, rows = self._core, self._core.rows
+        made: list[Decisions] = []
         with stopwatch.timing("games"):
             self._deal(episode)
         over = core.field("over")

@@ -104,7 +104,7 @@ class SelfPlayPPO(MaskablePPO):
         decisions, results = arena.play(
             self.iteration, self.network, settings.secret_critic, self.stopwatch
         )
-        if settings.chain == "team":
+        if settings.chain == "team" and settings.options.cooperative:
             decisions = decisions._replace(seats=np.zeros_like(decisions.seats))
         self.rollout_buffer.fill(decisions, self._shaped(results), generator, self.device)
         self.num_timesteps += max(len(decisions.actions), 1)  # A run must end without choices too.

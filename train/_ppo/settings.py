@@ -6,7 +6,14 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from envs._engine.contract import Game, Options
 from envs._games import find_game
-from envs._input.limits import MAX_ACTIVATIONS, MAX_CHOICES, MAX_DEPTH, MAX_ROLLOUT_GAMES, MAX_SEED, MAX_WIDTH
+from envs._input.limits import (
+    MAX_ACTIVATIONS,
+    MAX_CHOICES,
+    MAX_DEPTH,
+    MAX_ROLLOUT_GAMES,
+    MAX_SEED,
+    MAX_WIDTH,
+)
 from envs._input.models import Model, Switch, between, spelt
 
 FORMAT = 1
@@ -84,8 +91,6 @@ class Settings(Model):
     def _fit_together(self) -> Self:
         if not self.opponents:
             raise ValueError("opponents must name at least one: self, past or an agent")
-        if self.chain == "team" and not self.options.cooperative:
-            raise ValueError("chain must be 'seat' unless the game is cooperative")
         if self.batch_size * self.width * self.depth > MAX_ACTIVATIONS:
             raise ValueError(f"batch_size × width × depth passes the limit of {MAX_ACTIVATIONS:,}")
         if max(len(self.opponents), len(self.player_counts)) > MAX_CHOICES:
