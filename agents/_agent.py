@@ -9,9 +9,11 @@ from envs._engine.choosing import checked_probabilities, draw_actions
 from envs._engine.compiler import compiled
 from envs._engine.contract import Array, Game
 from envs._engine.luck import checked_seed
+from envs._engine.memory import checked_step
 from envs._input.errors import InputError
 
 Observation = Mapping[str, Any]
+_NOT_GIVEN = object()  # None may be a state.
 
 
 class Loaded:
@@ -58,14 +60,12 @@ class AgentWithMemory(Loaded):
     def step(self, observation: Observation, state: Any) -> tuple[Array, Any]:
         """The distribution and the next state. One observation goes with `initial_state(1)`."""
         batch, single = as_batch(observation, self._game)
-        masks = batch["action_mask"].copy()
-        answer, state = self._inner.step(batch, state)
-        probabilities = checked_probabilities(answer, masks)
+        probabilities, state = checked_step(self._inner, batch, state)
         return probabilities[0] if single else probabilities, state
 
-    def act(self, observation: Observation, state: Any = None) -> tuple[Any, Any]:
+    def act(self, observation: Observation, state: Any = _NOT_GIVEN) -> tuple[Any, Any]:
         """The action and the next state, which the caller keeps for each game and seat."""
-        if state is None:
+        if state is _NOT_GIVEN:
             raise InputError(
                 "this agent has memory: call `action, state = agent.act(observation, state)`, "
                 "beginning each game and seat with `agent.initial_state(1)`"

@@ -10,7 +10,7 @@ import numpy as np
 from envs._engine.choosing import checked_probabilities, decision_uniforms, draw_actions
 from envs._engine.contract import Array
 from envs._engine.core import NO_SCRIPT, Core
-from envs._engine.memory import Memory, has_memory
+from envs._engine.memory import has_memory, memory_for
 from envs._input.errors import InputError, quoted
 
 CALLER = -1  # in a line-up: a seat that the caller plays
@@ -36,7 +36,7 @@ class Table:
         self.core, self.agents = core, list(agents)
         self.lineups = np.full((len(core.rows), core.options.num_players), CALLER)
         self._memories = {
-            index: Memory(agent, self.lineups.size)
+            index: memory_for(agent, self.lineups.size)
             for index, agent in enumerate(agents)
             if has_memory(agent)
         }
@@ -61,7 +61,7 @@ class Table:
         """Gives every agent with memory a fresh one in these games."""
         for index, memory in self._memories.items():
             slots = self._slots(rows[:, None], np.arange(self.lineups.shape[1])).ravel()
-            memory.write(slots, self.agents[index].initial_state(len(slots)))
+            memory.forget(self.agents[index], slots)
 
     def play(self, rows: Array, watcher: Watcher | None = None) -> None:
         """Lets the agents move until each of these games is over or waits for the caller."""
@@ -84,11 +84,9 @@ class Table:
         observation = {"observation": vectors, "action_mask": masks.copy()}
         if index in self._memories:
             slots = self._slots(rows, core.field("seat")[rows])
-            answer, state = agent.step(observation, self._memories[index].read(slots))
-            self._memories[index].write(slots, state)
+            probabilities = self._memories[index].step(agent, observation, slots)
         else:
-            answer = agent.probabilities(observation)
-        probabilities = checked_probabilities(answer, masks)
+            probabilities = checked_probabilities(agent.probabilities(observation), masks)
         uniforms = decision_uniforms(core.field("key")[rows], core.field("steps")[rows])
         actions = draw_actions(probabilities, uniforms)
         if watcher:
