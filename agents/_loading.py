@@ -1,16 +1,19 @@
 """From an agent's name, file or factory to an agent."""
 
 import contextlib
+import hashlib
 import inspect
+import math
 import os
 import re
-from collections.abc import Callable
+import traceback
+from collections.abc import Callable, Iterable, Mapping
 from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from agents._agent import Agent, AgentWithMemory, Loaded
-from agents._catalog import FACTORIES, NAMES
+from agents._catalog import BASELINES, FACTORIES, NAMES
 from envs._engine.contract import Game, Options
 from envs._engine.memory import has_memory
 from envs._engine.table import check_agent
@@ -37,11 +40,16 @@ def load(name: str | os.PathLike[str], game: str, seed: int | None = None, **rul
 
     Settings follow after commas, as in `search,simulations=1000`. `seed` is for `act` alone.
     """
-    found = find_game(game, rules.pop("version", 0))
-    remembered = remembered_task(name)
+    return as_agent(name, *read_task(game, rules, [name]), seed)
+
+
+def read_task(game: str, rules: Mapping[str, Any], names: Iterable[Any]) -> tuple[Game, Options]:
+    """The game and its options. The first policy file among the names gives the defaults."""
+    given = dict(rules)
+    found = find_game(game, given.pop("version", 0))
+    remembered = next(filter(None, map(remembered_task, names)), None)
     defaults = remembered[1] if remembered and remembered[0] == found.name else {}
-    options = found.options.read(defaults | found.options.with_known_keys(rules), found.name)
-    return as_agent(os.fspath(name), found, options, seed)
+    return found, found.options.read(defaults | found.options.with_known_keys(given), found.name)
 
 
 def as_agent(agent: Any, game: Game, options: Options, seed: int | None = None) -> Any:
@@ -51,15 +59,40 @@ def as_agent(agent: Any, game: Game, options: Options, seed: int | None = None) 
             raise InputError(f"{agent!r} cannot play {game.name}")
         return agent
     if isinstance(agent, str | os.PathLike):
-        name = os.fspath(agent)
+        name = as_name(agent)
         source = find_source(name, game)
-        agent = _build(source, game, options)
-        description = {"name": name, "settings": source.settings}
+        agent = (_build_users if source.is_users else _build)(source, game, options)
+        description: dict[str, Any] = {"name": name, "settings": source.settings}
+        if source.is_users and (files := files_of(name)):
+            description["files"] = {file: _sha256(file) for file in files}
+        if isinstance(agent, Loaded) and "sha256" in agent._description:
+            description["sha256"] = agent._description["sha256"]
     else:
         description = {"name": type(agent).__name__, "settings": {}}
     check_agent(agent)
     description |= getattr(agent, "_provenance", {})
     return (AgentWithMemory if has_memory(agent) else Agent)(agent, game, description, seed)
+
+
+def as_name(name: object) -> str:
+    """A path object stays a path, even if it is called as a built-in agent is."""
+    if not isinstance(name, str | os.PathLike):
+        raise InputError(f"an agent's name must be text or a path, not {quoted(name)}")
+    text: str = os.fspath(name)
+    return text if isinstance(name, str) or _is_path(text) else f"./{text}"
+
+
+def is_baseline(name: str) -> bool:
+    return folded(name) in BASELINES and not _is_path(name)
+
+
+def files_of(name: str) -> list[str]:
+    """The files that an agent's name points to: a policy, or those among its settings."""
+    from agents._neural.files import POLICY_NAME
+
+    head, settings = _split(name)
+    paths = [head, f"{head}/{POLICY_NAME}"] if _is_path(head) else settings.values()
+    return [path for path in paths if isinstance(path, str) and os.path.isfile(path)]  # noqa: PTH113
 
 
 def remembered_task(name: str | os.PathLike[str]) -> tuple[str, dict[str, Any]] | None:
@@ -96,9 +129,7 @@ def _is_path(head: str) -> bool:
 
 
 def _split(name: object) -> tuple[str, dict[str, Any]]:
-    if not isinstance(name, str | os.PathLike):
-        raise InputError(f"an agent's name must be text or a path, not {quoted(name)}")
-    text = os.fspath(name)
+    text = as_name(name)
     head, *pairs = [text] if os.path.exists(text) else _NEXT_SETTING.split(text)  # noqa: PTH110
     settings: dict[str, Any] = {}
     for pair in pairs:
@@ -110,11 +141,32 @@ def _split(name: object) -> tuple[str, dict[str, Any]]:
 
 
 def _typed(value: str) -> object:
-    if any(map(str.isdigit, value)):
-        for kind in (int, float):
-            with contextlib.suppress(ValueError):
-                return kind(value)
+    with contextlib.suppress(ValueError):
+        return int(value)
+    with contextlib.suppress(ValueError):
+        if math.isfinite(float(value)):  # JSON could not store another.
+            return float(value)
     return _WORDS.get(value.lower(), value)
+
+
+def _sha256(path: str) -> str:
+    with Path(path).open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _build_users(source: Source, game: Game, options: Options) -> Any:
+    """What a user's module or factory raises is bad input, such as a path to no weights."""
+    try:
+        return _build(source, game, options)
+    except InputError:
+        raise
+    except Exception as error:
+        frame = traceback.extract_tb(error.__traceback__)[-1]
+        where = (
+            "" if isinstance(error, SyntaxError) else f" ({frame.filename}, line {frame.lineno})"
+        )
+        cause = f"{type(error).__name__}: {error}{where}"
+        raise InputError(printable(f"cannot load the agent {source.factory}: {cause}")) from error
 
 
 def _build(source: Source, game: Game, options: Options) -> Any:

@@ -1,14 +1,12 @@
 """Scores an agent: its win rate with a 95% interval, and its regret where best play is known."""
 
-import os
 from collections.abc import Sequence
-from pathlib import Path
 
 from agents._evaluation import evaluation_document, print_evaluation
 from agents._evaluation.document import DEFAULT_GAMES
 from agents._evaluation.seating import flattened
-from agents._neural.files import POLICY_NAME
-from envs._input.errors import InputError, printable
+from agents._loading import files_of
+from envs._input.errors import InputError
 from envs._input.files import write_json
 from train._cli.shell import Parser, check_outputs, chosen_task, clean_exit
 
@@ -55,16 +53,6 @@ def _parser() -> Parser:
     return parser
 
 
-def _check_files(outputs: Sequence[str | None], agents: Sequence[str]) -> None:
-    policies = [path for name in agents for path in (Path(name), Path(name, POLICY_NAME))]
-    used = {os.path.realpath(path) for path in policies if os.path.isfile(path)}  # noqa: PTH113
-    for output in filter(None, outputs):
-        if os.path.realpath(output) in used:
-            raise InputError(f"{printable(output)} is named twice; give each output its own file")
-        used.add(os.path.realpath(output))
-    check_outputs(outputs)
-
-
 def _main(argv: Sequence[str] | None = None) -> None:
     given = _parser().parse_args(argv)
     with clean_exit():
@@ -75,7 +63,10 @@ def _main(argv: Sequence[str] | None = None) -> None:
             )
         names = [name for name in flattened([given.agents, given.compare, *given.against]) if name]
         game, rules = chosen_task(given, [name for name in names if name != "self"])
-        _check_files([given.json, given.save_deals, given.plot], names)
+        outputs = [given.json, given.save_deals, given.plot]
+        if "" in (*outputs, given.save_records):  # An unset shell variable must not lose results.
+            raise InputError("an output's name is empty; name a file, or leave the flag out")
+        check_outputs(outputs, inputs=[file for name in names for file in files_of(name)])
         document = evaluation_document(
             given.agents if given.pool else given.agents[0],
             game,
@@ -89,7 +80,7 @@ def _main(argv: Sequence[str] | None = None) -> None:
             progress=True,
             save_deals=given.save_deals,
             save_records=given.save_records,
-            plot=given.plot and Path(given.plot),
+            plot=given.plot,
             **rules,
         )
         try:  # Neither a full disk nor a closed pipe loses the results.

@@ -1,6 +1,7 @@
 """What an evaluation can leave behind: a row for each deal, and games as records."""
 
 import csv
+import os
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -38,6 +39,8 @@ def make_folder(folder: Path, taken_by: list[str]) -> None:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise InputError(f"cannot make the folder {printable(folder)}: {error.strerror}") from None
+    if not os.access(folder, os.W_OK):
+        raise InputError(f"cannot write in the folder {printable(folder)}; name another")
 
 
 class DealWriter:

@@ -7,10 +7,8 @@ from functools import cached_property
 from typing import Any
 
 from agents._agent import Loaded
-from agents._catalog import BASELINES
-from agents._loading import as_agent, remembered_task
+from agents._loading import as_agent, as_name, is_baseline, read_task
 from envs._engine.contract import Game, Options
-from envs._games import find_game
 from envs._input.errors import InputError
 from envs._input.names import folded
 
@@ -48,23 +46,17 @@ class Seating:
     """
 
     def __init__(self, game: str, rules: Mapping[str, Any], entrants: Iterable[Any]) -> None:
-        given = dict(rules)
-        self.game = find_game(game, given.pop("version", 0))
         names = [name for name in flattened(entrants) if _is_name(name) and not _is_self(name)]
-        remembered = next(filter(None, map(remembered_task, names)), None)
-        defaults = remembered[1] if remembered and remembered[0] == self.game.name else {}
-        model = self.game.options
-        self.options = model.read(defaults | model.with_known_keys(given), self.game.name)
+        self.game, self.options = read_task(game, rules, names)
         self._loaded: dict[object, Any] = {}
 
     def load(self, agent: Any) -> Any:
-        key = os.fspath(agent) if _is_name(agent) else id(agent)
+        key = as_name(agent) if _is_name(agent) else id(agent)
         if key not in self._loaded:
             loaded = as_agent(agent, self.game, self.options)
             # A baseline is the same player however it was loaded or spelt.
-            baseline = folded(name_of(loaded))
-            if baseline in BASELINES and (_is_name(agent) or isinstance(agent, Loaded)):
-                loaded = self._loaded.setdefault((baseline,), loaded)
+            if is_baseline(name_of(loaded)) and (_is_name(agent) or isinstance(agent, Loaded)):
+                loaded = self._loaded.setdefault((folded(name_of(loaded)),), loaded)
             self._loaded[key] = loaded
         return self._loaded[key]
 

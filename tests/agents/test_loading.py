@@ -1,5 +1,4 @@
-import subprocess
-import sys
+import hashlib
 
 import numpy as np
 import pytest
@@ -30,12 +29,17 @@ def build(game, rules, path="", depth=0):
 
 def counting(game, rules):
     return Counting()
+
+def reading(game, rules, path):
+    open(path).close()
+    return Lowest()
 """
 
 
 @pytest.fixture
 def mine(tmp_path, monkeypatch):
     (tmp_path / "my_own_agents.py").write_text(MINE)
+    (tmp_path / "my_own_typo.py").write_text("def build(")
     monkeypatch.syspath_prepend(tmp_path)
 
 
@@ -44,6 +48,15 @@ def test_a_factory_gets_the_game_the_rules_and_its_settings(mine):
     assert agent.given["game"] == "pingvasion"
     assert agent.given["rules"]["rounds"] == 2
     assert (agent.given["path"], agent.given["depth"]) == ("runs/a,b.pt", 3)
+
+
+def test_an_evaluation_can_be_repeated_from_a_factorys_settings_and_hashes(mine, tmp_path):
+    path = tmp_path / "seed1.pt"
+    path.write_bytes(b"weights")
+    name = f"my_own_agents:build,path={path},depth=1e999"
+    described = agents.evaluate(name, "pingvasion", "random", games=4).lineup[0]
+    assert described["settings"] == {"path": str(path), "depth": "1e999"}  # JSON has no infinity.
+    assert described["files"] == {str(path): hashlib.sha256(b"weights").hexdigest()}
 
 
 def test_an_agent_with_memory_acts_with_its_state(mine):
@@ -68,6 +81,8 @@ def test_an_agent_with_memory_acts_with_its_state(mine):
         ("no_such_module:build", "cannot import"),
         ("my_own_agents:missing", "no function 'missing'"),
         ("my_own_agents:build,colour=red", "colour"),
+        ("my_own_agents:reading,path=absent.pt", "FileNotFoundError.*absent.pt.*agents.py, line"),
+        ("my_own_typo:build", "SyntaxError.*my_own_typo.py, line 1"),
         ("runs/absent.safetensors", "No such file"),
     ],
 )
@@ -96,11 +111,3 @@ def test_a_bad_observation_never_reaches_compiled_code(game, spoil, message):
     spoil(seen)
     with pytest.raises(ValueError, match=message):
         agents.load("search,simulations=10", game).probabilities(seen)
-
-
-def test_only_a_neural_agent_loads_torch():
-    code = (
-        "import sys, agents; agents.evaluate('scripted', 'pingvasion', 'random', games=8);"
-        "assert not {'torch', 'train'} & set(sys.modules)"
-    )
-    subprocess.run([sys.executable, "-c", code], check=True)

@@ -1,6 +1,7 @@
 import copy
 import pickle
 import warnings
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -54,6 +55,22 @@ def test_a_policy_remembers_its_rules_and_warns_of_others(policy):
         assert len(agents.evaluate(policy, "pingvasion", games=6).win_rate_by_seat) == 3
     with pytest.warns(UserWarning, match="num_players=3, not 4; rounds=8, not 2"):
         agents.load(policy, "pingvasion", num_players=4, rounds=2)
+
+
+@pytest.mark.parametrize("name", ["./random", "random/", Path("random")])
+def test_a_run_folder_named_like_a_baseline_is_not_that_baseline(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("random").mkdir()
+    write(Path("random", files.POLICY_NAME))
+    for pair, hashed in [((name, "random"), [1, 0, 0, 0]), (("random", name), [0, 1, 1, 1])]:
+        lineup = agents.evaluate(pair[0], "pingvasion", pair[1], games=4).lineup
+        assert ["sha256" in player for player in lineup] == hashed
+
+
+def test_a_factory_that_loads_a_policy_passes_its_hash_on(policy):
+    name = f"tests.evaluation.players:build,plays={policy}"
+    lineup = agents.evaluate(name, "pingvasion", policy, games=3).lineup
+    assert lineup[0]["sha256"] == lineup[1]["sha256"]
 
 
 def test_a_policy_for_another_game_says_so(policy):

@@ -62,7 +62,7 @@ def test_no_output_replaces_the_policy(tmp_path, capsys):
     path = tmp_path / "policy.safetensors"
     task = {"game": "pingvasion", "version": 0, "options": {}, "player_counts": [4]}
     write_policy(path, Header(**task, width=8, depth=1, greedy=False, config={}), {})
-    for agent in (path, tmp_path):
+    for agent in (path, tmp_path, f"{tmp_path},greedy=true", f"{USERS},label={path}"):
         with pytest.raises(SystemExit, match="2"):
             _main([str(agent), "--json", str(path)])
         assert "named twice" in capsys.readouterr().err
@@ -97,6 +97,7 @@ def test_names_stay_text(tmp_path, capsys):
         ("random --exact", "leave out --exact"),
         ("random --plot map.png", "best play"),
         ("random --json a --save-deals ./a", "named twice"),
+        ("random --json=", "name is empty"),
         ("random --json .", "is a folder"),
         ("random --game voila_lours --exact --save-deals a", "no deals"),
         (f"{USERS}_counting --game voila_lours --exact", "has memory"),

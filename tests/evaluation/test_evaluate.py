@@ -246,7 +246,13 @@ def test_bad_input_is_refused_before_any_game(keywords, message):
         agents.evaluate(Untouchable(), "pingvasion", **keywords)
 
 
-def test_importing_agents_stays_light():
-    heavy = "{'torch', 'scipy.special', 'rich.console', 'matplotlib', 'choix'}"
-    code = f"import agents, sys; print({heavy} & set(sys.modules))"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+LIGHT = """
+import sys, agents
+assert not {"torch", "scipy.special", "rich.console", "matplotlib", "choix"} & set(sys.modules)
+agents.evaluate("scripted", "pingvasion", "random", games=8)
+assert not {"torch", "train"} & set(sys.modules)
+"""
+
+
+def test_importing_agents_stays_light_and_only_a_neural_agent_loads_torch():
+    subprocess.run([sys.executable, "-c", LIGHT], check=True)
