@@ -21,7 +21,7 @@ from envs._input.models import whole_number
 
 _NO_POSITION = -1
 _HASH_UNIT = 720  # makes the usual fractions whole, so that rounding leaves the hash alone
-_POINT_WORTH = 0.01  # of a point of margin, in wins: it tells apart playouts that end alike
+_POINT_WORTH = 0.05  # of a point of margin, in wins: it tells apart playouts that end alike
 
 
 class Search:

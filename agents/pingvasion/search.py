@@ -6,5 +6,5 @@ from agents._search import Search
 from agents.pingvasion import scripted
 
 
-def build(game: str, rules: dict[str, Any], simulations: object = 3000) -> Search:
+def build(game: str, rules: dict[str, Any], simulations: object = 1200) -> Search:
     return Search(game, scripted.choose, simulations)

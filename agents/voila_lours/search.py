@@ -6,5 +6,5 @@ from agents._search import Search
 from agents.voila_lours import scripted
 
 
-def build(game: str, rules: dict[str, Any], simulations: object = 40_000) -> Search:
+def build(game: str, rules: dict[str, Any], simulations: object = 30_000) -> Search:
     return Search(game, scripted.choose, simulations)
