@@ -23,7 +23,9 @@ _CHECKSUM_BYTES = 32
 
 def jitable(function: F) -> F:
     """A plain function that compiled code may call too."""
-    return cast(F, register_jitable(error_model="numpy")(_named_by_closure(function)))
+    # Rules are many small functions, which run nearly twice as fast inlined.
+    register = register_jitable(error_model="numpy", forceinline=True)
+    return cast(F, register(_named_by_closure(function)))
 
 
 def compiled(function: F) -> F:
