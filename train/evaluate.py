@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from agents._evaluation import evaluation_document, print_evaluation
 from agents._evaluation.document import DEFAULT_GAMES
 from agents._evaluation.seating import flattened
-from agents._loading import files_of
 from envs._input.errors import InputError
 from envs._input.files import write_json
 from train._cli.shell import Parser, check_outputs, chosen_task, clean_exit
@@ -63,10 +62,7 @@ def _main(argv: Sequence[str] | None = None) -> None:
             )
         names = [name for name in flattened([given.agents, given.compare, *given.against]) if name]
         game, rules = chosen_task(given, [name for name in names if name != "self"])
-        outputs = [given.json, given.save_deals, given.plot]
-        if "" in (*outputs, given.save_records):  # An unset shell variable must not lose results.
-            raise InputError("an output's name is empty; name a file, or leave the flag out")
-        check_outputs(outputs, inputs=[file for name in names for file in files_of(name)])
+        check_outputs([given.json, given.save_deals, given.plot], inputs=names)
         document = evaluation_document(
             given.agents if given.pool else given.agents[0],
             game,

@@ -4,11 +4,11 @@ import secrets
 from collections.abc import Sequence
 from typing import Any
 
+from agents._evaluation.seating import Seating
 from agents._loading import as_agent
 from envs._engine.core import Core
 from envs._engine.luck import checked_seed
 from envs._engine.wording import counted
-from envs._games import find_game
 from envs._input.errors import InputError
 from envs._input.files import PathLike
 from envs._input.models import whole_number
@@ -35,8 +35,8 @@ def play(
     `against` fills the other seats: one agent or name, or a list from the left neighbour on.
     The file `record` is kept up to date, however the game is left.
     """
-    found = find_game(game, version)
-    options = found.options.read(rules, found.name)
+    seating = Seating(game, rules | {"version": version}, [against])
+    found, options = seating.game, seating.options
     seat = whole_number("seat", seat, 0, options.num_players - 1)
     seed = secrets.randbelow(_FRESH_SEEDS) if seed is None else checked_seed(seed)
     given = list(against) if isinstance(against, list | tuple) else [against]
@@ -47,7 +47,7 @@ def play(
             "give one for all, or one for each"
         )
     loaded = [as_agent(agent, found, options) for agent in given]
-    check_outputs([None if record is None else str(record)])
+    check_outputs([record], inputs=given)
 
     from train._play.session import Session
 

@@ -1,6 +1,8 @@
 """Trains a policy by self-play PPO, and evaluates it against the baselines."""
 
 import argparse
+import contextlib
+import itertools
 import time
 from collections.abc import Sequence
 from pathlib import Path
@@ -11,8 +13,9 @@ from envs._input.errors import InputError, quoted
 from envs._input.files import PathLike
 from train._cli.shell import Parser, clean_exit, given_rules
 from train._ppo.checks import check_runnable, users_factories
-from train._ppo.config import read_config, resolve
+from train._ppo.config import anchored, find_config, read_config, resolve, resumed
 from train._ppo.folder import RunFolder
+from train._ppo.launch import launch
 from train._ppo.settings import Settings
 
 __all__ = ["resume", "run"]
@@ -32,13 +35,14 @@ def run(
     `config` is a preset's name or a file. `settings` are a config's keys, such as `game`, `rules`
     and `steps`, and win over it. What neither sets comes from the preset for the game and rules.
     """
-    resolved = resolve(config, settings)
-    folder = RunFolder(_new_path(resolved) if out is None else out)
-    folder.check_unused()
+    resolved = anchored(resolve(config, settings))
+    if out is not None:
+        RunFolder(out).check_unused()
     check_runnable(resolved)
+    folder = RunFolder(_new_folder(resolved) if out is None else out)
     with folder.locked():
-        folder.begin(resolved)
-        _complete(folder, resolved, progress)
+        folder.check_unused()
+        launch(folder, resolved, progress)
     return folder.path
 
 
@@ -47,29 +51,23 @@ def resume(
 ) -> Path:
     """Finishes a run with the weights that it would have had unbroken.
 
-    `config` and `settings` may repeat the run's own, but change only `device`, `eval_games` and
-    `checkpoint_seconds`.
+    `config` and `settings` may repeat the run's own, but change only `device`, `eval_games`,
+    `checkpoint_seconds` and the folder in which an opponent's file now lies.
     """
     begun = RunFolder(folder)
     if not begun.config.is_file():
         raise InputError(f"{begun} holds no run to resume; begin one with --out {begun}")
-    stored = Settings.read(read_config(begun.config), begun.config)
-    resolved = resolve(config or begun.config, settings) if config or settings else stored
-    if changed := stored.differences(resolved):
-        raise InputError(f"a resumed run keeps its settings: {changed}")
+    given = read_config(find_config(config)) if config else {}
+    flags = Settings.with_known_keys(settings)
+    stored = begun.settings()
+    resolved = resumed(stored, [given, flags])
     with begun.locked():
         if not begun.evaluation.exists():
-            if config is None and "opponents" not in settings:
+            if "opponents" not in given | flags:
                 _refuse_imports(begun, stored)
             check_runnable(resolved)
-            _complete(begun, resolved, progress)
+            launch(begun, resolved, progress)
     return begun.path
-
-
-def _complete(folder: RunFolder, settings: Settings, progress: bool) -> None:
-    from train._ppo.course import complete  # Torch takes seconds, so input is checked first.
-
-    complete(folder, settings, progress)
 
 
 def _refuse_imports(folder: RunFolder, settings: Settings) -> None:
@@ -80,12 +78,15 @@ def _refuse_imports(folder: RunFolder, settings: Settings) -> None:
         )
 
 
-def _new_path(settings: Settings) -> Path:
-    first = path = Path("runs", f"{settings.game}-{time.strftime('%Y%m%d-%H%M%S')}")
-    copies = 1
-    while path.exists():
-        copies += 1
-        path = first.with_name(f"{first.name}-{copies}")
+def _new_folder(settings: Settings) -> Path:
+    """Making it claims it, so runs that start in the same second get one each."""
+    name = f"{settings.game}-{time.strftime('%Y%m%d-%H%M%S')}"
+    Path("runs").mkdir(exist_ok=True)
+    for copy in itertools.count(1):
+        path = Path("runs", name if copy == 1 else f"{name}-{copy}")
+        with contextlib.suppress(FileExistsError):
+            path.mkdir()
+            break
     return path
 
 
@@ -115,7 +116,7 @@ def _main(argv: Sequence[str] | None = None) -> None:
     with clean_exit():
         flags = vars(given) | {"rules": given_rules(given) or None}
         settings = {k: v for k, v in flags.items() if k in Settings.model_fields and v is not None}
-        if given.resume:
+        if given.resume is not None:
             folder = RunFolder(resume(given.resume, given.config, **settings))
         else:
             folder = RunFolder(run(given.config, given.out, **settings))

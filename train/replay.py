@@ -1,14 +1,15 @@
 """Turn a recorded game into a self-contained HTML page or a GIF, or tell it in the terminal."""
 
-import os
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
+from envs._engine.contract import Game, Options
+from envs._engine.luck import checked_seed
+from envs._games import find_game
 from envs._input.errors import InputError, printable
 from envs._input.files import PathLike, write_whole
 from envs._input.models import whole_number
-from train._cli.shell import Parser, check_outputs, clean_exit
+from train._cli.shell import Parser, check_outputs, clean_exit, given_rules
 from train._replay.story import Story, read_moments, tell
 
 __all__ = ["replay"]
@@ -21,19 +22,21 @@ def replay(
     html: PathLike | None = None,
     gif: PathLike | None = None,
     seat: int | None = None,
+    game: str | None = None,
+    rules: Mapping[str, Any] | None = None,
 ) -> None:
     """Writes a record, given as data or as a file, to `html` and `gif`; with neither, prints it.
 
     `agent`, a name or an object, adds its probabilities at each decision. `seat` shows only what
-    that seat knows; a page opens with that view, and holds the others too.
+    that seat knows; a page opens with that view, and holds the others too. A record of another
+    `game`, or with other `rules`, is refused.
     """
-    outputs = [Path(path) for path in (html, gif) if path is not None]
-    _check_distinct([*outputs, Path(record)] if isinstance(record, str | os.PathLike) else outputs)
-    game, options, moments = read_moments(record)
+    found, options, moments = read_moments(record)
+    _check_task(found, options, game, rules or {})
     if seat is not None:
         seat = whole_number("seat", seat, 0, options.num_players - 1)
-    check_outputs(outputs)
-    story = tell(game, options, moments, agent, exact=html is not None or agent is not None)
+    check_outputs([html, gif], inputs=[record, agent])
+    story = tell(found, options, moments, agent, exact=html is not None or agent is not None)
     if html is not None:
         from train._replay.page import page_text
 
@@ -42,18 +45,17 @@ def replay(
         from train._replay.gif import gif_bytes
 
         write_whole(gif, gif_bytes(story, seat))
-    if not outputs:
+    if html is None and gif is None:
         _print(story, seat)
 
 
-def _check_distinct(paths: list[Path]) -> None:
-    places = [os.path.realpath(path) for path in paths]
-    for path, place in zip(paths, places, strict=True):
-        if places.count(place) > 1:
-            raise InputError(
-                f"{printable(path)} is named twice: the record, the page and the GIF each need "
-                "a file of their own"
-            )
+def _check_task(game: Game, options: Options, name: str | None, rules: Mapping[str, Any]) -> None:
+    if name is not None and find_game(name).name != game.name:
+        raise InputError(f"the record is of {game.name}, not {find_game(name).name}; drop --game")
+    recorded = options.plain()
+    asked = game.options.read(recorded | game.options.with_known_keys(rules), game.name).plain()
+    if other := [f"{k}={v}, not {asked[k]}" for k, v in recorded.items() if v != asked[k]]:
+        raise InputError(f"the record has {'; '.join(other)}. It fixes its rules, so give none")
 
 
 def _print(story: Story, viewer: int | None) -> None:
@@ -69,6 +71,7 @@ def _print(story: Story, viewer: int | None) -> None:
 def _main(argv: Sequence[str] | None = None) -> None:
     parser = Parser("replay", __doc__)
     parser.add_argument("record", metavar="RECORD", help="a JSON file with one game")
+    parser.add_task_flags("They must agree with the record, which also fixes all chance.")
     parser.add_argument("--agent", metavar="NAME", help="shows its probabilities at each decision")
     parser.add_argument("--html", metavar="FILE", help="writes a page that needs no network")
     parser.add_argument("--gif", metavar="FILE", help="writes an animation")
@@ -76,7 +79,9 @@ def _main(argv: Sequence[str] | None = None) -> None:
     arguments = parser.parse_args(argv)
     with clean_exit():
         html, gif = arguments.html, arguments.gif
-        replay(arguments.record, arguments.agent, html=html, gif=gif, seat=arguments.seat)
+        checked_seed(arguments.seed)
+        task = {"game": arguments.game, "rules": given_rules(arguments)}
+        replay(arguments.record, arguments.agent, html=html, gif=gif, seat=arguments.seat, **task)
         for path in filter(None, (html, gif)):
             print(f"Wrote {printable(path)}")
 

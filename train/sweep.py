@@ -1,20 +1,19 @@
 """Trains on a grid of tasks, settings and seeds, and reports it beside reference agents."""
 
-import os
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
+from envs._engine.luck import checked_seed
 from envs._input.errors import InputError, printable
 from envs._input.files import PathLike, read_yaml, write_json, write_whole
 from envs._input.models import whole_number
-from envs._input.names import choose
-from train._cli.shell import Parser, check_outputs, clean_exit
-from train._ppo.config import PRESETS
+from train._cli.shell import Parser, check_outputs, clean_exit, given_rules
+from train._ppo.config import find_config
 from train._sweep.cluster import do_on_cluster, joined
 from train._sweep.config import read_sweep
-from train._sweep.folder import locked
+from train._sweep.folder import claimed
 from train._sweep.local import do_locally
 from train._sweep.plan import Plan
 from train._sweep.tables import PICTURE, as_csv, as_markdown, print_sweep
@@ -33,13 +32,17 @@ def sweep(
     workers: int | None = None,
     ray: str | None = None,
     report: PathLike | None = None,
+    game: str | None = None,
+    rules: Mapping[str, Any] | None = None,
+    seed: int | None = None,
     progress: bool = False,
 ) -> dict[str, Any]:
     """Does what the folder `out` still lacks, and gives the results as JSON data.
 
     `config` is a preset's name, a file, or what a file would hold. `ray` is the address of a
     cluster to work on. The folder `report` gets a copy of the tables and the plot. What failed
-    raises nothing, but is listed under "failures".
+    raises nothing, but is listed under "failures". `game` and `rules` pick out the tasks that
+    have them, and `seed` takes the place of the config's seeds.
     """
     if workers is not None:
         workers = whole_number("workers", workers, 1, _MAX_WORKERS)
@@ -48,26 +51,20 @@ def sweep(
             raise InputError("a config that is not a file needs `out`, the sweep's folder")
         stored, source, root = config, "config", Path(out)
     else:
-        path = _find(config)
+        path = find_config(config, ("sweeps",))
         stored, source = read_yaml(path), str(path)
         root = Path("runs", path.stem) if out is None else Path(out)
-    plan = Plan(read_sweep(stored, printable(source)), source)
+    asked = read_sweep(stored, printable(source))
+    if seed is not None:
+        asked = asked.model_copy(update={"seeds": (checked_seed(seed),)})
+    plan = Plan(asked, source)
+    plan.narrow(game, rules or {})
     folders = [root] if report is None else [root, Path(report)]
-    with nullcontext() if ray is None else joined(ray), locked(root):
+    with nullcontext() if ray is None else joined(ray), claimed(root):
         for folder in folders:
             check_outputs([folder / name for name in (_JSON, _CSV, _MARKDOWN, PICTURE)], [source])
         backend = do_locally if ray is None else do_on_cluster
         return _report(plan, folders, fill_in(plan, root, backend, workers, progress))
-
-
-def _find(config: PathLike) -> Path:
-    if Path(config).is_file():
-        return Path(config)
-    presets = {path.stem: path for path in sorted((PRESETS / "sweeps").glob("*.yaml"))}
-    try:
-        return presets[choose(os.fspath(config).removesuffix(".yaml"), presets, "sweep")]
-    except InputError as error:
-        raise InputError(f"no file {printable(config)}, and {error}") from None
 
 
 def _report(plan: Plan, folders: list[Path], failures: dict[str, str]) -> dict[str, Any]:
@@ -87,13 +84,16 @@ def _report(plan: Plan, folders: list[Path], failures: dict[str, str]) -> dict[s
 def _main(argv: Sequence[str] | None = None) -> None:
     parser = Parser("sweep", __doc__)
     parser.add_argument("config", metavar="CONFIG", help="a YAML file, or a preset: benchmark")
+    parser.add_task_flags("These pick out the tasks to do, and one seed in place of the config's.")
     parser.add_argument("--out", metavar="DIR", help="the sweep's folder (default: runs/CONFIG)")
     parser.add_argument("--workers", metavar="N", help="jobs at a time (default: the cores)")
     parser.add_argument("--ray", metavar="ADDRESS", help="work on this running Ray cluster")
     parser.add_argument("--report", metavar="DIR", help="also write the tables and the plot here")
     given = parser.parse_args(argv)
     with clean_exit():
-        document = sweep(**vars(given), progress=True)
+        names = ("config", "out", "workers", "ray", "report", "game", "seed")
+        flags = {name: getattr(given, name) for name in names}
+        document = sweep(**flags, rules=given_rules(given), progress=True)
         print_sweep(document)
         if failed := len(document["failures"]):
             raise SystemExit(

@@ -18,8 +18,10 @@ def done(monkeypatch):
 def policies(tmp_path_factory):
     """Two different policy files for the task `DUEL`."""
     task = {"game": tiny.DUEL["game"], "rules": tiny.DUEL["rules"], **tiny.SETTINGS}
-    folders = [tmp_path_factory.mktemp("policy") for _ in range(2)]
-    return [
-        ppo.run(out=folder, progress=False, seed=seed, threads=1, **task) / "policy.safetensors"
-        for seed, folder in enumerate(folders, 100)
-    ]
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("train._ppo.log.Log.plot", lambda log, against: None)
+        folders = [
+            ppo.run(out=tmp_path_factory.mktemp("policy"), seed=seed, threads=1, **task)
+            for seed in (100, 101)
+        ]
+    return [folder / "policy.safetensors" for folder in folders]

@@ -9,7 +9,7 @@ import yaml
 import agents
 from envs._input.errors import InputError
 from tests.sweep import tiny
-from train._sweep.folder import locked
+from train._sweep.folder import claimed
 from train.sweep import _main, sweep
 
 
@@ -25,6 +25,23 @@ def test_only_what_is_new_is_done(tmp_path, done):
     assert not done
     sweep(tiny.config(references=[{"agent": "novice", "games": 10}]), tmp_path / "b")
     assert set(done) == {"duel/ppo/seed-1", "duel/references/novice.json"}
+
+
+def test_the_common_flags_pick_out_tasks_and_a_seed(tmp_path, done, capsys):
+    three = tiny.DUEL | {"name": "Three", "rules": {"num_players": 3, "rounds": 2}}
+    (tmp_path / "c.yaml").write_text(
+        yaml.safe_dump(tiny.config(tasks=[tiny.RING, tiny.DUEL, three]))
+    )
+    command = [str(tmp_path / "c.yaml"), "--out", str(tmp_path / "out")]
+    for flags, cause in [
+        (["--game", "voila-lours", "--players", "2"], "no task of the sweep"),
+        (["--rule", "round=2"], "Did you mean 'rounds'"),
+    ]:
+        with pytest.raises(SystemExit, match="2"):
+            _main([*command, *flags])
+        assert cause in capsys.readouterr().err
+    _main([*command, "--rule", "Rounds=2", "--players", "2", "--seed", "7"])
+    assert {path for path in done if "duel/references" not in path} == {"duel/ppo/seed-7"}
 
 
 @pytest.mark.parametrize("task", [tiny.DUEL, tiny.RING])
@@ -100,7 +117,7 @@ def test_damaged_results_are_reported_or_redone(tmp_path, done):
 
 
 def test_a_folder_in_use_is_refused(tmp_path, done, policies):
-    with locked(tmp_path), pytest.raises(InputError, match="another sweep"):
+    with claimed(tmp_path), pytest.raises(InputError, match="another sweep"):
         sweep(tiny.config(), tmp_path)
     with pytest.raises(InputError, match="holds a single run"):
         sweep(tiny.config(), policies[0].parent)

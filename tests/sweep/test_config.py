@@ -9,10 +9,11 @@ from hypothesis import strategies as st
 from envs._input.errors import InputError
 from envs._input.files import read_yaml
 from tests.sweep import tiny
+from train._ppo.config import find_config
 from train._sweep.cluster import _greet
 from train._sweep.config import read_sweep
 from train._sweep.plan import Plan
-from train.sweep import _find, _main, sweep
+from train.sweep import _main, sweep
 
 STORED = tiny.ROOT / "tests/data/formats/sweep-1.yaml"
 PLAIN = """
@@ -128,7 +129,7 @@ def test_a_port_that_is_not_rays_is_refused(monkeypatch):
 
 
 def test_the_benchmark_scores_pretrained_on_default_rules_alone():
-    plan = plan_of(_find("Benchmark"))
+    plan = plan_of(find_config("Benchmark", ("sweeps",)))
     assert len(plan.runs) == 7 * 5
     scored = {reference.path for reference in plan.references} | set(plan.unavailable)
     for task in plan.tasks:

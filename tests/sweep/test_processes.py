@@ -6,6 +6,7 @@ import os
 import signal
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from importlib.util import find_spec
 
 import pytest
@@ -14,17 +15,21 @@ import yaml
 from agents._neural.files import read_tensors
 from tests.ray_cluster import ray_cluster
 from tests.sweep import tiny
-from train.sweep import sweep
+from train._sweep.local import do_locally
+from train.sweep import _main, sweep
 
 RUN = "duel/ppo/seed-0"
 
 
 class Bench:
-    def __init__(self, folder, policies):
-        opponents = ["tests.sweep.tiny:Opponent", f"{policies[1]},greedy=false"]
-        settings = {"init": str(policies[0].parent), "opponents": opponents}
-        settings |= tiny.SETTINGS | {"checkpoint_seconds": 0}
-        references = [{"agent": str(policies[0]), "name": "start", "games": 4}]
+    def __init__(self, folder, policies=None):
+        """Policy files show that files travel, but cost the sweep's own process torch's import."""
+        settings, references = tiny.SETTINGS | {"checkpoint_seconds": 0}, []
+        settings["opponents"] = ["tests.sweep.tiny:Opponent"]
+        if policies:
+            settings["opponents"].append(f"{policies[1]},greedy=false")
+            settings["init"] = str(policies[0].parent)
+            references.append({"agent": str(policies[0]), "name": "start", "games": 4})
         self.folder, self.config, self.out = folder, folder / "config.yaml", folder / "out"
         self.config.write_text(
             yaml.safe_dump(tiny.config(settings=settings, references=references))
@@ -41,13 +46,16 @@ class Bench:
             command, env=environment, stderr=subprocess.PIPE, text=True
         ) as running:
             try:
-                worker = self.trap.caught(running)
-                tiny.wait_until((self.out / RUN / "checkpoint.safetensors").exists)
-                self._first_row = self._log()[0]
-                yield running, worker
+                yield running, self.held_worker(lambda: running.poll() is not None)
             finally:
                 self.trap.release()
                 running.kill()
+
+    def held_worker(self, has_ended):
+        worker = self.trap.caught(has_ended)
+        tiny.wait_until((self.out / RUN / "checkpoint.safetensors").exists)
+        self._first_row = self._log()[0]
+        return worker
 
     def stored(self):
         return json.loads((self.out / "sweep.json").read_text())
@@ -66,17 +74,25 @@ class Bench:
 
 
 @pytest.fixture
-def bench(tmp_path, policies, done, monkeypatch):
+def folder(tmp_path, done, monkeypatch):
     monkeypatch.setenv(tiny.TRAP, str(tmp_path))
     monkeypatch.setenv("PYTHONPATH", str(tiny.ROOT), prepend=os.pathsep)
-    return Bench(tmp_path, policies)
+    return tmp_path
 
 
-def test_a_killed_worker_fails_its_own_run_alone(bench):
-    with bench.caught_midway("--workers", "2") as (running, worker):
-        os.kill(worker, signal.SIGKILL)
-        running.communicate(timeout=tiny.PATIENCE)
-    assert running.returncode == 1
+def test_a_killed_worker_fails_its_own_run_alone(folder, policies, monkeypatch):
+    bench = Bench(folder, policies)
+    bench.trap.arm()
+    with monkeypatch.context() as patch, ThreadPoolExecutor(1) as thread:
+        patch.setattr("train.sweep.do_locally", do_locally)
+        command = [str(bench.config), "--out", str(bench.out), "--workers", "2"]
+        running = thread.submit(_main, command)
+        try:
+            os.kill(bench.held_worker(running.done), signal.SIGKILL)
+        finally:
+            bench.trap.release()
+        with pytest.raises(SystemExit, match="1 failed"):
+            running.result(tiny.PATIENCE)
     assert bench.stored()["failures"] == [
         {"path": RUN, "error": "its worker was killed by signal 9"}
     ]
@@ -87,7 +103,8 @@ def test_a_killed_worker_fails_its_own_run_alone(bench):
 @pytest.mark.parametrize(
     ("number", "status"), [(signal.SIGTERM, 130), (signal.SIGKILL, -signal.SIGKILL)]
 )
-def test_workers_end_with_their_sweep(bench, number, status):
+def test_workers_end_with_their_sweep(folder, number, status):
+    bench = Bench(folder)
     with bench.caught_midway("--workers", "1") as (running, _):
         running.send_signal(number)
         bench.trap.release()
@@ -100,7 +117,8 @@ def test_workers_end_with_their_sweep(bench, number, status):
 
 
 @pytest.mark.skipif(find_spec("ray") is None, reason="needs the extra `ray`")
-def test_two_ray_nodes_survive_a_killed_worker(bench):
+def test_two_ray_nodes_survive_a_killed_worker(folder, policies):
+    bench = Bench(folder, policies)
     with (
         ray_cluster(nodes=2) as (address, environment, _),
         bench.caught_midway("--ray", address, environment=environment) as (running, worker),

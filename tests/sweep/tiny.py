@@ -2,8 +2,10 @@
 
 import os
 import time
+import traceback
 from pathlib import Path
 
+from train._ppo.launch import launch
 from train._sweep.jobs import attempt
 
 ROOT = Path(__file__).parents[2]
@@ -13,7 +15,7 @@ PATIENCE = 300  # seconds
 RING = {"name": "Ring", "game": "voila_lours", "rules": {"num_players": 1, "tiles": [4, 3, 2, 1]}}
 DUEL = {"name": "Duel", "game": "pingvasion", "rules": {"num_players": 2, "rounds": 2}}
 SETTINGS = {
-    "steps": 600,
+    "steps": 300,
     "num_envs": 32,
     "width": 8,
     "eval_games": 20,
@@ -45,7 +47,7 @@ def wait_until(condition):
 
 
 class Trap:
-    """Holds the first worker that has saved a checkpoint of seed 0, until it is released."""
+    """Holds the worker that trains seed 0, once it has saved a checkpoint, until it is released."""
 
     def __init__(self, folder):
         self._armed, self._holding = Path(folder, "armed"), Path(folder, "holding")
@@ -54,14 +56,16 @@ class Trap:
         self._armed.touch()
 
     def spring(self):
-        if self._armed.exists() and any(Path().glob("*/*/seed-0/checkpoint.safetensors")):
+        frames = (frame for frame, _ in traceback.walk_stack(None))
+        run = next(frame.f_locals["folder"] for frame in frames if frame.f_code is launch.__code__)
+        if self._armed.exists() and run.path.name == "seed-0" and run.checkpoint.exists():
             self._armed.write_text(str(os.getpid()))
             self._armed.rename(self._holding)
             wait_until(lambda: not self._holding.exists())
 
-    def caught(self, sweep):
+    def caught(self, has_ended):
         """The worker's process id."""
-        wait_until(lambda: self._holding.exists() or sweep.poll() is not None)
+        wait_until(lambda: self._holding.exists() or has_ended())
         return int(self._holding.read_text())
 
     def release(self):

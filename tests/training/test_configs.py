@@ -1,3 +1,5 @@
+import math
+import os
 import subprocess
 import sys
 
@@ -5,8 +7,12 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from agents._neural.network import weight_shapes
 from envs._input.errors import InputError
+from envs._input.limits import MAX_DEPTH, MAX_POLICY_BYTES, MAX_TEXT_BYTES, MAX_WIDTH
 from train import ppo
+from train._cli.shell import check_outputs
+from train._ppo.checks import check_runnable
 from train._ppo.config import PRESETS, resolve
 
 PLAIN = """\
@@ -26,7 +32,8 @@ RULES: {Mode: Competitive, tiles: "4, 3,2,1"}
 steps: 1_000_000
 Learning-Rate : 3e-4
 greedy: No
-opponents: [Self, scripted]
+opponents: [Self, " Scripted"]
+device: CPU
 """
 
 
@@ -123,6 +130,28 @@ def test_bad_flags_exit_2_before_anything_is_written(flags, message, tmp_path, c
     assert ending.value.code == 2
     assert message in capsys.readouterr().err
     assert not list(tmp_path.iterdir())
+
+
+def test_a_player_count_that_is_evaluated_but_never_trained_brings_a_warning():
+    with pytest.warns(UserWarning, match="evaluated with 2 players"):
+        check_runnable(resolve(None, {"rules": {"num_players": 2}, "player_counts": [3, 4]}))
+
+
+@pytest.mark.parametrize("game", ["pingvasion", "voila_lours"])
+def test_the_largest_network_fits_in_a_policy_file(game):
+    weights = sum(map(math.prod, weight_shapes(game, MAX_WIDTH, MAX_DEPTH).values()))
+    assert 4 * weights + MAX_TEXT_BYTES < MAX_POLICY_BYTES
+
+
+def test_an_output_replaces_neither_a_pipe_nor_an_agents_file(tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    with pytest.raises(InputError, match="a device or a pipe"):
+        check_outputs([tmp_path / "pipe"])
+    policy = tmp_path / "policy.safetensors"
+    policy.touch()
+    for agent in (policy, tmp_path, f"{policy},greedy=true", f"mine:build,path={policy}"):
+        with pytest.raises(InputError, match="named twice"):
+            check_outputs([policy], inputs=[agent])
 
 
 def test_the_command_checks_its_input_without_torch():

@@ -57,7 +57,7 @@ def test_against_an_agent_the_learner_takes_one_seat_and_each_in_turn():
     ("game", "rules", "against"),
     [("pingvasion", {"num_players": 2}, "novice"), ("voila_lours", {"num_players": 2}, "self")],
 )
-def test_a_short_run_learns(game, rules, against, tmp_path):
+def test_a_short_run_learns(game, rules, against, tmp_path, no_plot):
     short = {"game": game, "rules": rules, "steps": 150_000, "num_envs": 256, "batch_size": 1024}
     ppo.run(out=tmp_path, **TINY | short)
     result = agents.compare(tmp_path, "novice", game, against, games=4000, regret=False)
@@ -85,9 +85,9 @@ def test_a_run_writes_its_folder_and_its_config_repeats_it(tmp_path, capsys):
     assert weights_of(other) != weights_of(first)
 
 
-def test_a_run_can_start_from_a_policy_and_serve_several_player_counts(tmp_path):
+def test_a_run_can_start_from_a_policy_and_serve_several_player_counts(tmp_path, no_plot):
     first = ppo.run(out=tmp_path / "first", **TINY)
-    still = {"init": str(first), "learning_rate": 0, "player_counts": [2, 3], "seed": 5}
+    still = {"init": first, "learning_rate": 0, "player_counts": [2, 3], "seed": 5}
     second = ppo.run(out=tmp_path / "second", **TINY | still)
     assert weights_of(second) == weights_of(first)
     with pytest.warns(UserWarning, match="not trained"):

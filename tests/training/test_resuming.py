@@ -1,9 +1,14 @@
 import errno
 import os
+import pkgutil
+import shutil
 import signal
 import subprocess
 import sys
 import time
+import warnings
+from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 import yaml
@@ -11,10 +16,12 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from tests.training.tiny import TINY, log_of, weights_of
 from train import ppo
-from train._ppo import course
+from train._ppo import checkpoint, course
 from train._ppo.folder import RunFolder
 
-RUN = TINY | {"steps": 20_000, "opponents": ["self", "past", "novice"], "checkpoint_seconds": 0}
+# About 25 updates, which fill the pool of past selves.
+RUN = TINY | {"steps": 5000, "opponents": ["self", "past", "novice"]}
+pytestmark = pytest.mark.usefixtures("no_plot")
 
 
 @pytest.fixture(scope="module")
@@ -23,7 +30,7 @@ def unbroken(tmp_path_factory):
 
 
 def assert_resumes_as(folder, unbroken):
-    ppo._main(["--resume", str(folder)])
+    ppo._main(["--resume", str(folder), "--checkpoint-seconds", "60"])
     assert weights_of(folder) == weights_of(unbroken)
     assert log_of(folder) == log_of(unbroken)
     events = EventAccumulator(str(folder)).Reload().Scalars("train/entropy")
@@ -45,6 +52,7 @@ def at_row(monkeypatch, number, action):
 @pytest.mark.parametrize("moment", ["config.yaml", "checkpoint.safetensors"])
 def test_sigkill_loses_nothing(moment, unbroken, tmp_path):
     command = ["-m", "train.ppo", "--config", unbroken / "config.yaml", "--out", tmp_path]
+    command += ["--checkpoint-seconds", "0"]
     with subprocess.Popen([sys.executable, *command]) as process:
         while process.poll() is None and not (tmp_path / moment).exists():
             time.sleep(0.005)
@@ -62,6 +70,84 @@ def test_a_signal_saves_first(number, unbroken, tmp_path, monkeypatch):
     assert_resumes_as(tmp_path, unbroken)
 
 
+@pytest.mark.parametrize(
+    ("place", "call", "rows"),
+    [
+        ("train._ppo.course.new_network", 1, 0),  # while it starts
+        ("envs._engine.table.Table._move", 30, None),  # within a rollout
+        ("train._ppo.course._evaluate", 1, "all"),
+    ],
+)
+def test_sigterm_is_met_promptly_at_any_moment(place, call, rows, unbroken, tmp_path, monkeypatch):
+    original, calls = pkgutil.resolve_name(place), []
+
+    def signalling(*arguments):
+        calls.append(None)
+        if len(calls) == call:
+            signal.raise_signal(signal.SIGTERM)
+        return original(*arguments)
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt, match="--resume"):
+        patch.setattr(place, signalling)
+        ppo.run(out=tmp_path, **RUN)
+    assert len(calls) == call
+    assert (tmp_path / "checkpoint.safetensors").exists()
+    assert rows is None or log_of(tmp_path) == (log_of(unbroken) if rows else [])
+    assert_resumes_as(tmp_path, unbroken)
+
+
+def test_checkpoints_come_within_the_minute_or_a_warning_says_why(monkeypatch):
+    clock = SimpleNamespace(now=0, monotonic=lambda: clock.now)
+    monkeypatch.setattr(checkpoint, "time", clock)
+    pace, saved = checkpoint.Pace(60), []
+    for clock.now in range(25, 201, 25):
+        saved += [clock.now] * pace.is_due()
+    assert saved == [50, 100, 150, 200]
+
+
+def test_a_slow_opponent_brings_a_warning_before_its_rollout_ends(tmp_path, monkeypatch):
+    monkeypatch.setattr(checkpoint, "_LONGEST_GAP", -1)
+    with warnings.catch_warnings(action="error"), pytest.raises(UserWarning, match="num_envs"):
+        ppo.run(out=tmp_path, **RUN)
+    assert not log_of(tmp_path)
+
+
+def test_a_run_resumes_from_any_folder_and_after_its_files_moved(unbroken, tmp_path, monkeypatch):
+    shutil.copytree(unbroken, tmp_path / "home/rival")
+    shutil.copytree(unbroken, tmp_path / "home/start")
+    monkeypatch.chdir(tmp_path / "home")
+    settings = TINY | {"steps": 500, "init": Path("start"), "opponents": "rival,greedy=false"}
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        at_row(patch, 2, lambda: signal.raise_signal(signal.SIGINT))
+        ppo.run(out="../run", **settings)
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree("run", "copy")
+    whole = ppo.run("run/config.yaml", "whole")
+    shutil.rmtree("home/start")
+    assert weights_of(ppo.resume("run", device="CPU", eval_games=12)) == weights_of(whole)
+    assert RunFolder("run").settings().eval_games == 12
+
+    shutil.move("home", "moved")
+    shutil.copytree(whole, "other/rival")
+    with pytest.raises(ValueError, match="weights have changed"):
+        ppo.resume("copy", opponents="other/rival,greedy=false")
+    assert weights_of(ppo.resume("copy", opponents="moved/rival,greedy=false")) == weights_of(whole)
+
+
+def test_runs_that_start_in_one_second_get_a_folder_each(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(time, "strftime", lambda _: "noon")
+    names = [ppo._new_folder(SimpleNamespace(game="g")).name for _ in range(3)]
+    assert names == ["g-noon", "g-noon-2", "g-noon-3"]
+
+
+def test_an_empty_folder_name_begins_no_new_run(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(SystemExit, match="2"):
+        ppo._main(["--resume", ""])
+    assert "no run to resume" in capsys.readouterr().err
+
+
 def test_a_full_disk_leaves_the_last_checkpoint_whole(unbroken, tmp_path, monkeypatch, capsys):
     def full(descriptor):
         os.ftruncate(descriptor, 100)
@@ -69,7 +155,8 @@ def test_a_full_disk_leaves_the_last_checkpoint_whole(unbroken, tmp_path, monkey
 
     with monkeypatch.context() as patch, pytest.raises(SystemExit) as ending:
         at_row(patch, 9, lambda: patch.setattr(os, "fsync", full))
-        ppo._main(["--config", str(unbroken / "config.yaml"), "--out", str(tmp_path)])
+        flags = ["--config", str(unbroken / "config.yaml"), "--checkpoint-seconds", "0"]
+        ppo._main([*flags, "--out", str(tmp_path)])
     assert ending.value.code == 1
     assert "No space left" in capsys.readouterr().err
     assert len(log_of(tmp_path)) == 9
@@ -92,8 +179,10 @@ def test_a_finished_run_is_left_as_it_is(unbroken):
     ppo.resume(unbroken)
     with pytest.raises(ValueError, match="already holds a run"):
         ppo.run(out=unbroken, **TINY)
-    with pytest.raises(ValueError, match="steps is 20000, not 5"):
+    with pytest.raises(ValueError, match="steps is 5000, not 5"):
         ppo.resume(unbroken, steps=5)
+    with pytest.raises(ValueError, match="its game is pingvasion"):
+        ppo.resume(unbroken, "voila_lours")
     assert before == {path: path.read_bytes() for path in unbroken.iterdir()}
 
 
@@ -110,6 +199,8 @@ def test_a_run_folder_alone_imports_nothing(unbroken, tmp_path, monkeypatch):
     (tmp_path / "config.yaml").write_text(yaml.safe_dump(config | {"opponents": ["bait:build"]}))
     (tmp_path / "bait.py").write_text("")
     monkeypatch.syspath_prepend(tmp_path)
-    with pytest.raises(ValueError, match="--config"):
-        ppo.resume(tmp_path)
+    (tmp_path / "other.yaml").write_text("device: cpu")
+    for config in (None, tmp_path / "other.yaml"):
+        with pytest.raises(ValueError, match="--config"):
+            ppo.resume(tmp_path, config)
     assert "bait" not in sys.modules

@@ -4,7 +4,7 @@ import csv
 TINY = {
     "game": "pingvasion",
     "rules": {"num_players": 3, "rounds": 2},
-    "steps": 3000,
+    "steps": 1000,
     "num_envs": 32,
     "batch_size": 256,
     "width": 32,

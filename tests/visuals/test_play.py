@@ -1,7 +1,9 @@
 import io
 import json
 import re
+import shutil
 import warnings
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -104,6 +106,16 @@ def test_the_person_sees_no_card_of_the_others_before_it_is_given(keyboard, caps
     assert said.count("in hand") == 1
     named = set(re.findall(r"[A-Z][a-z]+ \d\b", said))
     assert named == set(re.findall(r"\d\) pass (\w+ \d)", said))
+
+
+def test_a_policy_gives_the_default_rules_and_is_never_replaced(monkeypatch, tmp_path):
+    stored = Path(__file__).parents[1] / "data/formats/run-1/pingvasion"
+    policy = shutil.copy(stored / "policy.safetensors", tmp_path)
+    with pytest.raises(ValueError, match="named twice"):
+        play("pingvasion", tmp_path, record=policy)
+    monkeypatch.setattr("builtins.input", lambda prompt: "quit")
+    options = play("pingvasion", policy)["options"]
+    assert (options["num_players"], options["rounds"]) == (3, 2)
 
 
 def test_ctrl_c_leaves_cleanly_with_the_record(monkeypatch, capsys, tmp_path):

@@ -37,7 +37,8 @@ def test_a_gif_has_each_position_as_the_seat_sees_it(record, file):
 
 
 def test_without_outputs_it_tells_the_game(file, capsys):
-    _main(["game.json", "--agent", "random", "--seat", "0"])
+    common = ["--game", "Zany Penguins", "--players", "2", "--rule", "rounds=2", "--seed", "1"]
+    _main(["game.json", "--agent", "random", "--seat", "0", *common])
     said = capsys.readouterr().out
     assert "player_1 passes a card to the left." in said
     assert said.count("  random: ") == said.count("player_0 passes") + said.count("player_0 plays")
@@ -85,6 +86,10 @@ def test_a_record_never_causes_an_import(record, file, monkeypatch, capsys):
         (["game.json", "--gif", "page.html"], "named twice"),
         (["game.json", "--gif", "."], "it is a folder"),
         (["game.json", "--seat", "2"], "seat must be from 0 to 1"),
+        (["game.json", "--game", "voila-lours"], "the record is of pingvasion"),
+        (["game.json", "--players", "3"], "num_players=2, not 3"),
+        (["game.json", "--rule", "round=2"], "Did you mean 'rounds'"),
+        (["game.json", "--seed", "x"], "seed must be a number"),
         (["game.json", "--agent", "serch"], "Did you mean 'search'"),
     ],
 )

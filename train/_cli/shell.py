@@ -4,14 +4,18 @@ import argparse
 import difflib
 import os
 import sys
+import tempfile
+import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NoReturn
 
 from agents._loading import remembered_task
+from agents._neural.files import POLICY_NAME
 from envs._games import GAMES, find_game
 from envs._input.errors import InputError, printable, quoted
+from envs._input.files import PathLike
 from envs._input.names import folded
 
 DEFAULT_GAME = "pingvasion"
@@ -22,18 +26,19 @@ class Parser(argparse.ArgumentParser):
     def __init__(self, command: str, description: str | None) -> None:
         super().__init__(f"python -m train.{command}", description=description, allow_abbrev=False)
 
-    def add_task_flags(self) -> None:
+    def add_task_flags(self, meaning: str | None = None) -> None:
         """`--game`, `--players`, `--rule` and `--seed`. Each is None or empty if not given."""
-        self.add_argument("--game", help=" or ".join(GAMES))
-        self.add_argument("--players", metavar="N", help="the number of players")
-        self.add_argument(
+        add = self.add_argument_group("common flags", meaning).add_argument
+        add("--game", help=" or ".join(GAMES))
+        add("--players", metavar="N", help="the number of players")
+        add(
             "--rule",
             metavar="NAME=VALUE",
             action="append",
             default=[],
             help="a rule option, such as paws=2 or tiles=8,6,3,3 (repeatable)",
         )
-        self.add_argument("--seed", metavar="N", help="fixes all randomness")
+        add("--seed", metavar="N", help="fixes all randomness")
 
     def parse_args(self, args: Any = None, namespace: Any = None) -> Any:
         given, unknown = self.parse_known_args(args, namespace)
@@ -79,24 +84,40 @@ def chosen_task(
     return game.name, game.options.read(rules, game.name).plain()
 
 
-def check_outputs(paths: Sequence[str | Path | None], inputs: Iterable[str] = ()) -> None:
-    """Makes sure that these files have a place of their own before any work is spent on them."""
-    used = {os.path.realpath(name) for name in inputs if os.path.isfile(name)}  # noqa: PTH113
-    for path in map(Path, filter(None, paths)):
+def check_outputs(paths: Sequence[PathLike | None], inputs: Iterable[object] = ()) -> None:
+    """Makes sure that these files have a place of their own before any work is spent on them.
+
+    `inputs` are files and agents that the command reads, and that no output may replace.
+    """
+    names = [os.fspath(one) for one in inputs if isinstance(one, str | os.PathLike)]
+    used = {os.path.realpath(file) for name in names for file in _files_behind(name)}
+    outputs = [Path(path) for path in paths if path is not None]
+    for path in outputs:
         if os.path.realpath(path) in used:
             raise InputError(f"{printable(path)} is named twice; give each output its own file")
         used.add(os.path.realpath(path))
-        if path.is_dir():
-            raise InputError(f"cannot write {printable(path)}: it is a folder; name a file")
+        if path.exists() and not path.is_file():
+            kind = "a folder" if path.is_dir() else "a device or a pipe"
+            raise InputError(f"cannot write {printable(path)}: it is {kind}; name a file")
+    for path in outputs:
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
+            tempfile.TemporaryFile(dir=path.parent).close()
         except OSError as error:
             raise InputError(f"cannot write {printable(path)}: {error.strerror}") from None
+
+
+def _files_behind(name: str) -> Iterator[str]:
+    """A file or a run folder's policy, also where it has settings after it or is one itself."""
+    head, *settings = name.split(",")
+    for text in (name, head, *(setting.partition("=")[2].strip() for setting in settings)):
+        yield from filter(os.path.isfile, (text, str(Path(text, POLICY_NAME))))
 
 
 @contextmanager
 def clean_exit() -> Iterator[None]:
     """Wraps a command's body: a short message in place of a traceback."""
+    usual, warnings.formatwarning = warnings.formatwarning, _warning_line
     try:
         yield
     except InputError as error:
@@ -105,6 +126,12 @@ def clean_exit() -> Iterator[None]:
         _leave(_FAILED, f"error: {error}")
     except KeyboardInterrupt as interrupt:
         _leave(_INTERRUPTED, str(interrupt) or "interrupted")
+    finally:
+        warnings.formatwarning = usual
+
+
+def _warning_line(message: Warning | str, *_: Any, **__: Any) -> str:
+    return f"warning: {printable(message)}\n"
 
 
 def _leave(status: int, message: str) -> NoReturn:

@@ -2,16 +2,19 @@
 
 import os
 from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import configs
+from agents._loading import find_source
 from agents._neural.files import read_header
+from envs._engine.contract import Game
 from envs._games import find_game
 from envs._input.errors import InputError, printable, quoted
 from envs._input.files import PathLike, read_yaml
 from envs._input.models import check_format
-from envs._input.names import choose, folded
+from envs._input.names import choose
 from train._cli.shell import DEFAULT_GAME
 from train._ppo.settings import FORMAT, PAST, SELF, Settings
 
@@ -19,12 +22,12 @@ PRESETS = Path(configs.__file__).parent
 
 
 def find_config(name: PathLike, folders: tuple[str, ...] = ("", "pretrained")) -> Path:
-    """A file, or the preset of this name in these folders of configs/."""
+    """A file, or the preset in these folders of configs/ that has this name within the first."""
     path = Path(name)
     if path.is_file():
         return path
     presets = {
-        preset.relative_to(PRESETS).with_suffix("").as_posix(): preset
+        preset.relative_to(PRESETS / folders[0]).with_suffix("").as_posix(): preset
         for folder in folders
         for preset in sorted((PRESETS / folder).glob("*.yaml"))
     }
@@ -62,26 +65,67 @@ def resolve(config: PathLike | None, overrides: Mapping[str, Any]) -> Settings:
         raise InputError(f"{printable(path)}{with_flags}: {error}") from None
 
 
+def resumed(stored: Settings, layers: list[dict[str, Any]]) -> Settings:
+    """A run's own settings under those given again. It needs no preset and no `init` file."""
+    given = {name: value for layer in layers for name, value in layer.items()}
+    if find_game(given.get("game", stored.game)).name != stored.game:
+        raise InputError(f"a resumed run keeps its settings: its game is {stored.game}")
+    rules = _merged_rules(stored.found_game, [stored.rules, *(one.get("rules") for one in layers)])
+    settings = Settings.read(stored.plain() | given | {"game": stored.game, "rules": rules})
+    if _real(settings.init) == _real(stored.init):
+        settings = settings.model_copy(update={"init": stored.init})
+    if changed := stored.differences(settings):
+        raise InputError(f"a resumed run keeps its settings: {changed}")
+    return anchored(settings) if "opponents" in given else settings
+
+
+def anchored(settings: Settings) -> Settings:
+    """With whole paths to its policy files, so that the run resumes and repeats from any folder."""
+
+    def whole(name: str) -> str:
+        source = None if name in (SELF, PAST) else find_source(name, settings.found_game)
+        if source is None or source.is_users or "path" not in source.settings:
+            return name
+        return str(Path(name).absolute())
+
+    init = settings.init and str(Path(settings.init).absolute())
+    opponents = tuple(map(whole, settings.opponents))
+    return settings.model_copy(update={"init": init, "opponents": opponents})
+
+
+def _real(path: str | None) -> str | None:
+    return path and os.path.realpath(path)
+
+
 def _layered(stored: dict[str, Any], overrides: dict[str, Any]) -> Settings:
     given = stored | overrides
     start = read_header(Path(str(given["init"]))) if given.get("init") else None
     game = find_game(given.get("game", start.game if start else DEFAULT_GAME))
     if start and start.game != game.name:
         raise InputError(f"init is a policy for another game: {start.game}, not {game.name}")
-    rules = dict(start.options) if start else {}
-    for layer in (stored.get("rules") or {}, overrides.get("rules") or {}):
-        if not isinstance(layer, Mapping):
-            raise InputError(f"rules must be lines of `option: value`, not {quoted(layer)}")
-        rules |= game.options.with_known_keys(layer)
-    options = game.options.read(rules).plain()
+    layers = [start and start.options, stored.get("rules"), overrides.get("rules")]
+    options = _merged_rules(game, layers)
     given |= {"game": game.name, "rules": options}
     if start:
         given = {"width": start.width, "depth": start.depth} | given
     settings = Settings.read(_default_preset(game.name, options) | given)
     if start and (settings.width, settings.depth) != (start.width, start.depth):
         raise InputError(f"init needs width {start.width} and depth {start.depth}, as it has")
-    own = [folded(name) if folded(name) in (SELF, PAST) else name for name in settings.opponents]
-    return settings.model_copy(update={"opponents": tuple(own)})
+    return settings
+
+
+def _merged_rules(game: Game, layers: list[Any]) -> dict[str, Any]:
+    rules: dict[str, Any] = {}
+    for layer in filter(None, layers):
+        if not isinstance(layer, Mapping):
+            raise InputError(f"rules must be lines of `option: value`, not {quoted(layer)}")
+        rules |= game.options.with_known_keys(layer)
+    return game.options.read(rules).plain()
+
+
+@cache
+def _default_presets() -> list[dict[str, Any]]:
+    return [read_config(path) for path in sorted(PRESETS.glob("*.yaml"))]
 
 
 def _default_preset(game: str, options: dict[str, Any]) -> dict[str, Any]:
@@ -91,5 +135,5 @@ def _default_preset(game: str, options: dict[str, Any]) -> dict[str, Any]:
         rules = preset.get("rules", {})
         return preset["game"] == game and all(str(options[k]) == v for k, v in rules.items())
 
-    presets = filter(fits, map(read_config, sorted(PRESETS.glob("*.yaml"))))
+    presets = filter(fits, _default_presets())
     return max(presets, key=lambda preset: len(preset.get("rules", {})), default={})

@@ -12,16 +12,15 @@ from agents._neural.policy import Policy
 from envs._input.files import write_json
 from envs._input.limits import MAX_SEED
 from train._ppo.bar import training_bar
-from train._ppo.checkpoint import load_checkpoint, save_checkpoint
+from train._ppo.checkpoint import Pace, load_checkpoint, save_checkpoint
 from train._ppo.folder import RunFolder
 from train._ppo.log import Log
 from train._ppo.selfplay import SelfPlayPPO
 from train._ppo.settings import SELF, Settings
-from train._ppo.stopping import stop_requests
+from train._ppo.stopping import Signals, Stopped
 
 
-def complete(folder: RunFolder, settings: Settings, progress: bool) -> None:
-    """The caller holds the folder's lock."""
+def complete(folder: RunFolder, settings: Settings, signals: Signals, progress: bool) -> None:
     with torch_threads(settings.threads):
         network = new_network(settings.game, settings.width, settings.depth, settings.seed)
         model, rows = SelfPlayPPO(settings, network), None
@@ -29,36 +28,46 @@ def complete(folder: RunFolder, settings: Settings, progress: bool) -> None:
             rows = load_checkpoint(folder, model)
         elif settings.init:
             network.set_weights(read_policy(Path(settings.init)).weights)
+        if folder.settings() != settings:  # Only now is a change known to fit the checkpoint.
+            folder.write_settings(settings)
         log = Log(folder, rows)
-        _learn(folder, model, log, progress)
+        try:
+            _learn(folder, model, log, signals, progress)
+        except Stopped:
+            save_checkpoint(folder, model, log.table())
+            raise
+        signals.stop_deferring()
         write_policy(folder.policy, _header(settings), network.weights())
         log.plot(_yardstick_words(settings))
         _evaluate(folder, settings, progress)
 
 
-def _learn(folder: RunFolder, model: SelfPlayPPO, log: Log, progress: bool) -> None:
+def _learn(
+    folder: RunFolder, model: SelfPlayPPO, log: Log, signals: Signals, progress: bool
+) -> None:
     settings, status = model.settings, "starting"
-    saved = time.monotonic()
-    began = saved - (log.rows[-1]["seconds"] if log.rows else 0)
-    with stop_requests() as stop, training_bar(settings.steps, progress) as show:
+    pace = Pace(settings.checkpoint_seconds)
+    began = time.monotonic() - (log.rows[-1]["seconds"] if log.rows else 0)
+
+    def look_up(*_: object) -> None:
+        signals.check()
+        pace.warn_if_late()
+
+    with training_bar(settings.steps, progress) as show:
         while not model.finished:
+            signals.check()
             show(model.num_timesteps, status)
             point = _curve_point(model)
-            losses, win_rate = model.iterate(), math.nan
+            losses, win_rate = model.iterate(look_up), math.nan
             if _curve_point(model) > point:
                 win_rate = _win_rate(model)
                 status = f"wins {win_rate:.3f} {_yardstick_words(settings)}"
-            now = time.monotonic()
+            seconds = time.monotonic() - began
             log.add(
-                losses
-                | {"steps": model.num_timesteps, "seconds": now - began, "win_rate": win_rate}
+                losses | {"steps": model.num_timesteps, "seconds": seconds, "win_rate": win_rate}
             )
-            if model.finished or now - saved >= settings.checkpoint_seconds:
+            if pace.is_due() or model.finished:
                 save_checkpoint(folder, model, log.table())
-                saved = now
-            if stop.is_set():
-                save_checkpoint(folder, model, log.table())
-                raise KeyboardInterrupt(f"stopped and saved; go on with --resume {folder}")
         show(model.num_timesteps, status)
 
 

@@ -1,7 +1,7 @@
 """A run's folder: its files, and the lock that keeps a second run out."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 import yaml
@@ -10,6 +10,7 @@ from filelock import FileLock, Timeout
 from agents._neural.files import POLICY_NAME
 from envs._input.errors import InputError, printable
 from envs._input.files import PathLike, write_whole
+from train._ppo.config import read_config
 from train._ppo.settings import Settings
 
 
@@ -34,25 +35,31 @@ class RunFolder:
                 f"{self} already holds a run: choose another --out, or go on with --resume {self}"
             )
 
-    def begin(self, settings: Settings) -> None:
-        self.check_unused()
+    def settings(self) -> Settings:
+        return Settings.read(read_config(self.config), self.config)
+
+    def write_settings(self, settings: Settings) -> None:
         text = yaml.safe_dump(settings.plain(), sort_keys=False, allow_unicode=True)
         write_whole(self.config, text)
 
-    @contextmanager
-    def locked(self) -> Iterator[None]:
-        """The system frees the lock however the process ends."""
-        lock = FileLock(self.path / ".lock")
-        try:
-            self.path.mkdir(parents=True, exist_ok=True)
-            lock.acquire(blocking=False)
-        except Timeout:
-            raise InputError(f"another run is using {self} right now") from None
-        except OSError as error:
-            raise InputError(f"cannot use {self} as a run folder: {error.strerror}") from None
-        try:
-            for draft in self.path.glob(".*.????????.part"):  # left by a killed `write_whole`
-                draft.unlink()
-            yield
-        finally:
-            lock.release()
+    def locked(self) -> AbstractContextManager[None]:
+        return locked(self.path, "run")
+
+
+@contextmanager
+def locked(folder: Path, user: str) -> Iterator[None]:
+    """Makes the folder, for one run or sweep. The system frees the lock however that ends."""
+    lock = FileLock(folder / ".lock")
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        lock.acquire(blocking=False)
+    except Timeout:
+        raise InputError(f"another {user} is using {printable(folder)} right now") from None
+    except OSError as error:
+        raise InputError(f"cannot use {printable(folder)} for a {user}: {error.strerror}") from None
+    try:
+        for draft in folder.glob(".*.????????.part"):  # left by a killed `write_whole`
+            draft.unlink()
+        yield
+    finally:
+        lock.release()

@@ -14,7 +14,7 @@ from envs._engine.choosing import decision_uniforms
 from envs._engine.compiler import compiled
 from envs._engine.contract import Array, Game, Options
 from envs._engine.core import Core, Results
-from envs._engine.table import CALLER, Table
+from envs._engine.table import CALLER, Table, Watcher
 
 
 class Decisions(NamedTuple):
@@ -60,7 +60,12 @@ class Arena:
         self._kinds = np.where(fixed, fixed.cumsum() - 1, CALLER)
 
     def play(
-        self, episode: int, network: Network, secret_critic: bool, stopwatch: Stopwatch
+        self,
+        episode: int,
+        network: Network,
+        secret_critic: bool,
+        stopwatch: Stopwatch,
+        watcher: Watcher | None = None,
     ) -> tuple[Decisions, Results]:
         core, rows = self._core, self._core.rows
         made: list[Decisions] = []
@@ -70,7 +75,7 @@ class Arena:
         while True:
             with stopwatch.timing("games"):
                 if self._table.agents:
-                    self._table.play(rows)
+                    self._table.play(rows, watcher)
                 rows = rows[~over[rows]]
                 if not len(rows):
                     return _joined(made), core.results(core.rows)

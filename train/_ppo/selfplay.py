@@ -16,6 +16,7 @@ from agents._neural.network import Network
 from agents._neural.policy import Policy
 from envs._engine.contract import Array, Options
 from envs._engine.core import Results
+from envs._engine.table import Watcher
 from train._ppo.actor_critic import ActorCritic
 from train._ppo.buffer import SeatBuffer
 from train._ppo.rollout import Arena, Stopwatch
@@ -74,13 +75,16 @@ class SelfPlayPPO(MaskablePPO):
     def finished(self) -> bool:
         return self.num_timesteps >= self.settings.steps
 
-    def iterate(self) -> dict[str, float]:
-        """One rollout and one update. Gives the update's losses."""
+    def iterate(self, watcher: Watcher | None = None) -> dict[str, float]:
+        """One rollout and one update. Gives the update's losses.
+
+        `watcher` sees the opponents' moves. If it raises, the model is as it was before.
+        """
         settings = self.settings
         self._update_current_progress_remaining(self.num_timesteps, settings.steps)
         left = self._current_progress_remaining
         self.ent_coef = left * settings.entropy + (1 - left) * settings.final_entropy
-        self.collect_rollouts()
+        self.collect_rollouts(watcher=watcher)
         if len(self.rollout_buffer.values) < 2:  # too few to normalise advantages
             return dict.fromkeys(_LOSSES, 0.0)
         with self.stopwatch.timing("update"):
@@ -95,15 +99,15 @@ class SelfPlayPPO(MaskablePPO):
             )
         return losses
 
-    def collect_rollouts(self, *_: Any, **__: Any) -> bool:
+    def collect_rollouts(self, *_: Any, watcher: Watcher | None = None, **__: Any) -> bool:
         settings = self.settings
         generator = np.random.default_rng([settings.seed, self.iteration])
-        if PAST in settings.opponents:
-            self._draw_past_self(generator)
+        pool = self._draw_past_self(generator) if PAST in settings.opponents else []
         arena = self._arenas[self.iteration % len(self._arenas)]
         decisions, results = arena.play(
-            self.iteration, self.network, settings.secret_critic, self.stopwatch
+            self.iteration, self.network, settings.secret_critic, self.stopwatch, watcher
         )
+        self.pool = pool
         if settings.chain == "team" and settings.options.cooperative:
             decisions = decisions._replace(seats=np.zeros_like(decisions.seats))
         self.rollout_buffer.fill(decisions, self._shaped(results), generator, self.device)
@@ -145,10 +149,12 @@ class SelfPlayPPO(MaskablePPO):
                 self.opponent_hashes.append(agent._description.get("sha256"))
         return Arena(game, options, settings.num_envs, settings.seed, opponents)
 
-    def _draw_past_self(self, generator: np.random.Generator) -> None:
-        if len(self.pool) * self.settings.steps <= self.num_timesteps * _POOL_SIZE:
-            self.pool.append(self.network.weights())
-        self._past_self.set_weights(self.pool[generator.integers(len(self.pool))])
+    def _draw_past_self(self, generator: np.random.Generator) -> list[dict[str, Array]]:
+        """Gives the pool that it drew from, which may have grown by the present self."""
+        grows = len(self.pool) * self.settings.steps <= self.num_timesteps * _POOL_SIZE
+        pool = [*self.pool, self.network.weights()] if grows else self.pool
+        self._past_self.set_weights(pool[generator.integers(len(pool))])
+        return pool
 
     def _shaped(self, results: Results) -> Array:
         scores = results.scores

@@ -1,9 +1,12 @@
 """Every setting of a run. Each is a key of a config and a flag of `train.ppo`."""
 
+import os
+from pathlib import PurePath
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
+from agents._catalog import NAMES
 from envs._engine.contract import Game, Options
 from envs._games import find_game
 from envs._input.limits import (
@@ -15,6 +18,7 @@ from envs._input.limits import (
     MAX_WIDTH,
 )
 from envs._input.models import Model, Switch, between, spelt
+from envs._input.names import folded
 
 FORMAT = 1
 SELF, PAST = "self", "past"
@@ -26,7 +30,29 @@ Chain = Literal["seat", "team"]
 
 
 def _as_list(value: object) -> object:
-    return [value] if isinstance(value, str | int) else value or []
+    return [value] if isinstance(value, str | int | os.PathLike) else value or []
+
+
+def _as_text(value: object) -> object:
+    return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+
+def _opponent(value: object) -> object:
+    name = _as_text(value)
+    if isinstance(name, str) and "/" not in name and folded(name) in (SELF, PAST, *NAMES):
+        return folded(name)
+    return name
+
+
+def _device(value: object) -> object:
+    return str(value).strip().lower()  # A `torch.device` reads as its name.
+
+
+Opponent = Annotated[str, BeforeValidator(_opponent)]
+
+
+def _is_factory(name: str) -> bool:
+    return ":" in name.partition("/")[0]
 
 
 def _setting(default: Any, purpose: str) -> Any:
@@ -45,13 +71,15 @@ class Settings(Model):
     steps: Annotated[int, between(1, 10**13)] = _setting(
         1_000_000, "decisions to learn from, rounded up to a whole rollout"
     )
-    opponents: Annotated[tuple[str, ...], BeforeValidator(_as_list)] = _setting(
+    opponents: Annotated[tuple[Opponent, ...], BeforeValidator(_as_list)] = _setting(
         (SELF,), "who fills the other seats, in equal shares of the games: self, past or any agent"
     )
     player_counts: Annotated[
         tuple[Annotated[int, between(1, 99)], ...], BeforeValidator(_as_list)
     ] = _setting((), "numbers of players that the rollouts take in turn (default: the rules')")
-    init: str | None = _setting(None, "a policy to start from, whose network size then applies")
+    init: Annotated[str | None, BeforeValidator(_as_text)] = _setting(
+        None, "a policy to start from, whose network size then applies"
+    )
     width: Annotated[int, between(1, MAX_WIDTH)] = _setting(64, "units in a hidden layer")
     depth: Annotated[int, between(1, MAX_DEPTH)] = _setting(2, "hidden layers")
     greedy: Switch = _setting(True, "the policy plays its likeliest action, or else samples")
@@ -85,7 +113,7 @@ class Settings(Model):
         20.0, "a checkpoint follows the first update after this time"
     )
     threads: Annotated[int, between(1, 256)] = _setting(2, "of torch; the weights depend on it")
-    device: str = _setting("cpu", "passed to torch")
+    device: Annotated[str, BeforeValidator(_device)] = _setting("cpu", "passed to torch")
 
     @model_validator(mode="after")
     def _fit_together(self) -> Self:
@@ -115,6 +143,12 @@ class Settings(Model):
 
     def differences(self, other: "Settings") -> str:
         """In words, those that bear on the weights; empty if there is none."""
-        mine, theirs = self.plain(), other.plain()
-        names = [name for name in mine if mine[name] != theirs[name] and name not in _FREE]
+        mine, theirs = self._essentials(), other._essentials()
+        names = [name for name in mine if mine[name] != theirs[name]]
         return "; ".join(f"{name} is {mine[name]}, not {theirs[name]}" for name in names)
+
+    def _essentials(self) -> dict[str, Any]:
+        """An opponent's file may move to another folder, since the checkpoint holds its hash."""
+        kept = {name: value for name, value in self.plain().items() if name not in _FREE}
+        names = [n if _is_factory(n) else PurePath(n).name for n in self.opponents]
+        return kept | {"opponents": names}

@@ -1,4 +1,4 @@
-"""Turning Ctrl-C and SIGTERM into a request that is met between updates."""
+"""Ctrl-C and SIGTERM, both as a KeyboardInterrupt that can wait until work is safe to save."""
 
 import signal
 import threading
@@ -6,21 +6,40 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 
-@contextmanager
-def stop_requests() -> Iterator[threading.Event]:
-    """The event is set by either signal. A second Ctrl-C interrupts at once."""
-    requested = threading.Event()
+class Stopped(KeyboardInterrupt):
+    """Comes only where `Signals.check` is called, and so never from within an update."""
 
-    def handle(number: int, _: object) -> None:
-        if requested.is_set() and number == signal.SIGINT:
+
+class Signals:
+    def __init__(self) -> None:
+        self._received, self._deferred = False, True
+
+    def check(self) -> None:
+        if self._received:
+            raise Stopped
+
+    def stop_deferring(self) -> None:
+        self._deferred = False
+        self.check()
+
+    def handle(self, number: int, _: object) -> None:
+        if not self._deferred or (self._received and number == signal.SIGINT):
             raise KeyboardInterrupt
-        requested.set()
+        self._received = True
 
+
+@contextmanager
+def deferred_signals(advice: str) -> Iterator[Signals]:
+    """A second Ctrl-C interrupts at once. `advice` says how to go on."""
+    signals = Signals()
     in_main_thread = threading.current_thread() is threading.main_thread()
     numbers = (signal.SIGINT, signal.SIGTERM) if in_main_thread else ()
-    previous = {number: signal.signal(number, handle) for number in numbers}
+    previous = {number: signal.signal(number, signals.handle) for number in numbers}
     try:
-        yield requested
+        yield signals
+    except KeyboardInterrupt as interrupt:
+        saved = " and saved" if isinstance(interrupt, Stopped) else ""
+        raise KeyboardInterrupt(f"stopped{saved}; {advice}") from None
     finally:
         for number, handler in previous.items():
             signal.signal(number, handler)

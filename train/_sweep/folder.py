@@ -1,15 +1,12 @@
 """A sweep's folder: its lock, and what it already holds."""
 
 import time
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 from envs._input.errors import InputError, printable
-from train._ppo.config import read_config
-from train._ppo.folder import RunFolder
+from train._ppo.folder import RunFolder, locked
 from train._ppo.settings import Settings
 from train._sweep.jobs import Run
 
@@ -18,22 +15,11 @@ GRACE_SECONDS = 20.0
 _POLL_SECONDS = 0.1
 
 
-@contextmanager
-def locked(root: Path) -> Iterator[None]:
-    if RunFolder(root).checkpoint.exists() or RunFolder(root).policy.exists():
+def claimed(root: Path) -> AbstractContextManager[None]:
+    run = RunFolder(root)
+    if any(file.exists() for file in (run.progress, run.checkpoint, run.policy)):
         raise InputError(f"{printable(root)} holds a single run; choose another --out")
-    lock = FileLock(root / ".lock")
-    try:
-        root.mkdir(parents=True, exist_ok=True)
-        lock.acquire(blocking=False)
-    except Timeout:
-        raise InputError(f"another sweep is using {printable(root)} right now") from None
-    except OSError as error:
-        raise InputError(f"cannot use {printable(root)} for a sweep: {error.strerror}") from None
-    try:
-        yield
-    finally:
-        lock.release()
+    return locked(root, "sweep")
 
 
 def unfinished(root: Path, runs: Iterable[Run]) -> list[Run]:
@@ -57,7 +43,7 @@ def _conflict(folder: RunFolder, wanted: Settings) -> str:
     if not folder.config.exists():
         files = (folder.checkpoint, folder.policy, folder.evaluation)
         return f"it has no {folder.config.name}" if any(map(Path.exists, files)) else ""
-    stored = Settings.read(read_config(folder.config), folder.config)
+    stored = folder.settings()
     if stored.eval_games != wanted.eval_games:
         return f"eval_games is {stored.eval_games}, not {wanted.eval_games}"
     return stored.differences(wanted)

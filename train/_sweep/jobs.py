@@ -19,9 +19,9 @@ from agents._evaluation.seating import Seating
 from agents._exact import best_play
 from envs._engine.contract import Array
 from envs._input.errors import InputError
-from train import ppo
-from train._ppo.checks import users_factories
+from train._ppo.checks import check_runnable, users_factories
 from train._ppo.folder import RunFolder
+from train._ppo.launch import launch
 from train._ppo.settings import Settings
 
 REFERENCE_SEED = 0
@@ -40,10 +40,10 @@ class Run:
         stays = users_factories(self.settings) and not self.inputs
         with contextlib.chdir(Path.cwd() if stays else root):
             folder = RunFolder(root / self.path if stays else self.path)
-            if folder.config.exists():
-                ppo.resume(folder.path, progress=False, **self.settings.plain())
-            else:
-                ppo.run(None, folder.path, progress=False, **self.settings.plain())
+            check_runnable(self.settings)
+            with folder.locked():
+                if not folder.evaluation.exists():
+                    launch(folder, self.settings, progress=False)
 
 
 class Played(NamedTuple):

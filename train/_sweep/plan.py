@@ -4,7 +4,7 @@ import hashlib
 import itertools
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
@@ -68,6 +68,19 @@ class Plan:
     @property
     def references(self) -> list[Reference]:
         return [reference for task in self.tasks for reference in task.references]
+
+    def narrow(self, game: str | None, rules: Mapping[str, Any]) -> None:
+        """Keeps only the tasks of this game that have these rules."""
+        wanted = game and find_game(game).name
+        tasks = [task for task in self.tasks if wanted in (None, task.game.name)]
+        options = dict.fromkeys(key for task in tasks for key in task.options.plain())
+        rules = {choose(key, options, "option"): value for key, value in rules.items() if tasks}
+        kept = [task for task in tasks if _has_rules(task, rules)]
+        if not kept:
+            names = ", ".join(quoted(task.name) for task in self.tasks)
+            raise InputError(f"no task of the sweep has this game and these rules; it has {names}")
+        self.tasks, folders = kept, tuple(f"{task.folder}/" for task in kept)
+        self.unavailable = {k: v for k, v in self.unavailable.items() if k.startswith(folders)}
 
     def _task(self, given: TaskConfig) -> Task:
         grid = self._config.grid
@@ -139,6 +152,13 @@ class Plan:
         task.references.append(
             Reference(name, path, game.name, rules, agent, sha256, deals, games, tuple(inputs))
         )
+
+
+def _has_rules(task: Task, rules: Mapping[str, Any]) -> bool:
+    try:
+        return task.game.options.read(task.options.plain() | dict(rules)) == task.options
+    except InputError:  # They may be those of another game.
+        return False
 
 
 @contextmanager

@@ -1,12 +1,11 @@
 """Doing what a sweep's folder still lacks."""
 
-import signal
-import threading
-from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Generator, Sequence
+from contextlib import closing
 from pathlib import Path
 
 from train._ppo.bar import training_bar
+from train._ppo.stopping import deferred_signals
 from train._sweep.folder import unfinished
 from train._sweep.jobs import Games, Job, Outcome, Played
 from train._sweep.plan import Plan
@@ -29,10 +28,11 @@ def fill_in(
     plan.inputs.copy_to(root)
     played: dict[Job, Played] = {}
     with (
-        _stopped_by_sigterm(),
+        deferred_signals("the same command goes on from here") as signals,
         training_bar(len(jobs), progress) as show,
         closing(backend(jobs, root, workers)) as outcomes,
     ):
+        signals.stop_deferring()  # The workers do the saving.
         status = f"to do: {len(runs)} runs and {len(unscored)} reference scores"
         show(0, status)
         for done, (job, outcome) in enumerate(outcomes, 1):
@@ -48,17 +48,3 @@ def fill_in(
                 status = f"done: {job.path}"
             show(done, status)
     return failures
-
-
-@contextmanager
-def _stopped_by_sigterm() -> Iterator[None]:
-    """SIGTERM does as Ctrl-C does."""
-    in_main_thread = threading.current_thread() is threading.main_thread()
-    previous = signal.signal(signal.SIGTERM, signal.default_int_handler) if in_main_thread else None
-    try:
-        yield
-    except KeyboardInterrupt:
-        raise KeyboardInterrupt("stopped; the same command goes on from here") from None
-    finally:
-        if previous is not None:
-            signal.signal(signal.SIGTERM, previous)

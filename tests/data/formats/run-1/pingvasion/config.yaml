@@ -1,0 +1,39 @@
+format: 1
+game: pingvasion
+version: 0
+rules:
+  num_players: 3
+  rounds: 2
+  zones: 5
+  kamikaze_threshold: 7
+  table_points: false
+  reward: win
+seed: 0
+steps: 600
+opponents:
+- self
+- past
+player_counts: []
+init: null
+width: 8
+depth: 2
+greedy: false
+num_envs: 16
+batch_size: 64
+epochs: 1
+learning_rate: 0.05
+entropy: 0.03
+final_entropy: 0.01
+gae_lambda: 0.6
+chain: seat
+margin_weight: 0.02
+secret_critic: true
+value_weight: 2.0
+clip_range: 0.2
+max_grad_norm: 0.5
+eval_games: 12
+curve_points: 2
+curve_games: 12
+checkpoint_seconds: 20.0
+threads: 1
+device: cpu

@@ -1,0 +1,15 @@
+"""Setting a run going."""
+
+from train._ppo.folder import RunFolder
+from train._ppo.settings import Settings
+from train._ppo.stopping import deferred_signals
+
+
+def launch(folder: RunFolder, settings: Settings, progress: bool) -> None:
+    """Begins or resumes. The caller has checked the settings, and holds the folder's lock."""
+    with deferred_signals(f"go on with --resume {folder}") as signals:
+        if not folder.config.exists():
+            folder.write_settings(settings)
+        from train._ppo.course import complete  # Torch takes seconds, so the config comes first.
+
+        complete(folder, settings, signals, progress)
