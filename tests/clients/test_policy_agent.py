@@ -1,8 +1,11 @@
 """PolicyAgent, against what MaskablePPO itself would play."""
 
 import copy
+import os
 import pickle
 import random
+import runpy
+import sys
 
 import numpy as np
 import pytest
@@ -12,6 +15,7 @@ from stable_baselines3 import PPO
 from stable_baselines3.common.vec_env import VecNormalize
 
 import envs
+from agents._neural import network
 from train.sb3 import PolicyAgent, SeatVecEnv
 
 
@@ -83,6 +87,19 @@ def test_as_an_opponent_it_leaves_the_global_generators_alone(model):
     env.reset()
     assert any(env.step(env.action_masks().argmax(axis=1))[2].any() for _ in range(3))
     np.testing.assert_equal(generators(), before)
+
+
+def test_its_module_alone_keeps_a_forked_worker_to_one_thread(monkeypatch):
+    hooks = []
+    monkeypatch.setattr(os, "register_at_fork", lambda after_in_child: hooks.append(after_in_child))
+    # As in a process that loaded no policy file; a real one would take seconds to start.
+    monkeypatch.delattr(network.__name__)
+    monkeypatch.delitem(sys.modules, network.__name__)
+    runpy.run_path(sys.modules[PolicyAgent.__module__].__file__)
+    with network.torch_threads(2):
+        for hook in hooks:
+            hook()
+        assert torch.get_num_threads() == 1
 
 
 def test_bad_input_says_what_is_wrong(model):

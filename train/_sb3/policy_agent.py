@@ -12,6 +12,7 @@ from sb3_contrib import MaskablePPO
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.vec_env import VecNormalize
 
+import agents._neural.network  # noqa: F401  # It keeps torch from hanging in a forked worker.
 from envs._engine.contract import Array
 from envs._input.errors import InputError, quoted
 
