@@ -63,8 +63,8 @@ def as_agent(agent: Any, game: Game, options: Options, seed: int | None = None) 
         source = find_source(name, game)
         agent = (_build_users if source.is_users else _build)(source, game, options)
         description: dict[str, Any] = {"name": name, "settings": source.settings}
-        if source.is_users and (files := files_of(name)):
-            description["files"] = {file: _sha256(file) for file in files}
+        if source.is_users and (hashes := _file_hashes(source.settings)):
+            description["files"] = hashes
         if isinstance(agent, Loaded) and "sha256" in agent._description:
             description["sha256"] = agent._description["sha256"]
     else:
@@ -84,15 +84,6 @@ def as_name(name: object) -> str:
 
 def is_baseline(name: str) -> bool:
     return folded(name) in BASELINES and not _is_path(name)
-
-
-def files_of(name: str) -> list[str]:
-    """The files that an agent's name points to: a policy, or those among its settings."""
-    from agents._neural.files import POLICY_NAME
-
-    head, settings = _split(name)
-    paths = [head, f"{head}/{POLICY_NAME}"] if _is_path(head) else settings.values()
-    return [path for path in paths if isinstance(path, str) and os.path.isfile(path)]  # noqa: PTH113
 
 
 def remembered_task(name: str | os.PathLike[str]) -> tuple[str, dict[str, Any]] | None:
@@ -149,9 +140,14 @@ def _typed(value: str) -> object:
     return _WORDS.get(value.lower(), value)
 
 
-def _sha256(path: str) -> str:
-    with Path(path).open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+def _file_hashes(settings: Mapping[str, Any]) -> dict[str, str]:
+    """Of the files that a factory's settings name, which are likely its weights."""
+    hashes = {}
+    for value in settings.values():
+        if isinstance(value, str) and os.path.isfile(value):  # noqa: PTH113
+            with contextlib.suppress(OSError), Path(value).open("rb") as file:
+                hashes[value] = hashlib.file_digest(file, "sha256").hexdigest()
+    return hashes
 
 
 def _build_users(source: Source, game: Game, options: Options) -> Any:

@@ -97,7 +97,7 @@ def test_names_stay_text(tmp_path, capsys):
         ("random --exact", "leave out --exact"),
         ("random --plot map.png", "best play"),
         ("random --json a --save-deals ./a", "named twice"),
-        ("random --json=", "name is empty"),
+        ("random --json=", "name a file"),
         ("random --json .", "is a folder"),
         ("random --game voila_lours --exact --save-deals a", "no deals"),
         (f"{USERS}_counting --game voila_lours --exact", "has memory"),
