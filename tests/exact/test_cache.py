@@ -17,6 +17,13 @@ SIZE = 1000
 COUNTING = np.arange(SIZE)
 
 
+@pytest.fixture(autouse=True)
+def cache_folder(tmp_path, monkeypatch):
+    folder = tmp_path / "tablés of mine"
+    monkeypatch.setenv("ZOOBREAK_CACHE_DIR", str(folder))
+    return folder
+
+
 def was_computed(key="key"):
     calls = []
 
