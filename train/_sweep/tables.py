@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from agents._evaluation.saving import csv_text
 from agents._evaluation.seating import SELF
 from agents._evaluation.terminal import print_line, print_table
-from train._tournament.tables import Document, Table, _markdown_text
+from train._tournament.tables import Document, Table, markdown_text
 
 BEST_PLAY = "best play"
 PICTURE = "sweep.png"
@@ -34,14 +34,14 @@ def print_sweep(document: Document) -> None:
 
 def as_markdown(document: Document) -> str:
     def line(cells: Iterable[str]) -> str:
-        return "| " + " | ".join(map(_markdown_text, cells)) + " |"
+        return "| " + " | ".join(map(markdown_text, cells)) + " |"
 
     lines = ["# Results", "", f"![Learning curves]({PICTURE})"]
     tables = [_overview(document), *_across_table(document), *map(_task_table, document["tasks"])]
     for table in tables:
-        lines += ["", f"**{_markdown_text(table.caption)}**", "", line(table.header)]
+        lines += ["", f"**{markdown_text(table.caption)}**", "", line(table.header)]
         lines += ["|---|" + "--:|" * (len(table.header) - 1), *map(line, table.rows)]
-    lines += ["", *(f"- {_markdown_text(note)}" for note in _notes(document))]
+    lines += ["", *(f"- {markdown_text(note)}" for note in _notes(document))]
     return "\n".join(lines) + "\n"
 
 

@@ -48,7 +48,7 @@ def print_tournament(document: Document) -> None:
 
 def as_markdown(document: Document) -> str:
     def line(cells: Sequence[str]) -> str:
-        return "| " + " | ".join(map(_markdown_text, cells)) + " |"
+        return "| " + " | ".join(map(markdown_text, cells)) + " |"
 
     lines = [f"# {task_title(document)}"]
     for table in _tables(document):
@@ -95,5 +95,5 @@ def _tables(document: Document) -> list[Table]:
     return [*tables, Table(caption, ["agent", "rating", "95% interval"], ratings)]
 
 
-def _markdown_text(text: str) -> str:
+def markdown_text(text: str) -> str:
     return _MARKUP.sub(r"\\\g<0>", printable(text)).translate(_ENTITIES)
