@@ -1,6 +1,6 @@
 # Pingvasion with three players or more.
 game: pingvasion
-steps: 5e6
+steps: 4e6
 width: 48
 num_envs: 512
 learning_rate: 0.02

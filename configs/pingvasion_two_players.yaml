@@ -1,7 +1,7 @@
 # Pingvasion with two players, whose games are half as long.
 game: pingvasion
 rules: {num_players: 2}
-steps: 5e6
+steps: 4e6
 width: 48
 num_envs: 768
 learning_rate: 0.02

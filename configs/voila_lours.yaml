@@ -1,6 +1,6 @@
 # Voilà l'ours, cooperative.
 game: voila_lours
-steps: 8e6
+steps: 6e6
 num_envs: 1536
 learning_rate: 0.01
 entropy: 0.08

@@ -1,7 +1,7 @@
 # Voilà l'ours, competitive.
 game: voila_lours
 rules: {mode: competitive}
-steps: 8e6
+steps: 6e6
 num_envs: 1536
 learning_rate: 0.01
 entropy: 0.08
