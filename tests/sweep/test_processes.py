@@ -62,8 +62,11 @@ class Bench:
 
     def check_as_unbroken(self):
         assert self.stored() == self.unbroken and not self.unbroken["failures"]
+        unbroken = self.folder / "unbroken"
         for file in (f"{RUN}/policy.safetensors", "duel/ppo/seed-1/evaluation.json"):
-            assert (self.out / file).read_bytes() == (self.folder / "unbroken" / file).read_bytes()
+            # A run that stays in the user's folder, for a factory's sake, names its whole path.
+            content = (self.out / file).read_bytes().replace(bytes(self.out), bytes(unbroken))
+            assert content == (unbroken / file).read_bytes()
         # The row holds a time, so a run that began again would have another.
         assert self._log()[0].tobytes() == self._first_row.tobytes()
 

@@ -7,6 +7,7 @@ import pytest
 from PIL import Image
 
 from tests.sweep import tiny
+from train._cli.shell import clean_exit
 from train._sweep.document import _scale
 from train._sweep.plot import curves_picture
 from train._sweep.statistics import across_tasks, mean_curve, over_seeds
@@ -69,6 +70,14 @@ def test_names_stay_text(document, capsys):
     assert rows[0]["task"].startswith("'=") and rows[0]["agent"].startswith("'=")
     assert float(rows[-1]["win_rate"]) == task["ppo"][-1]["win_rate"]
     assert Image.open(io.BytesIO(curves_picture(document))).format == "PNG"
+
+
+def test_a_command_prints_in_an_ascii_locale(document, monkeypatch):
+    document["tasks"][0]["name"] = "Duel 企鹅"
+    monkeypatch.setattr("sys.stdout", stream := io.TextIOWrapper(io.BytesIO(), "ascii"))
+    with clean_exit():
+        print_sweep(document)
+    assert b"Duel ??" in stream.buffer.getvalue()
 
 
 def test_a_sweep_in_which_all_failed_still_reports(document):

@@ -2,6 +2,7 @@
 
 import argparse
 import difflib
+import io
 import os
 import sys
 import tempfile
@@ -117,6 +118,8 @@ def _files_behind(name: str) -> Iterator[str]:
 @contextmanager
 def clean_exit() -> Iterator[None]:
     """Wraps a command's body: a short message in place of a traceback."""
+    if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.encoding.lower() != "utf-8":
+        sys.stdout.reconfigure(errors="replace")  # A name or a sign may be beyond its encoding.
     usual, warnings.formatwarning = warnings.formatwarning, _warning_line
     try:
         yield
