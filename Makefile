@@ -28,4 +28,4 @@ examples: $(INSTALLED)
 	$(MAKE) -C examples
 
 benchmark: $(INSTALLED)
-	$(BIN)/python benchmarks/speed.py
+	$(BIN)/python -m benchmarks.speed

@@ -1,4 +1,4 @@
-"""Training speed beside the usual recipe, in one run: python benchmarks/training.py
+"""Training speed beside the usual recipe, in one run: python -m benchmarks.training
 
 The recipe is unmodified MaskablePPO with default settings on `make_single` against `scripted`.
 Both learn Pingvasion with 4 players, with compiled code warm, and their policies then meet.

@@ -4,7 +4,7 @@ game: voila_lours
 rules: {mode: competitive, num_players: 2}
 player_counts: [2, 3, 4]
 seed: 1000
-steps: 30e6
+steps: 18e6
 width: 96
 depth: 2
 num_envs: 2048

@@ -12,9 +12,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NoReturn
 
-from agents._loading import remembered_task
+from agents._loading import read_task, remembered_task
 from agents._neural.files import POLICY_NAME
-from envs._games import GAMES, find_game
+from envs._games import GAMES
 from envs._input.errors import InputError, printable, quoted
 from envs._input.files import PathLike
 from envs._input.names import folded
@@ -78,11 +78,11 @@ def chosen_task(
     arguments: argparse.Namespace, agent_names: Iterable[str] = ()
 ) -> tuple[str, dict[str, Any]]:
     """The game and all its options: by the flags, then by the first policy file among the names."""
-    remembered = next(filter(None, map(remembered_task, agent_names)), None)
-    game = find_game(arguments.game or (remembered[0] if remembered else DEFAULT_GAME))
-    defaults = remembered[1] if remembered and remembered[0] == game.name else {}
-    rules = defaults | game.options.with_known_keys(given_rules(arguments))
-    return game.name, game.options.read(rules, game.name).plain()
+    names = list(agent_names)
+    remembered = next(filter(None, map(remembered_task, names)), None)
+    name = arguments.game or (remembered[0] if remembered else DEFAULT_GAME)
+    game, options = read_task(name, given_rules(arguments), names)
+    return game.name, options.plain()
 
 
 def check_outputs(paths: Sequence[PathLike | None], inputs: Iterable[object] = ()) -> None:
