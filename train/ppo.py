@@ -20,7 +20,7 @@ from train._ppo.settings import Settings
 
 __all__ = ["resume", "run"]
 
-_LISTS = ("opponents", "player_counts")
+_LISTS = ("opponents",)
 
 
 def run(

@@ -28,7 +28,6 @@ class Header(Model):
     game: str
     version: int
     options: dict[str, Any]
-    player_counts: list[int]  # all that it was trained for
     width: Annotated[int, between(1, MAX_WIDTH)]
     depth: Annotated[int, between(1, MAX_DEPTH)]
     greedy: bool  # plays its likeliest action, or else samples

@@ -72,8 +72,6 @@ def _from_file(file: PolicyFile, greedy: bool) -> Policy:
 def _warn_of_other_rules(path: Path, header: Header, rules: dict[str, Any]) -> None:
     options = find_game(header.game).options
     trained, wanted = options.read(header.options).plain(), options.read(rules).plain()
-    if wanted["num_players"] in header.player_counts:
-        trained["num_players"] = wanted["num_players"]
     other = [f"{k}={trained[k]}, not {value}" for k, value in wanted.items() if value != trained[k]]
     if other:
         warnings.warn(

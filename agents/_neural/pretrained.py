@@ -13,11 +13,10 @@ WEIGHTS = Path(__file__).parent.parent / "weights"
 
 def build(game: str, rules: dict[str, Any], greedy: object = None) -> policy.Policy:
     """Takes the file that was trained for this mode and number of players."""
-    options = find_game(game).options
-    wanted = options.read(rules)
-    for path in sorted(WEIGHTS.glob(f"{game}*.safetensors")):
-        header = read_header(path)
-        same_mode = options.read(header.options).cooperative == wanted.cooperative
-        if same_mode and wanted.num_players in header.player_counts:
+    read = find_game(game).options.read
+    wanted = read(rules)
+    for path in WEIGHTS.glob(f"{game}*.safetensors"):
+        trained = read(read_header(path).options)
+        if (trained.cooperative, trained.num_players) == (wanted.cooperative, wanted.num_players):
             return policy.build(game, rules, str(path), greedy)
     raise InputError(f"this installation has no pretrained weights for {game} with these rules")

@@ -13,4 +13,4 @@ MAX_SWEEP_RUNS = 10_000
 MAX_SIMULATIONS = 10_000_000
 MAX_CHECKPOINT_BYTES = 1 << 33
 MAX_ACTIVATIONS = 1 << 26  # of a minibatch: its size times the network's width and depth
-MAX_CHOICES = 64  # opponents, or player counts, of one run
+MAX_OPPONENTS = 64  # of one run

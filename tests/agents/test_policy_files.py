@@ -20,7 +20,7 @@ from tests.agents.positions import TASKS, some_positions
 def write(path, game="pingvasion", rules=None, greedy=False, **changes):
     options = find_game(game).options.read(rules or {}).plain()
     about = {"game": game, "version": 0, "options": options, "width": 8, "depth": 2}
-    about |= {"player_counts": [options["num_players"]], "greedy": greedy, "config": {}}
+    about |= {"greedy": greedy, "config": {}}
     weights = {name: 5 * array for name, array in new_network(game, 8, 2).weights().items()}
     files.write_policy(path, files.Header.read(about | changes), weights)
     return path

@@ -26,7 +26,7 @@ def maker(tmp_path_factory):
         tmp_path_factory.mktemp("policy") / "policy.safetensors",
         {"width": 256, "depth": 1},
     )
-    task = {"game": "pingvasion", "version": 0, "options": {"rounds": 2}, "player_counts": [4]}
+    task = {"game": "pingvasion", "version": 0, "options": {"rounds": 2}}
     header = Header(**task, **size, greedy=False, config={})
     write_policy(path, header, new_network("pingvasion", **size).weights())
     with torch_threads(2):

@@ -60,7 +60,7 @@ def test_a_closed_pipe_loses_no_results(tmp_path, monkeypatch):
 
 def test_no_output_replaces_the_policy(tmp_path, capsys):
     path = tmp_path / "policy.safetensors"
-    task = {"game": "pingvasion", "version": 0, "options": {}, "player_counts": [4]}
+    task = {"game": "pingvasion", "version": 0, "options": {}}
     write_policy(path, Header(**task, width=8, depth=1, greedy=False, config={}), {})
     for agent in (path, tmp_path, f"{tmp_path},greedy=true", f"{USERS},label={path}"):
         with pytest.raises(SystemExit, match="2"):

@@ -12,7 +12,6 @@ from envs._input.errors import InputError
 from envs._input.limits import MAX_DEPTH, MAX_POLICY_BYTES, MAX_TEXT_BYTES, MAX_WIDTH
 from train import ppo
 from train._cli.shell import check_outputs
-from train._ppo.checks import check_runnable
 from train._ppo.config import PRESETS, resolve
 
 PLAIN = """\
@@ -65,7 +64,7 @@ def test_a_config_reads_as_people_write_it(text, encoding, tmp_path):
         ("num_envs: 1e9", "num_envs: must be from 1"),
         ("width: 2048\ndepth: 8\nbatch_size: 65536", "limit"),
         ("chain: all", "Valid choices: seat, team"),
-        ("player_counts: [2, 7]", "num_players: must be from 2 to 5"),
+        ("rules: {num_players: 7}", "num_players: must be from 2 to 5"),
         ("format: 2\nnovelty: 1", "format 2 is newer"),
         ("game: chess", "Valid choices: voila_lours, pingvasion"),
         ("game: !!python/object/apply:os.getcwd []", "tag"),
@@ -130,11 +129,6 @@ def test_bad_flags_exit_2_before_anything_is_written(flags, message, tmp_path, c
     assert ending.value.code == 2
     assert message in capsys.readouterr().err
     assert not list(tmp_path.iterdir())
-
-
-def test_a_player_count_that_is_evaluated_but_never_trained_brings_a_warning():
-    with pytest.warns(UserWarning, match="evaluated with 2 players"):
-        check_runnable(resolve(None, {"rules": {"num_players": 2}, "player_counts": [3, 4]}))
 
 
 @pytest.mark.parametrize("game", ["pingvasion", "voila_lours"])

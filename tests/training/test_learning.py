@@ -85,14 +85,8 @@ def test_a_run_writes_its_folder_and_its_config_repeats_it(tmp_path, capsys):
     assert weights_of(other) != weights_of(first)
 
 
-def test_a_run_can_start_from_a_policy_and_serve_several_player_counts(tmp_path, no_plot):
+def test_a_run_can_start_from_a_policy(tmp_path, no_plot):
     first = ppo.run(out=tmp_path / "first", **TINY)
-    still = {"init": first, "learning_rate": 0, "player_counts": [2, 3], "seed": 5}
+    still = {"init": first, "learning_rate": 0, "seed": 5}
     second = ppo.run(out=tmp_path / "second", **TINY | still)
     assert weights_of(second) == weights_of(first)
-    with pytest.warns(UserWarning, match="not trained"):
-        agents.load(first, "pingvasion", num_players=2)
-    assert agents.load(second, "pingvasion", num_players=2)._inner._file.header.player_counts == [
-        2,
-        3,
-    ]

@@ -10,15 +10,7 @@ from train._ppo.settings import PAST, SELF, Settings
 def check_runnable(settings: Settings) -> None:
     with warnings.catch_warnings(action="ignore"):  # Training loads them again, and warns.
         for name in _fixed_opponents(settings):
-            for options in settings.all_options():
-                as_agent(name, settings.found_game, options)
-    players = settings.options.num_players
-    if settings.player_counts and players not in settings.player_counts:
-        warnings.warn(
-            f"the run is evaluated with {players} players, but player_counts leaves that number "
-            "out of training; set the rule num_players to one of them, or add it",
-            stacklevel=1,
-        )
+            as_agent(name, settings.found_game, settings.options)
     if settings.device not in ("cpu", "auto"):
         _check_device(settings.device)
 

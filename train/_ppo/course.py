@@ -93,7 +93,6 @@ def _header(settings: Settings) -> Header:
         game=settings.game,
         version=settings.version,
         options=settings.rules,
-        player_counts=sorted({options.num_players for options in settings.all_options()}),
         width=settings.width,
         depth=settings.depth,
         greedy=settings.greedy,

@@ -14,7 +14,7 @@ from stable_baselines3.common.logger import Logger
 from agents._loading import as_agent
 from agents._neural.network import Network
 from agents._neural.policy import Policy
-from envs._engine.contract import Array, Options
+from envs._engine.contract import Array
 from envs._engine.core import Results
 from envs._engine.table import Watcher
 from train._ppo.actor_critic import ActorCritic
@@ -66,10 +66,7 @@ class SelfPlayPPO(MaskablePPO):
         self.stopwatch = Stopwatch()
         self._past_self = copy.deepcopy(network)
         self.opponent_hashes: list[str | None] = []
-        names = opponents or settings.opponents
-        in_turn = settings.all_options()
-        arenas = {options: self._arena(options, names) for options in dict.fromkeys(in_turn)}
-        self._arenas = [arenas[options] for options in in_turn]
+        self._arena = self._new_arena(opponents or settings.opponents)
 
     @property
     def finished(self) -> bool:
@@ -103,8 +100,7 @@ class SelfPlayPPO(MaskablePPO):
         settings = self.settings
         generator = np.random.default_rng([settings.seed, self.iteration])
         pool = self._draw_past_self(generator) if PAST in settings.opponents else []
-        arena = self._arenas[self.iteration % len(self._arenas)]
-        decisions, results = arena.play(
+        decisions, results = self._arena.play(
             self.iteration, self.network, settings.secret_critic, self.stopwatch, watcher
         )
         self.pool = pool
@@ -137,8 +133,8 @@ class SelfPlayPPO(MaskablePPO):
                 for name, array in group(f"optimizer{index}").items()
             }
 
-    def _arena(self, options: Options, names: Sequence[Any]) -> Arena:
-        settings, game = self.settings, self.settings.found_game
+    def _new_arena(self, names: Sequence[Any]) -> Arena:
+        settings, game, options = self.settings, self.settings.found_game, self.settings.options
         opponents = []
         for name in names:
             if name in (SELF, PAST):

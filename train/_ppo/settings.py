@@ -11,8 +11,8 @@ from envs._engine.contract import Game, Options
 from envs._games import find_game
 from envs._input.limits import (
     MAX_ACTIVATIONS,
-    MAX_CHOICES,
     MAX_DEPTH,
+    MAX_OPPONENTS,
     MAX_ROLLOUT_GAMES,
     MAX_SEED,
     MAX_WIDTH,
@@ -74,9 +74,6 @@ class Settings(Model):
     opponents: Annotated[tuple[Opponent, ...], BeforeValidator(_as_list)] = _setting(
         (SELF,), "who fills the other seats, in equal shares of the games: self, past or any agent"
     )
-    player_counts: Annotated[
-        tuple[Annotated[int, between(1, 99)], ...], BeforeValidator(_as_list)
-    ] = _setting((), "numbers of players that the rollouts take in turn (default: the rules')")
     init: Annotated[str | None, BeforeValidator(_as_text)] = _setting(
         None, "a policy to start from, whose network size then applies"
     )
@@ -121,10 +118,9 @@ class Settings(Model):
             raise ValueError("opponents must name at least one: self, past or an agent")
         if self.batch_size * self.width * self.depth > MAX_ACTIVATIONS:
             raise ValueError(f"batch_size × width × depth passes the limit of {MAX_ACTIVATIONS:,}")
-        if max(len(self.opponents), len(self.player_counts)) > MAX_CHOICES:
-            raise ValueError(f"opponents and player_counts have a limit of {MAX_CHOICES} entries")
+        if len(self.opponents) > MAX_OPPONENTS:
+            raise ValueError(f"opponents has a limit of {MAX_OPPONENTS} entries")
         self.__dict__["rules"] = self.options.plain()  # A stored config gives them as text.
-        self.all_options()
         return self
 
     @property
@@ -134,12 +130,6 @@ class Settings(Model):
     @property
     def options(self) -> Options:
         return self.found_game.options.read(self.rules, "rules")
-
-    def all_options(self) -> list[Options]:
-        """The options that the rollouts take in turn."""
-        rules, read = self.options.plain(), self.found_game.options.read
-        counts = self.player_counts or [rules["num_players"]]
-        return [read(rules | {"num_players": count}, "player_counts") for count in counts]
 
     def differences(self, other: "Settings") -> str:
         """In words, those that bear on the weights; empty if there is none."""

@@ -13,7 +13,6 @@ steps: 600
 opponents:
 - self
 - past
-player_counts: []
 init: null
 width: 8
 depth: 2

@@ -17,7 +17,6 @@ steps: 600
 opponents:
 - self
 - past
-player_counts: []
 init: null
 width: 8
 depth: 2
