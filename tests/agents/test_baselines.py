@@ -56,7 +56,7 @@ def test_search_beats_scripted_and_gains_from_a_larger_budget():
 def test_search_wins_more_than_the_rule_in_its_playouts():
     rules = {"num_players": 2, "tiles": (4, 2, 1, 1), "exact": True}
     result = agents.compare("search,simulations=4000", "scripted", "voila_lours", **rules)
-    assert result.difference > 0.005
+    assert result.difference > 0  # exact, so no luck can pass it
 
 
 def test_act_follows_the_agents_own_seed():

@@ -1,15 +1,14 @@
-# Makes agents/weights/voila_lours_competitive.safetensors:
-#   python -m train.ppo --config pretrained/voila_lours_competitive
+# Makes agents/weights/voila_lours_two_rivals.safetensors:
+#   python -m train.ppo --config pretrained/voila_lours_two_rivals
 game: voila_lours
 rules: {mode: competitive, num_players: 2}
-player_counts: [2, 3, 4]
 seed: 1000
-steps: 18e6
+steps: 9e6
 width: 96
 depth: 2
 num_envs: 2048
 batch_size: 3072
-learning_rate: 0.008
+learning_rate: 0.01
 entropy: 0.08
 final_entropy: 0.02
 gae_lambda: 0.5

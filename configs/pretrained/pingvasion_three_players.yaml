@@ -1,0 +1,18 @@
+# Makes agents/weights/pingvasion_three_players.safetensors:
+#   python -m train.ppo --config pretrained/pingvasion_three_players
+game: pingvasion
+rules: {num_players: 3}
+opponents: [self, scripted, scripted]
+seed: 1000
+steps: 8e6
+width: 64
+depth: 3
+num_envs: 1100
+batch_size: 4096
+learning_rate: 0.012
+entropy: 0.04
+final_entropy: 0.015
+gae_lambda: 0.75
+value_weight: 3
+margin_weight: 0.02
+threads: 1

@@ -1,0 +1,17 @@
+# Makes agents/weights/voila_lours_one_keeper.safetensors:
+#   python -m train.ppo --config pretrained/voila_lours_one_keeper
+game: voila_lours
+rules: {num_players: 1}
+seed: 1000
+steps: 8e6
+width: 96
+depth: 2
+num_envs: 3072
+batch_size: 4096
+learning_rate: 0.01
+entropy: 0.1
+final_entropy: 0.02
+gae_lambda: 0.5
+chain: team
+value_weight: 5
+threads: 1
