@@ -55,7 +55,7 @@ def play(
     return Session(Core(found, options, 1), seat, others, record).run(seed)
 
 
-def _main(argv: Sequence[str] | None = None) -> None:
+def _parser() -> Parser:
     parser = Parser("play", __doc__)
     parser.add_task_flags()
     parser.add_argument(
@@ -67,7 +67,11 @@ def _main(argv: Sequence[str] | None = None) -> None:
     )
     parser.add_argument("--seat", metavar="N", default=0, help="your seat (default: 0, the first)")
     parser.add_argument("--record", metavar="FILE", help="keeps the game there, for train.replay")
-    arguments = parser.parse_args(argv)
+    return parser
+
+
+def _main(argv: Sequence[str] | None = None) -> None:
+    arguments = _parser().parse_args(argv)
     with clean_exit():
         against = arguments.against or [_DEFAULT_AGENT]
         game, rules = chosen_task(arguments, against)

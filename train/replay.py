@@ -68,7 +68,7 @@ def _print(story: Story, viewer: int | None) -> None:
     terminal.show_board(story.game.text(story.moments[-1].state, viewer))
 
 
-def _main(argv: Sequence[str] | None = None) -> None:
+def _parser() -> Parser:
     parser = Parser("replay", __doc__)
     parser.add_argument("record", metavar="RECORD", help="a JSON file with one game")
     parser.add_task_flags("They must agree with the record, which also fixes all chance.")
@@ -76,7 +76,11 @@ def _main(argv: Sequence[str] | None = None) -> None:
     parser.add_argument("--html", metavar="FILE", help="writes a page that needs no network")
     parser.add_argument("--gif", metavar="FILE", help="writes an animation")
     parser.add_argument("--seat", metavar="N", help="shows what this seat knows (default: all)")
-    arguments = parser.parse_args(argv)
+    return parser
+
+
+def _main(argv: Sequence[str] | None = None) -> None:
+    arguments = _parser().parse_args(argv)
     with clean_exit():
         html, gif = arguments.html, arguments.gif
         checked_seed(arguments.seed)

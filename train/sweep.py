@@ -81,7 +81,7 @@ def _report(plan: Plan, folders: list[Path], failures: dict[str, str]) -> dict[s
     return document
 
 
-def _main(argv: Sequence[str] | None = None) -> None:
+def _parser() -> Parser:
     parser = Parser("sweep", __doc__)
     parser.add_argument("config", metavar="CONFIG", help="a YAML file, or a preset: benchmark")
     parser.add_task_flags("These pick out the tasks to do, and one seed in place of the config's.")
@@ -89,7 +89,11 @@ def _main(argv: Sequence[str] | None = None) -> None:
     parser.add_argument("--workers", metavar="N", help="jobs at a time (default: the cores)")
     parser.add_argument("--ray", metavar="ADDRESS", help="work on this running Ray cluster")
     parser.add_argument("--report", metavar="DIR", help="also write the tables and the plot here")
-    given = parser.parse_args(argv)
+    return parser
+
+
+def _main(argv: Sequence[str] | None = None) -> None:
+    given = _parser().parse_args(argv)
     with clean_exit():
         names = ("config", "out", "workers", "ray", "report", "game", "seed")
         flags = {name: getattr(given, name) for name in names}

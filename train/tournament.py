@@ -70,7 +70,7 @@ def _save(document: dict[str, Any], folder: Path) -> None:
     write_whole(folder / "tournament.png", heat_map(document))
 
 
-def _main(argv: Sequence[str] | None = None) -> None:
+def _parser() -> Parser:
     parser = Parser("tournament", __doc__)
     parser.add_argument(
         "agents",
@@ -83,7 +83,11 @@ def _main(argv: Sequence[str] | None = None) -> None:
         "--games", metavar="N", default=_DEFAULT_GAMES, help="for each cell (default: %(default)s)"
     )
     parser.add_argument("--out", metavar="DIR", help="save JSON, CSV, Markdown and a heat map")
-    given = parser.parse_args(argv)
+    return parser
+
+
+def _main(argv: Sequence[str] | None = None) -> None:
+    given = _parser().parse_args(argv)
     with clean_exit():
         game, rules = chosen_task(given, given.agents)
         seed = 0 if given.seed is None else given.seed
