@@ -1,0 +1,47 @@
+"""The manual's snippets run, and its links, flags and limits are real."""
+
+import re
+import shlex
+from importlib import import_module
+from pathlib import Path
+
+import pytest
+
+from envs._input import limits
+from train._ppo.settings import Settings
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
+
+
+@pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "python")], ids=lambda p: p.name)
+def test_snippets_run(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    namespace = {"__name__": "snippet"}
+    for block in blocks(page, "python"):
+        exec(compile(block, page.name, "exec"), namespace)
+
+
+def test_commands_use_flags_that_exist():
+    text = "\n".join(block for page in PAGES for block in blocks(page, "(?:sh|bash)"))
+    commands = re.findall(r"python -m train\.(\w+)(.*)", text.replace("\\\n", " "))
+    assert len(commands) > 10
+    for name, flags in commands:
+        import_module(f"train.{name}")._parser().parse_args(shlex.split(flags, comments=True))
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text())
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_every_setting_and_limit_is_documented():
+    training, files = ((ROOT / "docs" / name).read_text() for name in ("training.md", "files.md"))
+    assert [name for name in Settings.model_fields if f"`{name}`" not in training] == []
+    stated = {name: value for name, value in vars(limits).items() if name.startswith("MAX_")}
+    assert [name for name, value in stated.items() if f"{value:,}" not in files] == []
