@@ -92,7 +92,7 @@ def _draw_task(axes: Axes, task: Document, curves: Styles, levels: Styles) -> No
     axes.set_ylim(bottom - margin, top + margin)
     if rates.get(FLOOR, top) < bottom - margin:
         note = f"{FLOOR}: {rates[FLOOR]:.3f} ↓"
-        axes.text(0.98, 0.01, note, transform=axes.transAxes, ha="right", va="bottom", color="0.4")
+        axes.text(0.98, 0.08, note, transform=axes.transAxes, ha="right", va="bottom", color="0.4")
     axes.set_title(_wrapped(task["name"]), fontsize="medium", fontweight="bold")
     axes.set(xlabel="decisions in training", ylabel=measure(task), xlim=(0, None))
     axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
