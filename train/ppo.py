@@ -20,8 +20,6 @@ from train._ppo.settings import Settings
 
 __all__ = ["resume", "run"]
 
-_LISTS = ("opponents",)
-
 
 def run(
     config: PathLike | None = None,
@@ -100,14 +98,11 @@ def _parser() -> Parser:
     group = parser.add_argument_group("settings", "These win over the config and the presets.")
     for name, field in Settings.model_fields.items():
         if field.description:
+            nargs = "+" if name == "opponents" else None
             flag = f"--{name.replace('_', '-')}"
-            group.add_argument(
-                flag, metavar="X", nargs="+" if name in _LISTS else None, help=field.description
-            )
+            group.add_argument(flag, metavar="X", nargs=nargs, help=field.description)
             if "_" in name:
-                group.add_argument(
-                    f"--{name}", nargs="+" if name in _LISTS else None, help=argparse.SUPPRESS
-                )
+                group.add_argument(f"--{name}", nargs=nargs, help=argparse.SUPPRESS)
     return parser
 
 
