@@ -5,7 +5,9 @@ Both learn Pingvasion with 4 players, with compiled code warm, and their policie
 """
 
 import argparse
+import copy
 import time
+from typing import NamedTuple
 
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.callbacks import BaseCallback
@@ -20,7 +22,17 @@ from train._ppo.selfplay import SelfPlayPPO
 from train.sb3 import PolicyAgent
 
 GAME = "pingvasion"
-MARGIN = 0.9  # of the time that is planned for, so that the schedule ends within it
+
+
+class Trained(NamedTuple):
+    agent: object
+    steps: int
+    seconds: float
+    parts: dict[str, float]  # seconds for each kind of work
+
+    @property
+    def rate(self) -> float:
+        return self.steps / self.seconds
 
 
 class Deadline(BaseCallback):
@@ -32,7 +44,7 @@ class Deadline(BaseCallback):
         return time.perf_counter() < self._end
 
 
-def train_recipe(seconds: float) -> tuple[PolicyAgent, int, float]:
+def train_recipe(seconds: float) -> Trained:
     env = envs.make_single(GAME, agents.load("scripted", GAME))
     env.reset(seed=0)
     env.step(env.action_masks().argmax())
@@ -40,17 +52,24 @@ def train_recipe(seconds: float) -> tuple[PolicyAgent, int, float]:
     start = time.perf_counter()
     model.learn(10**9, callback=Deadline(seconds))
     elapsed = time.perf_counter() - start
-    return PolicyAgent(model, deterministic=True), model.num_timesteps, elapsed
+    return Trained(PolicyAgent(model, deterministic=True), model.num_timesteps, elapsed, {})
 
 
-def train_ours(steps: int) -> tuple[SelfPlayPPO, float]:
-    settings = resolve(None, {"game": GAME, "steps": steps})
+def train_ours(seconds: float) -> Trained:
+    """The default preset, with its schedules tied to the clock. A late update does not count."""
+    settings = resolve(None, {"game": GAME})
     model = SelfPlayPPO(settings, new_network(GAME, settings.width, settings.depth))
-    start = time.perf_counter()
+    in_time, start = None, time.perf_counter()
     with torch_threads(settings.threads):
-        while not model.finished:
+        while True:
             model.iterate()
-    return model, time.perf_counter() - start
+            spent, steps = time.perf_counter() - start, model.num_timesteps
+            if in_time and spent > seconds:
+                return in_time
+            policy = Policy(copy.deepcopy(model.network), greedy=True)
+            in_time = Trained(policy, steps, spent, dict(model.stopwatch.seconds))
+            planned = max(int(steps * seconds / spent), steps + 1)
+            model.settings = settings.model_copy(update={"steps": planned})
 
 
 def main() -> None:
@@ -60,29 +79,22 @@ def main() -> None:
     parser.add_argument("--games", type=int, default=20_000)
     given = parser.parse_args()
 
-    train_ours(1)
-    trial, seconds = train_ours(300_000)
-    model, seconds = train_ours(int(trial.num_timesteps / seconds * given.seconds * MARGIN))
-    recipe, recipe_steps, recipe_seconds = train_recipe(given.recipe_seconds)
-    ours = Policy(model.network, greedy=True)
+    train_ours(0)  # compiles
+    ours, recipe = train_ours(given.seconds), train_recipe(given.recipe_seconds)
 
     def wins(agent: object, against: object) -> str:
         result = agents.evaluate(agent, GAME, against, given.games)
         return f"{result.win_rate:.3f} ({result.ci95[0]:.3f} to {result.ci95[1]:.3f})"
 
-    def row(name: str, steps: int, spent: float, agent: object, other: object) -> list[str]:
-        rate = steps / spent
-        speed = [f"{spent:.0f}", f"{rate:,.0f}", f"{rate * recipe_seconds / recipe_steps:.1f}×"]
-        return [name, *speed, wins(agent, "scripted"), wins(agent, other)]
+    def row(name: str, one: Trained, other: Trained) -> list[str]:
+        speed = [f"{one.seconds:.1f}", f"{one.rate:,.0f}", f"{one.rate / recipe.rate:.1f}×"]
+        return [name, *speed, wins(one.agent, "scripted"), wins(one.agent, other.agent)]
 
     print_table(
         ["trainer", "seconds", "decisions/s", "ratio", "against scripted", "against the other"],
-        [
-            row("recipe", recipe_steps, recipe_seconds, recipe, ours),
-            row("train.ppo", model.num_timesteps, seconds, ours, recipe),
-        ],
+        [row("recipe", recipe, ours), row("train.ppo", ours, recipe)],
     )
-    shares = (f"{work} {spent / seconds:.0%}" for work, spent in model.stopwatch.seconds.items())
+    shares = (f"{work} {spent / ours.seconds:.0%}" for work, spent in ours.parts.items())
     print_line("Time in train.ppo: " + ", ".join(shares))
 
 

@@ -1,4 +1,6 @@
-"""The speed benchmark counts the steps that are really played."""
+"""The benchmarks count the steps that are really played."""
+
+from types import SimpleNamespace
 
 import envs
 from benchmarks import speed
@@ -19,3 +21,21 @@ def test_the_copied_game_is_played_legally(recwarn):
     steps, copies = speed.copy_trials("pingvasion")
     assert steps()[0] > 0 and copies()[0] == 100
     assert not recwarn
+
+
+def test_training_counts_only_the_updates_that_end_in_time(monkeypatch):
+    from benchmarks import training
+
+    updates, clock = [], SimpleNamespace(perf_counter=lambda: 4.0 * len(updates))
+
+    def iterate(model):
+        updates.append(model.settings.steps)
+        model.num_timesteps += 100
+        model.network.actor.bias.data += 1
+
+    monkeypatch.setattr(training.SelfPlayPPO, "iterate", iterate)
+    monkeypatch.setattr(training, "time", clock)
+    trained = training.train_ours(10)
+    assert (trained.steps, trained.seconds) == (200, 8)
+    assert trained.agent._network.actor.bias[0] == 2
+    assert updates[1:] == [250, 250]
