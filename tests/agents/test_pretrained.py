@@ -6,6 +6,7 @@ import agents
 from agents._neural.files import read_header
 from agents._neural.pretrained import WEIGHTS
 from train._ppo.config import resolve
+from train._ppo.settings import Settings
 
 RIVALS = [("pingvasion", {"num_players": n}) for n in (2, 3, 4, 5)]
 RIVALS += [("voila_lours", {"num_players": n, "mode": "competitive"}) for n in (2, 3, 4)]
@@ -34,4 +35,4 @@ def test_other_rules_bring_a_warning():
 def test_each_file_comes_with_the_config_that_made_it():
     assert 0 < sum(file.stat().st_size for file in FILES) < 10**7
     for file in FILES:
-        assert resolve(f"pretrained/{file.stem}", {}).plain() == read_header(file).config
+        assert resolve(f"pretrained/{file.stem}", {}) == Settings.read(read_header(file).config)

@@ -13,11 +13,16 @@ from train._ppo.optimizer import Muon
 
 class ActorCritic(MaskableActorCriticPolicy):
     def __init__(
-        self, observation_space: Any, action_space: Any, lr_schedule: Any, network: Network
+        self,
+        observation_space: Any,
+        action_space: Any,
+        lr_schedule: Any,
+        network: Network,
+        weight_decay: float,
     ) -> None:
         BasePolicy.__init__(self, observation_space, action_space)  # builds no layers
         self.network = network
-        self.optimizer = Muon(network.parameters(), lr_schedule(1))
+        self.optimizer = Muon(network.parameters(), lr_schedule(1), weight_decay)
 
     def evaluate_actions(  # type: ignore[override]
         self, obs: tuple[Tensor, Tensor], actions: Tensor, action_masks: Tensor
