@@ -37,6 +37,21 @@ def tournament(
     `agents` are names or objects; a dict gives them the names to show. The folder `out` gets
     the results as JSON, CSV, Markdown and a heat map.
     """
+    document = _play(agents, game, games, seed, out, progress, rules)
+    if out is not None:
+        _save(document, Path(out))
+    return document
+
+
+def _play(
+    agents: Sequence[Any] | Mapping[str, Any],
+    game: str,
+    games: int,
+    seed: int | None,
+    out: PathLike | None,
+    progress: bool,
+    rules: dict[str, Any],
+) -> dict[str, Any]:
     if not isinstance(agents, Mapping | list | tuple) or not 2 <= len(agents) <= _MAX_ENTRANTS:
         raise InputError(f"a tournament needs a list of 2 to {_MAX_ENTRANTS} agents")
     games, seed = whole_number("games", games, 1, MAX_GAMES), checked_seed(seed)
@@ -54,10 +69,7 @@ def tournament(
             )
     if out is not None:
         make_folder(Path(out), taken_by=_RESULTS)
-    document = play_tournament(seating, dict(zip(names, given, strict=True)), games, seed, progress)
-    if out is not None:
-        _save(document, Path(out))
-    return document
+    return play_tournament(seating, dict(zip(names, given, strict=True)), games, seed, progress)
 
 
 def _save(document: dict[str, Any], folder: Path) -> None:
@@ -91,9 +103,12 @@ def _main(argv: Sequence[str] | None = None) -> None:
     with clean_exit():
         game, rules = chosen_task(given, given.agents)
         seed = 0 if given.seed is None else given.seed
-        print_tournament(
-            tournament(given.agents, game, given.games, seed, out=given.out, progress=True, **rules)
-        )
+        document = _play(given.agents, game, given.games, seed, given.out, True, rules)
+        try:  # Neither a full disk nor a closed pipe loses the result.
+            if given.out is not None:
+                _save(document, Path(given.out))
+        finally:
+            print_tournament(document)
 
 
 if __name__ == "__main__":

@@ -97,6 +97,17 @@ def test_the_command_writes_every_format_and_overwrites_none(tmp_path, capsys):
     assert before == {path.name: path.read_bytes() for path in tmp_path.iterdir()}
 
 
+def test_the_table_is_printed_though_saving_fails(tmp_path, capsys, monkeypatch):
+    def full_disk(*_):
+        raise OSError("No space left on device")
+
+    monkeypatch.setattr("train.tournament.write_json", full_disk)
+    with pytest.raises(SystemExit, match="1"):
+        _main([*NAMES, "--games", "8", "--out", str(tmp_path)])
+    printed = capsys.readouterr()
+    assert "novice" in printed.out and "No space left" in printed.err
+
+
 def test_names_stay_text(tmp_path, capsys):
     names = ["=SUM(A1)", "<b>a|b</b>\n*[x](y)*", "$\\oops{$ [/red]\x1b[2J 熊"]
     entrants = dict(zip(names, NAMES, strict=True))
