@@ -46,7 +46,9 @@ class VectorView(ManyGamesView, VectorEnv[Array, Array, Array]):
         """With a list of seeds, each game plays as `make_single` does with its seed."""
         script = reset_script(options, self._core)
         with self._learner.table.all_or_nothing():
-            if isinstance(seed, Sequence | np.ndarray):
+            if isinstance(seed, np.ndarray):
+                seed = seed.tolist()  # One without axes gives a number.
+            if isinstance(seed, Sequence):
                 self._seed_each(seed)
             elif seed is not None:
                 self._core.seed(seed)

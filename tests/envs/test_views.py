@@ -130,6 +130,12 @@ def test_the_vector_view_equals_a_sync_vector_of_single_views(game, mode):
     assert sum(output[2].sum() for output in ours) >= 6
 
 
+def test_the_vector_view_takes_arrays_as_seeds():
+    env = envs.make_vector("pingvasion", 2)
+    for seed in (7, [7, 8]):
+        assert_equal(env.reset(seed=np.array(seed))[0], env.reset(seed=seed)[0])
+
+
 @every_game
 def test_memory_is_kept_for_each_seat_and_is_fresh_in_each_game(game):
     driver = Driver("single", envs.make_single(game, Counter(), num_players=3))
