@@ -9,8 +9,9 @@ from functools import cache
 
 import numpy as np
 
-from agents._baselines import Rule, forced_choices
+from agents._baselines import Rule
 from envs._engine import luck
+from envs._engine.choosing import certainly, forced_actions
 from envs._engine.compiler import compiled, jitable
 from envs._engine.contract import Array, Game, Record
 from envs._engine.loops import chance_player
@@ -31,14 +32,13 @@ class Search:
         self._provenance = {"settings": {"simulations": self._simulations}}
 
     def probabilities(self, observation: dict[str, Array]) -> Array:
-        search = _searcher(self._game, self._rule)
-        probabilities, open_rows = forced_choices(observation["action_mask"])
-        for row in open_rows:  # A call for each game lets Ctrl-C through.
-            action = search(observation["observation"][row], self._simulations)
-            if action == _NO_POSITION:
+        search, masks = _searcher(self._game, self._rule), observation["action_mask"]
+        actions, free = forced_actions(masks)
+        for row in free:  # A call for each game lets Ctrl-C through.
+            actions[row] = search(observation["observation"][row], self._simulations)
+            if actions[row] == _NO_POSITION:
                 raise InputError(f"the observation is not one that {self._game.name} gives a mover")
-            probabilities[row, action] = 1
-        return probabilities
+        return certainly(actions, masks)
 
 
 @cache

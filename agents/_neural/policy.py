@@ -9,6 +9,7 @@ import torch
 
 from agents._neural.files import Header, PolicyFile, read_policy
 from agents._neural.network import MASKED_LOGIT, Network, new_network, weight_shapes
+from envs._engine.choosing import certainly
 from envs._engine.contract import Array
 from envs._games import find_game
 from envs._input.errors import InputError, printable, quoted
@@ -35,7 +36,7 @@ class Policy:
         logits[masks == 0] = MASKED_LOGIT
         logits -= logits.max(axis=1, keepdims=True)
         if self._greedy:
-            return np.eye(masks.shape[1])[(logits > -_TIE).argmax(axis=1)]  # type: ignore[no-any-return]
+            return certainly((logits > -_TIE).argmax(axis=1), masks)
         weights = np.exp(logits).astype(np.float64)
         return weights / weights.sum(axis=1, keepdims=True)  # type: ignore[no-any-return]
 

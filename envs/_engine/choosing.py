@@ -67,6 +67,27 @@ def _find_fault(probabilities: Array, masks: Array) -> tuple[int, int, int]:
 
 
 @compiled
+def forced_actions(masks: Array) -> tuple[Array, Array]:
+    """The action of each row that has only one, and the other rows, which are left to fill in."""
+    actions, free, count = np.zeros(len(masks), np.int64), np.empty(len(masks), np.int64), 0
+    for row in range(len(masks)):
+        legal = 0
+        for action in range(masks.shape[1]):
+            legal += masks[row, action]
+            actions[row] = max(actions[row], action * masks[row, action])
+        free[count] = row
+        count += legal != 1
+    return actions, free[:count]
+
+
+def certainly(actions: Array, masks: Array) -> Array:
+    """The probabilities of playing just these actions."""
+    probabilities = np.zeros(masks.shape)
+    probabilities[np.arange(len(actions)), actions] = 1
+    return probabilities
+
+
+@compiled
 def draw_actions(probabilities: Array, uniforms: Array) -> Array:
     """An action for each row. One of probability 0 is never drawn."""
     actions = np.zeros(len(probabilities), np.int64)

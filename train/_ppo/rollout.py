@@ -10,7 +10,7 @@ import numpy as np
 import torch
 
 from agents._neural.network import Network
-from envs._engine.choosing import decision_uniforms
+from envs._engine.choosing import decision_uniforms, forced_actions
 from envs._engine.compiler import compiled
 from envs._engine.contract import Array, Game, Options
 from envs._engine.core import Core, Results
@@ -80,7 +80,7 @@ class Arena:
                 if not len(rows):
                     return _joined(made), core.results(core.rows)
                 observations, masks = core.observe(rows)
-                actions, free = _forced_actions(masks)
+                actions, free = forced_actions(masks)  # Only a free choice teaches.
             if len(free):
                 with stopwatch.timing("inference"):
                     if len(free) < len(rows):
@@ -120,20 +120,6 @@ def _joined(made: list[Decisions]) -> Decisions:
         zip(*made, strict=True) if made else [[np.zeros(0, np.int64)]] * len(Decisions._fields)
     )
     return Decisions(*map(np.concatenate, columns))
-
-
-@compiled
-def _forced_actions(masks: Array) -> tuple[Array, Array]:
-    """A legal action for each row, and the rows that have more than one: only those teach."""
-    actions, free, count = np.zeros(len(masks), np.int64), np.empty(len(masks), np.int64), 0
-    for row in range(len(masks)):
-        legal = 0
-        for action in range(masks.shape[1]):
-            legal += masks[row, action]
-            actions[row] = max(actions[row], action * masks[row, action])
-        free[count] = row
-        count += legal > 1
-    return actions, free[:count]
 
 
 @compiled
