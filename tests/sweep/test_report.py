@@ -7,12 +7,11 @@ import pytest
 from PIL import Image
 
 from tests.sweep import tiny
-from train._cli.shell import clean_exit
 from train._sweep.document import _scale
 from train._sweep.plot import curves_picture
 from train._sweep.statistics import across_tasks, mean_curve, over_seeds
 from train._sweep.tables import as_csv, as_markdown
-from train.sweep import print_sweep
+from train.sweep import _main, print_sweep
 
 
 @pytest.fixture
@@ -75,8 +74,8 @@ def test_names_stay_text(document, capsys):
 def test_a_command_prints_in_an_ascii_locale(document, monkeypatch):
     document["tasks"][0]["name"] = "Duel 企鹅"
     monkeypatch.setattr("sys.stdout", stream := io.TextIOWrapper(io.BytesIO(), "ascii"))
-    with clean_exit():
-        print_sweep(document)
+    monkeypatch.setattr("train.sweep.sweep", lambda **_: document | {"failures": []})
+    _main(["benchmark"])
     assert b"Duel ??" in stream.buffer.getvalue()
 
 

@@ -1,3 +1,4 @@
+import io
 import math
 import os
 import subprocess
@@ -159,3 +160,11 @@ def test_the_zoobreak_command_works_beside_a_users_own_train_py(tmp_path):
     script = f"{sys.exec_prefix}/bin/zoobreak"
     done = subprocess.run([script, "ppo", "--help"], cwd=tmp_path, capture_output=True, text=True)
     assert "--learning-rate" in done.stdout
+
+
+def test_help_is_printed_in_any_encoding(monkeypatch):
+    output = io.TextIOWrapper(io.BytesIO(), encoding="ascii", write_through=True)
+    monkeypatch.setattr("sys.stdout", output)
+    with pytest.raises(SystemExit, match="0"):
+        ppo._main(["--help"])
+    assert b"--weight-decay" in output.buffer.getvalue()

@@ -42,6 +42,8 @@ class Parser(argparse.ArgumentParser):
         add("--seed", metavar="N", help="fixes all randomness")
 
     def parse_args(self, args: Any = None, namespace: Any = None) -> Any:
+        if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.encoding.lower() != "utf-8":
+            sys.stdout.reconfigure(errors="replace")  # From --help on, a sign may be beyond it.
         given, unknown = self.parse_known_args(args, namespace)
         if unknown:
             flags = [a.option_strings[-1] for a in self._actions if _is_listed_flag(a)]
@@ -118,8 +120,6 @@ def _files_behind(name: str) -> Iterator[str]:
 @contextmanager
 def clean_exit() -> Iterator[None]:
     """Wraps a command's body: a short message in place of a traceback."""
-    if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.encoding.lower() != "utf-8":
-        sys.stdout.reconfigure(errors="replace")  # A name or a sign may be beyond its encoding.
     usual, warnings.formatwarning = warnings.formatwarning, _warning_line
     try:
         yield
