@@ -7,7 +7,7 @@ import numpy as np
 
 from envs._engine.choosing import checked_probabilities, draw_actions
 from envs._engine.compiler import compiled
-from envs._engine.contract import Array, Game
+from envs._engine.contract import Array, Game, Options
 from envs._engine.luck import checked_seed
 from envs._engine.memory import checked_step
 from envs._input.errors import InputError
@@ -20,9 +20,15 @@ class Loaded:
     """`inner` is the agent itself; `description` is all that loading it again takes."""
 
     def __init__(
-        self, inner: Any, game: Game, description: dict[str, Any], seed: int | None
+        self,
+        inner: Any,
+        game: Game,
+        options: Options,
+        description: dict[str, Any],
+        seed: int | None,
     ) -> None:
         self._inner, self._game, self._description = inner, game, description
+        self._options = options
         self._generator = np.random.default_rng(checked_seed(seed))
 
     def __repr__(self) -> str:

@@ -57,6 +57,8 @@ def as_agent(agent: Any, game: Game, options: Options, seed: int | None = None) 
     if isinstance(agent, Loaded):
         if agent._game is not game:
             raise InputError(f"{agent!r} cannot play {game.name}")
+        if options != agent._options and hasattr(agent._inner, "_warn_of_other_rules"):
+            agent._inner._warn_of_other_rules(agent._description["name"], options.model_dump())
         return agent
     if isinstance(agent, str | os.PathLike):
         name = as_name(agent)
@@ -71,7 +73,18 @@ def as_agent(agent: Any, game: Game, options: Options, seed: int | None = None) 
         description = {"name": type(agent).__name__, "settings": {}}
     check_agent(agent)
     description |= getattr(agent, "_provenance", {})
-    return (AgentWithMemory if has_memory(agent) else Agent)(agent, game, description, seed)
+    wrapper = AgentWithMemory if has_memory(agent) else Agent
+    return wrapper(agent, game, options, description, seed)
+
+
+def weights_hash(agent: Loaded) -> str | None:
+    """Of its policy file, or else of the files that its factory's settings name."""
+    description = agent._description
+    hashes = [description["sha256"]] if "sha256" in description else []
+    hashes = hashes or list(description.get("files", {}).values())
+    if len(hashes) > 1:
+        return hashlib.sha256(" ".join(hashes).encode()).hexdigest()
+    return next(iter(hashes), None)
 
 
 def as_name(name: object) -> str:

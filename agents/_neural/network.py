@@ -12,8 +12,6 @@ from torch import Tensor, nn
 from agents._catalog import NETWORKS
 from envs._engine.contract import Array
 
-MASKED_LOGIT = -1e9
-
 if hasattr(os, "register_at_fork"):
     # A child that was forked after torch used its thread pool hangs unless it has one thread.
     os.register_at_fork(after_in_child=lambda: torch.set_num_threads(1))

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import torch
 
-from agents._neural.files import Header, PolicyFile, read_policy
-from agents._neural.network import MASKED_LOGIT, Network, new_network, weight_shapes
+from agents._neural.files import PolicyFile, read_policy
+from agents._neural.network import Network, new_network, weight_shapes
 from envs._engine.choosing import certainly
 from envs._engine.contract import Array
 from envs._games import find_game
@@ -33,12 +33,28 @@ class Policy:
                 chunk = slice(first, first + _CHUNK)
                 features = torch.from_numpy(self._network.features(vectors[chunk])).to(device)
                 logits[chunk] = self._network(features)[0].cpu().numpy()
-        logits[masks == 0] = MASKED_LOGIT
+        if not np.isfinite(logits).all():
+            raise FloatingPointError(
+                "the network's output is not finite: it needs training with a lower learning_rate"
+            )
+        logits[masks == 0] = -np.inf
         logits -= logits.max(axis=1, keepdims=True)
         if self._greedy:
             return certainly((logits > -_TIE).argmax(axis=1), masks)
         weights = np.exp(logits).astype(np.float64)
         return weights / weights.sum(axis=1, keepdims=True)  # type: ignore[no-any-return]
+
+    def _warn_of_other_rules(self, name: str, rules: dict[str, Any]) -> None:
+        if self._file is None:
+            return
+        read = find_game(self._file.header.game).options.read
+        trained, wanted = read(self._file.header.options).plain(), read(rules).plain()
+        if other := [f"{k}={trained[k]}, not {v}" for k, v in wanted.items() if v != trained[k]]:
+            warnings.warn(
+                f"{printable(name)} was not trained for these rules, so it may play badly: "
+                f"it was trained with {'; '.join(other)}",
+                stacklevel=6,
+            )
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Torch would pass its tensors between processes through shared memory, which can end early.
@@ -60,23 +76,12 @@ def build(game: str, rules: dict[str, Any], path: str, greedy: object = None) ->
     shapes = {name: array.shape for name, array in file.weights.items()}
     if shapes != weight_shapes(game, header.width, header.depth):
         raise InputError(f"{printable(path)}: its weights do not fit the network that it names")
-    _warn_of_other_rules(Path(path), header, rules)
-    return _from_file(file, header.greedy if greedy is None else bool(greedy))
+    policy = _from_file(file, header.greedy if greedy is None else bool(greedy))
+    policy._warn_of_other_rules(Path(path).name, rules)
+    return policy
 
 
 def _from_file(file: PolicyFile, greedy: bool) -> Policy:
     network = new_network(file.header.game, file.header.width, file.header.depth)
     network.set_weights(file.weights)
     return Policy(network, greedy, file)
-
-
-def _warn_of_other_rules(path: Path, header: Header, rules: dict[str, Any]) -> None:
-    options = find_game(header.game).options
-    trained, wanted = options.read(header.options).plain(), options.read(rules).plain()
-    other = [f"{k}={trained[k]}, not {value}" for k, value in wanted.items() if value != trained[k]]
-    if other:
-        warnings.warn(
-            f"{printable(path.name)} was not trained for these rules, so it may play badly: "
-            f"it was trained with {'; '.join(other)}",
-            stacklevel=6,
-        )

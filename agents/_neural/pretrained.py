@@ -3,7 +3,6 @@
 from pathlib import Path
 from typing import Any
 
-from agents._neural import policy
 from agents._neural.files import read_header
 from envs._games import find_game
 from envs._input.errors import InputError
@@ -11,12 +10,18 @@ from envs._input.errors import InputError
 WEIGHTS = Path(__file__).parent.parent / "weights"
 
 
-def build(game: str, rules: dict[str, Any], greedy: object = None) -> policy.Policy:
-    """Takes the file that was trained for this mode and number of players."""
+def build(game: str, rules: dict[str, Any], greedy: object = None) -> Any:
+    from agents._neural import policy  # Finding a file needs no torch.
+
+    return policy.build(game, rules, str(pretrained_file(game, rules)), greedy)
+
+
+def pretrained_file(game: str, rules: dict[str, Any]) -> Path:
+    """The one that was trained for this mode and number of players."""
     read = find_game(game).options.read
     wanted = read(rules)
     for path in WEIGHTS.glob(f"{game}*.safetensors"):
         trained = read(read_header(path).options)
         if (trained.cooperative, trained.num_players) == (wanted.cooperative, wanted.num_players):
-            return policy.build(game, rules, str(path), greedy)
+            return path
     raise InputError(f"this installation has no pretrained weights for {game} with these rules")

@@ -5,7 +5,7 @@ import pytest
 import agents
 from agents._neural.files import read_header
 from agents._neural.pretrained import WEIGHTS
-from train._ppo.config import resolve
+from train._ppo.config import resolve, resumed
 from train._ppo.settings import Settings
 
 RIVALS = [("pingvasion", {"num_players": n}) for n in (2, 3, 4, 5)]
@@ -30,6 +30,19 @@ def test_it_is_near_best_play(keepers):
 def test_other_rules_bring_a_warning():
     with pytest.warns(UserWarning, match="paws=1, not 2"):
         agents.load("pretrained", "voila_lours", paws=2)
+
+
+def test_so_does_playing_by_other_rules_than_it_was_loaded_for():
+    agent = agents.load("pretrained", "pingvasion")
+    with pytest.warns(UserWarning, match="num_players=4, not 2"):
+        agents.evaluate(agent, "pingvasion", "random", games=4, num_players=2)
+
+
+def test_a_run_can_start_from_it():
+    given = {"init": "pretrained", "rules": {"num_players": 3}}
+    settings = resolve(None, given)
+    assert settings.init == str(WEIGHTS / "pingvasion_three_players.safetensors")
+    assert resumed(settings, [given]) == settings
 
 
 def test_each_file_comes_with_the_config_that_made_it():

@@ -9,7 +9,10 @@ import yaml
 import agents
 from envs._input.errors import InputError
 from tests.sweep import tiny
+from train._sweep.config import read_sweep
 from train._sweep.folder import claimed
+from train._sweep.jobs import attempt
+from train._sweep.plan import Plan
 from train.sweep import _main, sweep
 
 
@@ -70,6 +73,31 @@ def test_a_reference_is_filled_in_later_and_follows_its_weights(tmp_path, done, 
         assert set(done) == jobs
 
 
+@pytest.mark.parametrize("settings", ["weights={}", "weights={1},more_weights={0}"])
+def test_a_factory_reference_follows_the_files_that_it_names(tmp_path, done, settings):
+    weights = tmp_path / "weights.txt"
+    mine = "tests.sweep.tiny:Opponent," + settings.format(weights, __file__)
+    config = tiny.config(seeds=1, references=[{"agent": mine, "name": "mine", "games": 8}])
+    for content, scored in [("a", True), ("a", False), ("b", True)]:
+        done.clear()
+        weights.write_text(content)
+        assert not sweep(config, tmp_path / "out")["failures"]
+        assert ("duel/references/mine.json" in done) == scored
+
+
+@pytest.mark.parametrize("opponent", ["pretrained", "tests.sweep.tiny:Opponent,weights={}"])
+def test_all_seeds_meet_the_same_opponent(tmp_path, done, policies, opponent, monkeypatch):
+    monkeypatch.setattr("agents._neural.pretrained.WEIGHTS", tmp_path)
+    weights = shutil.copy(policies[0], tmp_path / "pingvasion.safetensors")
+    config = tiny.config(settings=tiny.SETTINGS | {"opponents": opponent.format(weights)})
+    assert not sweep(config, tmp_path / "out", seed=0)["failures"]
+    planned = Plan(read_sweep(config, "config"), "config").runs[1]
+    shutil.copy(policies[1], weights)
+    with pytest.raises(InputError, match="an opponent had other weights"):
+        sweep(config, tmp_path / "out")
+    assert "other weights" in attempt(planned, tmp_path / "out").error
+
+
 def test_other_settings_are_refused_and_nothing_is_touched(tmp_path, done, policies):
     start = shutil.copy(policies[0], tmp_path / "start.safetensors")
     settings, out = tiny.SETTINGS | {"init": str(start)}, tmp_path / "out"
@@ -114,6 +142,13 @@ def test_damaged_results_are_reported_or_redone(tmp_path, done):
     assert "delete its evaluation.json" in failure["error"]
     evaluation.unlink()
     assert sweep(tiny.config(seeds=1), tmp_path) == first
+    evaluation.unlink()
+    evaluation.with_name("checkpoint.safetensors").write_text("")
+    (failure,) = sweep(tiny.config(seeds=1), tmp_path)["failures"]
+    assert "Without that file, the run begins anew" in failure["error"]
+    evaluation.with_name("config.yaml").write_text("")
+    with pytest.raises(InputError, match="move that folder away"):
+        sweep(tiny.config(seeds=1), tmp_path)
 
 
 def test_a_folder_in_use_is_refused(tmp_path, done, policies):

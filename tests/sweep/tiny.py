@@ -73,7 +73,7 @@ class Trap:
 
 
 class Opponent:
-    def __init__(self, game, rules, broken_while=None):
+    def __init__(self, game, rules, broken_while=None, weights=None, more_weights=None):
         self._broken_while = broken_while
 
     def probabilities(self, observation):

@@ -13,6 +13,7 @@ from agents._neural.files import read_policy
 from tests.training.tiny import log_of
 from train import ppo
 from train._ppo.config import resolve
+from train._ppo.settings import Settings
 
 STORED = Path(__file__).parents[1] / "data/formats/run-1"
 pytestmark = [
@@ -37,8 +38,10 @@ def test_the_policy_gives_the_same_probabilities(game):
 
 
 def test_the_config_gives_the_same_settings(game):
+    """A preset that set a newer setting would change what such a config trains."""
     made_with = read_policy(STORED / game).header.config
-    assert resolve(STORED / game / "config.yaml", {}).plain().items() >= made_with.items()
+    assert resolve(STORED / game / "config.yaml", {}) == Settings.read(made_with)
+    assert Settings.read(made_with).plain().items() >= made_with.items()
 
 
 @pytest.mark.parametrize("files", [["config.yaml"], ["config.yaml", "checkpoint.safetensors"]])

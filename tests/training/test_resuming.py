@@ -134,6 +134,19 @@ def test_a_run_resumes_from_any_folder_and_after_its_files_moved(unbroken, tmp_p
     assert weights_of(ppo.resume("copy", opponents="moved/rival,greedy=false")) == weights_of(whole)
 
 
+def test_a_factory_opponent_must_keep_its_weights(tmp_path, monkeypatch):
+    weights, run = tmp_path / "weights.txt", tmp_path / "run"
+    weights.write_text("a")
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        at_row(patch, 2, lambda: signal.raise_signal(signal.SIGINT))
+        ppo.run(out=run, opponents=f"tests.sweep.tiny:Opponent,weights={weights}", **TINY)
+    weights.write_text("b")
+    with pytest.raises(ValueError, match="weights have changed"):
+        ppo.resume(run, run / "config.yaml")
+    weights.write_text("a")
+    assert (ppo.resume(run, run / "config.yaml") / "evaluation.json").exists()
+
+
 def test_runs_that_start_in_one_second_get_a_folder_each(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(time, "strftime", lambda _: "noon")
@@ -168,9 +181,10 @@ def test_two_runs_cannot_share_a_folder(tmp_path):
         ppo.run(out=tmp_path, **TINY)
 
 
-def test_a_loss_that_is_not_finite_stops_the_run(tmp_path):
+@pytest.mark.parametrize("more", [{}, {"batch_size": 4096, "depth": 4, "curve_points": 20}])
+def test_a_loss_that_is_not_finite_stops_the_run(more, tmp_path):
     with pytest.raises(FloatingPointError, match="not finite"):
-        ppo.run(out=tmp_path, **TINY | {"learning_rate": 1e9, "depth": 8})
+        ppo.run(out=tmp_path, **TINY | {"learning_rate": 1e9, "depth": 8} | more)
     assert not (tmp_path / "policy.safetensors").exists()
 
 

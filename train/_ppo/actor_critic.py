@@ -7,8 +7,10 @@ from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.policies import BasePolicy
 from torch import Tensor
 
-from agents._neural.network import MASKED_LOGIT, Network
+from agents._neural.network import Network
 from train._ppo.optimizer import Muon
+
+_MASKED_LOGIT = -1e9
 
 
 class ActorCritic(MaskableActorCriticPolicy):
@@ -30,7 +32,7 @@ class ActorCritic(MaskableActorCriticPolicy):
         """One masked log-softmax, several times faster than `MaskableCategorical`."""
         features, secrets = obs
         logits, summary = self.network(features)
-        masked = torch.add(logits, 1 - action_masks.float(), alpha=MASKED_LOGIT)
+        masked = torch.add(logits, 1 - action_masks.float(), alpha=_MASKED_LOGIT)
         log_probs = masked.log_softmax(dim=1)
         entropy = -(masked.softmax(dim=1) * log_probs).sum(dim=1)
         chosen = log_probs.gather(1, actions[:, None])[:, 0]

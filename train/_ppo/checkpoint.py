@@ -2,7 +2,7 @@
 
 import time
 import warnings
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from agents._neural.files import read_tensors, write_tensors
 from envs._engine.contract import Array
@@ -10,8 +10,10 @@ from envs._input.errors import InputError, printable
 from envs._input.limits import MAX_CHECKPOINT_BYTES
 from envs._input.models import Model
 from train._ppo.folder import RunFolder
-from train._ppo.selfplay import SelfPlayPPO
 from train._ppo.settings import Settings
+
+if TYPE_CHECKING:  # A sweep looks into checkpoints without loading torch.
+    from train._ppo.selfplay import SelfPlayPPO
 
 _LOG = "log"
 _LONGEST_GAP = 60.0  # seconds between checkpoints
@@ -22,6 +24,11 @@ class _About(Model):
     steps: int
     settings: dict[str, Any]
     opponents: list[str | None]  # hashes of their weights
+
+    def met_others(self, hashes: list[str | None]) -> bool:
+        """A hash that was not stored says nothing."""
+        pairs = zip(self.opponents, hashes, strict=False)
+        return any(stored not in (None, now) for stored, now in pairs)
 
 
 class Pace:
@@ -53,7 +60,7 @@ class Pace:
             )
 
 
-def save_checkpoint(folder: RunFolder, model: SelfPlayPPO, log: Array) -> None:
+def save_checkpoint(folder: RunFolder, model: "SelfPlayPPO", log: Array) -> None:
     about = _About(
         iteration=model.iteration,
         steps=model.num_timesteps,
@@ -63,16 +70,31 @@ def save_checkpoint(folder: RunFolder, model: SelfPlayPPO, log: Array) -> None:
     write_tensors(folder.checkpoint, "checkpoint", about.plain(), model.tensors() | {_LOG: log})
 
 
-def load_checkpoint(folder: RunFolder, model: SelfPlayPPO) -> Array:
+def load_checkpoint(folder: RunFolder, model: "SelfPlayPPO") -> Array:
     """Restores the model, and gives the rows of its log."""
-    stored, tensors, _ = read_tensors(folder.checkpoint, "checkpoint", MAX_CHECKPOINT_BYTES)
-    about = _About.read(stored, folder.checkpoint)
+    about, tensors = _read(folder)
     changed = Settings.read(about.settings, folder.checkpoint).differences(model.settings)
     if changed:
         raise InputError(f"{printable(folder.config)} was changed since the checkpoint: {changed}")
-    if about.opponents != model.opponent_hashes:
+    if about.met_others(model.opponent_hashes):
         raise InputError(
             f"an opponent's weights have changed since the run in {folder} began; put them back"
         )
     model.restore(tensors, about.iteration, about.steps)
     return tensors[_LOG]
+
+
+def met_other_opponents(folder: RunFolder, hashes: list[str | None]) -> bool:
+    """Whether the checkpoint, if it can be read, was trained against other weights than these."""
+    try:
+        return any(hashes) and _read(folder)[0].met_others(hashes)
+    except InputError:
+        return False
+
+
+def _read(folder: RunFolder) -> tuple[_About, dict[str, Array]]:
+    try:
+        stored, tensors, _ = read_tensors(folder.checkpoint, "checkpoint", MAX_CHECKPOINT_BYTES)
+    except InputError as error:
+        raise InputError(f"{error}. Without that file, the run begins anew") from None
+    return _About.read(stored, folder.checkpoint), tensors

@@ -2,17 +2,22 @@
 
 import warnings
 
-from agents._loading import as_agent, find_source
+from agents._loading import as_agent, find_source, weights_hash
 from envs._input.errors import InputError, quoted
 from train._ppo.settings import PAST, SELF, Settings
 
 
 def check_runnable(settings: Settings) -> None:
-    with warnings.catch_warnings(action="ignore"):  # Training loads them again, and warns.
-        for name in _fixed_opponents(settings):
-            as_agent(name, settings.found_game, settings.options)
+    opponent_hashes(settings)  # Each must load.
     if settings.device not in ("cpu", "auto"):
         _check_device(settings.device)
+
+
+def opponent_hashes(settings: Settings) -> list[str | None]:
+    """Of the fixed opponents' weights; None for one that has none."""
+    game, options = settings.found_game, settings.options
+    with warnings.catch_warnings(action="ignore"):  # Training loads them again, and warns.
+        return [weights_hash(as_agent(name, game, options)) for name in _fixed_opponents(settings)]
 
 
 def users_factories(settings: Settings) -> list[str]:

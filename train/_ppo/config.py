@@ -9,6 +9,7 @@ from typing import Any
 import configs
 from agents._loading import find_source
 from agents._neural.files import read_header
+from agents._neural.pretrained import pretrained_file
 from envs._engine.contract import Game
 from envs._games import find_game
 from envs._input.errors import InputError, printable, quoted
@@ -71,6 +72,8 @@ def resumed(stored: Settings, layers: list[dict[str, Any]]) -> Settings:
     if find_game(given.get("game", stored.game)).name != stored.game:
         raise InputError(f"a resumed run keeps its settings: its game is {stored.game}")
     rules = _merged_rules(stored.found_game, [stored.rules, *(one.get("rules") for one in layers)])
+    if _is_pretrained(given.get("init")):
+        given["init"] = pretrained_file(stored.game, rules)
     settings = Settings.read(stored.plain() | given | {"game": stored.game, "rules": rules})
     if _real(settings.init) == _real(stored.init):
         settings = settings.model_copy(update={"init": stored.init})
@@ -93,18 +96,25 @@ def anchored(settings: Settings) -> Settings:
     return settings.model_copy(update={"init": init, "opponents": opponents})
 
 
+def _is_pretrained(init: object) -> bool:
+    """As for an agent, the name wins over a file, which `./pretrained` reaches."""
+    return isinstance(init, str) and init.strip().lower() == "pretrained"
+
+
 def _real(path: str | None) -> str | None:
     return path and os.path.realpath(path)
 
 
 def _layered(stored: dict[str, Any], overrides: dict[str, Any]) -> Settings:
-    given = stored | overrides
+    given, layers = stored | overrides, [stored.get("rules"), overrides.get("rules")]
+    if _is_pretrained(given.get("init")):
+        game = find_game(given.get("game", DEFAULT_GAME))
+        given["init"] = pretrained_file(game.name, _merged_rules(game, layers))
     start = read_header(Path(str(given["init"]))) if given.get("init") else None
     game = find_game(given.get("game", start.game if start else DEFAULT_GAME))
     if start and start.game != game.name:
         raise InputError(f"init is a policy for another game: {start.game}, not {game.name}")
-    layers = [start and start.options, stored.get("rules"), overrides.get("rules")]
-    options = _merged_rules(game, layers)
+    options = _merged_rules(game, [start and start.options, *layers])
     given |= {"game": game.name, "rules": options}
     if start:
         given = {"width": start.width, "depth": start.depth} | given

@@ -11,7 +11,7 @@ from gymnasium.spaces import Discrete
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.logger import Logger
 
-from agents._loading import as_agent
+from agents._loading import as_agent, weights_hash
 from agents._neural.network import Network
 from agents._neural.policy import Policy
 from envs._engine.contract import Array
@@ -91,8 +91,8 @@ class SelfPlayPPO(MaskablePPO):
         finite = all(bool(weight.isfinite().all()) for weight in self.network.parameters())
         if not (finite and all(map(math.isfinite, losses.values()))):
             raise FloatingPointError(
-                f"the loss is not finite at step {self.num_timesteps:,}, so training stopped; "
-                "the last checkpoint is kept. Try a lower learning_rate."
+                f"the loss is not finite at step {self.num_timesteps:,}, so training stopped "
+                "without saving this update. Begin a new run with a lower learning_rate."
             )
         return losses
 
@@ -142,7 +142,7 @@ class SelfPlayPPO(MaskablePPO):
             else:
                 agent = as_agent(name, game, options)
                 opponents.append(agent)
-                self.opponent_hashes.append(agent._description.get("sha256"))
+                self.opponent_hashes.append(weights_hash(agent))
         return Arena(game, options, settings.num_envs, settings.seed, opponents)
 
     def _draw_past_self(self, generator: np.random.Generator) -> list[dict[str, Array]]:

@@ -75,7 +75,7 @@ class Settings(Model):
         (SELF,), "who fills the other seats, in equal shares of the games: self, past or any agent"
     )
     init: Annotated[str | None, BeforeValidator(_as_text)] = _setting(
-        None, "a policy to start from, whose network size then applies"
+        None, "a policy or pretrained to start from; its network size then applies"
     )
     width: Annotated[int, between(1, MAX_WIDTH)] = _setting(64, "units in a hidden layer")
     depth: Annotated[int, between(1, MAX_DEPTH)] = _setting(2, "hidden layers")

@@ -6,8 +6,8 @@ from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 
 from envs._input.errors import InputError, printable
+from train._ppo.checkpoint import met_other_opponents
 from train._ppo.folder import RunFolder, locked
-from train._ppo.settings import Settings
 from train._sweep.jobs import Run
 
 #: How long a worker may take to save and leave, once its sweep has ended.
@@ -29,7 +29,7 @@ def unfinished(root: Path, runs: Iterable[Run]) -> list[Run]:
         folder = RunFolder(root / run.path)
         if folder.path.is_dir() and not folder.evaluation.exists():
             _wait_until_free(folder, deadline)
-        if conflict := _conflict(folder, run.settings):
+        if conflict := _conflict(folder, run):
             raise InputError(
                 f"{folder} holds another run than the config asks for: {printable(conflict)}. "
                 "Choose another --out, or move that folder away"
@@ -39,14 +39,20 @@ def unfinished(root: Path, runs: Iterable[Run]) -> list[Run]:
     return left
 
 
-def _conflict(folder: RunFolder, wanted: Settings) -> str:
+def _conflict(folder: RunFolder, run: Run) -> str:
     if not folder.config.exists():
         files = (folder.checkpoint, folder.policy, folder.evaluation)
         return f"it has no {folder.config.name}" if any(map(Path.exists, files)) else ""
-    stored = folder.settings()
+    try:
+        stored, wanted = folder.settings(), run.settings
+    except InputError as error:
+        return str(error)
     if stored.eval_games != wanted.eval_games:
         return f"eval_games is {stored.eval_games}, not {wanted.eval_games}"
-    return stored.differences(wanted)
+    differences = stored.differences(wanted)
+    if not differences and met_other_opponents(folder, run.opponent_hashes):
+        return "an opponent had other weights"
+    return differences
 
 
 def _wait_until_free(folder: RunFolder, deadline: float) -> None:

@@ -17,9 +17,10 @@ from agents._evaluation.evaluator import is_solved
 from agents._evaluation.scoring import Score
 from agents._evaluation.seating import Seating
 from agents._exact import best_play
+from agents._loading import weights_hash
 from envs._engine.contract import Array
 from envs._input.errors import InputError
-from train._ppo.checks import check_runnable, users_factories
+from train._ppo.checks import check_runnable, opponent_hashes, users_factories
 from train._ppo.folder import RunFolder
 from train._ppo.launch import launch
 from train._ppo.settings import Settings
@@ -33,6 +34,7 @@ class Run:
     path: str
     settings: Settings
     inputs: tuple[str, ...]
+    opponent_hashes: list[str | None]
 
     def do(self, root: Path) -> None:
         # From the root, no stored file names a place on one machine. But a user's own agent may
@@ -41,6 +43,8 @@ class Run:
         with contextlib.chdir(Path.cwd() if stays else root):
             folder = RunFolder(root / self.path if stays else self.path)
             check_runnable(self.settings)
+            if opponent_hashes(self.settings) != self.opponent_hashes:
+                raise InputError("the worker has other weights for an opponent than the sweep has")
             with folder.locked():
                 if not folder.evaluation.exists():
                     launch(folder, self.settings, progress=False)
@@ -67,7 +71,7 @@ class Games:
         with warnings.catch_warnings(action="ignore"):  # The sweep has loaded it, and warned.
             seating = Seating(self.game, self.rules, [])
             match = seating.match(agent)
-        if match.lineup[0]._description.get("sha256") != self.sha256:
+        if weights_hash(match.lineup[0]) != self.sha256:
             raise InputError("the worker has other weights for this agent than the sweep has")
         solved = is_solved(seating)
         score = Score(match, REFERENCE_SEED, solved)

@@ -11,12 +11,12 @@ from typing import Any
 
 from agents._catalog import FACTORIES, NAMES
 from agents._evaluation.seating import Seating
-from agents._loading import find_source
+from agents._loading import find_source, weights_hash
 from envs._engine.contract import Game, Options
 from envs._games import find_game
 from envs._input.errors import InputError, printable, quoted
 from envs._input.names import choose, folded
-from train._ppo.checks import check_runnable
+from train._ppo.checks import check_runnable, opponent_hashes
 from train._ppo.config import resolve
 from train._ppo.settings import PAST, SELF, Settings
 from train._sweep.config import ReferenceConfig, SweepConfig, TaskConfig
@@ -99,6 +99,7 @@ class Plan:
     def _variant(self, task: Task, settings: Settings) -> Variant:
         point = {key: value for key, value in settings.plain().items() if key in self._config.grid}
         name = ", ".join(f"{key}={_as_text(value)}" for key, value in point.items()) or "ppo"
+        hashes = opponent_hashes(settings)
         init = self.inputs.file(settings.init) if settings.init else None
         opponents, inputs = [], [init] if init else []
         for given in settings.opponents:
@@ -108,10 +109,8 @@ class Plan:
             inputs += files
         settings = settings.model_copy(update={"init": init, "opponents": tuple(opponents)})
         path = f"{task.folder}/{_folder_name(name)}"
-        runs = [
-            Run(f"{path}/seed-{seed}", settings.model_copy(update={"seed": seed}), tuple(inputs))
-            for seed in self.seeds
-        ]
+        seeded = {seed: settings.model_copy(update={"seed": seed}) for seed in self.seeds}
+        runs = [Run(f"{path}/seed-{seed}", seeded[seed], tuple(inputs), hashes) for seed in seeded]
         return Variant(name, point, runs)
 
     def _add_references(self) -> None:
@@ -148,7 +147,7 @@ class Plan:
             self.unavailable[path] = in_words(error)
             return
         deals = match.deals_for(entry.games or self._config.reference_games)
-        sha256, games = match.lineup[0]._description.get("sha256"), deals * match.rotations
+        sha256, games = weights_hash(match.lineup[0]), deals * match.rotations
         task.references.append(
             Reference(name, path, game.name, rules, agent, sha256, deals, games, tuple(inputs))
         )

@@ -109,6 +109,8 @@ def _draw_legend(axes: Axes, document: Document, curves: Styles, levels: Styles)
     entries = [*curves.items(), *reversed(levels.items())]
     seeds = len(document["seeds"])
     title = f"Mean of {seeds} seeds, with 95% band" if seeds > 1 else "One seed"
+    if document["failures"]:
+        title += "\n(without what failed)"
     counts = [len(agent_names(document, kind)) for kind in ("ppo", "references")]
     if np.greater(
         [len(document["tasks"]), *counts], [MOST_TASKS, MOST_CURVES, MOST_REFERENCES]
