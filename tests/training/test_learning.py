@@ -44,18 +44,6 @@ def test_the_update_sees_the_probabilities_and_values_of_the_rollout(game):
     assert torch.allclose(values, batch.old_values, atol=1e-5)
 
 
-def test_weight_decay_takes_its_share_of_each_weight_in_a_step():
-    def after_a_step(decay):
-        one_step = {"batch_size": 4096, "learning_rate": 0.1, "weight_decay": decay}
-        model = SelfPlayPPO(resolve(None, TINY | one_step), new_network("pingvasion", 32, 2))
-        model.iterate()
-        return model.network.weights()
-
-    plain, decayed = after_a_step(0), after_a_step(0.5)
-    for name, start in new_network("pingvasion", 32, 2).weights().items():
-        assert plain[name] - decayed[name] == pytest.approx(0.05 * start, abs=1e-6)
-
-
 def test_against_an_agent_the_learner_takes_one_seat_and_each_in_turn():
     game = find_game("pingvasion")
     opponents = [None, agents.load("scripted", game.name)]

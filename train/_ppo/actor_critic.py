@@ -15,16 +15,11 @@ _MASKED_LOGIT = -1e9
 
 class ActorCritic(MaskableActorCriticPolicy):
     def __init__(
-        self,
-        observation_space: Any,
-        action_space: Any,
-        lr_schedule: Any,
-        network: Network,
-        weight_decay: float,
+        self, observation_space: Any, action_space: Any, lr_schedule: Any, network: Network
     ) -> None:
         BasePolicy.__init__(self, observation_space, action_space)  # builds no layers
         self.network = network
-        self.optimizer = Muon(network.parameters(), lr_schedule(1), weight_decay)
+        self.optimizer = Muon(network.parameters(), lr_schedule(1))
 
     def evaluate_actions(  # type: ignore[override]
         self, obs: tuple[Tensor, Tensor], actions: Tensor, action_masks: Tensor

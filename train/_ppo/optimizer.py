@@ -16,8 +16,8 @@ _ADAM_SIZE = 0.2  # the root mean square of a typical Adam update
 
 
 class Muon(torch.optim.Optimizer):
-    def __init__(self, parameters: Iterable[Tensor], lr: float, weight_decay: float) -> None:
-        super().__init__(parameters, {"lr": lr, "weight_decay": weight_decay})
+    def __init__(self, parameters: Iterable[Tensor], lr: float) -> None:
+        super().__init__(parameters, {"lr": lr})
 
     @torch.no_grad()
     def step(self, closure: Any = None) -> None:  # type: ignore[override]
@@ -26,8 +26,6 @@ class Muon(torch.optim.Optimizer):
             state, gradient = self.state[weight], weight.grad
             if not state:
                 state["mean"] = torch.zeros_like(weight)
-            if group["weight_decay"]:
-                weight.mul_(1 - group["lr"] * group["weight_decay"])
             mean = state["mean"].lerp_(gradient, 1 - _MOMENTUM)
             if weight.ndim == 2 and min(weight.shape) >= _SMALLEST_MATRIX:
                 update = _orthogonalised(gradient.lerp(mean, _MOMENTUM))

@@ -52,7 +52,7 @@ class SelfPlayPPO(MaskablePPO):
             vf_coef=settings.value_weight,
             max_grad_norm=settings.max_grad_norm,
             rollout_buffer_class=SeatBuffer,  # type: ignore[arg-type]
-            policy_kwargs={"network": network, "weight_decay": settings.weight_decay},
+            policy_kwargs={"network": network},
             device=settings.device,
             _init_setup_model=False,
         )

@@ -87,7 +87,6 @@ class Settings(Model):
     batch_size: Annotated[int, between(2, 1 << 16)] = _setting(2048, "decisions in a minibatch")
     epochs: Annotated[int, between(1, 100)] = _setting(1, "passes over each rollout")
     learning_rate: Annotated[float, between(0.0, 1e9)] = _setting(2e-3, "falls linearly to 0")
-    weight_decay: Fraction = _setting(0.0, "a step shrinks weights by this × the learning rate")
     entropy: Weight = _setting(0.02, "weight of the entropy bonus at the start")
     final_entropy: Weight = _setting(0.01, "and at the end")
     gae_lambda: Fraction = _setting(0.8, "0 trusts the critic, 1 the final reward")
