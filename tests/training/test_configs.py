@@ -167,4 +167,4 @@ def test_help_is_printed_in_any_encoding(monkeypatch):
     monkeypatch.setattr("sys.stdout", output)
     with pytest.raises(SystemExit, match="0"):
         ppo._main(["--help"])
-    assert b"--weight-decay" in output.buffer.getvalue()
+    assert b"--learning-rate" in output.buffer.getvalue()
