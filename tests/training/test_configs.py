@@ -12,7 +12,7 @@ from agents._neural.network import weight_shapes
 from envs._input.errors import InputError
 from envs._input.limits import MAX_DEPTH, MAX_POLICY_BYTES, MAX_TEXT_BYTES, MAX_WIDTH
 from train import ppo
-from train._cli.shell import check_outputs
+from train._cli.shell import Parser, check_outputs
 from train._ppo.config import PRESETS, resolve
 
 PLAIN = """\
@@ -166,5 +166,5 @@ def test_help_is_printed_in_any_encoding(monkeypatch):
     output = io.TextIOWrapper(io.BytesIO(), encoding="ascii", write_through=True)
     monkeypatch.setattr("sys.stdout", output)
     with pytest.raises(SystemExit, match="0"):
-        ppo._main(["--help"])
-    assert b"--learning-rate" in output.buffer.getvalue()
+        Parser("ppo", "Voilà").parse_args(["--help"])
+    assert b"Voil?" in output.buffer.getvalue()
