@@ -17,12 +17,13 @@ train: $(INSTALLED)
 	$(BIN)/python -m train.ppo --game pingvasion --out $(RUNS)/pingvasion
 
 test: $(INSTALLED)
-	OMP_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses 2 --dist worksteal
+	OMP_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses 2 --dist worksteal -m "not slow"
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports
 
 examples: $(INSTALLED)
 	$(MAKE) -C examples

@@ -13,9 +13,9 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 
 import agents
-from agents import _exact
+from agents.exact import solving
 from envs.voila_lours import GAME
-from tests.exact.figures import BEST_PLAY, RANDOM_PLAY
+from tests.agents.exact.figures import BEST_PLAY, RANDOM_PLAY
 
 TOLERANCE = 1e-6
 RSS_UNITS_PER_MB = 1e6 if sys.platform == "darwin" else 1e6 / 1024
@@ -24,9 +24,9 @@ RSS_UNITS_PER_MB = 1e6 if sys.platform == "darwin" else 1e6 / 1024
 def chance(play: str, **rules: object) -> float:
     options = GAME.options.read(rules, GAME.name)
     if play == "best":
-        return _exact.best_play(GAME, options)
+        return solving.best_play(GAME, options)
     lineup = [agents.load(play, GAME.name, **options.plain())] * options.num_players
-    return float(_exact.exact_shares(GAME, options, lineup)[0])
+    return float(solving.exact_shares(GAME, options, lineup)[0])
 
 
 def measure(play: str, keepers: int, tokens: int, paws: int) -> tuple[float, float, float]:

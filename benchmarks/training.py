@@ -14,12 +14,12 @@ from stable_baselines3.common.callbacks import BaseCallback
 
 import agents
 import envs
-from agents._evaluation.terminal import print_line, print_table
-from agents._neural.network import new_network, torch_threads
-from agents._neural.policy import Policy
-from train._ppo.config import resolve
-from train._ppo.selfplay import SelfPlayPPO
+from agents.networks.network import new_network, torch_threads
+from agents.networks.policy import Policy
+from train.console.tables import print_line, print_table
+from train.runs.config import resolve
 from train.sb3 import PolicyAgent
+from train.selfplay.ppo import SelfPlayPPO
 
 GAME = "pingvasion"
 

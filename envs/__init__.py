@@ -1,6 +1,6 @@
 """Zoobreak's games as environments. The names in `__all__` are public; all else is private."""
 
-from envs import _registration
+from envs import pingvasion, voila_lours
 from envs._make import (
     make,
     make_batch,
@@ -11,8 +11,11 @@ from envs._make import (
     replay,
     state_layout,
 )
+from envs.engine.registry import register_game
+from envs.inputs.errors import InputError
 
 __all__ = [
+    "InputError",
     "make",
     "make_batch",
     "make_parallel",
@@ -23,4 +26,5 @@ __all__ = [
     "state_layout",
 ]
 
-_registration.register_games()
+register_game(voila_lours.GAME)
+register_game(pingvasion.GAME)

@@ -4,17 +4,18 @@ from typing import Any
 
 from gymnasium.vector import AutoresetMode
 
-from envs._engine.core import Core
-from envs._games import find_game
-from envs._input.limits import MAX_ENVS
-from envs._input.models import whole_number
-from envs._input.names import choose
+from envs.engine.batch import GameBatch
+from envs.engine.registry import find_game
+from envs.inputs.names import choose
+from envs.inputs.validation import whole_number
 from envs.views.aec import AECView
 from envs.views.batch import BatchView
 from envs.views.parallel import ParallelView
 from envs.views.replaying import positions
 from envs.views.single import SingleView
 from envs.views.vector import VectorView
+
+MAX_ENVS = 1 << 18
 
 
 def make(
@@ -26,7 +27,7 @@ def make(
     **rules: Any,
 ) -> AECView:
     """A PettingZoo `AECEnv`."""
-    return AECView(_core(game, version, rules, 1, illegal_action), render_mode)
+    return AECView(_games(game, version, rules, 1, illegal_action), render_mode)
 
 
 def make_parallel(
@@ -38,7 +39,7 @@ def make_parallel(
     **rules: Any,
 ) -> ParallelView:
     """A PettingZoo `ParallelEnv` in which one step is one stage."""
-    return ParallelView(_core(game, version, rules, 1, illegal_action), render_mode)
+    return ParallelView(_games(game, version, rules, 1, illegal_action), render_mode)
 
 
 def make_batch(
@@ -52,7 +53,7 @@ def make_batch(
     **rules: Any,
 ) -> BatchView:
     """Many games stepped together, each seen by its seat to move and dealt anew as it ends."""
-    return BatchView(_core(game, version, rules, num_envs, illegal_action), render_mode, seed)
+    return BatchView(_games(game, version, rules, num_envs, illegal_action), render_mode, seed)
 
 
 def make_single(
@@ -69,7 +70,7 @@ def make_single(
 
     `others` is an agent, or a list from the left neighbour on (default: random play).
     """
-    return SingleView(_core(game, version, rules, 1, illegal_action), render_mode, others, seat)
+    return SingleView(_games(game, version, rules, 1, illegal_action), render_mode, others, seat)
 
 
 # gymnasium.make reads this before it builds anything, to offer modes such as "rgb_array_list".
@@ -89,8 +90,8 @@ def make_vector(
     **rules: Any,
 ) -> VectorView:
     """Many of `make_single` as one native `gymnasium.vector.VectorEnv`."""
-    core = _core(game, version, rules, num_envs, illegal_action)
-    return VectorView(core, render_mode, others, seat, autoreset_mode)
+    games = _games(game, version, rules, num_envs, illegal_action)
+    return VectorView(games, render_mode, others, seat, autoreset_mode)
 
 
 def observation_layout(game: str, *, version: int = 0) -> dict[str, slice]:
@@ -109,8 +110,10 @@ def replay(record: Any, *, render_mode: str | None = None) -> AECView:
     return env
 
 
-def _core(name: str, version: int, rules: dict[str, Any], size: int, illegal_action: str) -> Core:
+def _games(
+    name: str, version: int, rules: dict[str, Any], size: int, illegal_action: str
+) -> GameBatch:
     game = find_game(name, version)
     options = game.options.read(rules, game.name)
     strict = choose(illegal_action, ("lose", "raise"), "illegal_action") == "raise"
-    return Core(game, options, whole_number("num_envs", size, 1, MAX_ENVS), strict)
+    return GameBatch(game, options, whole_number("num_envs", size, 1, MAX_ENVS), strict)

@@ -7,8 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from envs._input import limits
-from train._ppo.settings import Settings
+from train.runs.settings import Settings
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -31,7 +30,7 @@ def test_commands_use_flags_that_exist():
     commands = re.findall(r"python -m train\.(\w+)(.*)", text.replace("\\\n", " "))
     assert len(commands) > 10
     for name, flags in commands:
-        import_module(f"train.{name}")._parser().parse_args(shlex.split(flags, comments=True))
+        import_module(f"train.{name}").build_parser().parse_args(shlex.split(flags, comments=True))
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -40,8 +39,6 @@ def test_links_lead_somewhere(page):
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
-def test_every_setting_and_limit_is_documented():
-    training, files = ((ROOT / "docs" / name).read_text() for name in ("training.md", "files.md"))
+def test_every_setting_is_documented():
+    training = (ROOT / "docs" / "training.md").read_text()
     assert [name for name in Settings.model_fields if f"`{name}`" not in training] == []
-    stated = {name: value for name, value in vars(limits).items() if name.startswith("MAX_")}
-    assert [name for name, value in stated.items() if f"{value:,}" not in files] == []

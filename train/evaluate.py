@@ -2,17 +2,20 @@
 
 from collections.abc import Sequence
 
-from agents._evaluation import evaluation_document, print_evaluation
-from agents._evaluation.document import DEFAULT_GAMES
-from agents._evaluation.seating import flattened
-from envs._input.errors import InputError
-from envs._input.files import write_json
-from train._cli.shell import Parser, check_outputs, chosen_task, clean_exit
+from agents.evaluation import evaluation_document
+from agents.evaluation.document import DEFAULT_GAMES
+from agents.evaluation.matches import flattened
+from envs.inputs.errors import InputError
+from envs.inputs.files import write_json
+from train.console.arguments import Parser, chosen_task
+from train.console.evaluation import print_evaluation
+from train.console.exits import clean_exit
+from train.console.outputs import check_outputs
 
 __all__ = ["evaluation_document", "print_evaluation"]
 
 
-def _parser() -> Parser:
+def build_parser() -> Parser:
     parser = Parser("evaluate", __doc__)
     add = parser.add_argument
     add(
@@ -52,8 +55,8 @@ def _parser() -> Parser:
     return parser
 
 
-def _main(argv: Sequence[str] | None = None) -> None:
-    given = _parser().parse_args(argv)
+def main(argv: Sequence[str] | None = None) -> None:
+    given = build_parser().parse_args(argv)
     with clean_exit():
         if len(given.agents) > 1 and not given.pool:
             raise InputError(
@@ -87,4 +90,4 @@ def _main(argv: Sequence[str] | None = None) -> None:
 
 
 if __name__ == "__main__":
-    _main()
+    main()

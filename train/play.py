@@ -4,15 +4,17 @@ import secrets
 from collections.abc import Sequence
 from typing import Any
 
-from agents._evaluation.seating import Seating
-from agents._loading import as_agent
-from envs._engine.core import Core
-from envs._engine.luck import checked_seed
-from envs._engine.wording import counted
-from envs._input.errors import InputError
-from envs._input.files import PathLike
-from envs._input.models import whole_number
-from train._cli.shell import Parser, check_outputs, chosen_task, clean_exit
+from agents.evaluation.matches import Roster
+from agents.loading import as_agent
+from envs.engine.batch import GameBatch
+from envs.engine.rng import checked_seed
+from envs.engine.wording import counted
+from envs.inputs.errors import InputError
+from envs.inputs.files import PathLike
+from envs.inputs.validation import whole_number
+from train.console.arguments import Parser, chosen_task
+from train.console.exits import clean_exit
+from train.console.outputs import check_outputs
 
 __all__ = ["play"]
 
@@ -35,8 +37,8 @@ def play(
     `against` fills the other seats: one agent or name, or a list from the left neighbour on.
     The file `record` is kept up to date, however the game is left.
     """
-    seating = Seating(game, rules | {"version": version}, [against])
-    found, options = seating.game, seating.options
+    roster = Roster(game, rules | {"version": version}, [against])
+    found, options = roster.game, roster.options
     seat = whole_number("seat", seat, 0, options.num_players - 1)
     seed = secrets.randbelow(_FRESH_SEEDS) if seed is None else checked_seed(seed)
     given = list(against) if isinstance(against, list | tuple) else [against]
@@ -49,13 +51,13 @@ def play(
     loaded = [as_agent(agent, found, options) for agent in given]
     check_outputs([record], inputs=given)
 
-    from train._play.session import Session
+    from train.playing.session import Session
 
     others = loaded * seats if len(loaded) == 1 else loaded
-    return Session(Core(found, options, 1), seat, others, record).run(seed)
+    return Session(GameBatch(found, options, 1), seat, others, record).run(seed)
 
 
-def _parser() -> Parser:
+def build_parser() -> Parser:
     parser = Parser("play", __doc__)
     parser.add_task_flags()
     parser.add_argument(
@@ -70,8 +72,8 @@ def _parser() -> Parser:
     return parser
 
 
-def _main(argv: Sequence[str] | None = None) -> None:
-    arguments = _parser().parse_args(argv)
+def main(argv: Sequence[str] | None = None) -> None:
+    arguments = build_parser().parse_args(argv)
     with clean_exit():
         against = arguments.against or [_DEFAULT_AGENT]
         game, rules = chosen_task(arguments, against)
@@ -80,4 +82,4 @@ def _main(argv: Sequence[str] | None = None) -> None:
 
 
 if __name__ == "__main__":
-    _main()
+    main()

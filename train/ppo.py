@@ -8,15 +8,17 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from agents._evaluation import print_evaluation, read_evaluation
-from envs._input.errors import InputError, quoted
-from envs._input.files import PathLike
-from train._cli.shell import Parser, clean_exit, given_rules
-from train._ppo.checks import check_runnable, users_factories
-from train._ppo.config import anchored, find_config, read_config, resolve, resumed
-from train._ppo.folder import RunFolder
-from train._ppo.launch import launch
-from train._ppo.settings import Settings
+from agents.evaluation import read_evaluation
+from envs.inputs.errors import InputError, quoted
+from envs.inputs.files import PathLike
+from train.console.arguments import Parser, given_rules
+from train.console.evaluation import print_evaluation
+from train.console.exits import clean_exit
+from train.runs.checks import check_runnable, users_factories
+from train.runs.config import anchored, find_config, read_config, resolve, resumed
+from train.runs.folder import RunFolder
+from train.runs.settings import Settings
+from train.selfplay.launch import launch
 
 __all__ = ["resume", "run"]
 
@@ -88,7 +90,7 @@ def _new_folder(settings: Settings) -> Path:
     return path
 
 
-def _parser() -> Parser:
+def build_parser() -> Parser:
     parser = Parser("ppo", __doc__)
     parser.add_task_flags()
     parser.add_argument("--config", metavar="NAME_OR_FILE", help="a preset or a YAML file")
@@ -106,8 +108,8 @@ def _parser() -> Parser:
     return parser
 
 
-def _main(argv: Sequence[str] | None = None) -> None:
-    given = _parser().parse_args(argv)
+def main(argv: Sequence[str] | None = None) -> None:
+    given = build_parser().parse_args(argv)
     with clean_exit():
         flags = vars(given) | {"rules": given_rules(given) or None}
         settings = {k: v for k, v in flags.items() if k in Settings.model_fields and v is not None}
@@ -120,4 +122,4 @@ def _main(argv: Sequence[str] | None = None) -> None:
 
 
 if __name__ == "__main__":
-    _main()
+    main()

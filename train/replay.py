@@ -3,14 +3,16 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from envs._engine.contract import Game, Options
-from envs._engine.luck import checked_seed
-from envs._games import find_game
-from envs._input.errors import InputError, printable
-from envs._input.files import PathLike, write_whole
-from envs._input.models import whole_number
-from train._cli.shell import Parser, check_outputs, clean_exit, given_rules
-from train._replay.story import Story, read_moments, tell
+from envs.engine.game import Game, Options
+from envs.engine.registry import find_game
+from envs.engine.rng import checked_seed
+from envs.inputs.errors import InputError, printable
+from envs.inputs.files import PathLike, write_atomically
+from envs.inputs.validation import whole_number
+from train.console.arguments import Parser, given_rules
+from train.console.exits import clean_exit
+from train.console.outputs import check_outputs
+from train.replays.story import Story, read_moments, tell
 
 __all__ = ["replay"]
 
@@ -38,13 +40,13 @@ def replay(
     check_outputs([html, gif], inputs=[record, agent])
     story = tell(found, options, moments, agent, exact=html is not None or agent is not None)
     if html is not None:
-        from train._replay.page import page_text
+        from train.replays.page import page_text
 
-        write_whole(html, page_text(story, seat))
+        write_atomically(html, page_text(story, seat))
     if gif is not None:
-        from train._replay.gif import gif_bytes
+        from train.replays.gif import gif_bytes
 
-        write_whole(gif, gif_bytes(story, seat))
+        write_atomically(gif, gif_bytes(story, seat))
     if html is None and gif is None:
         _print(story, seat)
 
@@ -59,7 +61,7 @@ def _check_task(game: Game, options: Options, name: str | None, rules: Mapping[s
 
 
 def _print(story: Story, viewer: int | None) -> None:
-    from train._cli.terminal import Terminal
+    from train.console.terminal import Terminal
 
     terminal = Terminal(story.game)
     for step in range(len(story.moments)):
@@ -68,7 +70,7 @@ def _print(story: Story, viewer: int | None) -> None:
     terminal.show_board(story.game.text(story.moments[-1].state, viewer))
 
 
-def _parser() -> Parser:
+def build_parser() -> Parser:
     parser = Parser("replay", __doc__)
     parser.add_argument("record", metavar="RECORD", help="a JSON file with one game")
     parser.add_task_flags("They must agree with the record, which also fixes all chance.")
@@ -79,8 +81,8 @@ def _parser() -> Parser:
     return parser
 
 
-def _main(argv: Sequence[str] | None = None) -> None:
-    arguments = _parser().parse_args(argv)
+def main(argv: Sequence[str] | None = None) -> None:
+    arguments = build_parser().parse_args(argv)
     with clean_exit():
         html, gif = arguments.html, arguments.gif
         checked_seed(arguments.seed)
@@ -91,4 +93,4 @@ def _main(argv: Sequence[str] | None = None) -> None:
 
 
 if __name__ == "__main__":
-    _main()
+    main()

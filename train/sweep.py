@@ -5,19 +5,21 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
-from envs._engine.luck import checked_seed
-from envs._input.errors import InputError, printable
-from envs._input.files import PathLike, read_yaml, write_json, write_whole
-from envs._input.models import whole_number
-from train._cli.shell import Parser, check_outputs, clean_exit, given_rules
-from train._ppo.config import find_config
-from train._sweep.cluster import do_on_cluster, joined
-from train._sweep.config import read_sweep
-from train._sweep.folder import claimed
-from train._sweep.local import do_locally
-from train._sweep.plan import Plan
-from train._sweep.tables import PICTURE, as_csv, as_markdown, print_sweep
-from train._sweep.work import fill_in
+from envs.engine.rng import checked_seed
+from envs.inputs.errors import InputError, printable
+from envs.inputs.files import PathLike, read_yaml, write_atomically, write_json
+from envs.inputs.validation import whole_number
+from train.console.arguments import Parser, given_rules
+from train.console.exits import clean_exit
+from train.console.outputs import check_outputs
+from train.runs.config import find_config
+from train.sweeps.cluster import do_on_cluster, joined
+from train.sweeps.config import read_sweep
+from train.sweeps.folder import claimed
+from train.sweeps.local import do_locally
+from train.sweeps.plan import Plan
+from train.sweeps.tables import PICTURE, as_csv, as_markdown, print_sweep
+from train.sweeps.work import fill_in
 
 __all__ = ["print_sweep", "sweep"]
 
@@ -68,20 +70,20 @@ def sweep(
 
 
 def _report(plan: Plan, folders: list[Path], failures: dict[str, str]) -> dict[str, Any]:
-    from train._sweep.document import sweep_document
-    from train._sweep.plot import curves_picture
+    from train.sweeps.document import sweep_document
+    from train.sweeps.plot import curves_picture
 
     document = sweep_document(plan, folders[0], failures)
     picture = curves_picture(document)
     for folder in folders:
         write_json(folder / _JSON, document)
-        write_whole(folder / _CSV, as_csv(document))
-        write_whole(folder / _MARKDOWN, as_markdown(document))
-        write_whole(folder / PICTURE, picture)
+        write_atomically(folder / _CSV, as_csv(document))
+        write_atomically(folder / _MARKDOWN, as_markdown(document))
+        write_atomically(folder / PICTURE, picture)
     return document
 
 
-def _parser() -> Parser:
+def build_parser() -> Parser:
     parser = Parser("sweep", __doc__)
     parser.add_argument("config", metavar="CONFIG", help="a YAML file, or a preset: benchmark")
     parser.add_task_flags("These pick out the tasks to do, and one seed in place of the config's.")
@@ -92,8 +94,8 @@ def _parser() -> Parser:
     return parser
 
 
-def _main(argv: Sequence[str] | None = None) -> None:
-    given = _parser().parse_args(argv)
+def main(argv: Sequence[str] | None = None) -> None:
+    given = build_parser().parse_args(argv)
     with clean_exit():
         names = ("config", "out", "workers", "ray", "report", "game", "seed")
         flags = {name: getattr(given, name) for name in names}
@@ -106,4 +108,4 @@ def _main(argv: Sequence[str] | None = None) -> None:
 
 
 if __name__ == "__main__":
-    _main()
+    main()

@@ -4,16 +4,16 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from agents._evaluation.dealing import MAX_GAMES
-from agents._evaluation.saving import make_folder
-from agents._evaluation.seating import Seating, name_of
-from envs._engine.luck import checked_seed
-from envs._input.errors import InputError, quoted
-from envs._input.files import PathLike, write_json, write_whole
-from envs._input.models import whole_number
-from train._cli.shell import Parser, chosen_task, clean_exit
-from train._tournament.matches import play_tournament
-from train._tournament.tables import as_csv, as_markdown, print_tournament
+from agents.evaluation.deals import MAX_GAMES
+from agents.evaluation.matches import Roster, name_of
+from envs.engine.rng import checked_seed
+from envs.inputs.errors import InputError, quoted
+from envs.inputs.files import PathLike, make_folder, write_atomically, write_json
+from envs.inputs.validation import whole_number
+from train.console.arguments import Parser, chosen_task
+from train.console.exits import clean_exit
+from train.tournaments.matches import play_tournament
+from train.tournaments.tables import as_csv, as_markdown, print_tournament
 
 __all__ = ["print_tournament", "tournament"]
 
@@ -56,10 +56,10 @@ def _play(
         raise InputError(f"a tournament needs a list of 2 to {_MAX_ENTRANTS} agents")
     games, seed = whole_number("games", games, 1, MAX_GAMES), checked_seed(seed)
     given = list(agents.values() if isinstance(agents, Mapping) else agents)
-    seating = Seating(game, rules, given)
-    if seating.options.num_players == 1:
+    roster = Roster(game, rules, given)
+    if roster.options.num_players == 1:
         raise InputError("a tournament needs 2 players or more; evaluate each agent instead")
-    loaded = [seating.load(agent) for agent in given]
+    loaded = [roster.load(agent) for agent in given]
     names = list(map(str, agents) if isinstance(agents, Mapping) else map(name_of, loaded))
     for name in names:
         if names.count(name) > 1:
@@ -69,20 +69,20 @@ def _play(
             )
     if out is not None:
         make_folder(Path(out), taken_by=_RESULTS)
-    return play_tournament(seating, dict(zip(names, given, strict=True)), games, seed, progress)
+    return play_tournament(roster, dict(zip(names, given, strict=True)), games, seed, progress)
 
 
 def _save(document: dict[str, Any], folder: Path) -> None:
-    from train._tournament.heat_map import heat_map
+    from train.tournaments.heat_map import heat_map
 
     write_json(folder / "tournament.json", document)
-    write_whole(folder / "tournament.csv", as_csv(document["results"]))
-    write_whole(folder / "ratings.csv", as_csv(document["ratings"]))
-    write_whole(folder / "tournament.md", as_markdown(document))
-    write_whole(folder / "tournament.png", heat_map(document))
+    write_atomically(folder / "tournament.csv", as_csv(document["results"]))
+    write_atomically(folder / "ratings.csv", as_csv(document["ratings"]))
+    write_atomically(folder / "tournament.md", as_markdown(document))
+    write_atomically(folder / "tournament.png", heat_map(document))
 
 
-def _parser() -> Parser:
+def build_parser() -> Parser:
     parser = Parser("tournament", __doc__)
     parser.add_argument(
         "agents",
@@ -98,8 +98,8 @@ def _parser() -> Parser:
     return parser
 
 
-def _main(argv: Sequence[str] | None = None) -> None:
-    given = _parser().parse_args(argv)
+def main(argv: Sequence[str] | None = None) -> None:
+    given = build_parser().parse_args(argv)
     with clean_exit():
         game, rules = chosen_task(given, given.agents)
         seed = 0 if given.seed is None else given.seed
@@ -112,4 +112,4 @@ def _main(argv: Sequence[str] | None = None) -> None:
 
 
 if __name__ == "__main__":
-    _main()
+    main()

@@ -1,3 +1,27 @@
-"""Private: the agents of one game. Reach them through `agents.load`."""
+"""The agents of Pingvasion. Reach them through `agents.load`."""
 
-__all__: list[str] = []
+from typing import TYPE_CHECKING
+
+from agents.heuristic import heuristic_factory
+from agents.pingvasion import novice, scripted
+from agents.registry import GameAgents
+from agents.search.monte_carlo import search_factory
+
+if TYPE_CHECKING:
+    from torch import nn
+
+
+def _network(width: int, depth: int) -> "nn.Module":
+    from agents.pingvasion.network import GameNetwork
+
+    return GameNetwork(width, depth)
+
+
+AGENTS = GameAgents(
+    factories={
+        "novice": heuristic_factory(novice.choose),
+        "scripted": heuristic_factory(scripted.choose),
+        "search": search_factory(scripted.choose, default_simulations=1200),
+    },
+    network=_network,
+)

@@ -5,15 +5,15 @@
 
 import numpy as np
 
-from envs._engine.compiler import jitable
-from envs._engine.contract import Record
+from envs.engine.compiler import jitable
+from envs.engine.game import State
 from envs.pingvasion import rules
 from envs.pingvasion.cards import KAMIKAZE, NO_CARD, NUM_VALUES, VALUE, ZONE
 from envs.pingvasion.rules import Stage
 
 
 @jitable
-def holding(s: Record, seat: int, zone: int) -> tuple[int, int, int]:
+def holding(s: State, seat: int, zone: int) -> tuple[int, int, int]:
     """The sum of the hand's cards of a zone, and the two lowest values (0 for none)."""
     total = lowest = next_lowest = 0
     for value in range(NUM_VALUES, 0, -1):
@@ -25,27 +25,27 @@ def holding(s: Record, seat: int, zone: int) -> tuple[int, int, int]:
 
 
 @jitable
-def zone_worth(s: Record, force: int, rival: int, total: int, lowest: int) -> float:
+def zone_worth(s: State, force: int, rival: int, total: int, lowest: int) -> float:
     lead = lead_chance(s, force, rival)
     present = 1.0 if force else rounds_left(s) / (s.rounds + 1)
     return float(present * (lead * (total + force * s.table_points) + (1 - lead) * lowest))
 
 
 @jitable
-def lead_chance(s: Record, force: int, rival: int) -> float:
+def lead_chance(s: State, force: int, rival: int) -> float:
     margin = force - rival + 0.5  # A tie leads too.
     scaled = margin / np.sqrt(rounds_left(s) + 1)
     return float(0.5 + 0.5 * scaled / np.sqrt(1 + scaled * scaled))
 
 
 @jitable
-def rounds_left(s: Record) -> int:
+def rounds_left(s: State) -> int:
     """Those in which the seat still plays a card after this choice."""
     return int(s.rounds - s.round - (s.stage > Stage.PASS_RIGHT))
 
 
 @jitable
-def best_rival(s: Record, seat: int, zone: int) -> int:
+def best_rival(s: State, seat: int, zone: int) -> int:
     best = 0
     for other in range(s.num_players):
         if other != seat:
@@ -54,7 +54,7 @@ def best_rival(s: Record, seat: int, zone: int) -> int:
 
 
 @jitable
-def visible_force(s: Record, seat: int, zone: int) -> int:
+def visible_force(s: State, seat: int, zone: int) -> int:
     """With the cards of this round that the seat to move can see."""
     force = int(s.force[seat, zone])
     if s.stage > Stage.PLAY and (seat == s.seat or rules.is_shown(s, seat)):
@@ -66,7 +66,7 @@ def visible_force(s: Record, seat: int, zone: int) -> int:
 
 
 @jitable
-def is_doomed(s: Record, value: int) -> bool:
+def is_doomed(s: State, value: int) -> bool:
     """Whether a Kamikaze that the seat to move can see would destroy such a card."""
     if s.stage > Stage.PLAY and value >= s.kamikaze_threshold:
         for seat in range(s.num_players):

@@ -10,9 +10,9 @@ from agents.pingvasion.appraisal import (
     visible_force,
     zone_worth,
 )
-from envs._engine.compiler import jitable
-from envs._engine.contract import Array, Record
-from envs._engine.layout import Field, Layout
+from envs.engine.compiler import jitable
+from envs.engine.game import Array, State
+from envs.engine.layout import Field, Layout
 from envs.pingvasion import rules
 from envs.pingvasion.cards import COPIES, NO_CARD, NUM_VALUES, NUM_ZONES, SPOTTER, VALUE, ZONE
 from envs.pingvasion.options import DRAW, MAX_PLAYERS, MAX_ROUNDS
@@ -85,7 +85,7 @@ SECRETS = Layout(
 
 
 @jitable
-def write_features(s: Record, out: Record) -> None:
+def write_features(s: State, out: State) -> None:
     for zone in range(NUM_ZONES):
         _write_standing(s, zone, out.zones[zone])
         _write_cards(s, zone, out)
@@ -114,7 +114,7 @@ def write_features(s: Record, out: Record) -> None:
 
 
 @jitable
-def _write_standing(s: Record, zone: int, out: Array) -> None:
+def _write_standing(s: State, zone: int, out: Array) -> None:
     total, lowest, _ = holding(s, 0, zone)
     force, rival, second = visible_force(s, 0, zone), 0, 0
     for seat in range(1, s.num_players):
@@ -137,7 +137,7 @@ def _write_standing(s: Record, zone: int, out: Array) -> None:
 
 
 @jitable
-def _write_cards(s: Record, zone: int, out: Record) -> None:
+def _write_cards(s: State, zone: int, out: State) -> None:
     inputs = out.zones[zone]
     for value in range(1, NUM_VALUES + 1):
         card = zone * NUM_VALUES + value - 1
@@ -161,7 +161,7 @@ def _write_cards(s: Record, zone: int, out: Record) -> None:
 
 
 @jitable
-def write_secrets(s: Record, out: Record) -> None:
+def write_secrets(s: State, out: State) -> None:
     """How every seat really stands, from the mover on."""
     drawn, pile, seat = 2 * DRAW + DRAW * s.round, rules.pile_size(s), int(s.seat)
     best_worth = best_score = best_hope = 0.0

@@ -7,8 +7,8 @@ is told a summary of them all.
 import torch
 from torch import Tensor, nn
 
-from agents._neural.inputs import from_observations, from_states
-from agents._neural.network import Network, linear
+from agents.networks.inputs import from_observations, from_states
+from agents.networks.network import Network, linear
 from agents.pingvasion.features import (
     FEATURES,
     SECRETS,
@@ -17,7 +17,7 @@ from agents.pingvasion.features import (
     write_features,
     write_secrets,
 )
-from envs._engine.contract import Array
+from envs.engine.game import Array
 from envs.pingvasion import GAME
 from envs.pingvasion.cards import NUM_VALUES, NUM_ZONES
 

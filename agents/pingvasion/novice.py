@@ -1,20 +1,13 @@
 """`novice`: pass the lowest cards, and play the lowest card of the zone worth most in hand."""
 
-from typing import Any
-
-from agents._baselines import RuleAgent
-from envs._engine.compiler import jitable
-from envs._engine.contract import Record
+from envs.engine.compiler import jitable
+from envs.engine.game import State
 from envs.pingvasion.cards import NUM_CARDS, NUM_VALUES, NUM_ZONES, VALUE
 from envs.pingvasion.rules import Stage
 
 
-def build(game: str, rules: dict[str, Any]) -> RuleAgent:
-    return RuleAgent(game, choose)
-
-
 @jitable
-def choose(s: Record) -> int:
+def choose(s: State) -> int:
     if s.stage <= Stage.PASS_RIGHT:
         return _lowest(s, 0, NUM_CARDS)
     richest, most = 0, 0
@@ -28,7 +21,7 @@ def choose(s: Record) -> int:
 
 
 @jitable
-def _lowest(s: Record, first: int, end: int) -> int:
+def _lowest(s: State, first: int, end: int) -> int:
     lowest, its_value = first, NUM_VALUES + 1
     for card in range(first, end):
         if s.hand[s.seat, card] and VALUE[card] < its_value:

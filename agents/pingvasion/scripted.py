@@ -5,11 +5,8 @@ seat is only present. The chance to lead follows from the margin of force and th
 gift counts against the giver by what it may score for the receiver.
 """
 
-from typing import Any
-
 import numpy as np
 
-from agents._baselines import RuleAgent
 from agents.pingvasion.appraisal import (
     best_rival,
     holding,
@@ -18,19 +15,15 @@ from agents.pingvasion.appraisal import (
     visible_force,
     zone_worth,
 )
-from envs._engine.compiler import jitable
-from envs._engine.contract import Record
+from envs.engine.compiler import jitable
+from envs.engine.game import State
 from envs.pingvasion import rules
 from envs.pingvasion.cards import NUM_VALUES, NUM_ZONES
 from envs.pingvasion.rules import Stage
 
 
-def build(game: str, rules: dict[str, Any]) -> RuleAgent:
-    return RuleAgent(game, choose)
-
-
 @jitable
-def choose(s: Record) -> int:
+def choose(s: State) -> int:
     seat, passing = int(s.seat), s.stage <= Stage.PASS_RIGHT
     best, best_gain = 0, -np.inf
     for zone in range(NUM_ZONES):
@@ -53,7 +46,7 @@ def choose(s: Record) -> int:
 
 
 @jitable
-def _gift_cost(s: Record, zone: int) -> float:
+def _gift_cost(s: State, zone: int) -> float:
     """For each point of a card's value."""
     receiver = rules.neighbour(s, int(s.seat), int(s.stage))
     lead = lead_chance(s, visible_force(s, receiver, zone), best_rival(s, receiver, zone))

@@ -1,3 +1,30 @@
-"""Private: the agents of one game. Reach them through `agents.load`."""
+"""The agents of Voilà l'ours. Reach them through `agents.load`."""
 
-__all__: list[str] = []
+from typing import TYPE_CHECKING, cast
+
+from agents.exact import optimal
+from agents.heuristic import heuristic_factory
+from agents.registry import GameAgents, Solver
+from agents.search.monte_carlo import search_factory
+from agents.voila_lours import novice, scripted, solver
+
+if TYPE_CHECKING:
+    from torch import nn
+
+
+def _network(width: int, depth: int) -> "nn.Module":
+    from agents.voila_lours.network import GameNetwork
+
+    return GameNetwork(width, depth)
+
+
+AGENTS = GameAgents(
+    factories={
+        "novice": heuristic_factory(novice.choose),
+        "scripted": heuristic_factory(scripted.choose),
+        "search": search_factory(scripted.choose, default_simulations=30_000),
+        "optimal": optimal.build,
+    },
+    network=_network,
+    solver=cast(Solver, solver),
+)

@@ -1,9 +1,9 @@
 """What the network for Voilà l'ours is shown. Part of the policy format: never change it."""
 
 from agents.voila_lours.scripted import catch_chance
-from envs._engine.compiler import jitable
-from envs._engine.contract import Array, Record
-from envs._engine.layout import Field, Layout
+from envs.engine.compiler import jitable
+from envs.engine.game import Array, State
+from envs.engine.layout import Field, Layout
 from envs.voila_lours.options import MAX_KEEPERS, MAX_TOKENS, NUM_BACKS
 from envs.voila_lours.rules import CAUGHT, Phase
 
@@ -35,7 +35,7 @@ FEATURES = Layout(
 
 
 @jitable
-def write_features(s: Record, out: Record) -> None:
+def write_features(s: State, out: State) -> None:
     """Caught keepers are left out, so a game of four that is down to two looks like one of two."""
     slot, least_of_others = 0, int(s.ring)
     for seat in range(s.num_players):

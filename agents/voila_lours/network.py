@@ -7,10 +7,10 @@ a tile's logit is the sum over those whose gap it would shrink.
 import torch
 from torch import Tensor, nn
 
-from agents._neural.inputs import from_observations
-from agents._neural.network import Network, linear
+from agents.networks.inputs import from_observations
+from agents.networks.network import Network, linear
 from agents.voila_lours.features import FEATURES, TILE_UNIT, write_features
-from envs._engine.contract import Array
+from envs.engine.game import Array
 from envs.voila_lours import GAME
 from envs.voila_lours.options import MAX_KEEPERS, MAX_TILES
 

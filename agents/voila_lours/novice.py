@@ -1,28 +1,21 @@
 """`novice`: flip up to three shoes, then remove the furthest tile."""
 
-from typing import Any
-
-from agents._baselines import RuleAgent
-from envs._engine.compiler import jitable
-from envs._engine.contract import Record
+from envs.engine.compiler import jitable
+from envs.engine.game import State
 from envs.voila_lours.rules import FLIP, STOP, Phase, is_free
 
 _ENOUGH_SHOES = 3
 
 
-def build(game: str, rules: dict[str, Any]) -> RuleAgent:
-    return RuleAgent(game, choose)
-
-
 @jitable
-def choose(s: Record) -> int:
+def choose(s: State) -> int:
     if s.phase == Phase.TOKENS:
         return FLIP if s.shoes < _ENOUGH_SHOES else STOP
     return FLIP + furthest_tile(s)
 
 
 @jitable
-def furthest_tile(s: Record) -> int:
+def furthest_tile(s: State) -> int:
     tile = s.ring - 1
     while tile > 1 and not is_free(s, tile):
         tile -= 1

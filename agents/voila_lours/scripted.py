@@ -4,12 +4,9 @@ A team stops after a shoe or two, and removes the furthest tile, which brings al
 back. A rival flips while that gains ground on average, and removes tiles that help nobody else.
 """
 
-from typing import Any
-
-from agents._baselines import RuleAgent
 from agents.voila_lours.novice import furthest_tile
-from envs._engine.compiler import jitable
-from envs._engine.contract import Record
+from envs.engine.compiler import jitable
+from envs.engine.game import State
 from envs.voila_lours.rules import CAUGHT, FLIP, STOP, Phase, is_free
 
 # The least chance of a catch that is worth a dash, with one paw among the tokens.
@@ -20,12 +17,8 @@ _SMALL_TEAM, _SMALL_RISK = 2, 0.15  # Such a team has turns to spare, and risks 
 _SHOE_WORTH = 0.8  # of one more shoe, against each shoe that a paw would undo
 
 
-def build(game: str, rules: dict[str, Any]) -> RuleAgent:
-    return RuleAgent(game, choose)
-
-
 @jitable
-def choose(s: Record) -> int:
+def choose(s: State) -> int:
     if s.phase == Phase.TILE:
         return FLIP + (_rivals_tile(s) if s.competitive else furthest_tile(s))
     if s.shoes == 0:
@@ -35,7 +28,7 @@ def choose(s: Record) -> int:
 
 
 @jitable
-def _team_flips(s: Record) -> bool:
+def _team_flips(s: State) -> bool:
     in_danger = False
     for seat in range(s.num_players):
         in_danger |= s.gaps[seat] <= _DANGER_GAP
@@ -47,7 +40,7 @@ def _team_flips(s: Record) -> bool:
 
 
 @jitable
-def _rival_flips(s: Record) -> bool:
+def _rival_flips(s: State) -> bool:
     if s.lone_turns == s.last_chance_turns:
         return True
     others_miss = 1.0
@@ -61,7 +54,7 @@ def _rival_flips(s: Record) -> bool:
 
 
 @jitable
-def _rivals_tile(s: Record) -> int:
+def _rivals_tile(s: State) -> int:
     """The first tile ahead of the keeper; or the bear's next, if a rival would gain as much."""
     gap, pressed = int(s.gaps[s.seat]), False
     for seat in range(s.num_players):
@@ -73,7 +66,7 @@ def _rivals_tile(s: Record) -> int:
 
 
 @jitable
-def catch_chance(s: Record, seat: int, shoes: int) -> float:
+def catch_chance(s: State, seat: int, shoes: int) -> float:
     """That flipping on from `shoes` takes this keeper all the way to the bear."""
     chance = 1.0
     for flipped in range(shoes, s.ring - s.gaps[seat]):

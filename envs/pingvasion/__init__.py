@@ -1,10 +1,9 @@
-"""Private: Pingvasion, card drafting. Reach it through `envs.make`."""
+"""Pingvasion, card drafting. Reach it through `envs.make`."""
 
-from envs._engine.contract import Game
-from envs.pingvasion import chance, commentary, hidden, observation, rules, text
+from envs.engine.game import Game
+from envs.pingvasion import chance, hidden, observation, rules
+from envs.pingvasion.display import commentary, text
 from envs.pingvasion.options import PingvasionOptions
-
-__all__: list[str] = []
 
 GAME = Game(
     name="pingvasion",

@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from envs._input.errors import InputError
-from envs._input.models import is_list, whole_number
+from envs.inputs.errors import InputError
+from envs.inputs.validation import is_list, whole_number
 from envs.pingvasion.cards import COPIES, NUM_VALUES
 from envs.pingvasion.options import PingvasionOptions
 

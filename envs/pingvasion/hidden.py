@@ -8,9 +8,9 @@ seen fill all other places evenly, and a face-down choice is drawn evenly from i
 
 import numpy as np
 
-from envs._engine import luck
-from envs._engine.compiler import jitable
-from envs._engine.contract import Array, Record
+from envs.engine import rng
+from envs.engine.compiler import jitable
+from envs.engine.game import Array, State
 from envs.pingvasion import rules
 from envs.pingvasion.cards import COPIES, DECK_SIZE, NO_CARD, NUM_CARDS, ZONE
 from envs.pingvasion.options import DRAW, MAX_PLAYERS
@@ -20,7 +20,7 @@ _GIFT_LUCK, _SHUFFLE_LUCK, _CHOICE_LUCK = 0, 1, 2
 
 
 @jitable
-def redraw_hidden(s: Record, seat: int) -> None:
+def redraw_hidden(s: State, seat: int) -> None:
     unseen = np.empty(NUM_CARDS, np.int64)
     count_unplaced(s, seat, unseen)
     room = np.zeros(MAX_PLAYERS, np.int64)
@@ -36,7 +36,7 @@ def redraw_hidden(s: Record, seat: int) -> None:
 
 
 @jitable
-def count_unplaced(s: Record, seat: int, counts: Array) -> None:
+def count_unplaced(s: State, seat: int, counts: Array) -> None:
     """The copies of each card that the seat neither holds nor has seen shown."""
     for card in range(NUM_CARDS):
         copies = COPIES[card] if ZONE[card] < s.zones else 0
@@ -49,7 +49,7 @@ def count_unplaced(s: Record, seat: int, counts: Array) -> None:
 
 
 @jitable
-def _forget(s: Record, seat: int, other: int) -> None:
+def _forget(s: State, seat: int, other: int) -> None:
     """Clears the other's hand, and what he remembers of gifts that the seat did not see."""
     for card in range(NUM_CARDS):
         s.hand[other, card] = s.last_side[other, card] = 0
@@ -61,7 +61,7 @@ def _forget(s: Record, seat: int, other: int) -> None:
 
 
 @jitable
-def _place_gifts(s: Record, seat: int, unseen: Array, room: Array) -> None:
+def _place_gifts(s: State, seat: int, unseen: Array, room: Array) -> None:
     gifts = s.given[seat].copy()
     for side in range(2):
         card = int(s.latest_gift[seat, side])
@@ -72,7 +72,7 @@ def _place_gifts(s: Record, seat: int, unseen: Array, room: Array) -> None:
         last = int(s.last_side[seat, card])
         gifts[1 - last, card] = min(gifts[1 - last, card], max(unseen[card] - gifts[last, card], 0))
     # Where room is short, cards of which no copy has turned up since go first: they must be held.
-    first = luck.below(s.key, _GIFT_LUCK, 2 * NUM_CARDS)
+    first = rng.below(s.key, _GIFT_LUCK, 2 * NUM_CARDS)
     for surely_held in (True, False):
         for hops in (1, 2):
             for index in range(first, first + 2 * NUM_CARDS):
@@ -88,19 +88,19 @@ def _place_gifts(s: Record, seat: int, unseen: Array, room: Array) -> None:
 
 
 @jitable
-def _hand_over(s: Record, holder: int, card: int, unseen: Array, room: Array) -> None:
+def _hand_over(s: State, holder: int, card: int, unseen: Array, room: Array) -> None:
     s.hand[holder, card] += 1
     unseen[card] -= 1
     room[holder] -= 1
 
 
 @jitable
-def _deal_unseen(s: Record, unseen: Array, room: Array) -> None:
+def _deal_unseen(s: State, unseen: Array, room: Array) -> None:
     pool, size = np.empty(DECK_SIZE, np.int64), 0
-    key = luck.branch(s.key, _SHUFFLE_LUCK)
+    key = rng.branch(s.key, _SHUFFLE_LUCK)
     for card in range(NUM_CARDS):
         for _ in range(unseen[card]):
-            place = luck.below(key, size, size + 1)
+            place = rng.below(key, size, size + 1)
             pool[size] = pool[place]
             pool[place] = card
             size += 1
@@ -117,7 +117,7 @@ def _deal_unseen(s: Record, unseen: Array, room: Array) -> None:
 
 
 @jitable
-def _choose_face_down(s: Record, seat: int) -> None:
+def _choose_face_down(s: State, seat: int) -> None:
     left = int(s.held[seat])
     for stage in range(s.stage + (seat < s.seat)):
         if stage <= Stage.PASS_RIGHT:
@@ -130,9 +130,9 @@ def _choose_face_down(s: Record, seat: int) -> None:
 
 
 @jitable
-def _take_any(s: Record, seat: int, hand_size: int) -> int:
-    key = luck.branch(luck.branch(s.key, _CHOICE_LUCK), seat)
-    pick, card = luck.below(key, hand_size, hand_size), 0
+def _take_any(s: State, seat: int, hand_size: int) -> int:
+    key = rng.branch(rng.branch(s.key, _CHOICE_LUCK), seat)
+    pick, card = rng.below(key, hand_size, hand_size), 0
     while pick >= s.hand[seat, card]:
         pick -= s.hand[seat, card]
         card += 1

@@ -1,11 +1,11 @@
-"""Pingvasion as floats. The functions are those of `contract.Encoding`.
+"""Pingvasion as floats. The functions are those of `game.Encoding`.
 
 A single card is five numbers, one for each zone: its value in tens at its zone, and 0 elsewhere.
 """
 
-from envs._engine.compiler import jitable
-from envs._engine.contract import NOBODY, Array, Record
-from envs._engine.layout import Field, Layout
+from envs.engine.compiler import jitable
+from envs.engine.game import NOBODY, Array, State
+from envs.engine.layout import Field, Layout
 from envs.pingvasion import rules
 from envs.pingvasion.cards import (
     MAX_COPIES,
@@ -56,7 +56,7 @@ FULL_STATE = Layout(
 
 
 @jitable
-def observe(s: Record, seat: int, out: Record) -> None:
+def observe(s: State, seat: int, out: State) -> None:
     for card in range(NUM_CARDS):
         out.hand[card] = s.hand[seat, card]
     for card in range(NUM_CARDS):
@@ -70,7 +70,7 @@ def observe(s: Record, seat: int, out: Record) -> None:
 
 
 @jitable
-def write_full_state(s: Record, out: Record) -> None:
+def write_full_state(s: State, out: State) -> None:
     drawn = min(2 * DRAW + DRAW * s.round, rules.pile_size(s))
     for seat in range(s.num_players):
         for card in range(NUM_CARDS):
@@ -84,7 +84,7 @@ def write_full_state(s: Record, out: Record) -> None:
 
 
 @jitable
-def read_observation(seen: Record, s: Record) -> None:
+def decode_observation(seen: State, s: State) -> None:
     """Leaves `table` empty: the forces are all that the rules need of it."""
     s.offender = NOBODY
     s.num_players = round(seen.num_players * MAX_PLAYERS)
@@ -114,7 +114,7 @@ def read_observation(seen: Record, s: Record) -> None:
 
 
 @jitable
-def _write_public(s: Record, viewer: int, sees_all: bool, out: Record) -> None:
+def _write_public(s: State, viewer: int, sees_all: bool, out: State) -> None:
     for card in range(NUM_CARDS):
         out.shown[card] = s.shown[card]
     seat = viewer

@@ -5,8 +5,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import model_validator
 
-from envs._engine.contract import Options, Record
-from envs._input.models import Switch, between, spelt
+from envs.engine.game import Options, State
+from envs.inputs.validation import Switch, between, one_of
 from envs.pingvasion.cards import CARDS_PER_ZONE, NUM_VALUES, NUM_ZONES
 
 MAX_PLAYERS = 5
@@ -24,7 +24,7 @@ class PingvasionOptions(Options):
     zones: Annotated[int, between(1, NUM_ZONES)] = 5
     kamikaze_threshold: Annotated[int, between(4, DISARMED)] = 7
     table_points: Switch = False
-    reward: Annotated[Reward, spelt(Reward)] = "win"
+    reward: Annotated[Reward, one_of(Reward)] = "win"
 
     @model_validator(mode="after")
     def _enough_cards(self) -> Self:
@@ -41,7 +41,7 @@ class PingvasionOptions(Options):
     def pile_size(self) -> int:
         return DRAW + DRAW * self.rounds
 
-    def write(self, state: Record) -> None:
+    def write(self, state: State) -> None:
         state.rounds, state.zones = self.rounds, self.zones
         state.kamikaze_threshold = self.kamikaze_threshold
         state.table_points = self.table_points

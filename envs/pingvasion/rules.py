@@ -1,12 +1,12 @@
-"""The rules of Pingvasion. The functions are those of `contract.Rules`."""
+"""The rules of Pingvasion. The functions are those of `game.Rules`."""
 
 from enum import IntEnum
 
 import numpy as np
 
-from envs._engine import luck
-from envs._engine.compiler import jitable
-from envs._engine.contract import HEADER, NOBODY, Array, Record
+from envs.engine import rng
+from envs.engine.compiler import jitable
+from envs.engine.game import HEADER, NOBODY, Array, State
 from envs.pingvasion.cards import (
     CARDS_PER_ZONE,
     COPIES,
@@ -70,7 +70,7 @@ STATE = np.dtype(
 
 
 @jitable
-def start(s: Record) -> None:
+def start(s: State) -> None:
     for index in range(DECK_SIZE):
         s.deck[index] = DECK[index]
     for seat in range(MAX_PLAYERS):
@@ -79,47 +79,47 @@ def start(s: Record) -> None:
 
 
 @jitable
-def pile_size(s: Record) -> int:
+def pile_size(s: State) -> int:
     return int(DRAW + DRAW * s.rounds)
 
 
 @jitable
-def neighbour(s: Record, seat: int, side: int) -> int:
+def neighbour(s: State, seat: int, side: int) -> int:
     if side == LEFT:
         return seat + 1 if seat + 1 < s.num_players else 0
     return seat - 1 if seat > 0 else s.num_players - 1
 
 
 @jitable
-def gift_side(s: Record, side: int) -> int:
+def gift_side(s: State, side: int) -> int:
     """Where `given` keeps gifts to this side: with two players, all count as to the left."""
     return side if s.num_players > 2 else LEFT
 
 
 @jitable
-def is_shown(s: Record, seat: int) -> bool:
+def is_shown(s: State, seat: int) -> bool:
     """Whether the cards that the seat has played in this round lie face up."""
     return bool(s.stage >= Stage.SPOTTER_PLAY and not s.spotter[seat])
 
 
 @jitable
-def acts(s: Record, seat: int) -> bool:
+def acts(s: State, seat: int) -> bool:
     return not s.over and seat >= s.seat and concerns(s, seat, int(s.stage))
 
 
 @jitable
-def is_legal(s: Record, seat: int, action: int) -> bool:
+def is_legal(s: State, seat: int, action: int) -> bool:
     return bool(s.hand[seat, action] > 0)
 
 
 @jitable
-def write_mask(s: Record, seat: int, mask: Array) -> None:
+def write_mask(s: State, seat: int, mask: Array) -> None:
     for card in range(NUM_CARDS):
         mask[card] = s.hand[seat, card] > 0
 
 
 @jitable
-def apply_action(s: Record, action: int) -> None:
+def apply_action(s: State, action: int) -> None:
     s.hand[s.seat, action] -= 1
     if s.stage <= Stage.PASS_RIGHT:
         s.passing[s.seat, s.stage] = action
@@ -136,12 +136,12 @@ def apply_action(s: Record, action: int) -> None:
 
 
 @jitable
-def awaits_chance(s: Record) -> bool:
+def awaits_chance(s: State) -> bool:
     return bool(s.dealt < s.num_players * pile_size(s))
 
 
 @jitable
-def chance_of(s: Record, outcome: int) -> float:
+def chance_of(s: State, outcome: int) -> float:
     copies = COPIES[outcome] if ZONE[outcome] < s.zones else 0
     for index in range(s.dealt):
         copies -= s.deck[index] == outcome
@@ -149,15 +149,15 @@ def chance_of(s: Record, outcome: int) -> float:
 
 
 @jitable
-def draw_chance(s: Record) -> int:
+def draw_chance(s: State) -> int:
     """One step of a Fisher-Yates shuffle, so a deal is either all drawn or all scripted."""
-    pick = s.dealt + luck.below(s.key, s.dealt, s.zones * CARDS_PER_ZONE - s.dealt)
+    pick = s.dealt + rng.below(s.key, s.dealt, s.zones * CARDS_PER_ZONE - s.dealt)
     s.deck[s.dealt], s.deck[pick] = s.deck[pick], s.deck[s.dealt]
     return int(s.deck[s.dealt])
 
 
 @jitable
-def apply_chance(s: Record, outcome: int) -> None:
+def apply_chance(s: State, outcome: int) -> None:
     index = int(s.dealt)
     while s.deck[index] != outcome:
         index += 1
@@ -169,7 +169,7 @@ def apply_chance(s: Record, outcome: int) -> None:
 
 
 @jitable
-def zone_score(s: Record, seat: int, zone: int) -> int:
+def zone_score(s: State, seat: int, zone: int) -> int:
     force = s.force[seat, zone]
     if force == 0:
         return 0
@@ -184,7 +184,7 @@ def zone_score(s: Record, seat: int, zone: int) -> int:
 
 
 @jitable
-def write_result(s: Record, rewards: Array, shares: Array, scores: Array) -> None:
+def write_result(s: State, rewards: Array, shares: Array, scores: Array) -> None:
     if s.offender != NOBODY:
         rewards[s.offender] = FORFEIT_MARGIN if s.pays_margin else -1
         return
@@ -204,7 +204,7 @@ def write_result(s: Record, rewards: Array, shares: Array, scores: Array) -> Non
 
 
 @jitable
-def concerns(s: Record, seat: int, stage: int) -> bool:
+def concerns(s: State, seat: int, stage: int) -> bool:
     if stage <= Stage.PASS_RIGHT:
         return True
     second_card = stage == Stage.PLAY_TWIN or stage == Stage.SPOTTER_TWIN
@@ -213,7 +213,7 @@ def concerns(s: Record, seat: int, stage: int) -> bool:
 
 
 @jitable
-def _end_stage(s: Record) -> None:
+def _end_stage(s: State) -> None:
     if s.stage == Stage.PASS_RIGHT:
         _take_up(s)
     elif s.stage == Stage.PLAY_TWIN or s.stage == Stage.SPOTTER_TWIN:
@@ -225,7 +225,7 @@ def _end_stage(s: Record) -> None:
 
 
 @jitable
-def _draw(s: Record, first: int) -> None:
+def _draw(s: State, first: int) -> None:
     for seat in range(s.num_players):
         for index in range(first, first + DRAW):
             s.hand[seat, s.deck[seat * pile_size(s) + index]] += 1
@@ -233,7 +233,7 @@ def _draw(s: Record, first: int) -> None:
 
 
 @jitable
-def _take_up(s: Record) -> None:
+def _take_up(s: State) -> None:
     # Strike off first: a card that comes back cannot be the one that is given at the same time.
     for seat in range(s.num_players):
         for side in range(2):
@@ -249,7 +249,7 @@ def _take_up(s: Record) -> None:
 
 
 @jitable
-def _show(s: Record, spotters: bool) -> None:
+def _show(s: State, spotters: bool) -> None:
     for seat in range(s.num_players):
         for slot in range(2):
             card = int(s.played[seat, slot])
@@ -262,7 +262,7 @@ def _show(s: Record, spotters: bool) -> None:
 
 
 @jitable
-def _strike_off(s: Record, giver: int, side: int, card: int) -> None:
+def _strike_off(s: State, giver: int, side: int, card: int) -> None:
     """The giver's neighbour on this side has parted with such a card before his eyes."""
     side = gift_side(s, side)
     if s.given[giver, side, card]:
@@ -274,13 +274,13 @@ def _strike_off(s: Record, giver: int, side: int, card: int) -> None:
 
 
 @jitable
-def _played_value(s: Record, seat: int, value: int) -> bool:
+def _played_value(s: State, seat: int, value: int) -> bool:
     first, second = s.played[seat, 0], s.played[seat, 1]
     return bool(VALUE[first] == value or (second != NO_CARD and VALUE[second] == value))
 
 
 @jitable
-def _end_round(s: Record) -> None:
+def _end_round(s: State) -> None:
     kamikaze = False
     for seat in range(s.num_players):
         kamikaze |= _played_value(s, seat, KAMIKAZE)

@@ -4,17 +4,17 @@ from typing import Any
 
 from pettingzoo import AECEnv
 
-from envs._engine.contract import Array
-from envs._engine.core import ALONE, Core
-from envs._input.errors import InputError
+from envs.engine.batch import SINGLETONS, GameBatch
+from envs.engine.game import Array
+from envs.inputs.errors import InputError
 from envs.views.base import game_over
 from envs.views.checks import one_action
-from envs.views.seats import SeatsView
+from envs.views.multi_agent import MultiAgentView
 
 
-class AECView(SeatsView, AECEnv):  # type: ignore[misc]
-    def __init__(self, core: Core, render_mode: str | None) -> None:
-        super().__init__(core, render_mode)
+class AECView(MultiAgentView, AECEnv):  # type: ignore[misc]
+    def __init__(self, games: GameBatch, render_mode: str | None) -> None:
+        super().__init__(games, render_mode)
         self.metadata["is_parallelizable"] = False  # envs.make_parallel is the parallel view
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
@@ -25,12 +25,12 @@ class AECView(SeatsView, AECEnv):  # type: ignore[misc]
         self.truncations = self.terminations.copy()
         self.infos = self._blank_infos()
         self._skip_agent_selection = None
-        self.agent_selection = self.possible_agents[self._core.turn()[0]]
+        self.agent_selection = self.possible_agents[self._games.turn()[0]]
         self._show_if_human()
 
     def observe(self, agent: str) -> dict[str, Array]:
         self._require_reset("observe")
-        vectors, masks = self._core.observe(self._core.rows, ALONE[self._seat_of(agent)])
+        vectors, masks = self._games.observe(self._games.rows, SINGLETONS[self._seat_of(agent)])
         return {"observation": vectors[0], "action_mask": masks[0]}
 
     def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, float]]:
@@ -52,9 +52,9 @@ class AECView(SeatsView, AECEnv):  # type: ignore[misc]
                 raise InputError("the game is over: each seat's last step takes None as its action")
             self._was_dead_step(None)
             return
-        core = self._core
-        core.step(core.rows, ALONE[one_action(action, core)])
-        seat, over = core.turn()
+        games = self._games
+        games.step(games.rows, SINGLETONS[one_action(action, games)])
+        seat, over = games.turn()
         self.agent_selection = self.possible_agents[0 if over else seat]
         if over:
             self.rewards, self.infos = self._final_results()

@@ -3,13 +3,13 @@
 import copy
 from typing import Any, Self
 
-from envs._engine.contract import Array
-from envs._engine.core import Core
-from envs._input.models import whole_number
-from envs._input.names import choose
+from envs.engine.batch import GameBatch
+from envs.engine.game import Array
+from envs.inputs.names import choose
+from envs.inputs.validation import whole_number
 from envs.views.records import write_record
-from envs.views.screen import Screen
 from envs.views.spaces import Space, Spaces
+from envs.views.window import Window
 
 RENDER_MODES = ["ansi", "rgb_array", "human"]
 RENDER_FPS = 2
@@ -18,14 +18,14 @@ RENDER_FPS = 2
 class View:
     """A core, whether it has been dealt, and the rendering of its first game."""
 
-    def __init__(self, core: Core, render_mode: str | None) -> None:
-        self._core = core
+    def __init__(self, games: GameBatch, render_mode: str | None) -> None:
+        self._games = games
         self._dealt = False
-        self._screen: Screen | None = None
+        self._window: Window | None = None
         self.render_mode = None if render_mode is None else _render_mode(render_mode)
-        self._spaces = Spaces(core.game)
+        self._spaces = Spaces(games.game)
         self.metadata: dict[str, Any] = {
-            "name": f"{core.game.name}_v{core.game.version}",
+            "name": f"{games.game.name}_v{games.game.version}",
             "render_modes": list(RENDER_MODES),
             "render_fps": RENDER_FPS,
         }
@@ -39,20 +39,20 @@ class View:
         return self._render(0)
 
     def close(self) -> None:
-        if self._screen:
-            self._screen.close()
-        self._screen = None
+        if self._window:
+            self._window.close()
+        self._window = None
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_screen": None}
+        return vars(self) | {"_window": None}
 
     def _repr_png_(self) -> bytes | None:
         """How a notebook shows the environment."""
         if not self._dealt:
             return None
-        from envs._art import png_bytes
+        from envs.art import png_bytes
 
-        return png_bytes(self._core.game.drawing.picture(self._core.position(), None))
+        return png_bytes(self._games.game.drawing.picture(self._games.position(), None))
 
     def _render(self, row: int) -> Any:
         if self.render_mode is None:
@@ -61,14 +61,14 @@ class View:
             gymnasium.logger.warn(f"render() needs a render_mode: one of {RENDER_MODES}")
             return None
         self._require_reset("render")
-        game, position = self._core.game, self._core.position(row)
+        game, position = self._games.game, self._games.position(row)
         if self.render_mode == "ansi":
             return game.text(position, None)
         picture = game.drawing.picture(position, None)
         if self.render_mode == "rgb_array":
             return picture
-        self._screen = self._screen or Screen(game.title, RENDER_FPS)
-        self._screen.show(picture)
+        self._window = self._window or Window(game.title, RENDER_FPS)
+        self._window.show(picture)
         return None
 
     def _show_if_human(self) -> None:
@@ -84,26 +84,26 @@ class OneGameView(View):
     def state(self) -> Array:
         """Everything, hidden cards too, by absolute seat: for critics, not for policies."""
         self._require_reset("state")
-        return self._core.full_states()[0]  # type: ignore[no-any-return]
+        return self._games.full_states()[0]  # type: ignore[no-any-return]
 
     def record(self) -> dict[str, Any]:
         """The game so far as plain JSON data, which `envs.replay` reads."""
         self._require_reset("record")
-        return write_record(self._core, 0)
+        return write_record(self._games, 0)
 
     def resample(self, seat: int, seed: int | None = None) -> Self:
         """A copy that looks the same to `seat`, with hidden cards and coming luck drawn afresh."""
         self._require_reset("resample")
-        seat = whole_number("seat", seat, 0, self._core.options.num_players - 1)
-        core = self._core.resampled(seat, seed)
-        return copy.deepcopy(self, {id(self._core): core})
+        seat = whole_number("seat", seat, 0, self._games.options.num_players - 1)
+        games = self._games.resampled(seat, seed)
+        return copy.deepcopy(self, {id(self._games): games})
 
 
 class ManyGamesView(View):
     def state(self) -> Array:
         """Everything in each game, hidden cards too, by absolute seat."""
         self._require_reset("state")
-        return self._core.full_states()
+        return self._games.full_states()
 
 
 def game_over() -> RuntimeError:

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from gymnasium.spaces import Discrete
 
-from envs._engine.contract import NOBODY, Array
-from envs._engine.core import Core
+from envs.engine.batch import GameBatch
+from envs.engine.game import NOBODY, Array
 from envs.views.base import ManyGamesView
 from envs.views.checks import many_actions, reset_script
 
@@ -27,33 +27,33 @@ class BatchStep:
 
 
 class BatchView(ManyGamesView):
-    def __init__(self, core: Core, render_mode: str | None, seed: int | None) -> None:
-        super().__init__(core, render_mode)
-        core.seed(seed)
-        self.num_envs, self.num_players = len(core.rows), core.options.num_players
-        self.single_observation_space = core.game.encoding.OBSERVATION.space()
-        self.single_action_space = Discrete(core.game.rules.NUM_ACTIONS)
+    def __init__(self, games: GameBatch, render_mode: str | None, seed: int | None) -> None:
+        super().__init__(games, render_mode)
+        games.seed(seed)
+        self.num_envs, self.num_players = len(games.rows), games.options.num_players
+        self.single_observation_space = games.game.encoding.OBSERVATION.space()
+        self.single_action_space = Discrete(games.game.rules.NUM_ACTIONS)
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> BatchStep:
         """Deals every game's next episode, or with a seed its first."""
-        script = reset_script(options, self._core)
+        script = reset_script(options, self._games)
         if seed is not None:
-            self._core.seed(seed)
-        self._core.deal(self._core.rows, script)
+            self._games.seed(seed)
+        self._games.deal(self._games.rows, script)
         self._dealt = True
         return self._report()
 
     def step(self, actions: Any) -> BatchStep:
         self._require_reset("step")
-        self._core.step(self._core.rows, many_actions(actions, self._core))
+        self._games.step(self._games.rows, many_actions(actions, self._games))
         return self._report()
 
     def _report(self) -> BatchStep:
-        core = self._core
-        terminated = core.field("over").copy()
-        illegal = core.field("offender") != NOBODY
-        results = core.results(core.rows)
-        core.deal(terminated.nonzero()[0])
+        games = self._games
+        terminated = games.field("over").copy()
+        illegal = games.field("offender") != NOBODY
+        results = games.results(games.rows)
+        games.deal(terminated.nonzero()[0])
         self._show_if_human()
-        seats = core.field("seat").astype(np.int64)
-        return BatchStep(*core.observe(core.rows), seats, terminated, illegal, *results)
+        seats = games.field("seat").astype(np.int64)
+        return BatchStep(*games.observe(games.rows), seats, terminated, illegal, *results)

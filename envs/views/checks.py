@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from envs._engine.contract import Array
-from envs._engine.core import NO_SCRIPT, Core
-from envs._input.errors import InputError, quoted
-from envs._input.names import folded
+from envs.engine.batch import NO_SCRIPT, GameBatch
+from envs.engine.game import Array
+from envs.inputs.errors import InputError, quoted
+from envs.inputs.names import normalised
 
 
-def one_action(action: Any, core: Core) -> int:
+def one_action(action: Any, games: GameBatch) -> int:
     if type(action) is not int and not isinstance(action, np.integer):
         array = _as_array(action)
         if array.shape or array.dtype.kind not in "iu":
@@ -20,37 +20,37 @@ def one_action(action: Any, core: Core) -> int:
                 f"(shape {array.shape}, dtype {array.dtype})"
             )
     number = int(action)
-    if not 0 <= number < core.game.rules.NUM_ACTIONS:
-        last = core.game.rules.NUM_ACTIONS - 1
+    if not 0 <= number < games.game.rules.NUM_ACTIONS:
+        last = games.game.rules.NUM_ACTIONS - 1
         raise InputError(f"action {quoted(number)} is outside the action space, 0 to {last}")
     return number
 
 
-def many_actions(actions: Any, core: Core) -> Array:
+def many_actions(actions: Any, games: GameBatch) -> Array:
     """The core checks their range."""
     array = _as_array(actions)
-    if array.shape != core.rows.shape:
+    if array.shape != games.rows.shape:
         raise InputError(
-            f"actions must have shape {core.rows.shape}, one for each game, not {array.shape}"
+            f"actions must have shape {games.rows.shape}, one for each game, not {array.shape}"
         )
     if array.dtype.kind not in "iu":
         raise InputError(f"actions must have an integer dtype, not {array.dtype}")
     return array.astype(np.int64)
 
 
-def reset_script(options: object, core: Core) -> Array:
+def reset_script(options: object, games: GameBatch) -> Array:
     """The scripted chance among the options of `reset`."""
     if options is None:
         return NO_SCRIPT
     if not isinstance(options, Mapping):
         raise InputError(f"reset options must be a dict, not {quoted(options)}")
-    rules = {folded(name) for name in core.game.options.model_fields}
+    rules = {normalised(name) for name in games.game.options.model_fields}
     for key in options:
-        if folded(key) in rules:
+        if normalised(key) in rules:
             raise InputError(f"{quoted(key)} is a rule: pass it to envs.make, not to reset")
     if options.get("chance") is None:
         return NO_SCRIPT
-    return np.array(core.game.read_chance(options["chance"], core.options), np.int64)
+    return np.array(games.game.read_chance(options["chance"], games.options), np.int64)
 
 
 def _as_array(value: Any) -> Array:

@@ -6,17 +6,17 @@ from typing import Any
 import numpy as np
 from pettingzoo import ParallelEnv
 
-from envs._engine.contract import Array
-from envs._input.errors import InputError, quoted
+from envs.engine.game import Array
+from envs.inputs.errors import InputError, quoted
 from envs.views.base import game_over
 from envs.views.checks import one_action
-from envs.views.seats import Info, SeatsView
+from envs.views.multi_agent import Info, MultiAgentView
 
 Observations = dict[str, dict[str, Array]]
 Flags = dict[str, bool]
 
 
-class ParallelView(SeatsView, ParallelEnv):  # type: ignore[misc]
+class ParallelView(MultiAgentView, ParallelEnv):  # type: ignore[misc]
     def reset(
         self, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observations, dict[str, Info]]:
@@ -30,11 +30,11 @@ class ParallelView(SeatsView, ParallelEnv):  # type: ignore[misc]
         self._require_reset("step")
         if not self.agents:
             raise game_over()
-        core = self._core
-        with core.all_or_nothing():
+        games = self._games
+        with games.transaction():
             for action in self._in_seat_order(actions):
-                core.step(core.rows, np.array([action]))
-        over = core.turn()[1]
+                games.step(games.rows, np.array([action]))
+        over = games.turn()[1]
         if over:
             rewards, infos = self._final_results()
             self.agents = []
@@ -53,7 +53,7 @@ class ParallelView(SeatsView, ParallelEnv):  # type: ignore[misc]
         if not isinstance(actions, Mapping):
             raise InputError(f"actions must be a dict by agent, not {quoted(actions)}")
         by_seat = {
-            self._seat_of(agent): one_action(action, self._core)
+            self._seat_of(agent): one_action(action, self._games)
             for agent, action in actions.items()
             if action is not None
         }
@@ -73,7 +73,7 @@ class ParallelView(SeatsView, ParallelEnv):  # type: ignore[misc]
 
     def _observations(self) -> tuple[Observations, Array]:
         seats = np.arange(len(self.possible_agents))
-        vectors, masks = self._core.observe(np.zeros_like(seats), seats, simultaneous=True)
+        vectors, masks = self._games.observe(np.zeros_like(seats), seats, simultaneous=True)
         acting = np.asarray(masks.any(axis=1))
         masks[~acting, 0] = 1
         return {

@@ -6,22 +6,22 @@ import warnings
 from collections.abc import Mapping
 from typing import Annotated, Any
 
-from envs._engine.core import Core
-from envs._input.errors import InputError, printable, quoted
-from envs._input.files import read_json
-from envs._input.models import Model, between, check_format
-from envs._input.names import folded
+from envs.engine.batch import GameBatch
+from envs.inputs.errors import InputError, printable, quoted
+from envs.inputs.files import read_json
+from envs.inputs.names import normalised
+from envs.inputs.validation import Schema, between, check_format
 
 FORMAT = 1
 _TYPO_LIKENESS = 0.75
 
 
-class Forfeit(Model):
+class Forfeit(Schema):
     seat: Annotated[int, between(0, 99)]
     action: Annotated[int, between(0, 255)]
 
 
-class GameRecord(Model):
+class GameRecord(Schema):
     format: Any
     game: str
     version: Any = 0
@@ -31,18 +31,18 @@ class GameRecord(Model):
     forfeit: Forfeit | None = None
 
 
-def write_record(core: Core, row: int) -> dict[str, Any]:
-    outcomes, actions, forfeit = core.past(row)
+def write_record(games: GameBatch, row: int) -> dict[str, Any]:
+    outcomes, actions, forfeit = games.past(row)
     record = {
         "format": FORMAT,
-        "game": core.game.name,
-        "version": core.game.version,
-        "options": core.options.plain(),
-        "chance": core.game.write_chance(outcomes, core.options),
+        "game": games.game.name,
+        "version": games.game.version,
+        "options": games.options.plain(),
+        "chance": games.game.write_chance(outcomes, games.options),
         "actions": actions,
     }
     if forfeit is not None:
-        record["forfeit"] = {"seat": int(core.position(row).offender), "action": forfeit}
+        record["forfeit"] = {"seat": int(games.position(row).offender), "action": forfeit}
     return record
 
 
@@ -53,8 +53,8 @@ def read_record(record: object) -> tuple[GameRecord, str]:
         source, record = printable(record), read_json(record)
     if not isinstance(record, Mapping):
         raise InputError(f"{source}: a record is a JSON object, not {quoted(record)}")
-    names = {folded(name) for name in GameRecord.model_fields}
-    known = {key: value for key, value in record.items() if folded(key) in names}
+    names = {normalised(name) for name in GameRecord.model_fields}
+    known = {key: value for key, value in record.items() if normalised(key) in names}
     check_format(known, FORMAT, source)
     _point_out_typos(record, source)
     return GameRecord.read(known, source), source
@@ -62,7 +62,7 @@ def read_record(record: object) -> tuple[GameRecord, str]:
 
 def _point_out_typos(record: Mapping[Any, Any], source: str) -> None:
     """Unknown keys are ignored, but one that resembles an absent key was probably meant as it."""
-    spellings = {folded(key): key for key in record}
+    spellings = {normalised(key): key for key in record}
     unknown = spellings.keys() - GameRecord.model_fields.keys()
     for name, field in GameRecord.model_fields.items():
         if name in spellings:

@@ -3,10 +3,10 @@
 import warnings
 from collections.abc import Iterator
 
-from envs._engine.core import Core
-from envs._games import find_game
-from envs._input.errors import InputError
-from envs._input.models import whole_number
+from envs.engine.batch import GameBatch
+from envs.engine.registry import find_game
+from envs.inputs.errors import InputError
+from envs.inputs.validation import whole_number
 from envs.views.aec import AECView
 from envs.views.records import Forfeit, GameRecord, read_record
 
@@ -22,21 +22,21 @@ def positions(record: object, render_mode: str | None = None) -> Iterator[AECVie
 
 def _play(record: GameRecord, render_mode: str | None) -> Iterator[AECView]:
     game = find_game(record.game, record.version)
-    core = Core(game, game.options.read(record.options), 1)
-    env = AECView(core, render_mode)
+    games = GameBatch(game, game.options.read(record.options), 1)
+    env = AECView(games, render_mode)
     env.reset(seed=0, options={"chance": record.chance})
     yield env
     for step, action in enumerate(record.actions):
         try:
-            if core.turn()[1]:
+            if games.turn()[1]:
                 raise InputError("the game is already over")
             env.step(whole_number("the action", action, 0, game.rules.NUM_ACTIONS - 1))
-            if core.field("draws")[0] > len(core.script):
+            if games.field("draws")[0] > len(games.script):
                 raise InputError("'chance' has no outcome left for it")
         except InputError as error:
             raise InputError(f"step {step} (counted from 0): {error}") from None
         yield env
-    core.strict = False
+    games.strict = False
     if record.forfeit:
         _forfeit(env, record.forfeit)
         yield env
@@ -45,5 +45,5 @@ def _play(record: GameRecord, render_mode: str | None) -> Iterator[AECView]:
 def _forfeit(env: AECView, forfeit: Forfeit) -> None:
     with warnings.catch_warnings(action="ignore"):
         env.step(forfeit.action)
-    if env._core.field("offender")[0] != forfeit.seat:
+    if env._games.field("offender")[0] != forfeit.seat:
         raise InputError(f"forfeit: action {forfeit.action} is no forfeit by seat {forfeit.seat}")

@@ -1,10 +1,9 @@
-"""Private: Voilà l'ours!, push your luck. Reach it through `envs.make`."""
+"""Voilà l'ours!, push your luck. Reach it through `envs.make`."""
 
-from envs._engine.contract import Game
-from envs.voila_lours import chance, commentary, observation, rules, text
+from envs.engine.game import Game
+from envs.voila_lours import chance, observation, rules
+from envs.voila_lours.display import commentary, text
 from envs.voila_lours.options import VoilaOptions
-
-__all__: list[str] = []
 
 GAME = Game(
     name="voila_lours",

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from envs._input.errors import InputError, quoted
-from envs._input.models import is_list
-from envs._input.names import choose
+from envs.inputs.errors import InputError, quoted
+from envs.inputs.names import choose
+from envs.inputs.validation import is_list
 from envs.voila_lours.options import VoilaOptions
 from envs.voila_lours.rules import MAX_STEPS, Outcome
 

@@ -1,8 +1,8 @@
-"""Voilà l'ours as floats. The functions are those of `contract.Encoding`."""
+"""Voilà l'ours as floats. The functions are those of `game.Encoding`."""
 
-from envs._engine.compiler import jitable
-from envs._engine.contract import NOBODY, Array, Record
-from envs._engine.layout import Field, Layout
+from envs.engine.compiler import jitable
+from envs.engine.game import NOBODY, Array, State
+from envs.engine.layout import Field, Layout
 from envs.voila_lours.options import MAX_KEEPERS, MAX_LAST_CHANCE, MAX_TILES, MAX_TOKENS, NUM_BACKS
 from envs.voila_lours.rules import CAUGHT, Phase
 
@@ -26,7 +26,7 @@ FULL_STATE = OBSERVATION
 
 
 @jitable
-def observe(s: Record, seat: int, out: Record) -> None:
+def observe(s: State, seat: int, out: State) -> None:
     for offset in range(s.num_players):
         keeper = seat + offset - (s.num_players if seat + offset >= s.num_players else 0)
         gap = s.gaps[keeper]
@@ -51,12 +51,12 @@ def observe(s: Record, seat: int, out: Record) -> None:
 
 
 @jitable
-def write_full_state(s: Record, out: Record) -> None:
+def write_full_state(s: State, out: State) -> None:
     observe(s, 0, out)
 
 
 @jitable
-def read_observation(seen: Record, s: Record) -> None:
+def decode_observation(seen: State, s: State) -> None:
     s.num_players = round(seen.num_players * MAX_KEEPERS)
     s.offender = s.catcher = NOBODY
     s.competitive = seen.competitive > 0

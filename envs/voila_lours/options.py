@@ -4,8 +4,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, model_validator
 
-from envs._engine.contract import Options, Record
-from envs._input.models import between, is_list, spelt
+from envs.engine.game import Options, State
+from envs.inputs.validation import between, is_list, one_of
 
 MAX_KEEPERS = 4
 MAX_TOKENS = 12
@@ -26,7 +26,7 @@ def _four_counts(value: object) -> object:
 
 class VoilaOptions(Options):
     num_players: Annotated[int, between(1, MAX_KEEPERS)] = 4
-    mode: Annotated[Mode, spelt(Mode)] = "cooperative"
+    mode: Annotated[Mode, one_of(Mode)] = "cooperative"
     tokens: Annotated[int, between(2, MAX_TOKENS)] = 9
     paws: Annotated[int, between(1, MAX_TOKENS - 1)] = 1
     tiles: Annotated[tuple[Count, ...], BeforeValidator(_four_counts)] = (8, 6, 3, 3)
@@ -46,7 +46,7 @@ class VoilaOptions(Options):
     def cooperative(self) -> bool:
         return self.mode == "cooperative"
 
-    def write(self, state: Record) -> None:
+    def write(self, state: State) -> None:
         state.competitive = not self.cooperative
         state.tokens, state.paws = self.tokens, self.paws
         state.backs = self.tiles

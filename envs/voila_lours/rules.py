@@ -1,12 +1,12 @@
-"""The rules of Voilà l'ours. The functions are those of `contract.Rules`."""
+"""The rules of Voilà l'ours. The functions are those of `game.Rules`."""
 
 from enum import IntEnum
 
 import numpy as np
 
-from envs._engine import luck
-from envs._engine.compiler import jitable
-from envs._engine.contract import HEADER, NOBODY, Array, Record
+from envs.engine import rng
+from envs.engine.compiler import jitable
+from envs.engine.game import HEADER, NOBODY, Array, State
 from envs.voila_lours.options import MAX_KEEPERS, MAX_TILES, NUM_BACKS
 
 
@@ -55,7 +55,7 @@ STATE = np.dtype(
 
 
 @jitable
-def start(s: Record) -> None:
+def start(s: State) -> None:
     for back in range(NUM_BACKS):
         s.ring += s.backs[back]
     for seat in range(s.num_players):
@@ -65,19 +65,19 @@ def start(s: Record) -> None:
 
 
 @jitable
-def acts(s: Record, seat: int) -> bool:
+def acts(s: State, seat: int) -> bool:
     return not s.over and seat == s.seat
 
 
 @jitable
-def is_legal(s: Record, seat: int, action: int) -> bool:
+def is_legal(s: State, seat: int, action: int) -> bool:
     if s.phase == Phase.TOKENS:
         return action == FLIP or (action == STOP and s.shoes > 0)
     return is_free(s, action - FLIP)
 
 
 @jitable
-def write_mask(s: Record, seat: int, mask: Array) -> None:
+def write_mask(s: State, seat: int, mask: Array) -> None:
     if s.phase == Phase.TOKENS:
         mask[STOP], mask[FLIP] = s.shoes > 0, True
     else:
@@ -86,7 +86,7 @@ def write_mask(s: Record, seat: int, mask: Array) -> None:
 
 
 @jitable
-def is_free(s: Record, tile: int) -> bool:
+def is_free(s: State, tile: int) -> bool:
     free: bool = 0 < tile < s.ring
     for seat in range(MAX_KEEPERS):
         free &= s.gaps[seat] != tile
@@ -94,7 +94,7 @@ def is_free(s: Record, tile: int) -> bool:
 
 
 @jitable
-def keepers_left(s: Record) -> int:
+def keepers_left(s: State) -> int:
     count = 0
     for seat in range(MAX_KEEPERS):
         count += s.gaps[seat] != CAUGHT
@@ -102,7 +102,7 @@ def keepers_left(s: Record) -> int:
 
 
 @jitable
-def apply_action(s: Record, action: int) -> None:
+def apply_action(s: State, action: int) -> None:
     if action == FLIP:
         s.phase = Phase.TOKEN_FALLS
     elif action == STOP:
@@ -116,12 +116,12 @@ def apply_action(s: Record, action: int) -> None:
 
 
 @jitable
-def awaits_chance(s: Record) -> bool:
+def awaits_chance(s: State) -> bool:
     return not s.over and s.phase >= Phase.TOKEN_FALLS
 
 
 @jitable
-def chance_of(s: Record, outcome: int) -> float:
+def chance_of(s: State, outcome: int) -> float:
     if s.phase == Phase.BACK_FALLS:
         return float(s.backs[outcome] / (s.ring + 1)) if outcome < NUM_BACKS else 0.0
     paw = float(s.paws / (s.tokens - s.shoes))
@@ -131,12 +131,12 @@ def chance_of(s: Record, outcome: int) -> float:
 
 
 @jitable
-def draw_chance(s: Record) -> int:
+def draw_chance(s: State) -> int:
     # Draws are numbered by turn and token, or by tile, so that no choice shifts the later luck.
     if s.phase == Phase.TOKEN_FALLS:
-        token = luck.below(luck.branch(s.key, s.turn), s.shoes, s.tokens - s.shoes)
+        token = rng.below(rng.branch(s.key, s.turn), s.shoes, s.tokens - s.shoes)
         return Outcome.PAW.value if token < s.paws else Outcome.SHOE.value
-    tile = luck.below(luck.branch(s.key, _BACKS_LUCK), s.ring, s.ring + 1)
+    tile = rng.below(rng.branch(s.key, _BACKS_LUCK), s.ring, s.ring + 1)
     back = 0
     while tile >= s.backs[back]:
         tile -= s.backs[back]
@@ -145,7 +145,7 @@ def draw_chance(s: Record) -> int:
 
 
 @jitable
-def apply_chance(s: Record, outcome: int) -> None:
+def apply_chance(s: State, outcome: int) -> None:
     if outcome == Outcome.SHOE:
         s.shoes += 1
         s.phase = Phase.TOKENS
@@ -164,7 +164,7 @@ def apply_chance(s: Record, outcome: int) -> None:
 
 
 @jitable
-def write_result(s: Record, rewards: Array, shares: Array, scores: Array) -> None:
+def write_result(s: State, rewards: Array, shares: Array, scores: Array) -> None:
     for seat in range(s.num_players):
         if s.offender != NOBODY:
             rewards[seat] = -1 if seat == s.offender or not s.competitive else 0
@@ -174,14 +174,14 @@ def write_result(s: Record, rewards: Array, shares: Array, scores: Array) -> Non
 
 
 @jitable
-def _bear_walks(s: Record, tiles: int) -> None:
+def _bear_walks(s: State, tiles: int) -> None:
     for seat in range(MAX_KEEPERS):
         s.gaps[seat] = max(s.gaps[seat] - tiles, CAUGHT)
     s.over = keepers_left(s) < (1 if s.competitive else s.num_players)
 
 
 @jitable
-def _turn_round(s: Record) -> None:
+def _turn_round(s: State) -> None:
     s.reversed = not s.reversed
     for seat in range(MAX_KEEPERS):
         if s.gaps[seat] != CAUGHT:
@@ -189,7 +189,7 @@ def _turn_round(s: Record) -> None:
 
 
 @jitable
-def _end_tokens(s: Record) -> None:
+def _end_tokens(s: State) -> None:
     s.shoes = 0
     s.phase = Phase.TILE
     if s.lone_turns == s.last_chance_turns:
@@ -199,7 +199,7 @@ def _end_tokens(s: Record) -> None:
 
 
 @jitable
-def _has_free_tile(s: Record) -> bool:
+def _has_free_tile(s: State) -> bool:
     tile = 1
     while tile < s.ring and not is_free(s, tile):
         tile += 1
@@ -207,7 +207,7 @@ def _has_free_tile(s: Record) -> bool:
 
 
 @jitable
-def _next_turn(s: Record) -> None:
+def _next_turn(s: State) -> None:
     s.phase = Phase.TOKENS
     if s.over:
         return
@@ -220,5 +220,5 @@ def _next_turn(s: Record) -> None:
 
 
 @jitable
-def redraw_hidden(s: Record, seat: int) -> None:
+def redraw_hidden(s: State, seat: int) -> None:
     """Nothing is private, and the coming luck lies in the key alone."""

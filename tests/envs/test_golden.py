@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 import envs
-from envs._engine.choosing import EvenPlay
-from envs._engine.core import Core
-from envs._engine.table import Table
-from envs._games import find_game
+from envs.engine.actions import UniformPolicy
+from envs.engine.batch import GameBatch
+from envs.engine.registry import find_game
+from envs.engine.seating import SeatedAgents
 from tests.envs.support import DATA, GAMES, is_over, started
 
 ROUNDED = 5e-7  # The golden rewards have six decimals.
@@ -60,14 +60,14 @@ def test_golden_games_through_the_compiled_rules(name):
     game = find_game(name)
     for record in golden(name):
         options = game.options.read(record["options"])
-        core = Core(game, options, 1)
-        core.deal(core.rows, np.array(game.read_chance(record["chance"], options)))
+        games = GameBatch(game, options, 1)
+        games.deal(games.rows, np.array(game.read_chance(record["chance"], options)))
         for action, seat, legal in steps(record):
-            assert core.turn() == (seat, False)
-            assert np.flatnonzero(core.observe(core.rows)[1]).tolist() == legal
-            core.step(core.rows, np.array([action]))
-        assert core.turn()[1]
-        assert core.results(core.rows).rewards[0] == pytest.approx(
+            assert games.turn() == (seat, False)
+            assert np.flatnonzero(games.observe(games.rows)[1]).tolist() == legal
+            games.step(games.rows, np.array([action]))
+        assert games.turn()[1]
+        assert games.results(games.rows).rewards[0] == pytest.approx(
             record["expected"]["rewards"], abs=ROUNDED
         )
 
@@ -82,23 +82,23 @@ def test_golden_games_replay(game):
 @pytest.mark.parametrize(("tokens", "paws"), RANDOM_PLAY)
 @pytest.mark.parametrize("keepers", [1, 2, 3, 4])
 def test_random_play_wins_as_often_as_the_exact_chance(tokens, paws, keepers):
-    games, exact = 10_000, RANDOM_PLAY[tokens, paws][keepers - 1]
+    count, exact = 10_000, RANDOM_PLAY[tokens, paws][keepers - 1]
     game = find_game("voila_lours")
-    core = Core(game, game.options(num_players=keepers, tokens=tokens, paws=paws), games)
-    core.seed(0)
-    table = Table(core, [EvenPlay()])
-    table.lineups[:] = 0
-    table.deal(core.rows)
-    table.play(core.rows)
-    error = core.results(core.rows).shares.mean() - exact
-    assert abs(error) < 4 * np.sqrt(exact * (1 - exact) / games)
+    games = GameBatch(game, game.options(num_players=keepers, tokens=tokens, paws=paws), count)
+    games.seed(0)
+    seated = SeatedAgents(games, [UniformPolicy()])
+    seated.lineups[:] = 0
+    seated.deal(games.rows)
+    seated.play(games.rows)
+    error = games.results(games.rows).shares.mean() - exact
+    assert abs(error) < 4 * np.sqrt(exact * (1 - exact) / count)
 
 
 def test_every_card_is_dealt_to_every_place_evenly():
     games = 20_000
     batch = envs.make_batch("pingvasion", games, seed=0, num_players=2, rounds=2, zones=1)
     batch.reset()
-    decks = batch._core.field("deck")[:, :12]
+    decks = batch._games.field("deck")[:, :12]
     chances = np.array([1, 1, 2, 3, 4, 3, 2, 1, 1]) / 18
     shares = (decks[:, :, None] == np.arange(9)).mean(axis=0)
     assert (abs(shares - chances) < 4.5 * np.sqrt(chances * (1 - chances) / games)).all()

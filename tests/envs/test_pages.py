@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from envs._games import GAMES
+from envs.engine.registry import GAMES
 from tests.envs.support import DATA
 
 

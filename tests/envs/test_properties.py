@@ -9,8 +9,8 @@ from hypothesis import given
 from numpy.testing import assert_array_equal, assert_equal
 
 import envs
-from envs._engine.loops import as_record
-from envs._games import find_game
+from envs.engine.loops import as_state
+from envs.engine.registry import find_game
 from tests.envs.support import (
     COPIES,
     counts,
@@ -55,7 +55,7 @@ def test_cards_are_conserved(task, seed):
     piles = np.array(env.record()["chance"])
     assert (counts(piles) <= COPIES * (np.arange(45) < 9 * rules["zones"])).all()
     for _ in positions(env, seed):
-        s = env._core.position()
+        s = env._games.position()
         face_down = s.played[(s.stage < 4) | (s.spotter > 0)]
         present = s.hand.sum(axis=0) + counts(s.passing) + counts(face_down) + s.shown
         assert_array_equal(present, counts(piles[:, : 4 + 2 * s["round"]]))
@@ -73,7 +73,7 @@ def test_tiles_are_conserved(task, seed):
     game, rules = task
     env = started(game, seed, **rules)
     for _ in positions(env, seed):
-        s, fallen = env._core.position(), env.record()["chance"]
+        s, fallen = env._games.position(), env.record()["chance"]
         removed = [fallen.count(back) for back in ("blank", "plus", "double_plus", "turn")]
         assert (s.backs + removed).tolist() == rules["tiles"]
         assert s.ring == s.backs.sum() > s.gaps.max()
@@ -105,7 +105,7 @@ def test_the_batch_and_the_aec_view_agree(task, seed):
 def scrambled(env, seat, generator):
     """A copy with other cards wherever the seat cannot see. It need not be a possible game."""
     twin = copy.deepcopy(env)
-    s = as_record(twin._core.game, twin._core.states[0])
+    s = as_state(twin._games.game, twin._games.states[0])
     s.key ^= np.uint64(1)
     s.deck = generator.permutation(s.deck)
     for other in set(range(s.num_players)) - {seat}:

@@ -1,1 +1,0 @@
-"""Private: neural policies and their files. Only `files` works without torch."""

@@ -1,0 +1,51 @@
+"""Playing deals, each with the agent in every seat."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from agents.evaluation.matches import Match
+from envs.engine import rng
+from envs.engine.batch import GameBatch
+from envs.engine.game import Array
+from envs.engine.seating import SeatedAgents, Watcher, distinct, rotated
+
+MAX_GAMES = 10**12
+FIRST_CHUNK, LARGEST_CHUNK = 8, 1024  # deals
+
+
+def chunks(first: int, count: int) -> Iterator[Array]:
+    """Deal numbers. The first chunks are small, so that slow agents show progress early."""
+    start, end, size = first, first + count, FIRST_CHUNK
+    while start < end:
+        yield np.arange(start, min(start + size, end))
+        start, size = start + size, min(2 * size, LARGEST_CHUNK)
+
+
+class Deals:
+    """Some deals of a match. A row of the core is one rotation of one deal."""
+
+    def __init__(self, match: Match, seed: int, numbers: Array) -> None:
+        self.match, self.numbers = match, numbers
+        self.games = GameBatch(match.game, match.options, len(numbers) * match.rotations)
+        #: For each row: its deal, and the agent's seat.
+        self.deal_of = np.repeat(numbers, match.rotations)
+        self.seat_of = self.games.rows % match.rotations
+        self.games.streams[:] = rng.branches(
+            rng.branches(seed, rng.Purpose.EVALUATION), self.deal_of
+        )
+
+    def play(self, watcher: Watcher | None = None) -> Array:
+        """Plays every game to its end, and gives the shares as `by_place` arranges them."""
+        agents, lineup = distinct(self.match.lineup)
+        seated = SeatedAgents(self.games, agents)
+        seated.lineups[:] = rotated(lineup, self.seat_of)
+        seated.deal(self.games.rows)
+        seated.play(self.games.rows, watcher)
+        return self.by_place(self.games.results(self.games.rows).shares)
+
+    def by_place(self, values: Array) -> Array:
+        """From `[row, seat, ...]` to `[deal, the agent's seat, place in the line-up, ...]`."""
+        rotations, seats = self.match.rotations, np.arange(len(self.match.lineup))
+        by_deal = values.reshape(len(self.numbers), rotations, *values.shape[1:])
+        return by_deal[:, seats[:, None] % rotations, (seats[:, None] + seats) % len(seats)]

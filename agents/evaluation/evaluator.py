@@ -1,0 +1,135 @@
+"""Runs matches under one set of settings: alone, in pairs, or pooled over training seeds."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
+
+import numpy as np
+
+from agents.evaluation import statistics
+from agents.evaluation.deals import MAX_GAMES, chunks
+from agents.evaluation.matches import Match, Roster, label
+from agents.evaluation.result import Result
+from agents.evaluation.saving import DealWriter, Records, deal_file
+from agents.evaluation.scoring import Score, exact_result
+from agents.exact import solving
+from agents.progress import Advance, progress_bar
+from envs.engine.rng import checked_seed
+from envs.inputs.errors import InputError
+from envs.inputs.files import PathLike, make_folder
+from envs.inputs.validation import whole_number
+
+
+class Evaluator:
+    def __init__(
+        self,
+        roster: Roster,
+        games: int,
+        seed: int | None,
+        exact: bool,
+        regret: bool | None,
+        progress: bool,
+    ) -> None:
+        self._seating, self._exact, self._progress = roster, exact, progress
+        self._games, self.seed = whole_number("games", games, 1, MAX_GAMES), checked_seed(seed)
+        self._regret = (regret is None or bool(regret)) and solving.is_solved(
+            roster.game, roster.options
+        )
+        if regret and not self._regret:
+            raise InputError(
+                f"regret needs best play, which is not known for {roster.game.name} with these "
+                "rules; compare win rates instead"
+            )
+        self._writer: DealWriter | None = None
+        self._folder: Path | None = None
+        self._started = 0
+
+    def check(self, matches: Sequence[Match], saves: bool) -> None:
+        """Refuses what cannot be done, before any of it is."""
+        if not self._exact:
+            return
+        if saves:
+            raise InputError("an exact score plays no games, so it has no deals or records to save")
+        for match in matches:
+            solving.check_exact(match.game, match.options, match.lineup)
+
+    @contextmanager
+    def saving(self, deals: PathLike | None, records: PathLike | None) -> Iterator[None]:
+        if records is not None:
+            self._folder = Path(records)
+            make_folder(self._folder, taken_by=[Records.PATTERN])
+        with deal_file(deals, self._seating.options.num_players) as self._writer:
+            yield
+
+    def single(self, match: Match, first_deal: int = 0) -> Result:
+        if self._exact:
+            return exact_result(match, self.seed, self._regret, self._progress)
+        score, deals = self._start(match), match.deals_for(self._games)
+        with self._bar(match, deals * match.rotations) as advance:
+            for numbers in chunks(first_deal, deals):
+                score.play(numbers)
+                advance(len(numbers) * match.rotations)
+        return score.finish()
+
+    def paired(self, match: Match, other: Match) -> Result:
+        """The first match's result, with its difference from the other's on the same deals."""
+        if self._exact:
+            return _exact_difference(self.single(match), self.single(other))
+        ours, theirs = self._start(match), self._start(other)
+        deals = min(match.deals_for(self._games), other.deals_for(self._games))
+        games_a_deal = match.rotations + other.rotations
+        wins, regrets = statistics.Difference(), statistics.Difference(statistics.loss_interval)
+        with self._bar(match, deals * games_a_deal) as advance:
+            for numbers in chunks(0, deals):
+                our_shares, our_regrets = ours.play(numbers)
+                their_shares, their_regrets = theirs.play(numbers)
+                wins.add(our_shares - their_shares)
+                if our_regrets is not None and their_regrets is not None:
+                    regrets.add(our_regrets - their_regrets)
+                advance(len(numbers) * games_a_deal)
+        result = ours.finish()
+        result.update(difference=wins.mean, difference_ci95=list(wins.interval()))
+        if self._regret:
+            result["regret_difference"] = regrets.mean
+            result["regret_difference_ci95"] = list(regrets.interval())
+        return Result(result, difference_interval=statistics.PAIRED, other=theirs.finish())
+
+    def pooled(self, matches: Sequence[Match]) -> Result:
+        """Each policy gets deals of its own: luck that all shared would not show in the spread."""
+        rows: list[Result] = []
+        for match in matches:
+            rows.append(self.single(match, first_deal=sum(row.deals for row in rows)))
+        result = Result(
+            agent=[row.agent for row in rows],
+            against=rows[0].against,
+            games=sum(row.games for row in rows),
+            deals=sum(row.deals for row in rows),
+            seed=self.seed,
+            **statistics.over_seeds(rows, "win_rate", "ci95"),
+            exact=bool(self._exact),
+            interval=statistics.OVER_SEEDS,
+            win_rate_by_seat=np.mean([row.win_rate_by_seat for row in rows], axis=0).tolist(),
+        )
+        if self._regret:
+            result.update(
+                statistics.over_seeds(rows, "regret", "regret_ci95"), best_play=rows[0].best_play
+            )
+            result["regret_interval"] = statistics.OVER_SEEDS
+        return Result(result, seeds=rows)
+
+    def _start(self, match: Match) -> Score:
+        self._started += 1
+        records = Records(match, self._folder / f"match{self._started}") if self._folder else None
+        return Score(match, self.seed, self._regret, self._writer, records)
+
+    def _bar(self, match: Match, games: int) -> AbstractContextManager[Advance]:
+        word = "with" if match.options.cooperative else "against"
+        return progress_bar(f"{word} {label(match.against)}", games, self._progress)
+
+
+def _exact_difference(ours: Result, theirs: Result) -> Result:
+    gain = ours.win_rate - theirs.win_rate
+    ours.update(difference=gain, difference_ci95=[gain, gain])
+    if ours.regret is not None:
+        ours.update(regret_difference=-gain, regret_difference_ci95=[-gain, -gain])
+    return Result(ours, difference_interval=statistics.EXACT, other=theirs)

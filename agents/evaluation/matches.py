@@ -1,0 +1,99 @@
+"""From the names and objects that a user gives to line-ups of loaded agents."""
+
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from agents.loaded import LoadedAgent
+from agents.loading import as_agent, as_name, is_baseline, read_task
+from envs.engine.game import Game, Options
+from envs.inputs.errors import InputError
+from envs.inputs.names import normalised
+
+SELF = "self"
+
+
+@dataclass(frozen=True, eq=False)
+class Match:
+    """`lineup` is the agent that is scored, then the others from its left neighbour on."""
+
+    game: Game
+    options: Options
+    lineup: list[Any]
+    against: str | list[str]
+
+    @property
+    def name(self) -> str:
+        return name_of(self.lineup[0])
+
+    @cached_property
+    def rotations(self) -> int:
+        """How many different games a deal gives. One agent in all seats gives only one."""
+        ids = [id(agent) for agent in self.lineup]
+        return next(shift for shift in range(1, len(ids) + 1) if ids[shift:] + ids[:shift] == ids)
+
+    def deals_for(self, games: int) -> int:
+        """The fewest whole deals that hold this many games."""
+        return -(-games // self.rotations)
+
+
+class Roster:
+    """Loads each agent once, so that a match can tell which seats hold the same one.
+
+    The first policy file among `entrants` gives the default rules.
+    """
+
+    def __init__(self, game: str, rules: Mapping[str, Any], entrants: Iterable[Any]) -> None:
+        names = [name for name in flattened(entrants) if _is_name(name) and not _is_self(name)]
+        self.game, self.options = read_task(game, rules, names)
+        self._loaded: dict[object, Any] = {}
+
+    def load(self, agent: Any) -> Any:
+        key = as_name(agent) if _is_name(agent) else id(agent)
+        if key not in self._loaded:
+            loaded = as_agent(agent, self.game, self.options)
+            # A baseline is the same player however it was loaded or spelt.
+            if is_baseline(name_of(loaded)) and (_is_name(agent) or isinstance(agent, LoadedAgent)):
+                loaded = self._loaded.setdefault((normalised(name_of(loaded)),), loaded)
+            self._loaded[key] = loaded
+        return self._loaded[key]
+
+    def match(self, agent: Any, against: Any = None) -> Match:
+        first, seats = self.load(agent), self.options.num_players - 1
+        if against is None:
+            against = SELF if self.options.cooperative else "scripted"
+        is_list = isinstance(against, list | tuple)
+        if is_list and seats and len(against) != seats:
+            raise InputError(
+                f"against needs one agent, or a list of {seats} (one for each other seat), "
+                f"not of {len(against)}"
+            )
+        given = list(against) if is_list else [against]
+        others = [first if _is_self(other) else self.load(other) for other in given]
+        names = [SELF if _is_self(g) else name_of(o) for g, o in zip(given, others, strict=True)]
+        lineup = [first, *(others * seats)[:seats]]
+        return Match(self.game, self.options, lineup, names if is_list else names[0])
+
+
+def name_of(agent: LoadedAgent) -> str:
+    return str(agent._description["name"])
+
+
+def label(names: str | list[str]) -> str:
+    """One agent's name, or a line-up's."""
+    return names if isinstance(names, str) else " + ".join(names)
+
+
+def flattened(entrants: Iterable[Any]) -> list[Any]:
+    groups = (entry if isinstance(entry, list | tuple) else [entry] for entry in entrants)
+    return [agent for group in groups for agent in group]
+
+
+def _is_name(agent: object) -> bool:
+    return isinstance(agent, str | os.PathLike)
+
+
+def _is_self(agent: object) -> bool:
+    return isinstance(agent, str) and agent.strip().casefold() == SELF

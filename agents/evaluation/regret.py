@@ -1,0 +1,131 @@
+"""What each decision of sampled games loses against best play."""
+
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from agents.evaluation.deals import Deals
+from agents.evaluation.matches import Match, name_of
+from agents.evaluation.statistics import OVER_LOSSES, Sample, loss_interval
+from agents.exact import solving
+from envs.engine.game import Array
+
+MISTAKES_KEPT = 5
+_ROUNDING = 1e-6  # a smaller loss is no mistake
+
+
+class _Mistake(NamedTuple):
+    rank: tuple[float, int, int, int]  # costliest first, then by deal, seat and step
+    entry: dict[str, Any]
+
+
+class Regret:
+    """Sums the losses by place in the line-up and by kind, and keeps the agent's costliest."""
+
+    def __init__(self, match: Match) -> None:
+        self._match, self._kinds = match, list(solving.mistake_kinds(match.game))
+        self._team = Sample()
+        self._places = [Sample() for _ in match.lineup]
+        self._parts = [[Sample() for _ in self._kinds] for _ in match.lineup]
+        self._mistakes: dict[bytes, _Mistake] = {}  # by observation, so that none comes twice
+
+    def play(self, deals: Deals) -> tuple[Array, Array, Array]:
+        """Gives the shares, the team's loss in each deal, and the agent's own in each game."""
+        losses = np.zeros((len(deals.games.rows), len(self._places), len(self._kinds)))
+        shares = deals.play(partial(self._watch, deals, losses))
+        parts = deals.by_place(losses).mean(axis=1)
+        by_place = parts.sum(axis=2)
+        team = by_place.sum(axis=1)
+        self._team.add(team)
+        for place, samples in enumerate(self._parts):
+            self._places[place].add(by_place[:, place])
+            for kind, sample in enumerate(samples):
+                sample.add(parts[:, place, kind])
+        own = self._is_agent(deals, deals.games.rows[:, None], np.arange(len(self._places)))
+        return shares, team, (losses.sum(axis=2) * own).sum(axis=1)
+
+    def summary(self) -> dict[str, Any]:
+        match = self._match
+        parts = np.array([[sample.mean for sample in samples] for samples in self._parts])
+        return {
+            "best_play": float(solving.best_play(match.game, match.options)),
+            **self._figures(self._team, parts.sum(axis=0)),
+            "regret_interval": OVER_LOSSES,
+            "regret_by_seat": [
+                {"agent": name_of(agent), **self._figures(sample, by_kind)}
+                for agent, sample, by_kind in zip(match.lineup, self._places, parts, strict=True)
+            ],
+            "mistakes": [mistake.entry for mistake in self._mistakes.values()],
+        }
+
+    def _figures(self, sample: Sample, by_kind: Array) -> dict[str, Any]:
+        return {
+            "regret": sample.mean,
+            "regret_ci95": list(loss_interval(sample)),
+            "regret_by_kind": dict(zip(self._kinds, by_kind.tolist(), strict=True)),
+        }
+
+    def _is_agent(self, deals: Deals, rows: Array, seats: Array) -> Array:
+        is_agent = np.array([agent is self._match.lineup[0] for agent in self._match.lineup])
+        return is_agent[(seats - deals.seat_of[rows]) % len(is_agent)]
+
+    def _watch(
+        self,
+        deals: Deals,
+        losses: Array,
+        rows: Array,
+        observation: dict[str, Array],
+        probabilities: Array,
+        actions: Array,
+    ) -> None:
+        match, seats = self._match, deals.games.field("seat")[rows]
+        # Observed afresh: the agent may have written into the arrays that it was given.
+        vectors, masks = deals.games.observe(rows)
+        observation = {"observation": vectors, "action_mask": masks}
+        lost = solving.expected_losses(match.game, match.options, observation, probabilities)
+        lost = np.maximum(lost, 0)
+        losses[rows, seats] += lost
+        costs = lost.sum(axis=1) * self._is_agent(deals, rows, seats)
+        candidates = np.flatnonzero(costs >= self._least_cost())
+        for i in candidates[np.argsort(-costs[candidates], kind="stable")]:
+            if costs[i] < self._least_cost():
+                break
+            self._consider(deals, rows[i], vectors[i].tobytes(), lost[i], probabilities[i])
+
+    def _least_cost(self) -> float:
+        if len(self._mistakes) < MISTAKES_KEPT:
+            return _ROUNDING
+        return -next(reversed(self._mistakes.values())).rank[0]
+
+    def _consider(
+        self, deals: Deals, row: int, key: bytes, lost: Array, probabilities: Array
+    ) -> None:
+        step = int(deals.games.field("steps")[row])
+        rank = (-float(lost.sum()), int(deals.deal_of[row]), int(deals.seat_of[row]), step)
+        if key in self._mistakes and self._mistakes[key].rank < rank:
+            return
+        self._mistakes[key] = _Mistake(rank, self._in_words(deals, row, lost, probabilities))
+        ranked = sorted(self._mistakes.items(), key=lambda item: item[1].rank)
+        self._mistakes = dict(ranked[:MISTAKES_KEPT])
+
+    def _in_words(
+        self, deals: Deals, row: int, lost: Array, probabilities: Array
+    ) -> dict[str, Any]:
+        game, state = self._match.game, deals.games.position(row)
+        vectors, masks = deals.games.observe(np.array([row]))
+        observation = {"observation": vectors, "action_mask": masks}
+        values = solving.action_values(game, self._match.options, observation)[0]
+        best = int(np.nanargmax(values))
+        chosen = int(np.nanargmax(probabilities * (values[best] - values)))
+        return {
+            "cost": float(lost.sum()),
+            "kind": self._kinds[lost.argmax()],
+            "action": game.action_name(state, chosen),
+            "probability": float(probabilities[chosen]),
+            "value": float(values[chosen]),
+            "best_action": game.action_name(state, best),
+            "best_value": float(values[best]),
+            "position": game.text(state, int(state.seat)),
+            "deal": int(deals.deal_of[row]),
+        }

@@ -1,0 +1,91 @@
+"""The score of one match: from sampled deals, or summed over all outcomes."""
+
+from typing import Any
+
+import numpy as np
+
+from agents.evaluation.deals import Deals
+from agents.evaluation.matches import Match
+from agents.evaluation.regret import Regret
+from agents.evaluation.result import Result
+from agents.evaluation.saving import DealWriter, Records
+from agents.evaluation.statistics import EXACT, OVER_DEALS, Sample, share_interval
+from agents.exact import solving
+from envs.engine.game import Array
+
+
+class Score:
+    """A match's running totals."""
+
+    def __init__(
+        self,
+        match: Match,
+        seed: int,
+        regret: bool,
+        writer: DealWriter | None = None,
+        records: Records | None = None,
+    ) -> None:
+        self.match, self._seed, self._writer, self._records = match, seed, writer, records
+        self._shares, self._by_seat = Sample(), [Sample() for _ in match.lineup]
+        self._regret = Regret(match) if regret else None
+
+    def play(self, numbers: Array) -> tuple[Array, Array | None]:
+        """Adds these deals, and gives each one's mean share and regret."""
+        deals = Deals(self.match, self._seed, numbers)
+        played = self._regret.play(deals) if self._regret else (deals.play(), None, None)
+        shares, regrets, own_regrets = played[0][:, :, 0], played[1], played[2]
+        self._shares.add(shares.mean(axis=1))
+        for seat, sample in enumerate(self._by_seat):
+            sample.add(shares[:, seat])
+        if self._writer:
+            self._writer.write(deals, shares, regrets)
+        if self._records:
+            self._records.add(deals, own_regrets)
+        return shares.mean(axis=1), regrets
+
+    def finish(self) -> Result:
+        if self._records:
+            self._records.save()
+        return Result(
+            **_heading(self.match, self._seed, self._shares.count),
+            win_rate=self._shares.mean,
+            ci95=list(share_interval(self._shares)),
+            exact=False,
+            interval=OVER_DEALS,
+            win_rate_by_seat=[sample.mean for sample in self._by_seat],
+            **(self._regret.summary() if self._regret else {}),
+            lineup=_described(self.match),
+        )
+
+
+def exact_result(match: Match, seed: int, regret: bool, progress: bool) -> Result:
+    game, options, lineup = match.game, match.options, match.lineup
+    shares = [
+        solving.exact_shares(game, options, lineup[-seat:] + lineup[:-seat], progress=progress)
+        for seat in range(match.rotations)
+    ]
+    by_seat = [float(shares[seat % match.rotations][seat]) for seat in range(len(lineup))]
+    rate = float(np.mean(by_seat))
+    result = Result(
+        **_heading(match, seed, deals=0),
+        win_rate=rate,
+        ci95=[rate, rate],
+        exact=True,
+        interval=EXACT,
+        win_rate_by_seat=by_seat,
+    )
+    if regret:
+        best = float(solving.best_play(game, options))
+        lost = max(best - rate, 0.0)
+        result.update(best_play=best, regret=lost, regret_ci95=[lost, lost], regret_interval=EXACT)
+    result["lineup"] = _described(match)
+    return result
+
+
+def _heading(match: Match, seed: int, deals: int) -> dict[str, Any]:
+    games = deals * match.rotations
+    return dict(agent=match.name, against=match.against, games=games, deals=deals, seed=seed)  # noqa: C408
+
+
+def _described(match: Match) -> list[dict[str, Any]]:
+    return [dict(agent._description) for agent in match.lineup]

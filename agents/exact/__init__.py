@@ -1,0 +1,1 @@
+"""Exact figures, for any game that has a solver."""

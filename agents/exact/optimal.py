@@ -1,0 +1,42 @@
+"""Perfect cooperative play, from the solver's table."""
+
+from typing import Any
+
+import numpy as np
+
+from agents.exact import solving
+from agents.loaded import Observation, as_batch
+from envs.engine.actions import one_hot
+from envs.engine.game import Array, Game, Options
+from envs.engine.registry import find_game
+
+
+class Optimal:
+    """Holds no table: a process finds it at first use, and shares it among its agents."""
+
+    def __init__(self, game: Game, options: Options) -> None:
+        solving.check_solved(game, options)
+        self._game, self._options = game, options
+
+    def action_values(self, observation: Observation) -> Array:
+        """The chance to win after each action if play is perfect afterwards; NaN where masked.
+
+        Takes one observation or a batch.
+        """
+        batch, single = as_batch(observation, self._game)
+        values = solving.action_values(self._game, self._options, batch)
+        return values[0] if single else values
+
+    def probabilities(self, observation: dict[str, Array]) -> Array:
+        """Plays the first of the best actions."""
+        masks = observation["action_mask"]
+        actions = masks.argmax(axis=1)
+        choices = masks.sum(axis=1) > 1  # Some views offer one action to a seat that only waits.
+        values = self.action_values({key: rows[choices] for key, rows in observation.items()})
+        actions[choices] = np.nanargmax(values, axis=1)
+        return one_hot(actions, masks)
+
+
+def build(game: str, rules: dict[str, Any]) -> Optimal:
+    found = find_game(game)
+    return Optimal(found, found.options.read(rules, found.name))

@@ -1,0 +1,141 @@
+"""Exact figures, for any game that has them. Agents are loaded ones."""
+
+import io
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from agents.loaded import Observation, as_batch
+from agents.registry import AGENTS, Solver
+from envs.engine.game import Array, Game, Options
+from envs.engine.memory import has_memory
+from envs.inputs.errors import InputError
+from envs.inputs.files import PathLike, write_atomically
+from envs.inputs.names import choose
+
+_PICTURE_FORMATS = ("png", "pdf", "svg")
+_SAMPLE = "estimate it from sampled games instead (leave out --exact)"
+_TRAIN = "train a best response instead, which gives a lower bound"
+_SEARCH = "use the agent 'search' as a strong reference instead"
+
+
+def is_solved(game: Game, options: Options) -> bool:
+    """Whether best play is known: the game is cooperative, and its solver fits in memory."""
+    return AGENTS[game.name].solver is not None and not _method(game, _SEARCH).solver_obstacle(
+        options
+    )
+
+
+def check_solved(game: Game, options: Options) -> None:
+    _solver(game, options)
+
+
+def best_play(game: Game, options: Options) -> float:
+    """The chance to win when every seat plays perfectly."""
+    return _solver(game, options).best_play(options)
+
+
+def action_values(game: Game, options: Options, observation: Observation) -> Array:
+    """(N, A): the chance to win after each action if play is perfect afterwards; NaN if masked."""
+    return _solver(game, options).action_values(options, as_batch(observation, game)[0])
+
+
+def mistake_kinds(game: Game) -> tuple[str, ...]:
+    return _method(game, _SEARCH).MISTAKE_KINDS
+
+
+def expected_losses(
+    game: Game, options: Options, observation: Observation, probabilities: Array
+) -> Array:
+    """(N, kinds): the best value minus the expected one. Over a game, their mean sum is regret."""
+    method, batch = _solver(game, options), as_batch(observation, game)[0]
+    choices = batch["action_mask"].sum(axis=1) > 1
+    values = method.action_values(options, {key: rows[choices] for key, rows in batch.items()})
+    costs = np.fmax(np.fmax.reduce(values, axis=1, keepdims=True) - values, 0)  # 0 for NaN
+    weights = np.atleast_2d(probabilities)[choices]
+    losses = np.zeros((len(choices), len(method.MISTAKE_KINDS)))
+    losses[choices] = (costs * weights) @ np.eye(losses.shape[1])[method.KIND_OF_ACTION]
+    losses[choices] /= weights.sum(axis=1, keepdims=True)
+    return losses
+
+
+def check_exact(game: Game, options: Options, agents: Sequence[Any]) -> None:
+    """Refuses what `exact_shares` cannot do for these agents."""
+    method = _method(game, _SAMPLE)
+    obstacle = _memory_obstacle(agents) or method.shares_obstacle(options, agents)
+    _refuse("an exact score", obstacle, _SAMPLE)
+
+
+def exact_shares(
+    game: Game, options: Options, lineup: Sequence[Any], progress: bool = False
+) -> Array:
+    """(P,): each seat's true mean share of the win, when `lineup[seat]` plays it."""
+    if len(lineup) != options.num_players:
+        raise InputError(f"{options.num_players} seats need as many agents, not {len(lineup)}")
+    check_exact(game, options, lineup)
+    return _method(game, _SAMPLE).exact_shares(options, lineup, progress)
+
+
+def check_best_response(game: Game, options: Options, agent: Any) -> None:
+    """Refuses what `best_response_share` cannot do for this agent."""
+    method = _method(game, _TRAIN)
+    obstacle = _memory_obstacle([agent]) or method.response_obstacle(options, agent)
+    _refuse("an exact best response", obstacle, _TRAIN)
+
+
+def best_response_share(
+    game: Game, options: Options, agent: Any, seat: int, progress: bool = False
+) -> float:
+    """The greatest mean share that this seat can get while all others play `agent`."""
+    if seat not in range(options.num_players):
+        raise InputError(f"the seat must be from 0 to {options.num_players - 1}, not {seat}")
+    check_best_response(game, options, agent)
+    return _method(game, _TRAIN).response_share(options, agent, seat, progress)
+
+
+def check_plot(game: Game, options: Options, agent: Any, path: PathLike) -> None:
+    """Refuses what `plot_choices` cannot do."""
+    check_solved(game, options)
+    _refuse("a map of choices", _memory_obstacle([agent]), "read its costliest mistakes instead")
+    _picture_format(path)
+
+
+def plot_choices(game: Game, options: Options, agent: Any, path: PathLike) -> None:
+    """Writes a picture of the agent's choices beside those of best play."""
+    check_plot(game, options, agent, path)
+    figure, picture = _solver(game, options).draw_choices(options, agent), io.BytesIO()
+    figure.savefig(picture, format=_picture_format(path))
+    write_atomically(path, picture.getvalue())
+
+
+def _picture_format(path: PathLike) -> str:
+    return choose(Path(path).suffix.lstrip(".") or "png", _PICTURE_FORMATS, "picture format")
+
+
+def _method(game: Game, alternative: str) -> Solver:
+    solver = AGENTS[game.name].solver
+    if solver is None:
+        raise InputError(
+            f"{game.name} has far too many positions for an exact computation to fit in memory; "
+            + alternative
+        )
+    return solver
+
+
+def _solver(game: Game, options: Options) -> Solver:
+    method = _method(game, _SEARCH)
+    _refuse("optimal play", method.solver_obstacle(options), _SEARCH)
+    return method
+
+
+def _memory_obstacle(agents: Sequence[Any]) -> str | None:
+    for agent in filter(has_memory, agents):
+        return f"{agent!r} has memory, so its play depends on more than the position"
+    return None
+
+
+def _refuse(what: str, obstacle: str | None, alternative: str) -> None:
+    if obstacle:
+        raise InputError(f"cannot compute {what}: {obstacle}; {alternative}")

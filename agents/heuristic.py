@@ -1,0 +1,57 @@
+"""Agents from compiled rules of thumb, for any game."""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from agents.registry import Factory
+from envs.engine.actions import UniformPolicy, forced_actions, one_hot
+from envs.engine.compiler import compiled
+from envs.engine.game import Array, Game, State
+from envs.engine.registry import find_game
+
+#: A jitable choice for `s.seat` that reads only what this seat knows.
+Heuristic = Callable[[State], int]
+
+
+class HeuristicAgent:
+    """Plays what a rule chooses in the state that it reads from the observation."""
+
+    def __init__(self, game: str, rule: Heuristic) -> None:
+        self._game, self._rule = find_game(game), rule
+
+    def probabilities(self, observation: dict[str, Array]) -> Array:
+        masks = observation["action_mask"]
+        # Some views offer action 0 to a seat with nothing to decide, where a rule would go wrong.
+        actions, free = forced_actions(masks)
+        _choices(self._game, self._rule)(observation["observation"], free, actions)
+        return one_hot(actions, masks)
+
+
+def heuristic_factory(heuristic: Heuristic) -> Factory:
+    return lambda game, rules: HeuristicAgent(game, heuristic)
+
+
+def build_random(game: str, rules: dict[str, Any]) -> UniformPolicy:
+    return UniformPolicy()
+
+
+@cache
+def _choices(game: Game, rule: Heuristic) -> Callable[[Array, Array, Array], None]:
+    encoding, state_type = game.encoding, game.rules.STATE
+    observation_type, state_size = encoding.OBSERVATION.dtype, state_type.itemsize
+
+    @compiled
+    def choose_all(vectors: Array, rows: Array, actions: Array) -> None:
+        observations = vectors.view(observation_type)
+        scratch = np.empty(state_size, np.uint8)
+        s = scratch.view(state_type)[0]
+        for row in rows:
+            for byte in range(state_size):
+                scratch[byte] = 0
+            encoding.decode_observation(observations[row, 0], s)
+            actions[row] = rule(s)
+
+    return choose_all

@@ -1,0 +1,136 @@
+"""Weights on disk: safetensors with a checked header. Nothing here unpickles."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, NamedTuple
+
+import numpy as np
+import safetensors.numpy
+from safetensors import SafetensorError
+
+from envs.engine.game import Array
+from envs.engine.registry import find_game
+from envs.inputs.errors import InputError, printable
+from envs.inputs.files import MAX_TEXT_BYTES, write_atomically
+from envs.inputs.validation import Schema, between, check_format
+
+FORMAT = 1
+POLICY_NAME = "policy.safetensors"
+MAX_WIDTH, MAX_DEPTH = 2048, 8
+MAX_POLICY_BYTES = 1 << 29  # holds the largest network
+_LENGTH_BYTES = 8  # a safetensors file begins with the length of its JSON header
+
+
+class Header(Schema):
+    """What a policy file says about its weights."""
+
+    game: str
+    version: int
+    options: dict[str, Any]
+    width: Annotated[int, between(1, MAX_WIDTH)]
+    depth: Annotated[int, between(1, MAX_DEPTH)]
+    greedy: bool  # plays its likeliest action, or else samples
+    config: dict[str, Any]  # of the run that made it; only ever shown
+
+
+class PolicyFile(NamedTuple):
+    header: Header
+    weights: dict[str, Array]
+    sha256: str  # of the whole file
+
+
+def write_policy(path: Path, header: Header, weights: Mapping[str, Array]) -> None:
+    write_tensors(path, "policy", header.plain(), weights)
+
+
+def read_policy(path: Path) -> PolicyFile:
+    """From a policy file or a run folder."""
+    if path.is_dir():
+        if not (path / POLICY_NAME).exists():
+            raise InputError(
+                f"{printable(path)} holds no {POLICY_NAME}: it is not a finished run's folder"
+            )
+        path /= POLICY_NAME
+    about, weights, sha256 = read_tensors(path, "policy", MAX_POLICY_BYTES)
+    header = Header.read(about, path)
+    try:
+        find_game(header.game, header.version).options.read(header.options)
+    except InputError as error:
+        raise InputError(f"{printable(path)}: {error}") from None
+    if not all(np.isfinite(array).all() for array in weights.values()):
+        raise InputError(f"{printable(path)}: its weights are not finite")
+    return PolicyFile(header, weights, sha256)
+
+
+def read_header(path: Path) -> Header:
+    return read_policy(path).header
+
+
+def write_tensors(
+    path: Path, kind: str, about: Mapping[str, Any], tensors: Mapping[str, Array]
+) -> None:
+    text = json.dumps(about, sort_keys=True)
+    metadata = {"format": str(FORMAT), "zoobreak": kind, "about": text}
+    metadata["checksum"] = _checksum(text, tensors)
+    content = safetensors.numpy.save(dict(tensors), metadata)
+    # The library orders metadata at random; sorted, equal weights give equal files.
+    end = _LENGTH_BYTES + int.from_bytes(content[:_LENGTH_BYTES], "little")
+    header = json.dumps(
+        json.loads(content[_LENGTH_BYTES:end]), sort_keys=True, separators=(",", ":")
+    )
+    padded = header.encode().ljust(end - _LENGTH_BYTES)
+    write_atomically(path, content[:_LENGTH_BYTES] + padded + content[end:])
+
+
+def read_tensors(path: Path, kind: str, max_bytes: int) -> tuple[Any, dict[str, Array], str]:
+    """What `write_tensors` was told about the tensors, the tensors, and the file's hash."""
+
+    def refusal(cause: str) -> InputError:
+        return InputError(printable(f"{path}: {cause}"))
+
+    try:
+        if path.stat().st_size > max_bytes:
+            raise refusal(f"it is larger than the limit of {max_bytes:,} bytes")
+        if not path.is_file():
+            raise refusal("it is not a regular file")
+        content = path.read_bytes()
+    except OSError as error:
+        raise refusal(f"cannot read this {kind} file: {error.strerror}") from None
+
+    length = int.from_bytes(content[:_LENGTH_BYTES], "little")
+    header = content[_LENGTH_BYTES:][: min(length, MAX_TEXT_BYTES)]
+    foreign = refusal(f"it is a foreign file, not a Zoobreak {kind} (safetensors from train.ppo)")
+    if header and (length > MAX_TEXT_BYTES or not header.startswith(b"{")):
+        raise foreign
+    if not header or len(header) < length:
+        raise refusal("it is cut short; copy it again")
+    try:
+        entries = json.loads(header)
+        metadata = dict(entries.pop("__metadata__", None) or {})
+        size = max((int(entry["data_offsets"][1]) for entry in entries.values()), default=0)
+    except (ValueError, TypeError, LookupError, OverflowError, RecursionError):
+        raise refusal("its header is damaged") from None
+    if "zoobreak" not in metadata or "format" not in metadata:
+        raise foreign
+    check_format(metadata, FORMAT, path)
+    if metadata["zoobreak"] != kind:
+        raise refusal(f"it is not a {kind} but a {str(metadata['zoobreak'])[:20]} file")
+    if len(content) < _LENGTH_BYTES + length + size:
+        raise refusal("it is cut short; copy it again")
+    try:
+        tensors = safetensors.numpy.load(content)
+        if metadata["checksum"] == _checksum(metadata["about"], tensors):
+            return json.loads(metadata["about"]), tensors, hashlib.sha256(content).hexdigest()
+    except (SafetensorError, ValueError, TypeError, LookupError, RecursionError):
+        pass
+    raise refusal("it is damaged: its content does not match its checksum")
+
+
+def _checksum(about: str, tensors: Mapping[str, Array]) -> str:
+    digest = hashlib.sha256(about.encode())
+    for name, array in sorted(tensors.items()):
+        digest.update(f"{name} {array.dtype} {array.shape}".encode())
+        digest.update(array.tobytes())
+    return digest.hexdigest()

@@ -1,0 +1,27 @@
+"""`pretrained`: the policies in agents/weights."""
+
+from pathlib import Path
+from typing import Any
+
+from agents.networks.files import read_header
+from envs.engine.registry import find_game
+from envs.inputs.errors import InputError
+
+WEIGHTS = Path(__file__).parent.parent / "weights"
+
+
+def build(game: str, rules: dict[str, Any], greedy: object = None) -> Any:
+    from agents.networks import policy  # Finding a file needs no torch.
+
+    return policy.build(game, rules, str(pretrained_file(game, rules)), greedy)
+
+
+def pretrained_file(game: str, rules: dict[str, Any]) -> Path:
+    """The one that was trained for this mode and number of players."""
+    read = find_game(game).options.read
+    wanted = read(rules)
+    for path in WEIGHTS.glob(f"{game}*.safetensors"):
+        trained = read(read_header(path).options)
+        if (trained.cooperative, trained.num_players) == (wanted.cooperative, wanted.num_players):
+            return path
+    raise InputError(f"this installation has no pretrained weights for {game} with these rules")

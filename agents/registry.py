@@ -1,0 +1,55 @@
+"""What each game supplies beside its rules: its named agents, its network and its solver."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Protocol
+
+from envs.engine.game import Array, Options
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+    from torch import nn
+
+#: Called as `factory(game, rules, **settings)`, as a user's factory is.
+Factory = Callable[..., object]
+
+NAMES = ("random", "novice", "scripted", "search", "optimal", "pretrained")
+BASELINES = ("random", "novice", "scripted")
+
+
+class Solver(Protocol):
+    """An obstacle is a reason to refuse, or None. The other functions trust that there is none."""
+
+    MISTAKE_KINDS: tuple[str, ...]
+    KIND_OF_ACTION: Array  # the mistake that each action is, where it is not the best
+
+    def solver_obstacle(self, options: Options) -> str | None: ...
+
+    def shares_obstacle(self, options: Options, agents: Sequence[Any]) -> str | None: ...
+
+    def response_obstacle(self, options: Options, agent: Any) -> str | None: ...
+
+    def best_play(self, options: Options) -> float: ...
+
+    def action_values(self, options: Options, batch: dict[str, Array]) -> Array: ...
+
+    def exact_shares(self, options: Options, lineup: Sequence[Any], progress: bool) -> Array: ...
+
+    def response_share(self, options: Options, agent: Any, seat: int, progress: bool) -> float: ...
+
+    def draw_choices(self, options: Options, agent: Any) -> "Figure": ...
+
+
+@dataclass(frozen=True)
+class GameAgents:
+    factories: Mapping[str, Factory] = field(default_factory=dict)
+    #: `(width, depth)`: the game's default network. It imports torch only when it is called.
+    network: "Callable[[int, int], nn.Module] | None" = None
+    solver: Solver | None = None
+
+
+AGENTS: dict[str, GameAgents] = {}
+
+
+def register_agents(game: str, entry: GameAgents) -> None:
+    AGENTS[game] = entry

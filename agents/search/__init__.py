@@ -1,0 +1,1 @@
+"""Sampling the worlds that a seat cannot tell apart, and playing them out."""

@@ -1,0 +1,147 @@
+"""Monte Carlo search from the observation alone, for any game.
+
+Each candidate action is played out to the end in the same sampled worlds, by a rule of thumb for
+all seats. The worse half of the candidates is dropped after each share of the budget.
+"""
+
+from collections.abc import Callable
+from functools import cache
+
+import numpy as np
+
+from agents.heuristic import Heuristic
+from agents.registry import Factory
+from envs.engine import rng
+from envs.engine.actions import forced_actions, one_hot
+from envs.engine.compiler import compiled, jitable
+from envs.engine.game import Array, Game, State
+from envs.engine.loops import chance_player
+from envs.engine.registry import find_game
+from envs.inputs.errors import InputError
+from envs.inputs.validation import whole_number
+
+MAX_SIMULATIONS = 10_000_000
+_NO_POSITION = -1
+_HASH_UNIT = 720  # makes the usual fractions whole, so that rounding leaves the hash alone
+_POINT_WORTH = 0.05  # of a point of margin, in wins: it tells apart playouts that end alike
+
+
+class Search:
+    def __init__(self, game: str, rule: Heuristic, simulations: object) -> None:
+        self._game, self._rule = find_game(game), rule
+        self._simulations = whole_number("simulations", simulations, 1, MAX_SIMULATIONS)
+        self._provenance = {"settings": {"simulations": self._simulations}}
+
+    def probabilities(self, observation: dict[str, Array]) -> Array:
+        search, masks = _searcher(self._game, self._rule), observation["action_mask"]
+        actions, free = forced_actions(masks)
+        for row in free:  # A call for each game lets Ctrl-C through.
+            actions[row] = search(observation["observation"][row], self._simulations)
+            if actions[row] == _NO_POSITION:
+                raise InputError(f"the observation is not one that {self._game.name} gives a mover")
+        return one_hot(actions, masks)
+
+
+def search_factory(heuristic: Heuristic, default_simulations: int) -> Factory:
+    def build(game: str, rules: object, simulations: object = default_simulations) -> Search:
+        return Search(game, heuristic, simulations)
+
+    return build
+
+
+@cache
+def _searcher(game: Game, rule: Heuristic) -> Callable[[Array, int], int]:
+    rules, encoding, redraw_hidden = game.rules, game.encoding, game.redraw_hidden
+    play_chance, state_type = chance_player(game), rules.STATE
+    observation_type, state_size = encoding.OBSERVATION.dtype, state_type.itemsize
+
+    @jitable
+    def play_out(s: State, action: int, results: Array) -> float:
+        rules.apply_action(s, action)
+        play_chance(s)
+        while not s.over:
+            rules.apply_action(s, rule(s))
+            play_chance(s)
+        results.fill(0)
+        rewards, shares, scores = results[0], results[1], results[2]
+        rules.write_result(s, rewards, shares, scores)
+        best_other = 0.0
+        for seat in range(1, s.num_players):
+            best_other = max(best_other, scores[seat])
+        return float(shares[0] + _POINT_WORTH * (scores[0] - best_other))
+
+    @jitable
+    def distinct_actions(root: Array, actions: Array) -> int:
+        """Lists the legal actions, the rule's own first, but only one of those that do the same."""
+        after = np.empty((rules.NUM_ACTIONS + 1, state_size), np.uint8)
+        states, known = after.view(state_type), root.view(state_type)
+        first, count = rule(known[0]), 0
+        for offset in range(rules.NUM_ACTIONS):
+            action = (first + offset) % rules.NUM_ACTIONS
+            if rules.is_legal(known[0], int(known[0].seat), action):
+                states[count, 0] = known[0]
+                rules.apply_action(states[count, 0], action)
+                actions[count] = action
+                count += _is_new(after, count)
+        return count
+
+    @compiled
+    def search(vector: Array, simulations: int) -> int:
+        scratch = np.zeros((3, state_size), np.uint8)
+        states = scratch.view(state_type)
+        root, world, playout = 0, 1, 2
+        encoding.decode_observation(vector.view(observation_type)[0], states[root, 0])
+        key, worlds = _stable_hash(vector), 0
+        echo = np.zeros(len(vector), np.float32)
+        encoding.observe(states[root, 0], 0, echo.view(observation_type)[0])
+        if _stable_hash(echo) != key:  # Playing on from nonsense might never end.
+            return _NO_POSITION
+        actions, totals = np.zeros(rules.NUM_ACTIONS, np.int64), np.zeros(rules.NUM_ACTIONS)
+        results = np.zeros((3, int(states[root, 0].num_players)))
+        count = distinct_actions(scratch[root], actions)
+        while count > 1 and simulations >= count:
+            halvings = int(np.ceil(np.log2(count)))
+            for _ in range(max(1, simulations // halvings // count)):
+                worlds += 1
+                simulations -= count
+                states[world, 0] = states[root, 0]
+                states[world, 0].key = rng.branch(key, worlds)
+                redraw_hidden(states[world, 0], int(states[root, 0].seat))
+                for i in range(count):
+                    states[playout, 0] = states[world, 0]
+                    totals[i] += play_out(states[playout, 0], actions[i], results)
+            _sort_best_first(totals, actions, count)
+            count = (count + 1) // 2
+        return int(actions[0])
+
+    return search
+
+
+@jitable
+def _stable_hash(vector: Array) -> rng.Key:
+    key = np.uint64(0)
+    for number in vector:
+        key = rng.branch(key, round(number * _HASH_UNIT))
+    return key
+
+
+@jitable
+def _is_new(rows: Array, last: int) -> bool:
+    for row in range(last):
+        same = True
+        for byte in range(rows.shape[1]):
+            same &= rows[row, byte] == rows[last, byte]
+        if same:
+            return False
+    return True
+
+
+@jitable
+def _sort_best_first(totals: Array, actions: Array, count: int) -> None:
+    """Stable, so that a tie goes to the rule's own choice."""
+    for end in range(1, count):
+        i = end
+        while i and totals[i] > totals[i - 1]:
+            totals[i], totals[i - 1] = totals[i - 1], totals[i]
+            actions[i], actions[i - 1] = actions[i - 1], actions[i]
+            i -= 1

@@ -1,0 +1,27 @@
+"""Exact figures for Voilà l'ours. These are the names that `registry.Solver` asks for."""
+
+import numpy as np
+
+from agents.voila_lours.solver.forward import exact_shares
+from agents.voila_lours.solver.limits import response_obstacle, shares_obstacle, solver_obstacle
+from agents.voila_lours.solver.lookahead import action_values
+from agents.voila_lours.solver.plot import draw_choices
+from agents.voila_lours.solver.response import response_share
+from agents.voila_lours.solver.table import best_play
+from envs.voila_lours.rules import FLIP, NUM_ACTIONS, STOP
+
+__all__ = [
+    "KIND_OF_ACTION",
+    "MISTAKE_KINDS",
+    "action_values",
+    "best_play",
+    "draw_choices",
+    "exact_shares",
+    "response_obstacle",
+    "response_share",
+    "shares_obstacle",
+    "solver_obstacle",
+]
+
+MISTAKE_KINDS = ("flipping too often", "stopping too early", "tile choice")
+KIND_OF_ACTION = np.array([{FLIP: 0, STOP: 1}.get(action, 2) for action in range(NUM_ACTIONS)])

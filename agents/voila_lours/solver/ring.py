@@ -1,0 +1,177 @@
+"""Where every move leads on a ring of one size, as the engine plays it.
+
+How a move shifts the keepers does not depend on the backs that are left, so the engine runs once
+for each geometry, and its answer serves all columns.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from agents.voila_lours.solver.numbering import (
+    ENDS,
+    LOST,
+    Numbering,
+    backs_by_ring,
+    columns_by_backs,
+    count_geometries,
+    place,
+    row_of,
+)
+from envs.engine.compiler import compiled, jitable
+from envs.engine.game import NOBODY, Array, State
+from envs.engine.loops import as_state, blank_state
+from envs.voila_lours import GAME, rules
+from envs.voila_lours.options import NUM_BACKS, VoilaOptions
+from envs.voila_lours.rules import FLIP, STATE, STOP, Outcome, Phase
+
+_POSITIONS_AT_ONCE = 1 << 13  # few enough to stay in the processor's cache
+
+
+class Ring:
+    """The `after_*` tables hold rows by geometry, and LOST for a move that cannot be made."""
+
+    def __init__(self, options: VoilaOptions, numbering: Numbering, size: int) -> None:
+        self.numbering, self.size = numbering, size
+        self.blank = blank_state(GAME, options)
+        self.backs = backs_by_ring(options)[size]
+        self.geometries = count_geometries(numbering, size)
+        self.first_tile_row = ENDS + self.geometries
+        self.shape = (ENDS + 2 * self.geometries, len(self.backs))
+
+        # By the shoes flipped so far. `after_shoe` is LOST where flipping goes on.
+        depth = min(options.tokens - options.paws + 1, size - 1)
+        self.paw_chance = np.zeros(depth)
+        tokens = np.full((3, depth, self.geometries), LOST, np.int32)
+        self.after_stop, self.after_paw, self.after_shoe = tokens
+        _follow_tokens(self.blank, numbering, size, tokens, self.paw_chance)
+
+        # By action. It leads to a state that awaits a back, one ring smaller.
+        self.after_tile = np.full((FLIP + size, self.geometries), LOST, np.int32)
+        _follow_tiles(self.blank, numbering, size, self.after_tile)
+
+        # By back, from that state on.
+        self.after_back = np.zeros((NUM_BACKS, count_geometries(numbering, size - 1)), np.int32)
+        _follow_backs(self.blank, numbering, size - 1, self.after_back)
+        self.back_chance, self.column_after_back = self._reveal_backs(options)
+
+    def waves(self) -> list[Array]:
+        """All geometries, grouped so that a turn leads only to turns of earlier groups.
+
+        Most turns end on a smaller ring, but not if no tile is free or the mover is caught.
+        """
+        done = np.ones(self.shape[0], bool)
+        done[ENDS : self.first_tile_row] = False
+        waves, waiting = [], np.arange(self.geometries)
+        while len(waiting):
+            ready = (done[self.after_stop[:, waiting]] & done[self.after_paw[:, waiting]]).all(0)
+            if not ready.any():
+                raise RuntimeError("the rules allow a position to repeat")
+            waves.append(waiting[ready])
+            done[ENDS + waiting[ready]] = True
+            waiting = waiting[~ready]
+        return waves
+
+    def batches(self, geometries: Array) -> Iterator[Array]:
+        step = _POSITIONS_AT_ONCE // len(self.backs)
+        return (geometries[first : first + step] for first in range(0, len(geometries), step))
+
+    def _reveal_backs(self, options: VoilaOptions) -> tuple[Array, Array]:
+        columns = columns_by_backs(options)
+        chances = np.zeros((NUM_BACKS, len(self.backs)))
+        following = np.zeros(chances.shape, np.int64)
+        s = as_state(GAME, self.blank.copy())
+        s.ring, s.phase = self.size - 1, Phase.BACK_FALLS
+        for column, backs in enumerate(self.backs):
+            s.backs = backs
+            for back in np.flatnonzero(backs).tolist():
+                chances[back, column] = rules.chance_of(s, back)
+                following[back, column] = columns[tuple(backs - (np.arange(NUM_BACKS) == back))]
+        return chances, following
+
+
+def opening(options: VoilaOptions) -> State:
+    s = as_state(GAME, blank_state(GAME, options))
+    rules.start(s)
+    return s
+
+
+def opening_row(options: VoilaOptions, numbering: Numbering) -> int:
+    return int(_row_of_state(numbering, np.array([opening(options)], STATE)))
+
+
+def shares_at_ends(options: VoilaOptions) -> Array:
+    """(ENDS, P): every seat's share at each end of the game."""
+    rewards, shares, scores = np.zeros((3, ENDS, options.num_players))
+    s = opening(options)
+    for row, catcher in enumerate([NOBODY, *range(options.num_players)], start=LOST):
+        s.over, s.catcher = True, catcher
+        rules.write_result(s, rewards[row], shares[row], scores[row])
+    return np.asarray(shares)
+
+
+@compiled
+def _row_of_state(numbering: Numbering, states: Array) -> int:
+    return row_of(numbering, states[0])
+
+
+@jitable
+def _set_up(
+    blank: Array, numbering: Numbering, ring: int, geometry: int, phase: int, states: Array
+) -> None:
+    """Into the first of the states; the second is for trying a move."""
+    states[0] = blank.view(STATE)[0]
+    place(numbering, ring, geometry, states[0])
+    states[0].phase = phase
+
+
+@compiled
+def _follow_tokens(
+    blank: Array, numbering: Numbering, ring: int, after: Array, paw_chance: Array
+) -> None:
+    after_stop, after_paw, after_shoe = after[0], after[1], after[2]
+    states = np.empty(2, STATE)
+    s, branch = states[0], states[1]
+    for geometry in range(after.shape[2]):
+        _set_up(blank, numbering, ring, geometry, Phase.TOKENS.value, states)
+        for shoes in range(len(paw_chance)):
+            if rules.is_legal(s, s.seat, STOP):
+                states[1] = s
+                rules.apply_action(branch, STOP)
+                after_stop[shoes, geometry] = row_of(numbering, branch)
+            rules.apply_action(s, FLIP)
+            paw_chance[shoes] = rules.chance_of(s, Outcome.PAW.value)
+            states[1] = s
+            rules.apply_chance(branch, Outcome.PAW.value)
+            after_paw[shoes, geometry] = row_of(numbering, branch)
+            if rules.chance_of(s, Outcome.SHOE.value) == 0:
+                break
+            rules.apply_chance(s, Outcome.SHOE.value)
+            if s.over:
+                after_shoe[shoes, geometry] = row_of(numbering, s)
+                break
+
+
+@compiled
+def _follow_tiles(blank: Array, numbering: Numbering, ring: int, after: Array) -> None:
+    states = np.empty(2, STATE)
+    s, branch = states[0], states[1]
+    for geometry in range(after.shape[1]):
+        _set_up(blank, numbering, ring, geometry, Phase.TILE.value, states)
+        for action in range(len(after)):
+            if rules.is_legal(s, s.seat, action):
+                states[1] = s
+                rules.apply_action(branch, action)
+                after[action, geometry] = row_of(numbering, branch)
+
+
+@compiled
+def _follow_backs(blank: Array, numbering: Numbering, ring: int, after: Array) -> None:
+    states = np.empty(2, STATE)
+    s, branch = states[0], states[1]
+    for geometry in range(after.shape[1]):
+        _set_up(blank, numbering, ring, geometry, Phase.BACK_FALLS.value, states)
+        for back in range(NUM_BACKS):
+            states[1] = s
+            rules.apply_chance(branch, back)
+            after[back, geometry] = row_of(numbering, branch)

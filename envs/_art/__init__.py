@@ -1,6 +1,0 @@
-"""Private: what the games' drawings share. Nothing imports it until a picture is asked for."""
-
-from envs._art.pen import Pen, Sprite, tint
-from envs._art.scene import Scene, label, panel, png_bytes
-
-__all__ = ["Pen", "Scene", "Sprite", "label", "panel", "png_bytes", "tint"]

@@ -1,1 +1,0 @@
-"""Private: reading what users write (names, numbers, files), and refusing it clearly."""

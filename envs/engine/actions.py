@@ -1,0 +1,122 @@
+"""From an agent's answer to an action: checked first, then drawn."""
+
+from enum import IntEnum
+from typing import Any
+
+import numpy as np
+
+from envs.engine import rng
+from envs.engine.compiler import compiled
+from envs.engine.game import Array
+from envs.inputs.errors import InputError
+
+_SUM_TOLERANCE = 1e-3
+
+
+class _Fault(IntEnum):
+    NONE = 0
+    NOT_FINITE = 1
+    NEGATIVE = 2
+    MASKED = 3
+    SUM = 4
+
+
+_MESSAGES = {
+    _Fault.NOT_FINITE: "NaN or infinity as the probability of action {action}",
+    _Fault.NEGATIVE: "a negative probability for action {action}",
+    _Fault.MASKED: "probability on the masked action {action}",
+    _Fault.SUM: "probabilities that sum to {total:.6g}, not to 1",
+}
+
+
+def checked_probabilities(answer: Any, masks: Array) -> Array:
+    """An agent's answer as float64, if it is a distribution over each mask's legal actions."""
+    if hasattr(answer, "detach"):
+        answer = answer.detach().cpu()
+    try:
+        probabilities = np.ascontiguousarray(np.asarray(answer), np.float64)
+    except (TypeError, ValueError):
+        raise InputError("the agent returned something that is not an array of numbers") from None
+    if probabilities.shape != masks.shape:
+        raise InputError(
+            f"the agent returned probabilities of shape {probabilities.shape}, not {masks.shape}"
+        )
+    fault, row, action = _find_fault(probabilities, masks)
+    if fault:
+        message = _MESSAGES[_Fault(fault)].format(action=action, total=probabilities[row].sum())
+        raise InputError(f"the agent returned {message}")
+    return probabilities
+
+
+@compiled
+def _find_fault(probabilities: Array, masks: Array) -> tuple[int, int, int]:
+    for row in range(len(masks)):
+        total = 0.0
+        for action in range(masks.shape[1]):
+            p = probabilities[row, action]
+            if not np.isfinite(p):
+                return _Fault.NOT_FINITE.value, row, action
+            if p < 0:
+                return _Fault.NEGATIVE.value, row, action
+            if (p > 0) & (masks[row, action] == 0):
+                return _Fault.MASKED.value, row, action
+            total += p
+        if abs(total - 1) > _SUM_TOLERANCE:
+            return _Fault.SUM.value, row, 0
+    return _Fault.NONE.value, 0, 0
+
+
+@compiled
+def forced_actions(masks: Array) -> tuple[Array, Array]:
+    """The action of each row that has only one, and the other rows, which are left to fill in."""
+    actions, free, count = np.zeros(len(masks), np.int64), np.empty(len(masks), np.int64), 0
+    for row in range(len(masks)):
+        legal = 0
+        for action in range(masks.shape[1]):
+            legal += masks[row, action]
+            actions[row] = max(actions[row], action * masks[row, action])
+        free[count] = row
+        count += legal != 1
+    return actions, free[:count]
+
+
+def one_hot(actions: Array, masks: Array) -> Array:
+    """The probabilities of playing just these actions."""
+    probabilities = np.zeros(masks.shape)
+    probabilities[np.arange(len(actions)), actions] = 1
+    return probabilities
+
+
+@compiled
+def draw_actions(probabilities: Array, uniforms: Array) -> Array:
+    """An action for each row. One of probability 0 is never drawn."""
+    actions = np.zeros(len(probabilities), np.int64)
+    for row in range(len(probabilities)):
+        total = 0.0
+        for action in range(probabilities.shape[1]):
+            total += probabilities[row, action]
+        left = uniforms[row] * total
+        for action in range(probabilities.shape[1]):
+            if probabilities[row, action] > 0:
+                actions[row] = action
+                left -= probabilities[row, action]
+                if left < 0:
+                    break
+    return actions
+
+
+@compiled
+def decision_uniforms(keys: Array, steps: Array) -> Array:
+    """The number that settles each game's next decision, apart from the game's chance."""
+    uniforms = np.empty(len(keys))
+    for i in range(len(keys)):
+        uniforms[i] = rng.uniform(rng.branch(keys[i], rng.Purpose.ACTIONS.value), steps[i])
+    return uniforms
+
+
+class UniformPolicy:
+    """Plays evenly among legal actions."""
+
+    def probabilities(self, observation: dict[str, Array]) -> Array:
+        masks = observation["action_mask"]
+        return masks / masks.sum(axis=-1, keepdims=True)  # type: ignore[no-any-return]

@@ -1,0 +1,185 @@
+"""Many games of one kind, under every view and under evaluation."""
+
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from envs.engine import rng
+from envs.engine.game import HEADER, NOBODY, Array, Game, Options, State
+from envs.engine.loops import TO_MOVE, Status, as_state, blank_state, loops_for
+from envs.inputs.errors import InputError
+
+NO_SCRIPT = np.zeros(0, np.int64)
+#: `ALONE[n]` is the array `[n]`, for one seat or action. Building it would be a tenth of a step.
+SINGLETONS = list(np.arange(256)[:, None])
+_DONE = Status.DONE.value
+_SEAT_BYTE, _OVER_BYTE = (np.dtype(HEADER, align=True).fields[f][1] for f in ("seat", "over"))  # type: ignore[index]
+
+
+class Results(NamedTuple):
+    """Each `(games, players)`, by absolute seat, and 0 for a game that goes on."""
+
+    rewards: Array
+    shares: Array
+    scores: Array
+
+
+class GameBatch:
+    """Deals, steps and observes the games in `rows` (int64), and never deals one by itself.
+
+    A game's luck comes from its stream and its episode number alone.
+    """
+
+    def __init__(self, game: Game, options: Options, size: int, strict: bool = True) -> None:
+        self.game, self.options = game, options
+        self.strict = strict  # whether a masked action raises, or else forfeits
+        self.rows = np.arange(size)
+        self.states = np.zeros((size, game.rules.STATE.itemsize), np.uint8)
+        self.history = np.zeros((size, game.rules.MAX_STEPS), np.uint8)
+        self.streams = np.zeros(size, np.uint64)
+        self.episodes = np.zeros(size, np.int64)
+        self.script = NO_SCRIPT
+        self.has_history = True
+        self._blank = blank_state(game, options)
+        self._to_move = np.full(size, TO_MOVE)
+        self._warned = False
+        self._loops = loops_for(game)
+        self.seed(None)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_loops"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self._loops = loops_for(state["game"])
+        for name, value in state.items():  # Arrays may arrive read-only.
+            setattr(self, name, value.copy() if isinstance(value, np.ndarray) else value)
+
+    def copy(self) -> Self:
+        twin = object.__new__(type(self))
+        twin.__dict__ = vars(self).copy()
+        twin.states, twin.history = self.states.copy(), self.history.copy()
+        twin.streams, twin.episodes = self.streams.copy(), self.episodes.copy()
+        return twin
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """Puts every game back as it was if the block raises."""
+        before = self.copy()
+        try:
+            yield
+        except BaseException:
+            vars(self).update(vars(before))
+            raise
+
+    def field(self, name: str) -> Array:
+        """A live view of one field of all states, such as `seat` or `over`."""
+        return self.states.view(self.game.rules.STATE)[name][:, 0]
+
+    def turn(self, row: int = 0) -> tuple[int, bool]:
+        """One game's `seat` and `over`, several times faster than `field`."""
+        return self.states.item(row, _SEAT_BYTE), self.states.item(row, _OVER_BYTE) != 0
+
+    def position(self, row: int = 0) -> State:
+        """A copy of one state, for Python code to read."""
+        return as_state(self.game, self.states[row].copy())
+
+    def seed(self, seed: object) -> None:
+        """Gives each game the stream of its index under this seed, from episode 0."""
+        self.streams[:] = rng.streams(seed, self.rows)
+        self.episodes.fill(0)
+
+    def deal(self, rows: Array, script: Array = NO_SCRIPT) -> None:
+        """Starts the next episode of these games. A script replaces any earlier one."""
+        if len(script):
+            self.script = script
+        self.has_history = True
+        if not self._loops.deal(
+            self.states, rows, self._blank, self.streams, self.episodes, script
+        ):
+            raise InputError("the scripted chance holds an impossible deal")
+
+    def step(self, rows: Array, actions: Array) -> None:
+        """Plays an int64 action in each game that is not over. An error changes nothing."""
+        before = self.states.copy() if len(self.script) else self.states  # Only a script can fail.
+        status, index = self._loops.step(
+            self.states, self.history, rows, actions, self.script, self.strict
+        )
+        if status != _DONE:
+            self._report(Status(status), int(rows[index]), int(actions[index]), before)
+
+    def observe(
+        self, rows: Array, seats: Array | None = None, simultaneous: bool = False
+    ) -> tuple[Array, Array]:
+        """New observations and masks for `seats` (int64; default: those to move).
+
+        Only the seat to move has a mask, or if `simultaneous`, all who act in this stage.
+        """
+        vectors = np.empty((len(rows), self.game.encoding.OBSERVATION.size), np.float32)
+        masks = np.zeros((len(rows), self.game.rules.NUM_ACTIONS), np.int8)
+        seats = self._to_move if seats is None else seats
+        self._loops.observe(self.states, rows, seats, simultaneous, vectors, masks)
+        return vectors, masks
+
+    def results(self, rows: Array) -> Results:
+        results = Results(*np.zeros((3, len(rows), self.options.num_players)))
+        self._loops.write_results(self.states, rows, *results)
+        return results
+
+    def full_states(self) -> Array:
+        vectors = np.zeros((len(self.rows), self.game.encoding.FULL_STATE.size), np.float32)
+        self._loops.write_full_states(self.states, vectors)
+        return vectors
+
+    def past(self, row: int) -> tuple[list[int], list[int], int | None]:
+        """One game's outcomes of chance, its legal actions, and the masked one that ended it."""
+        if not self.has_history:
+            raise RuntimeError("a resampled game has no record: no past led to its hidden cards")
+        s, actions = self.position(row), self.history[row]
+        outcomes = np.zeros(s.draws, np.int64)
+        self._loops.retrace(self._blank.copy(), self.states[row], actions, self.script, outcomes)
+        forfeit = None if s.offender == NOBODY else int(actions[s.steps])
+        return outcomes.tolist(), actions[: s.steps].tolist(), forfeit
+
+    def resampled(self, seat: int, seed: object) -> Self:
+        """A copy of a single game that keeps nothing which the seat does not know."""
+        twin = self.copy()
+        twin.seed(seed)
+        # A branch of its own, as the user may well pass the seed that dealt this very game.
+        twin.streams = rng.branches(twin.streams, rng.Purpose.RESAMPLE)
+        if self.turn()[1]:
+            return twin  # Its results are out, and they rest on the hidden cards.
+        key = twin.field("key")[0] = rng.branches(twin.streams, rng.Purpose.RESAMPLE)[0]
+        unchanged = twin.states.copy()
+        self._loops.resample(twin.states[0], seat, key)
+        twin.has_history = self.has_history and np.array_equal(twin.states, unchanged)
+        twin.script = np.array(self.past(0)[0] if twin.has_history else [], np.int64)
+        twin.field("scripted")[0] = len(twin.script)
+        twin.history *= twin.has_history
+        return twin
+
+    def masked_message(self, row: int, seat: int, action: int, legal: Sequence[int]) -> str:
+        where = f" in game {row}" if len(self.rows) > 1 else ""
+        return f"illegal action {action} by player_{seat}{where}: its mask allows {list(legal)}"
+
+    def _report(self, status: Status, row: int, action: int, before: Array) -> None:
+        s = self.position(row)
+        if status is Status.OUT_OF_RANGE:
+            last = self.game.rules.NUM_ACTIONS - 1
+            raise InputError(f"action {action} is outside the action space, 0 to {last}")
+        if status is Status.MASKED:
+            legal = np.flatnonzero(self.observe(np.array([row]))[1]).tolist()
+            raise InputError(self.masked_message(row, s.seat, action, legal))
+        if status is Status.IMPOSSIBLE_CHANCE:
+            self.states[:] = before
+            outcome = self.game.write_chance([self.script[s.draws]], self.options)[0]
+            raise InputError(f"scripted chance[{s.draws}], {outcome!r}, is impossible here")
+        if not self._warned:
+            self._warned = True
+            warnings.warn(
+                f"illegal action {action} by player_{s.seat}, who loses the game. Choose from the "
+                "action mask, or pass illegal_action='raise'. This is said once per environment.",
+                stacklevel=4,
+            )

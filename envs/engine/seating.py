@@ -1,0 +1,110 @@
+"""Agents seated at the games of a core."""
+
+import copy
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from envs.engine.actions import checked_probabilities, decision_uniforms, draw_actions
+from envs.engine.batch import NO_SCRIPT, GameBatch
+from envs.engine.game import Array
+from envs.engine.memory import has_memory, memory_for
+from envs.inputs.errors import InputError, quoted
+
+LEARNER = -1  # in a line-up: a seat that the caller plays
+
+#: Called before each step with `(rows, observation, probabilities, actions)`.
+Watcher = Callable[[Array, dict[str, Array], Array, Array], None]
+
+
+def check_agent(agent: object) -> None:
+    if isinstance(agent, type) or not (hasattr(agent, "probabilities") or has_memory(agent)):
+        raise InputError(
+            f"{quoted(agent)} is not an agent: an object with probabilities(), or with "
+            "initial_state() and step(). agents.load(name, game) gives one for a name."
+        )
+
+
+class SeatedAgents:
+    """`lineups[row, seat]` is an index into `agents`, or CALLER. A game's key fixes all draws."""
+
+    def __init__(self, games: GameBatch, agents: Sequence[Any]) -> None:
+        for agent in agents:
+            check_agent(agent)
+        self.games, self.agents = games, list(agents)
+        self.lineups = np.full((len(games.rows), games.options.num_players), LEARNER)
+        self._memories = {
+            index: memory_for(agent, self.lineups.size)
+            for index, agent in enumerate(agents)
+            if has_memory(agent)
+        }
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """Puts the games and the agents' memories back as they were if the block raises."""
+        before = self.lineups.copy(), copy.deepcopy(self._memories)
+        try:
+            with self.games.transaction():
+                yield
+        except BaseException:
+            self.lineups, self._memories = before
+            raise
+
+    def deal(self, rows: Array, script: Array = NO_SCRIPT) -> None:
+        """Starts the next episode of these games, with fresh memories."""
+        self.games.deal(rows, script)
+        self.forget(rows)
+
+    def forget(self, rows: Array) -> None:
+        """Gives every agent with memory a fresh one in these games."""
+        for index, memory in self._memories.items():
+            slots = self._slots(rows[:, None], np.arange(self.lineups.shape[1])).ravel()
+            memory.forget(self.agents[index], slots)
+
+    def play(self, rows: Array, watcher: Watcher | None = None) -> None:
+        """Lets the agents move until each of these games is over or waits for the caller."""
+        over, seats = self.games.field("over"), self.games.field("seat")
+        while True:
+            movers = self.lineups[rows, seats[rows]]
+            waiting = (movers != LEARNER) & ~over[rows]
+            rows, movers = rows[waiting], movers[waiting]
+            if not len(rows):
+                return
+            for index in range(len(self.agents)):
+                chosen = rows[movers == index]
+                if len(chosen):
+                    self._move(index, chosen, watcher)
+
+    def _move(self, index: int, rows: Array, watcher: Watcher | None) -> None:
+        games, agent = self.games, self.agents[index]
+        vectors, masks = games.observe(rows)
+        # The agent gets a mask of its own, so it cannot change what it is checked against.
+        observation = {"observation": vectors, "action_mask": masks.copy()}
+        if index in self._memories:
+            slots = self._slots(rows, games.field("seat")[rows])
+            probabilities = self._memories[index].step(agent, observation, slots)
+        else:
+            probabilities = checked_probabilities(agent.probabilities(observation), masks)
+        uniforms = decision_uniforms(games.field("key")[rows], games.field("steps")[rows])
+        actions = draw_actions(probabilities, uniforms)
+        if watcher:
+            watcher(rows, observation, probabilities, actions)
+        games.step(rows, actions)
+
+    def _slots(self, rows: Array, seats: Array) -> Array:
+        return rows * self.lineups.shape[1] + seats  # type: ignore[no-any-return]
+
+
+def distinct(agents: Sequence[Any]) -> tuple[list[Any], list[int]]:
+    """Each object once, so that it is asked once for all its seats, and the seats' indices."""
+    unique = list({id(agent): agent for agent in agents}.values())
+    ids = [id(agent) for agent in unique]
+    return unique, [ids.index(id(agent)) for agent in agents]
+
+
+def rotated(lineup: Sequence[int], first_seats: Array) -> Array:
+    """A line-up for each game, with `lineup[0]` in the given seat and the rest to its left."""
+    offsets = (np.arange(len(lineup)) - first_seats[:, None]) % len(lineup)
+    return np.asarray(lineup)[offsets]

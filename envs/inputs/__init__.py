@@ -1,0 +1,1 @@
+"""Reading what users write (names, numbers, files), and refusing it clearly."""

@@ -1,0 +1,139 @@
+"""Pingvasion in words."""
+
+import textwrap
+from collections.abc import Iterator
+from itertools import zip_longest
+
+from envs.engine.game import NOBODY, State
+from envs.engine.wording import counted, listed, seat_name, wrapped
+from envs.pingvasion.cards import VALUE, ZONE, ZONE_NAMES
+from envs.pingvasion.display import visible
+from envs.pingvasion.display.visible import HIDDEN, Place
+from envs.pingvasion.options import DISARMED
+from envs.pingvasion.rules import Stage
+
+SIDES = ("left", "right")
+_TASKS = {
+    Stage.PASS_LEFT: "to pass a card to the left",
+    Stage.PASS_RIGHT: "to pass a card to the right",
+    Stage.PLAY: "to play a card",
+    Stage.PLAY_TWIN: "to play a second card",
+    Stage.SPOTTER_PLAY: "to play a card as spotter",
+    Stage.SPOTTER_TWIN: "to play a second card as spotter",
+}
+_NAME_WIDTH, _ZONE_WIDTH = 15, 13
+
+
+def card_name(card: int) -> str:
+    return "a card" if card == HIDDEN else f"{ZONE_NAMES[ZONE[card]]} {VALUE[card]}"
+
+
+def action_name(s: State, action: int) -> str:
+    if s.stage <= Stage.PASS_RIGHT:
+        return f"pass {card_name(action)} to the {SIDES[s.stage]}"
+    return f"play {card_name(action)}"
+
+
+def progress(s: State) -> str:
+    if visible.is_scored(s):
+        return f"after {counted(s.rounds, 'round')}"
+    return f"round {s['round'] + 1} of {s.rounds}"  # In Python, `s.round` is a NumPy method.
+
+
+def status(s: State, seen: list[Place]) -> str:
+    if not s.over:
+        return f"{seat_name(s.seat)} {_TASKS[Stage(s.stage)]}"
+    if s.offender != NOBODY:
+        return f"{seat_name(s.offender)} forfeits by an illegal move"
+    winners = visible.winners(seen)
+    points = counted(sum(seen[winners[0]].points), "point")
+    if len(winners) == 1:
+        return f"{seat_name(winners[0])} wins with {points}"
+    return f"players {listed(map(str, winners))} tie with {points}"
+
+
+def kamikaze_effect(s: State) -> str:
+    if s.kamikaze_threshold == DISARMED:
+        return "disarmed"
+    return f"destroys this round's cards of {s.kamikaze_threshold} and up"
+
+
+def text(s: State, viewer: int | None) -> str:
+    seen = visible.places(s, viewer)
+    lines = [f"Pingvasion, {progress(s)}: {status(s, seen)}", ""]
+    lines += _row("", list(ZONE_NAMES[: s.zones]))
+    for place in seen:
+        lines += _cards_by_zone(place, viewer)
+    lines.append(
+        "Force (table cards); * marks the greatest." + " Leaders score it." * bool(s.table_points)
+    )
+    if gone := visible.destroyed(s, seen):
+        lines.append("Destroyed: " + _names(gone))
+    if visible.is_scored(s):
+        lines += _scoring(s, seen)
+    else:
+        lines += ["", *map(_remarks, seen)]
+        for place in seen:
+            if place.gifts:
+                lines.append(
+                    f"Given to {seat_name(place.seat)}, unseen since: {_names(place.gifts)}"
+                )
+    return wrapped(lines)
+
+
+def _cards_by_zone(place: Place, viewer: int | None) -> Iterator[str]:
+    forces = []
+    for zone, force in enumerate(place.forces):
+        table = _digits(place.table, zone)
+        forces.append(f"{force or '-'}{'*' * place.leads[zone]}" + f" ({table})" * bool(table))
+    yield from _row(seat_name(place.seat) + " (you)" * (place.seat == viewer), forces)
+    if HIDDEN not in place.hand:
+        yield from _row("  in hand", [_digits(place.hand, z) or "-" for z in range(len(forces))])
+
+
+def _row(title: str, cells: list[str]) -> Iterator[str]:
+    columns = [textwrap.wrap(cell, _ZONE_WIDTH - 1) for cell in cells]
+    for first, *parts in zip_longest([title], *columns, fillvalue=""):
+        yield first.ljust(_NAME_WIDTH) + "".join(part.ljust(_ZONE_WIDTH) for part in parts)
+
+
+def _remarks(place: Place) -> str:
+    remarks = [f"holds {counted(len(place.hand), 'card')}"]
+    remarks += ["has twins"] * place.twins + ["is a spotter"] * place.spotter
+    for card, side in zip(place.passing, SIDES, strict=False):
+        remarks.append(f"passes {card_name(card)} to the {side}")
+    if place.played:
+        cards = listed(map(card_name, place.played))
+        remarks.append(f"shows {cards}" if place.face_up else f"has {cards} face down")
+    return f"{seat_name(place.seat)} {', '.join(remarks)}"
+
+
+def _scoring(s: State, seen: list[Place]) -> Iterator[str]:
+    for zone in range(s.zones):
+        yield from ("", ZONE_NAMES[zone])
+        for place in seen:
+            reason = _reason(place, zone, bool(s.table_points))
+            yield f"  {seat_name(place.seat)} scores {place.points[zone]:>2}: {reason}"
+    yield from ("", "Totals")
+    for place in seen:
+        terms = " + ".join(f"{points:>2}" for points in place.points)
+        won = "  wins" * (place.seat in visible.winners(seen))
+        yield f"  {seat_name(place.seat)}  {terms} = {sum(place.points):>2}{won}"
+
+
+def _reason(place: Place, zone: int, table_points: bool) -> str:
+    force, hand = place.forces[zone], visible.values(visible.in_zone(place.hand, zone))
+    if not force:
+        return "no table card here"
+    if not place.leads[zone]:
+        return f"force {force} trails, " + ("so the lowest hand card" if hand else "no hand card")
+    cards = f"so all hand cards ({' + '.join(map(str, hand))})" if hand else "no hand card"
+    return f"force {force} leads, {cards}" + ", plus the force" * table_points
+
+
+def _digits(cards: list[int], zone: int) -> str:
+    return " ".join(map(str, visible.values(visible.in_zone(cards, zone))))
+
+
+def _names(cards: list[int]) -> str:
+    return ", ".join(map(card_name, cards))

@@ -1,0 +1,93 @@
+"""What the two PettingZoo views share: named seats, their spaces and their results."""
+
+import copy
+from typing import Any, Self
+
+from envs.engine.batch import GameBatch
+from envs.inputs.errors import InputError, quoted
+from envs.views.base import OneGameView
+from envs.views.checks import reset_script
+from envs.views.spaces import Space
+
+Info = dict[str, float]
+_IMMUTABLE = {str, bool, int, type(None)}
+
+
+class MultiAgentView(OneGameView):
+    def __init__(self, games: GameBatch, render_mode: str | None) -> None:
+        super().__init__(games, render_mode)
+        self.possible_agents = [f"player_{seat}" for seat in range(games.options.num_players)]
+        self.agents: list[str] = []
+
+    def observation_space(self, agent: str) -> Space:
+        self._seat_of(agent)
+        return self._spaces["observation", agent]
+
+    def action_space(self, agent: str) -> Space:
+        self._seat_of(agent)
+        return self._spaces["action", agent]
+
+    @property
+    def observation_spaces(self) -> dict[str, Space]:
+        return {agent: self.observation_space(agent) for agent in self.possible_agents}
+
+    @property
+    def action_spaces(self) -> dict[str, Space]:
+        return {agent: self.action_space(agent) for agent in self.possible_agents}
+
+    def resample(self, seat: int | str, seed: int | None = None) -> Self:
+        """A copy that looks the same to `seat`, with hidden cards and coming luck drawn afresh."""
+        return super().resample(self._seat_of(seat) if isinstance(seat, str) else seat, seed)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        """Tree search copies at every node, and the generic way takes a hundred steps' time."""
+        twin = memo[id(self)] = object.__new__(type(self))
+        state = twin.__dict__ = vars(self).copy()
+        copied = self._quick_copies()
+        copied["_games"] = memo.get(id(self._games)) or self._games.copy()
+        state.update(copied)
+        for name in state.keys() - copied.keys():  # such as what a user or a library has added
+            if type(state[name]) not in _IMMUTABLE:
+                state[name] = copy.deepcopy(state[name], memo)
+        return twin
+
+    def _quick_copies(self) -> dict[str, Any]:
+        return {
+            "_window": None,
+            "_spaces": self._spaces.copy(),
+            "metadata": self.metadata | {"render_modes": list(self.metadata["render_modes"])},
+            "possible_agents": self.possible_agents.copy(),
+            "agents": self.agents.copy(),
+        }
+
+    def _seat_of(self, agent: str) -> int:
+        try:
+            return self.possible_agents.index(agent)
+        except ValueError:
+            valid = ", ".join(self.possible_agents)
+            raise InputError(f"unknown agent {quoted(agent)}. Valid choices: {valid}") from None
+
+    def _deal(self, seed: int | None, options: object) -> None:
+        script = reset_script(options, self._games)
+        if seed is not None:
+            self._games.seed(seed)
+        self._games.deal(self._games.rows, script)
+        self._dealt = True
+        self.agents = self.possible_agents.copy()
+
+    def _blank_infos(self) -> dict[str, Info]:
+        info: Info = {"illegal_action": 0, "win_share": 0.0}
+        if self._games.game.has_scores:
+            info["score"] = 0
+        return {agent: info.copy() for agent in self.possible_agents}
+
+    def _final_results(self) -> tuple[dict[str, float], dict[str, Info]]:
+        results = self._games.results(self._games.rows)
+        offender = int(self._games.field("offender")[0])
+        infos = self._blank_infos()
+        for seat, info in enumerate(infos.values()):
+            info["illegal_action"] = int(seat == offender)
+            info["win_share"] = float(results.shares[0, seat])
+            if "score" in info:
+                info["score"] = int(results.scores[0, seat])
+        return dict(zip(infos, results.rewards[0].tolist(), strict=True)), infos

@@ -1,0 +1,111 @@
+"""The compile cache is never stale and never fatal."""
+
+import os
+import runpy
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numba
+import pytest
+
+import envs
+
+# Paying out a game that nobody has won is the least that compiles a rule from another file.
+PAY = """
+import envs
+games = envs.make("voila_lours")._games
+games.states[:] = games._blank
+games.field("over")[:], games.field("catcher")[:] = True, -1
+reward = games.results(games.rows).rewards[0, 0]
+print(reward, "cached" if games._loops.write_results.stats.cache_hits else "compiled")
+"""
+ONE_FUNCTION = """
+from envs.engine.compiler import compiled
+@compiled
+def double(x):
+    return 2 * x
+"""
+
+
+@pytest.fixture
+def install(tmp_path):
+    source = Path(envs.__file__).parent
+    shutil.copytree(source, tmp_path / "envs", ignore=shutil.ignore_patterns("__pycache__"))
+    return tmp_path
+
+
+def pay(install, processes=1, **variables):
+    inherited = {key: value for key, value in os.environ.items() if key != "NUMBA_CACHE_DIR"}
+    running = [
+        subprocess.Popen(
+            [sys.executable, "-c", PAY],
+            cwd=install,
+            env=inherited | variables,
+            stdout=subprocess.PIPE,
+            text=True,
+        )
+        for _ in range(processes)
+    ]
+    outputs = [process.communicate()[0].split() for process in running]
+    assert [process.returncode for process in running] == [0] * processes
+    return outputs
+
+
+def test_cold_processes_share_one_cache_which_an_edited_rule_outdates(install):
+    assert [reward for reward, _ in pay(install, processes=2)] == ["-1.0"] * 2
+    assert pay(install) == [["-1.0", "cached"]]
+    rules = install / "envs" / "voila_lours" / "rules.py"
+    rules.write_text(rules.read_text().replace("1 if won else -1", "1 if won else -25"))
+    assert pay(install) == [["-25.0", "compiled"]]
+
+
+def test_a_read_only_install_with_no_writable_home(install):
+    # Permission bits do not stop root, but nobody can make a folder where a file lies.
+    for folder in [path for path in install.rglob("*") if path.is_dir()]:
+        (folder / "__pycache__").touch()
+    home = install / "home"
+    home.touch()
+    before = set(install.rglob("*"))
+    assert pay(install, HOME=str(home), XDG_CACHE_HOME=str(home)) == [["-1.0", "compiled"]]
+    assert set(install.rglob("*")) == before
+
+
+def flip_a_bit(content):
+    middle = len(content) // 2
+    return content[:middle] + bytes([content[middle] ^ 1]) + content[middle + 1 :]
+
+
+@pytest.mark.parametrize("suffix", ["nbi", "nbc"])
+@pytest.mark.parametrize("damage", [lambda b: b"", lambda b: b[: len(b) // 2], flip_a_bit])
+def test_a_damaged_cache_is_rebuilt(tmp_path, monkeypatch, suffix, damage):
+    def comes_from_cache():
+        double = runpy.run_path(str(source), run_name=__name__)["double"]
+        assert double(21) == 42
+        return bool(double.stats.cache_hits)
+
+    monkeypatch.setattr(numba.config, "CACHE_DIR", "")
+    source = tmp_path / "doubling.py"
+    source.write_text(ONE_FUNCTION)
+    assert not comes_from_cache()
+    (file,) = tmp_path.rglob(f"*.{suffix}")
+    file.write_bytes(damage(file.read_bytes()))
+    assert [comes_from_cache(), comes_from_cache()] == [False, True]
+
+
+@pytest.mark.parametrize(
+    ("module", "name", "value", "loop"),
+    [
+        (envs.pingvasion.rules, "FORFEIT_MARGIN", -151, "write_results"),
+        (envs.pingvasion.rules, "VALUE", envs.pingvasion.cards.VALUE[::-1], "step"),
+        (envs.pingvasion.rules, "_strike_off", envs.pingvasion.rules.neighbour, "step"),
+        (envs.pingvasion.observation, "TEN", 11, "observe"),
+        (envs.engine.rng, "_FRACTION_BITS", 52, "deal"),
+    ],
+)
+def test_all_that_a_loop_uses_is_in_its_fingerprint(monkeypatch, module, name, value, loop):
+    function = getattr(envs.make("pingvasion")._games._loops, loop)
+    before = envs.engine.fingerprint.fingerprint(function)
+    monkeypatch.setattr(module, name, value)
+    assert envs.engine.fingerprint.fingerprint(function) != before

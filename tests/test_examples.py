@@ -1,0 +1,22 @@
+"""The Stable-Baselines3 example, run for real. `make examples` runs those of other libraries."""
+
+import re
+import runpy
+from pathlib import Path
+
+import pytest
+from sb3_contrib import MaskablePPO
+
+EXAMPLE = str(Path(__file__).parents[1] / "examples" / "sb3_maskable_ppo.py")
+
+
+def test_maskable_ppo_learns_to_beat_random_play(capsys):
+    runpy.run_path(EXAMPLE, run_name="__main__")
+    wins = dict(re.findall(r"(\w+): wins ([\d.]+)", capsys.readouterr().out))
+    assert float(wins["learned"]) > float(wins["random"]) + 0.05
+
+
+def test_the_example_fails_if_nothing_is_learned(monkeypatch):
+    monkeypatch.setattr(MaskablePPO, "learn", lambda model, steps: model)
+    with pytest.raises(SystemExit, match="not clearly better"):
+        runpy.run_path(EXAMPLE, run_name="__main__")

@@ -1,0 +1,121 @@
+"""PolicyAgent, against what MaskablePPO itself would play."""
+
+import copy
+import os
+import pickle
+import random
+import runpy
+import sys
+
+import numpy as np
+import pytest
+import torch
+from sb3_contrib import MaskablePPO
+from stable_baselines3 import PPO
+from stable_baselines3.common.vec_env import VecNormalize
+
+import envs
+from agents.networks import network
+from train.sb3 import PolicyAgent, SeatVecEnv
+
+
+def trained(wrap=lambda env: env):
+    env = wrap(SeatVecEnv("pingvasion", 4, rounds=1))
+    settings = {"n_steps": 8, "batch_size": 32, "n_epochs": 1, "learning_rate": 0.01, "seed": 0}
+    return MaskablePPO("MlpPolicy", env, **settings).learn(32)
+
+
+def observed(game="pingvasion"):
+    step = envs.make_batch(game, 64, seed=0).reset()
+    return {"observation": step.observation, "action_mask": step.action_mask}
+
+
+def predicted(model, vectors, masks):
+    return model.predict(vectors, action_masks=masks, deterministic=True)[0]
+
+
+@pytest.fixture(scope="module")
+def model():
+    return trained()
+
+
+def test_it_gives_the_policys_own_distribution(model):
+    observation = observed()
+    vectors, masks = observation.values()
+    probabilities = PolicyAgent(model).probabilities(observation)
+    assert ((probabilities > 0) == masks).all()
+    actions, _, log_probabilities = model.policy(torch.tensor(vectors), action_masks=masks)
+    expected = log_probabilities.exp().detach()
+    np.testing.assert_allclose(probabilities[range(len(masks)), actions], expected, rtol=1e-5)
+    alone = {key: rows[3] for key, rows in observation.items()}
+    np.testing.assert_allclose(
+        PolicyAgent(model.policy).probabilities(alone), probabilities[3], 1e-5
+    )
+
+
+def test_deterministic_play_is_what_predict_gives(model):
+    probabilities = PolicyAgent(model, deterministic=True).probabilities(observed())
+    np.testing.assert_equal(probabilities, np.eye(45)[predicted(model, *observed().values())])
+
+
+def test_observations_are_scaled_as_in_training():
+    model, (vectors, masks) = trained(VecNormalize), observed().values()
+    normalizer = model.get_vec_normalize_env()
+    expected = predicted(model, normalizer.normalize_obs(vectors), masks)
+    assert (expected != predicted(model, vectors, masks)).any()
+    for agent in (PolicyAgent(model), PolicyAgent(model.policy, vec_normalize=normalizer)):
+        np.testing.assert_equal(agent.probabilities(observed()).argmax(axis=1), expected)
+
+
+def test_it_stays_as_it_was_when_training_goes_on():
+    model = trained(VecNormalize)
+    agent = PolicyAgent(model)
+    before = agent.probabilities(observed())
+    assert model.policy.training
+    model.learn(32)
+    assert not np.allclose(PolicyAgent(model).probabilities(observed()), before)
+    for same in (agent, copy.deepcopy(agent), pickle.loads(pickle.dumps(agent))):
+        np.testing.assert_equal(same.probabilities(observed()), before)
+
+
+def test_as_an_opponent_it_leaves_the_global_generators_alone(model):
+    def generators():
+        return random.getstate(), np.random.get_state(), torch.get_rng_state().numpy()  # noqa: NPY002
+
+    before = generators()
+    env = SeatVecEnv("pingvasion", 4, PolicyAgent(model), rounds=1)
+    env.reset()
+    assert any(env.step(env.action_masks().argmax(axis=1))[2].any() for _ in range(3))
+    np.testing.assert_equal(generators(), before)
+
+
+def test_its_module_alone_keeps_a_forked_worker_to_one_thread(monkeypatch):
+    hooks = []
+    monkeypatch.setattr(os, "register_at_fork", lambda after_in_child: hooks.append(after_in_child))
+    # As in a process that loaded no policy file; a real one would take seconds to start.
+    monkeypatch.delattr(network.__name__)
+    monkeypatch.delitem(sys.modules, network.__name__)
+    runpy.run_path(sys.modules[PolicyAgent.__module__].__file__)
+    with network.torch_threads(2):
+        for hook in hooks:
+            hook()
+        assert torch.get_num_threads() == 1
+
+
+def test_bad_input_says_what_is_wrong(model):
+    with pytest.raises(ValueError, match="MaskablePPO model or policy"):
+        PolicyAgent(PPO("MlpPolicy", SeatVecEnv("pingvasion", 1)))
+    with pytest.raises(ValueError, match="another game"):
+        PolicyAgent(model).probabilities(observed("voila_lours"))
+    idle = observed()
+    idle["action_mask"][5] = 0
+    with pytest.raises(ValueError, match="all zero"):
+        PolicyAgent(model).probabilities(idle)
+
+
+def test_a_diverged_policy_is_refused_even_without_torchs_checks(monkeypatch):
+    model = trained()
+    model.policy.action_net.bias.data.fill_(torch.nan)
+    monkeypatch.setattr(torch.distributions.Distribution, "_validate_args", False)
+    with pytest.raises(ValueError, match="NaN"):
+        PolicyAgent(model, deterministic=True).probabilities(observed())

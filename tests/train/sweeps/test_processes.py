@@ -1,0 +1,132 @@
+"""Real workers, killed in the middle of a run, end with the results of an unbroken sweep."""
+
+import contextlib
+import json
+import os
+import signal
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from importlib.util import find_spec
+
+import pytest
+import yaml
+
+from agents.networks.files import read_tensors
+from tests.ray_cluster import ray_cluster
+from tests.train.sweeps import tiny
+from train.sweep import main, sweep
+from train.sweeps.local import do_locally
+
+RUN = "duel/ppo/seed-0"
+
+
+class Bench:
+    def __init__(self, folder, policies=None):
+        """Policy files show that files travel, but cost the sweep's own process torch's import."""
+        settings, references = tiny.SETTINGS | {"checkpoint_seconds": 0}, []
+        settings["opponents"] = ["tests.train.sweeps.tiny:Opponent"]
+        if policies:
+            settings["opponents"].append(f"{policies[1]},greedy=false")
+            settings["init"] = str(policies[0].parent)
+            references.append({"agent": str(policies[0]), "name": "start", "games": 4})
+        self.folder, self.config, self.out = folder, folder / "config.yaml", folder / "out"
+        self.config.write_text(
+            yaml.safe_dump(tiny.config(settings=settings, references=references))
+        )
+        self.unbroken = sweep(self.config, folder / "unbroken")
+        self.trap = tiny.Trap(folder)
+
+    @contextlib.contextmanager
+    def caught_midway(self, *flags, environment=None):
+        """Gives the sweep's process, and the id of the worker that is held in `RUN`."""
+        self.trap.arm()
+        command = [sys.executable, "-m", "train.sweep", self.config, "--out", self.out, *flags]
+        with subprocess.Popen(
+            command, env=environment, stderr=subprocess.PIPE, text=True
+        ) as running:
+            try:
+                yield running, self.held_worker(lambda: running.poll() is not None)
+            finally:
+                self.trap.release()
+                running.kill()
+
+    def held_worker(self, has_ended):
+        worker = self.trap.caught(has_ended)
+        tiny.wait_until((self.out / RUN / "checkpoint.safetensors").exists)
+        self._first_row = self._log()[0]
+        return worker
+
+    def stored(self):
+        return json.loads((self.out / "sweep.json").read_text())
+
+    def check_as_unbroken(self):
+        assert self.stored() == self.unbroken and not self.unbroken["failures"]
+        unbroken = self.folder / "unbroken"
+        for file in (f"{RUN}/policy.safetensors", "duel/ppo/seed-1/evaluation.json"):
+            # A run that stays in the user's folder, for a factory's sake, names its whole path.
+            content = (self.out / file).read_bytes().replace(bytes(self.out), bytes(unbroken))
+            assert content == (unbroken / file).read_bytes()
+        # The row holds a time, so a run that began again would have another.
+        assert self._log()[0].tobytes() == self._first_row.tobytes()
+
+    def _log(self):
+        return read_tensors(self.out / RUN / "checkpoint.safetensors", "checkpoint", 10**9)[1][
+            "log"
+        ]
+
+
+@pytest.fixture
+def folder(tmp_path, done, monkeypatch):
+    monkeypatch.setenv(tiny.TRAP, str(tmp_path))
+    monkeypatch.setenv("PYTHONPATH", str(tiny.ROOT), prepend=os.pathsep)
+    return tmp_path
+
+
+def test_a_killed_worker_fails_its_own_run_alone(folder, policies, monkeypatch):
+    bench = Bench(folder, policies)
+    bench.trap.arm()
+    with monkeypatch.context() as patch, ThreadPoolExecutor(1) as thread:
+        patch.setattr("train.sweep.do_locally", do_locally)
+        command = [str(bench.config), "--out", str(bench.out), "--workers", "2"]
+        running = thread.submit(main, command)
+        try:
+            os.kill(bench.held_worker(running.done), signal.SIGKILL)
+        finally:
+            bench.trap.release()
+        with pytest.raises(SystemExit, match="1 failed"):
+            running.result(tiny.PATIENCE)
+    assert bench.stored()["failures"] == [
+        {"path": RUN, "error": "its worker was killed by signal 9"}
+    ]
+    sweep(bench.config, bench.out)
+    bench.check_as_unbroken()
+
+
+@pytest.mark.parametrize(
+    ("number", "status"), [(signal.SIGTERM, 130), (signal.SIGKILL, -signal.SIGKILL)]
+)
+def test_workers_end_with_their_sweep(folder, number, status):
+    bench = Bench(folder)
+    with bench.caught_midway("--workers", "1") as (running, _):
+        running.send_signal(number)
+        bench.trap.release()
+        # The worker shares this pipe, which therefore closes only when it too has ended.
+        _, said = running.communicate(timeout=tiny.PATIENCE)
+    assert running.returncode == status and "Traceback" not in said
+    assert not (bench.out / "duel/ppo/seed-1").exists()
+    sweep(bench.config, bench.out)
+    bench.check_as_unbroken()
+
+
+@pytest.mark.skipif(find_spec("ray") is None, reason="needs the extra `ray`")
+def test_two_ray_nodes_survive_a_killed_worker(folder, policies):
+    bench = Bench(folder, policies)
+    with (
+        ray_cluster(nodes=2) as (address, environment, _),
+        bench.caught_midway("--ray", address, environment=environment) as (running, worker),
+    ):
+        os.kill(worker, signal.SIGKILL)
+        _, said = running.communicate(timeout=tiny.PATIENCE)
+    assert running.returncode == 0, said
+    bench.check_as_unbroken()

@@ -1,0 +1,36 @@
+"""`zoobreak COMMAND`, which works where a user's own train.py hides `python -m train.COMMAND`."""
+
+import argparse
+import sys
+from importlib import import_module
+from pathlib import Path
+
+_COMMANDS = {
+    "ppo": "train a policy",
+    "evaluate": "score an agent",
+    "tournament": "play agents against each other",
+    "exploit": "measure what a best response gains",
+    "sweep": "run a grid of tasks, settings and seeds",
+    "play": "play in the terminal",
+    "replay": "turn a record into a page or a GIF",
+}
+
+
+def main() -> None:
+    listing = "\n".join(f"  {name:<12}{purpose}" for name, purpose in _COMMANDS.items())
+    parser = argparse.ArgumentParser(
+        prog="zoobreak",
+        epilog=f"commands (each takes --help):\n{listing}",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("command", choices=_COMMANDS)
+    command = parser.parse_args(sys.argv[1:2]).command
+    module = import_module(f".{command}", __package__)
+    # As under `python -m`, a user's own agent may lie in the current folder. It joins the path
+    # last, and after our packages are loaded, so that nothing there hides one.
+    sys.path.append(str(Path.cwd()))
+    module.main(sys.argv[2:])
+
+
+if __name__ == "__main__":
+    main()

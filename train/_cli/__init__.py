@@ -1,1 +1,0 @@
-"""Private: what the commands share."""

@@ -1,1 +1,0 @@
-"""Private: a person at the terminal, in a game with agents."""

@@ -1,1 +1,0 @@
-"""Private: self-play PPO, and the folder in which a run lives."""

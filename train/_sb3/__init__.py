@@ -1,1 +1,0 @@
-"""The adapters that `train.sb3` exports."""

@@ -1,1 +1,0 @@
-"""Private: planning, running and reporting a sweep."""

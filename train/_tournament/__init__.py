@@ -1,1 +1,0 @@
-"""Private: the matches, ratings and files of a tournament."""

@@ -1,0 +1,80 @@
+"""The flags that all commands share."""
+
+import argparse
+import difflib
+import io
+import sys
+from collections.abc import Iterable
+from typing import Any, NoReturn
+
+from agents.loading import read_task, remembered_task
+from envs.engine.registry import GAMES
+from envs.inputs.errors import InputError, printable, quoted
+from envs.inputs.names import normalised
+from train.console.exits import BAD_INPUT
+
+DEFAULT_GAME = "pingvasion"
+
+
+class Parser(argparse.ArgumentParser):
+    def __init__(self, command: str, description: str | None) -> None:
+        super().__init__(f"python -m train.{command}", description=description, allow_abbrev=False)
+
+    def add_task_flags(self, meaning: str | None = None) -> None:
+        """`--game`, `--players`, `--rule` and `--seed`. Each is None or empty if not given."""
+        add = self.add_argument_group("common flags", meaning).add_argument
+        add("--game", help=" or ".join(GAMES))
+        add("--players", metavar="N", help="the number of players")
+        add(
+            "--rule",
+            metavar="NAME=VALUE",
+            action="append",
+            default=[],
+            help="a rule option, such as paws=2 or tiles=8,6,3,3 (repeatable)",
+        )
+        add("--seed", metavar="N", help="fixes all randomness")
+
+    def parse_args(self, args: Any = None, namespace: Any = None) -> Any:
+        if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.encoding.lower() != "utf-8":
+            sys.stdout.reconfigure(errors="replace")  # From --help on, a sign may be beyond it.
+        given, unknown = self.parse_known_args(args, namespace)
+        if unknown:
+            flags = [a.option_strings[-1] for a in self._actions if _is_listed_flag(a)]
+            nearest = difflib.get_close_matches(unknown[0].partition("=")[0], flags, n=1)
+            hint = f" Did you mean {nearest[0]}?" if nearest else ""
+            self.error(f"unknown argument {quoted(unknown[0])}.{hint} Valid: {', '.join(flags)}")
+        return given
+
+    def error(self, message: str) -> NoReturn:
+        self.exit(BAD_INPUT, f"error: {printable(message)}\nSee {self.prog} --help\n")
+
+
+def _is_listed_flag(action: argparse.Action) -> bool:
+    return bool(action.option_strings) and action.help != argparse.SUPPRESS
+
+
+def given_rules(arguments: argparse.Namespace) -> dict[str, Any]:
+    """The options that `--rule` and `--players` set, not yet validated."""
+    pairs = list(arguments.rule)
+    if arguments.players is not None:
+        pairs.append(f"num_players={arguments.players}")
+    rules: dict[str, Any] = {}
+    for pair in pairs:
+        name, equals, value = pair.partition("=")
+        if not equals:
+            raise InputError(f"--rule takes NAME=VALUE, such as paws=2, not {quoted(pair)}")
+        if normalised(name) in map(normalised, rules):
+            raise InputError(f"the option {quoted(name)} is given twice")
+        rules[name] = value
+    return rules
+
+
+def chosen_task(
+    arguments: argparse.Namespace, agent_names: Iterable[str] = ()
+) -> tuple[str, dict[str, Any]]:
+    """The game and all its options: by the flags, then by the first policy file among the names."""
+    names = list(agent_names)
+    remembered = next(filter(None, map(remembered_task, names)), None)
+    name = arguments.game or (remembered[0] if remembered else DEFAULT_GAME)
+    game, options = read_task(name, given_rules(arguments), names)
+    return game.name, options.plain()

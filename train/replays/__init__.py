@@ -1,0 +1,1 @@
+"""A recorded game as text, as a GIF or as a page."""

@@ -1,0 +1,1 @@
+"""A training run: its settings and presets, its folder, checkpoints, logs and signals."""

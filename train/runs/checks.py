@@ -1,0 +1,42 @@
+"""What a run needs beyond valid settings, checked before anything is written."""
+
+import warnings
+
+from agents.loading import as_agent, find_source, weights_hash
+from envs.inputs.errors import InputError, quoted
+from train.runs.settings import PAST, SELF, Settings
+
+
+def check_runnable(settings: Settings) -> None:
+    opponent_hashes(settings)  # Each must load.
+    if settings.device not in ("cpu", "auto"):
+        _check_device(settings.device)
+
+
+def opponent_hashes(settings: Settings) -> list[str | None]:
+    """Of the fixed opponents' weights; None for one that has none."""
+    game, options = settings.found_game, settings.options
+    with warnings.catch_warnings(action="ignore"):  # Training loads them again, and warns.
+        return [weights_hash(as_agent(name, game, options)) for name in _fixed_opponents(settings)]
+
+
+def users_factories(settings: Settings) -> list[str]:
+    """The opponents for which a module would be imported."""
+    names = _fixed_opponents(settings)
+    return [name for name in names if find_source(name, settings.found_game).is_users]
+
+
+def _fixed_opponents(settings: Settings) -> list[str]:
+    return [name for name in settings.opponents if name not in (SELF, PAST)]
+
+
+def _check_device(device: str) -> None:
+    import torch
+
+    try:
+        torch.ones(1, device=device).item()
+    except Exception as error:  # Each backend has an error of its own.
+        cause = str(error).strip().splitlines()[0][:160]
+        raise InputError(
+            f"torch cannot use the device {quoted(device)}; try cpu. {cause}"
+        ) from None

@@ -1,0 +1,148 @@
+"""From presets, a config file and overrides to the settings of a run."""
+
+import os
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from agents.loading import find_source
+from agents.networks.files import read_header
+from agents.networks.pretrained import pretrained_file
+from envs.engine.game import Game
+from envs.engine.registry import find_game
+from envs.inputs.errors import InputError, printable, quoted
+from envs.inputs.files import PathLike, read_yaml
+from envs.inputs.names import choose
+from envs.inputs.validation import check_format
+from train.console.arguments import DEFAULT_GAME
+from train.runs.settings import FORMAT, PAST, SELF, Settings
+
+PRESETS = Path(__file__).parents[2] / "configs"  # by its path, as users have a `configs` too
+
+
+def find_config(name: PathLike, folders: tuple[str, ...] = ("", "pretrained")) -> Path:
+    """A file, or the preset in these folders of configs/ that has this name within the first."""
+    path = Path(name)
+    if path.is_file():
+        return path
+    presets = {
+        preset.relative_to(PRESETS / folders[0]).with_suffix("").as_posix(): preset
+        for folder in folders
+        for preset in sorted((PRESETS / folder).glob("*.yaml"))
+    }
+    try:
+        return presets[choose(os.fspath(name).removesuffix(".yaml"), presets, "preset")]
+    except InputError as error:
+        raise InputError(f"no file {printable(path)}, and {error}") from None
+
+
+def read_config(path: Path) -> dict[str, Any]:
+    """The file's settings under their own names, with values not yet validated."""
+    stored = read_yaml(path)
+    if not isinstance(stored, dict):
+        raise InputError(
+            f"{printable(path)}: a config is lines of `key: value`, not {quoted(stored)}"
+        )
+    check_format(stored, FORMAT, path)
+    try:
+        return Settings.with_known_keys(stored)
+    except InputError as error:
+        raise InputError(f"{printable(path)}: {error}") from None
+
+
+def resolve(config: PathLike | None, overrides: Mapping[str, Any]) -> Settings:
+    """The task's default preset, under the config, under the overrides."""
+    overrides = Settings.with_known_keys(overrides)
+    if config is None:
+        return _layered({}, overrides)
+    path = find_config(config)
+    stored = read_config(path)
+    try:
+        return _layered(stored, overrides)
+    except InputError as error:
+        with_flags = " with the given flags" if overrides else ""
+        raise InputError(f"{printable(path)}{with_flags}: {error}") from None
+
+
+def resumed(stored: Settings, layers: list[dict[str, Any]]) -> Settings:
+    """A run's own settings under those given again. It needs no preset and no `init` file."""
+    given = {name: value for layer in layers for name, value in layer.items()}
+    if find_game(given.get("game", stored.game)).name != stored.game:
+        raise InputError(f"a resumed run keeps its settings: its game is {stored.game}")
+    rules = _merged_rules(stored.found_game, [stored.rules, *(one.get("rules") for one in layers)])
+    if _is_pretrained(given.get("init")):
+        given["init"] = pretrained_file(stored.game, rules)
+    settings = Settings.read(stored.plain() | given | {"game": stored.game, "rules": rules})
+    if _real(settings.init) == _real(stored.init):
+        settings = settings.model_copy(update={"init": stored.init})
+    if changed := stored.differences(settings):
+        raise InputError(f"a resumed run keeps its settings: {changed}")
+    return anchored(settings) if "opponents" in given else settings
+
+
+def anchored(settings: Settings) -> Settings:
+    """With whole paths to its policy files, so that the run resumes and repeats from any folder."""
+
+    def whole(name: str) -> str:
+        source = None if name in (SELF, PAST) else find_source(name, settings.found_game)
+        if source is None or source.is_users or "path" not in source.settings:
+            return name
+        return str(Path(name).absolute())
+
+    init = settings.init and str(Path(settings.init).absolute())
+    opponents = tuple(map(whole, settings.opponents))
+    return settings.model_copy(update={"init": init, "opponents": opponents})
+
+
+def _is_pretrained(init: object) -> bool:
+    """As for an agent, the name wins over a file, which `./pretrained` reaches."""
+    return isinstance(init, str) and init.strip().lower() == "pretrained"
+
+
+def _real(path: str | None) -> str | None:
+    return path and os.path.realpath(path)
+
+
+def _layered(stored: dict[str, Any], overrides: dict[str, Any]) -> Settings:
+    given, layers = stored | overrides, [stored.get("rules"), overrides.get("rules")]
+    if _is_pretrained(given.get("init")):
+        game = find_game(given.get("game", DEFAULT_GAME))
+        given["init"] = pretrained_file(game.name, _merged_rules(game, layers))
+    start = read_header(Path(str(given["init"]))) if given.get("init") else None
+    game = find_game(given.get("game", start.game if start else DEFAULT_GAME))
+    if start and start.game != game.name:
+        raise InputError(f"init is a policy for another game: {start.game}, not {game.name}")
+    options = _merged_rules(game, [start and start.options, *layers])
+    given |= {"game": game.name, "rules": options}
+    if start:
+        given = {"width": start.width, "depth": start.depth} | given
+    settings = Settings.read(_default_preset(game.name, options) | given)
+    if start and (settings.width, settings.depth) != (start.width, start.depth):
+        raise InputError(f"init needs width {start.width} and depth {start.depth}, as it has")
+    return settings
+
+
+def _merged_rules(game: Game, layers: list[Any]) -> dict[str, Any]:
+    rules: dict[str, Any] = {}
+    for layer in filter(None, layers):
+        if not isinstance(layer, Mapping):
+            raise InputError(f"rules must be lines of `option: value`, not {quoted(layer)}")
+        rules |= game.options.with_known_keys(layer)
+    return game.options.read(rules).plain()
+
+
+@cache
+def _default_presets() -> list[dict[str, Any]]:
+    return [read_config(path) for path in sorted(PRESETS.glob("*.yaml"))]
+
+
+def _default_preset(game: str, options: dict[str, Any]) -> dict[str, Any]:
+    """Of the game's presets whose rules all hold, the one that states most."""
+
+    def fits(preset: dict[str, Any]) -> bool:
+        rules = preset.get("rules", {})
+        return preset["game"] == game and all(str(options[k]) == v for k, v in rules.items())
+
+    presets = filter(fits, _default_presets())
+    return max(presets, key=lambda preset: len(preset.get("rules", {})), default={})

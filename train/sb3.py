@@ -1,6 +1,0 @@
-"""Stable-Baselines3: a `VecEnv` of one seat against any agents, and a policy as an agent."""
-
-from train._sb3.policy_agent import PolicyAgent
-from train._sb3.vec_env import SeatVecEnv
-
-__all__ = ["PolicyAgent", "SeatVecEnv"]

@@ -1,0 +1,103 @@
+"""A MaskablePPO policy as an agent."""
+
+import copy
+import hashlib
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import torch
+from gymnasium.spaces import Box, Discrete
+from sb3_contrib import MaskablePPO
+from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
+from stable_baselines3.common.vec_env import VecNormalize
+
+import agents.networks.network  # noqa: F401  # It keeps torch from hanging in a forked worker.
+from envs.engine.game import Array
+from envs.inputs.errors import InputError, quoted
+
+
+class PolicyAgent:
+    """A frozen copy of a MaskablePPO model or policy, which further training does not change.
+
+    It samples, or if `deterministic` plays its likeliest action. Observations are scaled as
+    `vec_normalize` scales them now (default: the model's own `VecNormalize`, if it has one).
+    """
+
+    def __init__(
+        self,
+        model: MaskablePPO | MaskableActorCriticPolicy,
+        *,
+        deterministic: bool = False,
+        vec_normalize: VecNormalize | None = None,
+    ) -> None:
+        if isinstance(model, MaskablePPO):
+            vec_normalize = vec_normalize or model.get_vec_normalize_env()
+            model = model.policy
+        self._policy = _frozen(model)
+        self._deterministic = deterministic
+        self._scaling = _scaling(vec_normalize)
+        digest = hashlib.sha256(b"".join(np.asarray(part).tobytes() for part in self._scaling))
+        for weights in self._policy.state_dict().values():
+            digest.update(weights.cpu().numpy().tobytes())
+        self._provenance = {
+            "settings": {"deterministic": deterministic},
+            "sha256": digest.hexdigest(),
+        }
+
+    def probabilities(self, observation: Mapping[str, Any]) -> Array:
+        """A distribution over actions, 0 where masked, for one observation or a batch."""
+        vectors, masks = self._checked(observation)
+        if self._scaling:
+            mean, deviation, limit = self._scaling
+            vectors = np.clip((vectors - mean) / deviation, -limit, limit)
+        inputs = torch.tensor(np.atleast_2d(vectors).astype(np.float32), device=self._policy.device)
+        with torch.no_grad():
+            masked: Any = self._policy.get_distribution(inputs, np.atleast_2d(masks))
+        probabilities = masked.distribution.probs.cpu().numpy().reshape(masks.shape)
+        if np.isnan(probabilities).any():  # With torch's own checks off, argmax would hide it.
+            raise InputError("the policy gives NaN probabilities: has its training diverged?")
+        if self._deterministic:
+            return np.eye(masks.shape[-1])[probabilities.argmax(axis=-1)]  # type: ignore[no-any-return]
+        return probabilities.astype(np.float64)  # type: ignore[no-any-return]
+
+    def _checked(self, observation: Mapping[str, Any]) -> tuple[Array, Array]:
+        if not isinstance(observation, Mapping) or {"observation", "action_mask"} - {*observation}:
+            raise InputError("an observation is a dict with the keys 'observation', 'action_mask'")
+        vectors = np.asarray(observation["observation"])
+        masks = np.array(observation["action_mask"], bool)
+        size, actions = self._policy.observation_space.shape, self._policy.action_net.out_features
+        batch = vectors.shape[:-1]
+        if len(batch) > 1 or vectors.shape[-1:] != size or masks.shape != (*batch, actions):
+            raise InputError(
+                f"this policy takes observations of shape {size} and masks of shape ({actions},), "
+                f"or a batch of them, not {vectors.shape} and {masks.shape}. "
+                "Was it trained for another game?"
+            )
+        if not masks.any(axis=-1).all():  # sb3-contrib would silently play any action.
+            raise InputError("the action mask is all zero: this seat is not to move")
+        return vectors, masks
+
+
+def _frozen(policy: object) -> MaskableActorCriticPolicy:
+    if not isinstance(policy, MaskableActorCriticPolicy):
+        raise InputError(f"PolicyAgent takes a MaskablePPO model or policy, not {quoted(policy)}")
+    if not isinstance(policy.observation_space, Box) or type(policy.action_space) is not Discrete:
+        raise InputError(
+            "PolicyAgent needs the flat observations and discrete actions of SeatVecEnv or "
+            f"envs.make_single, not {quoted(policy.observation_space)} "
+            f"and {quoted(policy.action_space)}"
+        )
+    # The latest distribution holds an autograd graph, which cannot be copied.
+    left_behind = (policy.optimizer, getattr(policy.action_dist, "distribution", None))
+    frozen = copy.deepcopy(policy, {id(part): None for part in left_behind})
+    frozen.set_training_mode(False)
+    return frozen
+
+
+def _scaling(normalizer: VecNormalize | None) -> tuple[Any, ...]:
+    """The mean, deviation and clipping limit of observations, or nothing."""
+    if normalizer is None or not normalizer.norm_obs:
+        return ()
+    moments: Any = normalizer.obs_rms
+    return moments.mean.copy(), np.sqrt(moments.var + normalizer.epsilon), normalizer.clip_obs

@@ -1,0 +1,214 @@
+"""`envs.make_vector` behind Stable-Baselines3's own vector interface."""
+
+import os
+import warnings
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium.vector import AutoresetMode
+from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices
+
+import envs
+from agents.loading import as_agent
+from envs.engine.game import Array, Game, Options
+from envs.engine.registry import find_game
+from envs.engine.rng import MAX_SEED, checked_seed
+from envs.inputs.errors import InputError, quoted
+from envs.inputs.validation import whole_number
+from envs.views.checks import reset_script
+from envs.views.records import write_record
+
+Info = dict[str, Any]
+
+#: What a game of `make_single` has, and its name in the vector view, where all games share it.
+_SHARED = {
+    "observation_space": "single_observation_space",
+    "action_space": "single_action_space",
+    "state_space": "state_space",
+    "render_mode": "render_mode",
+    "metadata": "metadata",
+    "spec": "spec",
+}
+_METHODS = ("action_masks", "state", "record", "render", "get_wrapper_attr")
+
+
+class SeatVecEnv(VecEnv):
+    """One seat in each of `num_envs` games: a `DummyVecEnv` over `envs.make_single`, but fast.
+
+    `others` is an agent or its name, or a list of these from the left neighbour on (default:
+    random play). `seat` is drawn for each game unless it is given.
+    """
+
+    def __init__(
+        self,
+        game: str,
+        num_envs: int,
+        others: Any = None,
+        seat: int | None = None,
+        *,
+        render_mode: str | None = None,
+        illegal_action: str = "lose",
+        version: int = 0,
+        **rules: Any,
+    ) -> None:
+        found = find_game(game, version)
+        self._view = view = envs.make_vector(
+            game,
+            num_envs,
+            _loaded(others, found, found.options.read(rules, found.name)),
+            seat,
+            autoreset_mode=AutoresetMode.SAME_STEP,
+            render_mode=render_mode,
+            illegal_action=illegal_action,
+            version=version,
+            **rules,
+        )
+        self._actions: Array | None = None
+        self._user_attributes: list[dict[str, Any]] = [{} for _ in range(view.num_envs)]
+        super().__init__(view.num_envs, view.single_observation_space, view.single_action_space)
+        self.metadata = view.metadata
+
+    def seed(self, seed: int | None = None) -> Sequence[int | None]:
+        """From the next reset on, game `i` plays as `make_single` does with `seed + i`."""
+        highest = MAX_SEED - self.num_envs + 1
+        if seed is None:  # The base class would draw from NumPy's global generator.
+            seed = checked_seed(None) % highest
+        return super().seed(whole_number("seed", seed, 0, highest))
+
+    def set_options(self, options: list[Info] | Info | None = None) -> None:
+        """Options for the next reset. Scripted chance must be the same in all games."""
+        each = options if isinstance(options, list) else [options] * self.num_envs
+        if len(each) != self.num_envs:
+            raise InputError(f"options must be one dict or {self.num_envs}, not {len(each)}")
+        scripts = {reset_script(one, self._view._games).tobytes() for one in each}
+        if len(scripts) > 1:
+            raise InputError(
+                "all games of a SeatVecEnv share their scripted chance. "
+                "To script each apart, use a DummyVecEnv over envs.make_single."
+            )
+        super().set_options([dict(one or {}) for one in each])
+
+    def reset(self) -> Array:
+        seeds: Any = self._seeds  # None for a game that keeps its stream
+        observations, infos = self._view.reset(seed=seeds, options=self._options[0])
+        self._reset_seeds()
+        self._reset_options()
+        self._actions = None
+        self.reset_infos = _by_game(infos, slice(None))
+        return observations
+
+    def step_async(self, actions: Array) -> None:
+        self._actions = np.array(actions)
+
+    def step_wait(self) -> tuple[Array, Array, Array, list[Info]]:
+        actions, self._actions = self._actions, None
+        if actions is None:
+            raise RuntimeError("call step_async() before step_wait()")
+        observations, rewards, ended, _, columns = self._view.step(actions)
+        infos = _by_game(columns, slice(None))
+        if ended.any():
+            # A finished game reports its last step, and its new deal goes to `reset_infos`.
+            rows = np.flatnonzero(ended)
+            for row, final in zip(rows, _by_game(columns["final_info"], rows), strict=True):
+                self.reset_infos[row] = infos[row]
+                infos[row] = final | {"terminal_observation": columns["final_obs"][row]}
+        for info in infos:
+            info["TimeLimit.truncated"] = False
+        return observations, rewards.astype(np.float32), ended, infos
+
+    def action_masks(self) -> Array:
+        """The legal actions of all games as booleans."""
+        return self._view.action_masks()
+
+    def get_images(self) -> Sequence[Array | None]:
+        if self.render_mode != "rgb_array":
+            warnings.warn("get_images() needs render_mode='rgb_array'", stacklevel=2)
+            return [None] * self.num_envs
+        return list(self._view.render())
+
+    def close(self) -> None:
+        self._view.close()
+
+    def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
+        return [self._attribute(row, attr_name) for row in self._rows(indices)]
+
+    def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
+        """Keeps a value of the caller's own with these games."""
+        if attr_name in (*_SHARED, *_METHODS, *type(self._view._games.options).model_fields):
+            raise AttributeError(f"{quoted(attr_name)} is fixed when a SeatVecEnv is made")
+        for row in self._rows(indices):
+            self._user_attributes[row][attr_name] = value
+
+    def env_method(
+        self,
+        method_name: str,
+        *method_args: Any,
+        indices: VecEnvIndices = None,
+        **method_kwargs: Any,
+    ) -> list[Any]:
+        if method_name in ("action_masks", "state"):  # One compiled call serves all games.
+            answers = getattr(self._view, method_name)(*method_args, **method_kwargs)
+            return list(answers if indices is None else answers[self._rows(indices)])
+        methods = self.get_attr(method_name, indices)
+        return [method(*method_args, **method_kwargs) for method in methods]
+
+    def env_is_wrapped(
+        self, wrapper_class: type[gymnasium.Wrapper[Any, Any, Any, Any]], indices: Any = None
+    ) -> list[bool]:
+        return [False for _ in self._rows(indices)]
+
+    def _rows(self, indices: Any) -> list[int]:
+        rows = range(len(self._user_attributes))
+        if indices is None:
+            return list(rows)
+        return [rows[index] for index in (indices if np.iterable(indices) else [indices])]
+
+    def _attribute(self, row: int, name: str) -> Any:
+        if name in _SHARED:
+            return getattr(self._view, _SHARED[name])
+        if name in _METHODS:
+            return partial(getattr(self, f"_{name}_of"), row)
+        if name in self._user_attributes[row]:
+            return self._user_attributes[row][name]
+        valid = ", ".join([*_SHARED, *_METHODS, *self._user_attributes[row]])
+        raise AttributeError(f"a game of a SeatVecEnv has no {quoted(name)}. It has: {valid}")
+
+    def _action_masks_of(self, row: int) -> Any:
+        return self._view.action_masks()[row]
+
+    def _state_of(self, row: int) -> Any:
+        return self._view.state()[row]
+
+    def _record_of(self, row: int) -> Info:
+        self._view._require_reset("record")
+        return write_record(self._view._games, row)
+
+    def _render_of(self, row: int) -> Any:
+        if self.render_mode == "human" and row:  # The one window shows the first game.
+            return None
+        return self._view._render(row)
+
+    _get_wrapper_attr_of = _attribute
+
+
+def _loaded(others: Any, game: Game, options: Options) -> Any:
+    """Each distinct agent is loaded once, and so is asked once for all its seats."""
+    if not isinstance(others, list | tuple):
+        return None if others is None else as_agent(others, game, options)
+    keys = [other if isinstance(other, str | os.PathLike) else id(other) for other in others]
+    distinct = dict(zip(keys, others, strict=True))
+    loaded = {key: as_agent(other, game, options) for key, other in distinct.items()}
+    return [loaded[key] for key in keys]
+
+
+def _by_game(columns: dict[str, Array], rows: Array | slice) -> list[Info]:
+    """From Gymnasium's dict of arrays to a dict for each game, as `make_single` gives it."""
+    kept = {
+        key: list(column[rows]) if column.ndim > 1 else column[rows].tolist()
+        for key, column in columns.items()
+        if not key.startswith(("_", "final_"))
+    }
+    return [dict(zip(kept, values, strict=True)) for values in zip(*kept.values(), strict=True)]

@@ -1,0 +1,1 @@
+"""The matches and the files of a tournament."""

@@ -1,0 +1,102 @@
+"""Playing every entrant against, or with, every other."""
+
+from collections.abc import Mapping
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from agents.evaluation import ratings
+from agents.evaluation.deals import Deals, chunks
+from agents.evaluation.matches import Match, Roster
+from agents.evaluation.statistics import OVER_DEALS, Sample, share_interval
+from agents.progress import Advance, progress_bar
+
+FORMAT = 1
+
+
+class _Cell:
+    """One agent among copies of another."""
+
+    def __init__(self, match: Match, seed: int) -> None:
+        self.match, self.shares, self.unwon = match, Sample(), Sample()
+        self.resampled = ratings.Resampled(seed, columns=3)
+
+    def add(self, shares: Any) -> None:
+        """`shares[deal, seat, place]`, with the lone agent in place 0."""
+        own, others = shares[:, :, 0].mean(axis=1), shares[:, :, 1:].sum(axis=2).mean(axis=1)
+        self.shares.add(own)
+        self.unwon.add((~shares.any(axis=2)).mean(axis=1))
+        self.resampled.add(np.column_stack([own, others, np.ones(len(own))]))
+
+    def row(self) -> dict[str, Any]:
+        return {
+            "games": self.shares.count * self.match.rotations,
+            "deals": self.shares.count,
+            "win_rate": self.shares.mean,
+            "ci95": list(share_interval(self.shares)),
+            "nobody_wins": self.unwon.mean,
+        }
+
+
+def play_tournament(
+    roster: Roster, entrants: Mapping[str, Any], games: int, seed: int, progress: bool
+) -> dict[str, Any]:
+    options, names, agents = roster.options, list(entrants), list(entrants.values())
+    cells = {
+        (i, j): _Cell(roster.match(agents[i], agents[j]), seed)
+        for i, j in product(range(len(agents)), repeat=2)
+        if i != j or options.cooperative
+    }
+    # With two players, both ways round are the same games.
+    mirrored = options.num_players == 2
+    played = [(i, j) for i, j in cells if i <= j or not mirrored]
+    total = sum(_games(cells[pair].match, games) for pair in played)
+    with progress_bar("tournament", total, progress) as advance:
+        for i, j in played:
+            mirror = cells[j, i] if mirrored and i != j else None
+            _play(cells[i, j], mirror, games, seed, advance)
+
+    sums = np.zeros((3, 1 + ratings.RESAMPLES, len(agents), len(agents)))
+    for (i, j), cell in cells.items():
+        sums[:, :, i, j] = cell.resampled.sums.T
+    own, others, deals = sums
+    if options.cooperative:
+        rated = ratings.cross_play_ratings(own, deals, seed)
+    elif mirrored:  # `others` would count each game a second time.
+        rated = ratings.luce_ratings(own, np.zeros_like(others), options.num_players, seed)
+    else:
+        rated = ratings.luce_ratings(own, others, options.num_players, seed)
+    return {
+        "format": FORMAT,
+        "game": roster.game.name,
+        "version": roster.game.version,
+        "options": options.plain(),
+        "seed": seed,
+        "cooperative": options.cooperative,
+        "agents": names,
+        "descriptions": [dict(roster.load(agent)._description) for agent in agents],
+        "interval": OVER_DEALS,
+        "results": [
+            {"agent": names[i], "against": names[j], **cell.row()} for (i, j), cell in cells.items()
+        ],
+        "rating_method": ratings.CROSS_PLAY if options.cooperative else ratings.LUCE,
+        "rating_interval": ratings.BOOTSTRAP,
+        "ratings": [
+            {"agent": names[i], "rating": float(rated[i, 0]), "ci95": rated[i, 1:].tolist()}
+            for i in np.argsort(-rated[:, 0], kind="stable")
+        ],
+    }
+
+
+def _games(match: Match, games: int) -> int:
+    return match.deals_for(games) * match.rotations
+
+
+def _play(cell: _Cell, mirror: _Cell | None, games: int, seed: int, advance: Advance) -> None:
+    for numbers in chunks(0, cell.match.deals_for(games)):
+        shares = Deals(cell.match, seed, numbers).play()
+        cell.add(shares)
+        if mirror:
+            mirror.add(shares[:, ::-1, ::-1])
+        advance(len(numbers) * cell.match.rotations)

@@ -1,0 +1,78 @@
+"""A tournament's tables, for the terminal, for Markdown and as CSV."""
+
+import csv
+import io
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from envs.inputs.errors import csv_text
+from train.console.evaluation import task_title
+from train.console.tables import Document, Table, markdown_table, print_line, print_table
+
+
+def grid(document: Document) -> list[list[Any]]:
+    """`results` as a square in the order of `ranked`, with None where no match was played."""
+    cells = {(row["agent"], row["against"]): row for row in document["results"]}
+    return [[cells.get((one, many)) for many in ranked(document)] for one in ranked(document)]
+
+
+def ranked(document: Document) -> list[str]:
+    return [row["agent"] for row in document["ratings"]]
+
+
+def column_role(document: Document) -> str:
+    others = document["options"]["num_players"] - 1
+    role = "partner" if document["cooperative"] else "opponent"
+    return role if others == 1 else f"{others} {role}s"
+
+
+def print_tournament(document: Document) -> None:
+    print_line(task_title(document))
+    for table in _tables(document):
+        print_line(table.caption)
+        print_table(table.header, table.rows)
+
+
+def as_markdown(document: Document) -> str:
+    lines = [f"# {task_title(document)}"]
+    for table in _tables(document):
+        lines += markdown_table(table)
+    return "\n".join(lines) + "\n"
+
+
+def as_csv(rows: Sequence[Mapping[str, Any]]) -> str:
+    """`results` or `ratings`, with the interval in two columns."""
+    flat = [
+        {key: csv_text(v) if isinstance(v, str) else v for key, v in row.items() if key != "ci95"}
+        | dict(zip(("ci95_low", "ci95_high"), row["ci95"], strict=True))
+        for row in rows
+    ]
+    text = io.StringIO()
+    writer = csv.DictWriter(text, list(flat[0]))
+    writer.writeheader()
+    writer.writerows(flat)
+    return text.getvalue()
+
+
+def _tables(document: Document) -> list[Table]:
+    names, cells = ranked(document), grid(document)
+
+    def square(caption: str, form: str) -> Table:
+        rows = [
+            [name, *(form.format_map(cell) if cell else "" for cell in row)]
+            for name, row in zip(names, cells, strict=True)
+        ]
+        return Table(caption, ["agent", *names], rows)
+
+    word = "with" if document["cooperative"] else "against"
+    caption = f"Win rate of the row {word} the column as its {column_role(document)} (95% interval)"
+    tables = [square(caption, "{win_rate:.3f} ({ci95[0]:.3f}–{ci95[1]:.3f})")]
+    if not document["cooperative"] and any(row["nobody_wins"] for row in document["results"]):
+        tables.append(square("Share of those games that nobody won", "{nobody_wins:.3f}"))
+    number = "{:.3f}" if document["cooperative"] else "{:+.0f}"
+    ratings = [
+        [row["agent"], number.format(row["rating"]), " to ".join(map(number.format, row["ci95"]))]
+        for row in document["ratings"]
+    ]
+    caption = f"Ratings: {document['rating_method']}"
+    return [*tables, Table(caption, ["agent", "rating", "95% interval"], ratings)]
