@@ -1,21 +1,27 @@
-# `make` runs every example, and `make NAME` runs NAME.py. Each fails unless it beats random play.
+# `make` runs every script here and the tests of other libraries. `make NAME` runs NAME.py.
 
 PYTHON ?= python3
-VENV := .venv-examples
-RUN := cd .. && OMP_NUM_THREADS=1 $(VENV)/bin/python
-LOCAL := sb3_maskable_ppo pytorch_recurrent torchrl_ppo tianshou_dqn
+ROOT := $(abspath ..)
+VENV := ../.venv-examples
+python := "$(ROOT)/.venv-examples/bin/python"
+SCRIPTS := $(basename $(wildcard *.py))
+export OMP_NUM_THREADS := 1
 
-.PHONY: all $(LOCAL) rllib_ppo
-all: $(LOCAL) rllib_ppo
+.PHONY: all test $(SCRIPTS)
+all: $(SCRIPTS) test
 
-$(LOCAL): ../$(VENV)/installed
-	$(RUN) examples/$@.py
+# An empty folder shows that a script needs the installed package and nothing else.
+$(SCRIPTS): $(VENV)/installed
+	@folder=$$(mktemp -d) && trap 'rm -rf "$$folder"' EXIT && cd "$$folder" && echo $@.py && \
+	$(LAUNCHER) $(python) "$(CURDIR)/$@.py"
 
 # The example only joins a cluster. This one stays on loopback, and ends with the example.
-rllib_ppo: ../$(VENV)/installed
-	$(RUN) -m tests.ray_cluster $(VENV)/bin/python examples/$@.py
+rllib_ppo: LAUNCHER = $(python) "$(ROOT)/tests/ray_cluster.py"
 
-../$(VENV)/installed: requirements.txt ../pyproject.toml
-	$(PYTHON) -m venv ../$(VENV)
-	../$(VENV)/bin/python -m pip install --quiet --no-compile -r requirements.txt -e ..
+test: $(VENV)/installed
+	$(python) -m pytest --quiet tests
+
+$(VENV)/installed: requirements.txt ../pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(python) -m pip install --quiet --no-compile --requirement requirements.txt --editable ..
 	touch $@

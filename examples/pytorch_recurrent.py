@@ -3,8 +3,7 @@
 import torch
 from torch import nn
 
-import agents
-import envs
+from zoobreak import agents, envs
 
 GAME, RULES = "pingvasion", {"num_players": 2}
 NUM_ENVS, UPDATES, WIDTH = 128, 60, 64

@@ -17,8 +17,7 @@ from ray.rllib.env.wrappers.pettingzoo_env import PettingZooEnv
 from ray.tune import register_env
 from torch import nn
 
-import agents
-import envs
+from zoobreak import agents, envs
 
 GAME, RULES = "voila_lours", {"num_players": 2}
 ITERATIONS, WIDTH = 8, 64

@@ -3,8 +3,8 @@
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.vec_env import VecNormalize
 
-import agents
-from train.sb3 import PolicyAgent, SeatVecEnv
+from zoobreak import agents
+from zoobreak.train.sb3 import PolicyAgent, SeatVecEnv
 
 GAME, RULES = "pingvasion", {"num_players": 4}
 STEPS = 65_536

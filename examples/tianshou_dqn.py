@@ -13,8 +13,7 @@ from tianshou.env import DummyVectorEnv, PettingZooEnv
 from tianshou.trainer import OffPolicyTrainerParams
 from tianshou.utils.net.common import Net
 
-import agents
-import envs
+from zoobreak import agents, envs
 
 GAME, RULES = "voila_lours", {"num_players": 2}
 NUM_ENVS, STEPS = 16, 16_000

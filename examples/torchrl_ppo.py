@@ -8,8 +8,7 @@ from torchrl.envs import PettingZooWrapper, RewardScaling
 from torchrl.modules import MLP, MaskedCategorical, ProbabilisticActor
 from torchrl.objectives import ClipPPOLoss, ValueEstimators
 
-import agents
-import envs
+from zoobreak import agents, envs
 
 GAME, RULES = "pingvasion", {"num_players": 4, "rounds": 2, "zones": 2}
 FRAMES, FRAMES_PER_BATCH, EPOCHS, MARGIN_SCALE = 3000, 200, 8, 5
