@@ -1,0 +1,11 @@
+"""Prints each library that users install as `name==floor`, from pyproject.toml."""
+
+import tomllib
+from pathlib import Path
+
+project = tomllib.loads((Path(__file__).parents[1] / "pyproject.toml").read_text())["project"]
+extras = [needs for name, needs in project["optional-dependencies"].items() if name != "dev"]
+for requirements in (project["dependencies"], *extras):
+    for requirement in requirements:
+        name, floor = requirement.split(">=")
+        print(f"{name}=={floor}")
