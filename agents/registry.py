@@ -18,24 +18,33 @@ BASELINES = ("random", "novice", "scripted")
 
 
 class Solver(Protocol):
-    """An obstacle is a reason to refuse, or None. The other functions trust that there is none."""
+    """Exact sums over every way that a game can go.
+
+    An obstacle is a reason to refuse, or None. The other functions trust that there is none.
+    """
+
+    SEATS_ARE_ALIKE: bool  # whether a figure for one seat holds for every seat
+
+    def shares_obstacle(self, options: Options, agents: Sequence[Any]) -> str | None: ...
+
+    def response_obstacle(self, options: Options, agent: Any) -> str | None: ...
+
+    def exact_shares(self, options: Options, lineup: Sequence[Any], progress: bool) -> Array: ...
+
+    def response_share(self, options: Options, agent: Any, seat: int, progress: bool) -> float: ...
+
+
+class BestPlay(Protocol):
+    """The values of perfect cooperative play, which regret is measured against."""
 
     MISTAKE_KINDS: tuple[str, ...]
     KIND_OF_ACTION: Array  # the mistake that each action is, where it is not the best
 
     def solver_obstacle(self, options: Options) -> str | None: ...
 
-    def shares_obstacle(self, options: Options, agents: Sequence[Any]) -> str | None: ...
-
-    def response_obstacle(self, options: Options, agent: Any) -> str | None: ...
-
     def best_play(self, options: Options) -> float: ...
 
     def action_values(self, options: Options, batch: dict[str, Array]) -> Array: ...
-
-    def exact_shares(self, options: Options, lineup: Sequence[Any], progress: bool) -> Array: ...
-
-    def response_share(self, options: Options, agent: Any, seat: int, progress: bool) -> float: ...
 
     def draw_choices(self, options: Options, agent: Any) -> "Figure": ...
 
@@ -46,6 +55,7 @@ class GameAgents:
     #: `(width, depth)`: the game's default network. It imports torch only when it is called.
     network: "Callable[[int, int], nn.Module] | None" = None
     solver: Solver | None = None
+    best_play: BestPlay | None = None
 
 
 AGENTS: dict[str, GameAgents] = {}

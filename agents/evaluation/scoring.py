@@ -59,12 +59,8 @@ class Score:
 
 
 def exact_result(match: Match, seed: int, regret: bool, progress: bool) -> Result:
-    game, options, lineup = match.game, match.options, match.lineup
-    shares = [
-        solving.exact_shares(game, options, lineup[-seat:] + lineup[:-seat], progress=progress)
-        for seat in range(match.rotations)
-    ]
-    by_seat = [float(shares[seat % match.rotations][seat]) for seat in range(len(lineup))]
+    game, options = match.game, match.options
+    by_seat = solving.shares_by_seat(game, options, match.lineup, progress).tolist()
     rate = float(np.mean(by_seat))
     result = Result(
         **_heading(match, seed, deals=0),

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from agents.loaded import Observation, as_batch
-from agents.registry import AGENTS, Solver
+from agents.registry import AGENTS, BestPlay, Solver
 from envs.engine.game import Array, Game, Options
 from envs.engine.memory import has_memory
 from envs.inputs.errors import InputError
@@ -23,9 +23,8 @@ _SEARCH = "use the agent 'search' as a strong reference instead"
 
 def is_solved(game: Game, options: Options) -> bool:
     """Whether best play is known: the game is cooperative, and its solver fits in memory."""
-    return AGENTS[game.name].solver is not None and not _method(game, _SEARCH).solver_obstacle(
-        options
-    )
+    method = AGENTS[game.name].best_play
+    return method is not None and not method.solver_obstacle(options)
 
 
 def check_solved(game: Game, options: Options) -> None:
@@ -43,7 +42,7 @@ def action_values(game: Game, options: Options, observation: Observation) -> Arr
 
 
 def mistake_kinds(game: Game) -> tuple[str, ...]:
-    return _method(game, _SEARCH).MISTAKE_KINDS
+    return _best_play(game).MISTAKE_KINDS
 
 
 def expected_losses(
@@ -78,6 +77,22 @@ def exact_shares(
     return _method(game, _SAMPLE).exact_shares(options, lineup, progress)
 
 
+def shares_by_seat(
+    game: Game, options: Options, lineup: Sequence[Any], progress: bool = False
+) -> Array:
+    """(P,): the true mean share of `lineup[0]` in each seat, with the others to its left."""
+    if _method(game, _SAMPLE).SEATS_ARE_ALIKE:
+        return np.full(len(lineup), exact_shares(game, options, lineup, progress)[0])
+    shares, known = np.empty(len(lineup)), {}
+    for seat in range(len(lineup)):
+        seated = [*lineup[-seat:], *lineup[:-seat]]
+        ids = tuple(map(id, seated))
+        if ids not in known:
+            known[ids] = exact_shares(game, options, seated, progress)
+        shares[seat] = known[ids][seat]
+    return shares
+
+
 def check_best_response(game: Game, options: Options, agent: Any) -> None:
     """Refuses what `best_response_share` cannot do for this agent."""
     method = _method(game, _TRAIN)
@@ -93,6 +108,13 @@ def best_response_share(
         raise InputError(f"the seat must be from 0 to {options.num_players - 1}, not {seat}")
     check_best_response(game, options, agent)
     return _method(game, _TRAIN).response_share(options, agent, seat, progress)
+
+
+def best_response_shares(game: Game, options: Options, agent: Any, progress: bool = False) -> Array:
+    """(P,): `best_response_share` for each seat."""
+    seats = 1 if _method(game, _TRAIN).SEATS_ARE_ALIKE else options.num_players
+    shares = [best_response_share(game, options, agent, seat, progress) for seat in range(seats)]
+    return np.resize(shares, options.num_players)
 
 
 def check_plot(game: Game, options: Options, agent: Any, path: PathLike) -> None:
@@ -124,8 +146,15 @@ def _method(game: Game, alternative: str) -> Solver:
     return solver
 
 
-def _solver(game: Game, options: Options) -> Solver:
-    method = _method(game, _SEARCH)
+def _best_play(game: Game) -> BestPlay:
+    method = AGENTS[game.name].best_play
+    if method is None:
+        raise InputError(f"best play is not known for {game.name}; {_SEARCH}")
+    return method
+
+
+def _solver(game: Game, options: Options) -> BestPlay:
+    method = _best_play(game)
     _refuse("optimal play", method.solver_obstacle(options), _SEARCH)
     return method
 

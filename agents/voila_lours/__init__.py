@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, cast
 
 from agents.exact import optimal
 from agents.heuristic import heuristic_factory
-from agents.registry import GameAgents, Solver
+from agents.registry import BestPlay, GameAgents, Solver
 from agents.search.monte_carlo import search_factory
 from agents.voila_lours import novice, scripted, solver
 
@@ -27,4 +27,5 @@ AGENTS = GameAgents(
     },
     network=_network,
     solver=cast(Solver, solver),
+    best_play=cast(BestPlay, solver),
 )

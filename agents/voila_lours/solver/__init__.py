@@ -1,4 +1,4 @@
-"""Exact figures for Voilà l'ours. These are the names that `registry.Solver` asks for."""
+"""Exact figures for Voilà l'ours. These are the names that `Solver` and `BestPlay` ask for."""
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from envs.voila_lours.rules import FLIP, NUM_ACTIONS, STOP
 __all__ = [
     "KIND_OF_ACTION",
     "MISTAKE_KINDS",
+    "SEATS_ARE_ALIKE",
     "action_values",
     "best_play",
     "draw_choices",
@@ -23,5 +24,6 @@ __all__ = [
     "solver_obstacle",
 ]
 
+SEATS_ARE_ALIKE = False
 MISTAKE_KINDS = ("flipping too often", "stopping too early", "tile choice")
 KIND_OF_ACTION = np.array([{FLIP: 0, STOP: 1}.get(action, 2) for action in range(NUM_ACTIONS)])

@@ -3,12 +3,11 @@
 import math
 from collections.abc import Sequence
 from functools import lru_cache
-from time import perf_counter
 from typing import Any
 
 import numpy as np
 
-from agents.exact.machine import usable_memory
+from agents.exact.limits import SAMPLE_SIZE, size_obstacle, time_obstacle
 from agents.voila_lours.solver.asking import distinct
 from agents.voila_lours.solver.numbering import Numbering, count_geometries, matrix_shapes
 from envs.engine.batch import GameBatch
@@ -17,12 +16,9 @@ from envs.voila_lours import GAME
 from envs.voila_lours.options import VoilaOptions
 from envs.voila_lours.rules import FLIP
 
-MAX_HOURS = 4
 MAX_RESPONSE_POSITIONS = 20_000_000  # any game of three keepers, or of four on a small ring
 _FLOAT_BYTES = 8
 _MOVE_BYTES = 500  # for a geometry, in the tables of two rings
-_PROBE_SECONDS = 0.2
-_PROBE_ROWS = (1, 4, 16, 64, 256, 1024)
 
 
 def solver_obstacle(options: VoilaOptions) -> str | None:
@@ -32,7 +28,7 @@ def solver_obstacle(options: VoilaOptions) -> str | None:
 
 
 def shares_obstacle(options: VoilaOptions, agents: Sequence[Any]) -> str | None:
-    return _size_obstacle(_pass_bytes(options, by_seat=True)) or _time_obstacle(options, agents)
+    return size_obstacle(_pass_bytes(options, by_seat=True)) or _time_obstacle(options, agents)
 
 
 def response_obstacle(options: VoilaOptions, agent: Any) -> str | None:
@@ -41,7 +37,7 @@ def response_obstacle(options: VoilaOptions, agent: Any) -> str | None:
         return f"it has {positions:,} positions, and the limit is {MAX_RESPONSE_POSITIONS:,}"
     others = [agent] * (options.num_players - 1)
     needed = _pass_bytes(options, by_seat=True) + positions
-    return _size_obstacle(needed) or _time_obstacle(options, others)
+    return size_obstacle(needed) or _time_obstacle(options, others)
 
 
 @lru_cache
@@ -49,7 +45,7 @@ def _table_obstacle(options_json: str) -> str | None:
     """Judged once, as the table itself uses up memory afterwards."""
     options = VoilaOptions.model_validate_json(options_json)
     table = _FLOAT_BYTES * sum(_sizes(options, by_seat=False))
-    return _size_obstacle(table + _pass_bytes(options, by_seat=False))
+    return size_obstacle(table + _pass_bytes(options, by_seat=False))
 
 
 def _sizes(options: VoilaOptions, by_seat: bool) -> list[int]:
@@ -61,44 +57,17 @@ def _pass_bytes(options: VoilaOptions, by_seat: bool) -> int:
     return 3 * _FLOAT_BYTES * max(_sizes(options, by_seat)) + _MOVE_BYTES * geometries
 
 
-def _size_obstacle(needed: int) -> str | None:
-    usable = usable_memory()
-    if needed <= usable:
-        return None
-    return f"it needs {needed / 1e6:,.0f} MB of memory, and this process has {usable / 1e6:,.0f} MB"
-
-
 def _time_obstacle(options: VoilaOptions, agents: Sequence[Any]) -> str | None:
     # The ring's size nearly fixes who moves, so the positions of one seat are about all.
     decisions = sum(_sizes(options, by_seat=False))
-    for agent in distinct(agents):
-        hours = decisions * _seconds_per_decision(options, agent) / 3600
-        if hours > MAX_HOURS:
-            return (
-                f"{agent!r} would take some {hours:,.0f} hours for about {decisions:,} decisions, "
-                f"and the limit is {MAX_HOURS}"
-            )
-    return None
-
-
-def _seconds_per_decision(options: VoilaOptions, agent: Any) -> float:
-    """Times growing batches, so that a slow agent is judged quickly and a fast one fairly."""
-    vectors, masks = _sample_decisions(options)
-    best = math.inf
-    for rows in (1, *_PROBE_ROWS):  # The first call may compile or load something.
-        batch = {"observation": vectors[:rows].copy(), "action_mask": masks[:rows].copy()}
-        started = perf_counter()
-        agent.probabilities(batch)
-        seconds = perf_counter() - started
-        best = min(best, seconds / len(batch["action_mask"]))
-        if rows > 1 and seconds > _PROBE_SECONDS:
-            break
-    return best
+    sample = _sample_decisions(options)
+    obstacles = (time_obstacle(agent, decisions, *sample) for agent in distinct(agents))
+    return next(filter(None, obstacles), None)
 
 
 def _sample_decisions(options: VoilaOptions) -> tuple[Array, Array]:
     """The decision after the first flip, in many games."""
-    games = GameBatch(GAME, options, _PROBE_ROWS[-1])
+    games = GameBatch(GAME, options, SAMPLE_SIZE)
     games.seed(0)
     games.deal(games.rows)
     games.step(games.rows, np.full(len(games.rows), FLIP))

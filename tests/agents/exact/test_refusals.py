@@ -7,9 +7,8 @@ import pytest
 
 import agents
 import envs
-from agents.exact import solving
+from agents.exact import limits, solving
 from agents.loading import as_agent
-from agents.voila_lours.solver import limits
 from envs.engine.actions import UniformPolicy
 from envs.engine.registry import find_game
 from envs.inputs.errors import InputError

@@ -1,0 +1,46 @@
+"""Reasons to refuse a computation before it starts. None means that there is none."""
+
+import math
+from time import perf_counter
+from typing import Any
+
+from agents.exact.machine import usable_memory
+from envs.engine.game import Array
+
+MAX_HOURS = 4
+_PROBE_SECONDS = 0.2
+_PROBE_ROWS = (1, 4, 16, 64, 256, 1024)
+SAMPLE_SIZE = _PROBE_ROWS[-1]
+
+
+def size_obstacle(needed: int) -> str | None:
+    """For a computation that needs this many bytes."""
+    usable = usable_memory()
+    if needed <= usable:
+        return None
+    return f"it needs {needed / 1e6:,.0f} MB of memory, and this process has {usable / 1e6:,.0f} MB"
+
+
+def time_obstacle(agent: Any, decisions: int, vectors: Array, masks: Array) -> str | None:
+    """Times the agent on a sample of `SAMPLE_SIZE` decisions, given as observations and masks."""
+    hours = decisions * _seconds_per_decision(agent, vectors, masks) / 3600
+    if hours <= MAX_HOURS:
+        return None
+    return (
+        f"{agent!r} would take some {hours:,.0f} hours for about {decisions:,} decisions, "
+        f"and the limit is {MAX_HOURS}"
+    )
+
+
+def _seconds_per_decision(agent: Any, vectors: Array, masks: Array) -> float:
+    """Times growing batches, so that a slow agent is judged quickly and a fast one fairly."""
+    best = math.inf
+    for rows in (1, *_PROBE_ROWS):  # The first call may compile or load something.
+        batch = {"observation": vectors[:rows].copy(), "action_mask": masks[:rows].copy()}
+        started = perf_counter()
+        agent.probabilities(batch)
+        seconds = perf_counter() - started
+        best = min(best, seconds / len(batch["action_mask"]))
+        if rows > 1 and seconds > _PROBE_SECONDS:
+            break
+    return best
