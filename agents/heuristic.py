@@ -1,4 +1,4 @@
-"""Agents from compiled rules of thumb, for any game."""
+"""Agents from compiled heuristics, for any game."""
 
 from collections.abc import Callable
 from functools import cache
@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from agents.registry import Factory
+from envs.engine import rng
 from envs.engine.actions import UniformPolicy, forced_actions, one_hot
-from envs.engine.compiler import compiled
+from envs.engine.compiler import compiled, jitable
 from envs.engine.game import Array, Game, State
 from envs.engine.registry import find_game
 
@@ -17,16 +18,16 @@ Heuristic = Callable[[State], int]
 
 
 class HeuristicAgent:
-    """Plays what a rule chooses in the state that it reads from the observation."""
+    """Plays what a heuristic chooses in the state that it reads from the observation."""
 
-    def __init__(self, game: str, rule: Heuristic) -> None:
-        self._game, self._rule = find_game(game), rule
+    def __init__(self, game: str, heuristic: Heuristic) -> None:
+        self._game, self._heuristic = find_game(game), heuristic
 
     def probabilities(self, observation: dict[str, Array]) -> Array:
         masks = observation["action_mask"]
-        # Some views offer action 0 to a seat with nothing to decide, where a rule would go wrong.
+        # Some views offer action 0 to a seat that only waits, where a heuristic would go wrong.
         actions, free = forced_actions(masks)
-        _choices(self._game, self._rule)(observation["observation"], free, actions)
+        _choices(self._game, self._heuristic)(observation["observation"], free, actions)
         return one_hot(actions, masks)
 
 
@@ -39,7 +40,26 @@ def build_random(game: str, rules: dict[str, Any]) -> UniformPolicy:
 
 
 @cache
-def _choices(game: Game, rule: Heuristic) -> Callable[[Array, Array, Array], None]:
+def random_heuristic(game: Game) -> Heuristic:
+    """Chooses evenly among legal actions, as the state's key and its count of steps fix it."""
+    rules = game.rules
+
+    @jitable
+    def choose(s: State) -> int:
+        key = rng.branch(rng.branch(s.key, rng.Purpose.ACTIONS.value), s.steps)
+        chosen, legal = 0, 0
+        for action in range(rules.NUM_ACTIONS):
+            if rules.is_legal(s, int(s.seat), action):
+                legal += 1
+                if rng.below(key, action, legal) == 0:  # reservoir sampling
+                    chosen = action
+        return chosen
+
+    return choose
+
+
+@cache
+def _choices(game: Game, heuristic: Heuristic) -> Callable[[Array, Array, Array], None]:
     encoding, state_type = game.encoding, game.rules.STATE
     observation_type, state_size = encoding.OBSERVATION.dtype, state_type.itemsize
 
@@ -52,6 +72,6 @@ def _choices(game: Game, rule: Heuristic) -> Callable[[Array, Array, Array], Non
             for byte in range(state_size):
                 scratch[byte] = 0
             encoding.decode_observation(observations[row, 0], s)
-            actions[row] = rule(s)
+            actions[row] = heuristic(s)
 
     return choose_all

@@ -1,83 +1,138 @@
-"""What `load` returns: any agent, with checked input and with `act`."""
+"""What `load` returns: any agent, with checked input and output, and with `act`."""
 
+import warnings
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any, NotRequired, TypedDict, overload
 
 import numpy as np
 
 from envs.engine.actions import checked_probabilities, draw_actions
+from envs.engine.agent import Observation, has_memory
 from envs.engine.compiler import compiled
 from envs.engine.game import Array, Game, Options
 from envs.engine.memory import checked_step
 from envs.engine.rng import checked_seed
-from envs.inputs.errors import InputError
+from envs.inputs.errors import InputError, printable
 
-Observation = Mapping[str, Any]
 _NOT_GIVEN = object()  # None may be a state.
 
 
+class Provenance(TypedDict):
+    """All that it takes to load an agent again. Results store it."""
+
+    name: str
+    settings: dict[str, Any]
+    sha256: NotRequired[str]  # of its weights
+    files: NotRequired[dict[str, str]]  # the hash of each file that a factory's settings name
+
+
 class LoadedAgent:
-    """`inner` is the agent itself; `description` is all that loading it again takes."""
+    """An agent for one game. Other attributes than these are those of `unwrapped`.
+
+    The unwrapped agent may declare `provenance`, with the `settings` and `sha256` that it knows
+    best, and `trained_rules`, the `Options` for which it was trained.
+    """
+
+    unwrapped: Any
+    provenance: Provenance
 
     def __init__(
-        self,
-        inner: Any,
-        game: Game,
-        options: Options,
-        description: dict[str, Any],
-        seed: int | None,
+        self, agent: Any, game: Game, options: Options, provenance: Provenance, seed: int | None
     ) -> None:
-        self._inner, self._game, self._description = inner, game, description
-        self._options = options
+        self.unwrapped, self.provenance = agent, provenance
+        self._game, self._options = game, options
         self._generator = np.random.default_rng(checked_seed(seed))
+        self._warn_unless_trained_for(options)
 
     def __repr__(self) -> str:
-        return f"<agent {self._description['name']!r} for {self._game.name}>"
+        return f"<agent {name_of(self)!r} for {self._game.name}>"
 
-    def __getattr__(self, name: str) -> Any:
-        """An agent's own public extras, such as `action_values` of `optimal`."""
-        if name.startswith("_"):
-            raise AttributeError(name)
-        return getattr(self._inner, name)
+    if TYPE_CHECKING:  # Which of these an agent has is known only once it is loaded.
 
-    def _draw(self, probabilities: Array, observation: Observation) -> Any:
-        rows = np.atleast_2d(probabilities)
-        actions = draw_actions(rows, self._generator.random(len(rows)))
-        return actions if np.ndim(observation["action_mask"]) == 2 else int(actions[0])
+        def probabilities(self, observation: Observation) -> Array: ...
 
+        def initial_state(self, n: int) -> Any: ...
 
-class Agent(LoadedAgent):
-    def probabilities(self, observation: Observation) -> Array:
-        """A distribution over actions, 0 where masked, for one observation or a batch."""
-        batch, single = as_batch(observation, self._game)
-        masks = batch["action_mask"].copy()
-        probabilities = checked_probabilities(self._inner.probabilities(batch), masks)
-        return probabilities[0] if single else probabilities
+        def step(self, observation: Observation, state: Any) -> tuple[Array, Any]: ...
 
-    def act(self, observation: Observation) -> Any:
-        """Draws an action with the agent's own generator: an int, or an array for a batch."""
-        return self._draw(self.probabilities(observation), observation)
+        def action_values(self, observation: Observation) -> Array: ...
 
+    else:
 
-class AgentWithMemory(LoadedAgent):
-    def initial_state(self, n: int) -> Any:
-        return self._inner.initial_state(n)
+        def __getattr__(self, name):
+            if name.startswith("_") or name == "unwrapped":
+                raise AttributeError(name)
+            return getattr(self.unwrapped, name)
 
-    def step(self, observation: Observation, state: Any) -> tuple[Array, Any]:
-        """The distribution and the next state. One observation goes with `initial_state(1)`."""
-        batch, single = as_batch(observation, self._game)
-        probabilities, state = checked_step(self._inner, batch, state)
-        return probabilities[0] if single else probabilities, state
+    @overload
+    def act(self, observation: Observation) -> Any: ...
 
-    def act(self, observation: Observation, state: Any = _NOT_GIVEN) -> tuple[Any, Any]:
-        """The action and the next state, which the caller keeps for each game and seat."""
+    @overload
+    def act(self, observation: Observation, state: Any) -> tuple[Any, Any]: ...
+
+    def act(self, observation: Observation, state: Any = _NOT_GIVEN) -> Any:
+        """Draws an action with the agent's own generator: an int, or an array for a batch.
+
+        An agent with memory also takes its state, and returns the action and the next state.
+        """
+        if not has_memory(self.unwrapped):
+            if state is not _NOT_GIVEN:
+                raise TypeError("this agent has no memory: call `agent.act(observation)`")
+            return self._draw(self.probabilities(observation))
         if state is _NOT_GIVEN:
             raise InputError(
                 "this agent has memory: call `action, state = agent.act(observation, state)`, "
                 "beginning each game and seat with `agent.initial_state(1)`"
             )
         probabilities, state = self.step(observation, state)
-        return self._draw(probabilities, observation), state
+        return self._draw(probabilities), state
+
+    def warn_of_other_rules(self, game: Game, options: Options) -> None:
+        """Called by whatever seats this agent. Refuses another game."""
+        if game is not self._game:
+            raise InputError(f"{self!r} cannot play {game.name}")
+        if options != self._options:  # Loading has warned of those.
+            self._warn_unless_trained_for(options)
+
+    def _warn_unless_trained_for(self, options: Options) -> None:
+        trained = getattr(self.unwrapped, "trained_rules", None)
+        if isinstance(trained, Options) and trained != options:
+            then, now = trained.plain(), options.plain()
+            other = [f"{key}={then[key]}, not {now[key]}" for key in now if now[key] != then[key]]
+            warnings.warn(
+                f"{printable(name_of(self))} was not trained for these rules, so it may play "
+                f"badly: it was trained with {'; '.join(other)}",
+                stacklevel=1,  # From one place, so that Python shows it once.
+            )
+
+    def _draw(self, probabilities: Array) -> Any:
+        rows = np.atleast_2d(probabilities)
+        actions = draw_actions(rows, self._generator.random(len(rows)))
+        return actions if probabilities.ndim == 2 else int(actions[0])
+
+
+class LoadedWithoutMemory(LoadedAgent):
+    def probabilities(self, observation: Observation) -> Array:
+        """A distribution over actions, 0 where masked, for one observation or a batch."""
+        batch, single = as_batch(observation, self._game)
+        masks = batch["action_mask"].copy()
+        probabilities = checked_probabilities(self.unwrapped.probabilities(batch), masks)
+        return probabilities[0] if single else probabilities
+
+
+class LoadedWithMemory(LoadedAgent):
+    def initial_state(self, n: int) -> Any:
+        return self.unwrapped.initial_state(n)
+
+    def step(self, observation: Observation, state: Any) -> tuple[Array, Any]:
+        """The distribution and the next state. One observation goes with `initial_state(1)`."""
+        batch, single = as_batch(observation, self._game)
+        probabilities, state = checked_step(self.unwrapped, batch, state)
+        return probabilities[0] if single else probabilities, state
+
+
+def name_of(agent: LoadedAgent) -> str:
+    return agent.provenance["name"]
 
 
 def as_batch(observation: Observation, game: Game) -> tuple[dict[str, Array], bool]:

@@ -3,31 +3,27 @@
 import contextlib
 import hashlib
 import inspect
-import math
 import os
-import re
-import traceback
-from collections.abc import Callable, Iterable, Mapping
-from importlib import import_module
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from agents.heuristic import build_random
-from agents.loaded import Agent, AgentWithMemory, LoadedAgent
+from agents.loaded import LoadedAgent, LoadedWithMemory, LoadedWithoutMemory, Provenance
 from agents.networks import pretrained
 from agents.networks.files import read_header
-from agents.registry import AGENTS, BASELINES, NAMES, Factory
+from agents.registry import AGENTS, BASELINES, Factory, agents_of
+from agents.search.monte_carlo import build_plain_search
+from envs.engine.agent import Agent, AgentWithMemory, check_agent, has_memory
 from envs.engine.game import Game, Options
-from envs.engine.memory import has_memory
 from envs.engine.registry import find_game
-from envs.engine.seating import check_agent
-from envs.inputs.errors import InputError, printable, quoted
+from envs.inputs.errors import InputError, quoted
+from envs.inputs.factories import check_call, import_factory, is_factory, split_settings, users_code
+from envs.inputs.files import PathLike
 from envs.inputs.names import choose, normalised
 
-_EVERY_GAME: dict[str, Factory] = {"random": build_random, "pretrained": pretrained.build}
-_FACTORY_NAME = re.compile(r"[^\W\d][\w.]*:[^\W\d]\w*")
-_NEXT_SETTING = re.compile(r",(?=\s*[^\W\d][\w -]*=)")
-_WORDS = {"true": True, "false": False}
+#: Whatever stands for an agent: a name, a path or the object itself.
+AgentLike = PathLike | Agent | AgentWithMemory
 
 
 class Source(NamedTuple):
@@ -42,7 +38,7 @@ class Source(NamedTuple):
         return self.factory is None
 
 
-def load(name: str | os.PathLike[str], game: str, seed: int | None = None, **rules: Any) -> Any:
+def load(name: PathLike, game: str, seed: int | None = None, **rules: Any) -> LoadedAgent:
     """An agent, by name, policy file, run folder or `package.module:factory`.
 
     Settings follow after commas, as in `search,simulations=1000`. `seed` is for `act` alone.
@@ -59,36 +55,49 @@ def read_task(game: str, rules: Mapping[str, Any], names: Iterable[Any]) -> tupl
     return found, found.options.read(defaults | found.options.with_known_keys(given), found.name)
 
 
-def as_agent(agent: Any, game: Game, options: Options, seed: int | None = None) -> Any:
+def as_agent(
+    agent: AgentLike, game: Game, options: Options, seed: int | None = None
+) -> LoadedAgent:
     """A loaded agent for a name or for any agent object."""
     if isinstance(agent, LoadedAgent):
-        if agent._game is not game:
-            raise InputError(f"{agent!r} cannot play {game.name}")
-        if options != agent._options and hasattr(agent._inner, "_warn_of_other_rules"):
-            agent._inner._warn_of_other_rules(agent._description["name"], options.model_dump())
+        agent.warn_of_other_rules(game, options)
         return agent
+    provenance = Provenance(name=type(agent).__name__, settings={})
     if isinstance(agent, str | os.PathLike):
         name = as_name(agent)
         source = find_source(name, game)
-        agent = (_build_users if source.is_users else _build)(source, game, options)
-        description: dict[str, Any] = {"name": name, "settings": source.settings}
+        agent = _build(source, game, options)
+        provenance = Provenance(name=name, settings=source.settings)
         if source.is_users and (hashes := _file_hashes(source.settings)):
-            description["files"] = hashes
-        if isinstance(agent, LoadedAgent) and "sha256" in agent._description:
-            description["sha256"] = agent._description["sha256"]
-    else:
-        description = {"name": type(agent).__name__, "settings": {}}
+            provenance["files"] = hashes
     check_agent(agent)
-    description |= getattr(agent, "_provenance", {})
-    wrapper = AgentWithMemory if has_memory(agent) else Agent
-    return wrapper(agent, game, options, description, seed)
+    if isinstance(declared := getattr(agent, "provenance", None), dict):
+        if "settings" in declared and not isinstance(agent, LoadedAgent):
+            provenance["settings"] = declared["settings"]
+        if "sha256" in declared:
+            provenance["sha256"] = declared["sha256"]
+    wrapper = LoadedWithMemory if has_memory(agent) else LoadedWithoutMemory
+    return wrapper(agent, game, options, provenance, seed)
+
+
+def built_in_agents(game: str) -> dict[str, Factory]:
+    """The game's named agents: those that it registers, and those that every game has."""
+    factories: dict[str, Factory] = {"random": build_random, **agents_of(game).factories}
+    factories.setdefault("search", build_plain_search)
+    factories.setdefault("pretrained", pretrained.build)
+    return factories
+
+
+def agent_names() -> list[str]:
+    """The names of the built-in agents of all games."""
+    return list(dict.fromkeys(name for game in AGENTS for name in built_in_agents(game)))
 
 
 def weights_hash(agent: LoadedAgent) -> str | None:
     """Of its policy file, or else of the files that its factory's settings name."""
-    description = agent._description
-    hashes = [description["sha256"]] if "sha256" in description else []
-    hashes = hashes or list(description.get("files", {}).values())
+    provenance = agent.provenance
+    hashes = [provenance["sha256"]] if "sha256" in provenance else []
+    hashes = hashes or list(provenance.get("files", {}).values())
     if len(hashes) > 1:
         return hashlib.sha256(" ".join(hashes).encode()).hexdigest()
     return next(iter(hashes), None)
@@ -106,7 +115,7 @@ def is_baseline(name: str) -> bool:
     return normalised(name) in BASELINES and not _is_path(name)
 
 
-def remembered_task(name: str | os.PathLike[str]) -> tuple[str, dict[str, Any]] | None:
+def remembered_task(name: PathLike) -> tuple[str, dict[str, Any]] | None:
     """The game and options of a policy file or run folder; None for any other agent."""
     head = _split(name)[0]
     if not _is_path(head):
@@ -119,44 +128,32 @@ def find_source(name: str, game: Game) -> Source:
     head, settings = _split(name)
     if _is_path(head):
         return Source(head, settings | {"path": head}, _build_policy)
-    if _FACTORY_NAME.fullmatch(head.strip()):
+    if is_factory(head):
         return Source(head.strip(), settings)
+    factories = built_in_agents(game.name)
+    if normalised(head) in set(agent_names()) - set(factories):
+        why = "is not solved, so it has" if normalised(head) == "optimal" else "has"
+        raise InputError(
+            f"{game.name} {why} no {normalised(head)!r} agent. "
+            f"Valid choices: {', '.join(factories)}"
+        )
     try:
-        known = choose(head, NAMES, "agent")
+        known = choose(head, factories, "agent")
     except InputError as error:
         raise InputError(f"{error}, a policy file, a run folder or module:factory") from None
-    factories = _EVERY_GAME | dict(AGENTS[game.name].factories)
-    if known not in factories:
-        raise InputError(f"{game.name} is not solved, so it has no {known!r} agent; use 'search'")
     return Source(known, settings, factories[known])
 
 
 def _is_path(head: str) -> bool:
     """A built-in name wins over a file of that name, which `./name` reaches."""
-    if "/" in head or os.sep in head or head.endswith(".safetensors"):
+    if "/" in head or "\\" in head or head.endswith(".safetensors"):
         return True
-    return normalised(head) not in NAMES and bool(head) and os.path.exists(head)  # noqa: PTH110
+    return normalised(head) not in agent_names() and os.path.exists(head)  # noqa: PTH110
 
 
 def _split(name: object) -> tuple[str, dict[str, Any]]:
     text = as_name(name)
-    head, *pairs = [text] if os.path.exists(text) else _NEXT_SETTING.split(text)  # noqa: PTH110
-    settings: dict[str, Any] = {}
-    for pair in pairs:
-        key, _, value = (part.strip() for part in pair.partition("="))
-        if normalised(key) in map(normalised, settings):
-            raise InputError(f"the setting {quoted(key)} is given twice in {quoted(text)}")
-        settings[key] = _typed(value)
-    return head, settings
-
-
-def _typed(value: str) -> object:
-    with contextlib.suppress(ValueError):
-        return int(value)
-    with contextlib.suppress(ValueError):
-        if math.isfinite(float(value)):  # JSON could not store another.
-            return float(value)
-    return _WORDS.get(value.lower(), value)
+    return (text, {}) if os.path.exists(text) else split_settings(text)  # noqa: PTH110
 
 
 def _file_hashes(settings: Mapping[str, Any]) -> dict[str, str]:
@@ -175,43 +172,14 @@ def _build_policy(game: str, rules: dict[str, Any], path: str, greedy: object = 
     return policy.build(game, rules, path, greedy)
 
 
-def _build_users(source: Source, game: Game, options: Options) -> Any:
-    """What a user's module or factory raises is bad input, such as a path to no weights."""
-    try:
-        return _build(source, game, options)
-    except InputError:
-        raise
-    except Exception as error:
-        frame = traceback.extract_tb(error.__traceback__)[-1]
-        where = (
-            "" if isinstance(error, SyntaxError) else f" ({frame.filename}, line {frame.lineno})"
-        )
-        cause = f"{type(error).__name__}: {error}{where}"
-        raise InputError(printable(f"cannot load the agent {source.name}: {cause}")) from error
-
-
 def _build(source: Source, game: Game, options: Options) -> Any:
-    factory = source.factory or _import_factory(source.name)
-    signature, settings = inspect.signature(factory), source.settings
-    if not source.is_users:
-        known = list(signature.parameters)[2:]
-        settings = {choose(key, known, "setting"): value for key, value in settings.items()}
     arguments = (game.name, options.model_dump())
-    try:
-        signature.bind(*arguments, **settings)
-    except TypeError as error:
-        raise InputError(
-            f"{source.name} is called as factory(game, rules, **settings), but {error}"
-        ) from None
-    return factory(*arguments, **settings)
-
-
-def _import_factory(name: str) -> Callable[..., Any]:
-    module, _, function = name.partition(":")
-    try:
-        factory = getattr(import_module(module), function, None)
-    except ImportError as error:
-        raise InputError(f"cannot import the agent {name}: {printable(error)}") from None
-    if not callable(factory):
-        raise InputError(f"cannot load the agent {name}: {module} has no function {function!r}")
-    return factory  # type: ignore[no-any-return]
+    if source.factory:
+        known = list(inspect.signature(source.factory).parameters)[2:]
+        settings = {choose(key, known, "setting"): value for key, value in source.settings.items()}
+        return source.factory(*arguments, **settings)
+    factory = import_factory(source.name, "agent")
+    usage = f"{source.name} is called as factory(game, rules, **settings)"
+    with users_code(f"cannot load the agent {source.name}"):
+        check_call(factory, usage, *arguments, **source.settings)
+        return factory(*arguments, **source.settings)

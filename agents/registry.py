@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 #: Called as `factory(game, rules, **settings)`, as a user's factory is.
 Factory = Callable[..., object]
 
-NAMES = ("random", "novice", "scripted", "search", "optimal", "pretrained")
+#: Weakest first. Every game has `random`, and may register the others.
 BASELINES = ("random", "novice", "scripted")
 
 
@@ -63,3 +63,13 @@ AGENTS: dict[str, GameAgents] = {}
 
 def register_agents(game: str, entry: GameAgents) -> None:
     AGENTS[game] = entry
+
+
+def agents_of(game: str) -> GameAgents:
+    """The game's entry. A game without one has the defaults."""
+    return AGENTS.get(game, GameAgents())
+
+
+def baselines(game: str) -> list[str]:
+    """Those that this game has, weakest first. The last is the default opponent."""
+    return [name for name in BASELINES if name == "random" or name in agents_of(game).factories]

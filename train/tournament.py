@@ -5,17 +5,20 @@ from pathlib import Path
 from typing import Any
 
 from agents.evaluation.deals import MAX_GAMES
-from agents.evaluation.matches import Roster, name_of
+from agents.evaluation.matches import Roster
+from agents.loaded import name_of
+from agents.loading import AgentLike
 from envs.engine.rng import checked_seed
 from envs.inputs.errors import InputError, quoted
 from envs.inputs.files import PathLike, make_folder, write_atomically, write_json
 from envs.inputs.validation import whole_number
 from train.console.arguments import Parser, chosen_task
 from train.console.exits import clean_exit
+from train.tournaments.document import Tournament
 from train.tournaments.matches import play_tournament
 from train.tournaments.tables import as_csv, as_markdown, print_tournament
 
-__all__ = ["print_tournament", "tournament"]
+__all__ = ["Tournament", "print_tournament", "tournament"]
 
 _DEFAULT_GAMES = 2400
 _MAX_ENTRANTS = 64
@@ -23,7 +26,7 @@ _RESULTS = ["tournament.*", "ratings.csv"]
 
 
 def tournament(
-    agents: Sequence[Any] | Mapping[str, Any],
+    agents: Sequence[AgentLike] | Mapping[str, AgentLike],
     game: str,
     games: int = _DEFAULT_GAMES,
     seed: int | None = 0,
@@ -31,7 +34,7 @@ def tournament(
     out: PathLike | None = None,
     progress: bool = False,
     **rules: Any,
-) -> dict[str, Any]:
+) -> Tournament:
     """JSON data with a result of `games` games for each agent among copies of each other one.
 
     `agents` are names or objects; a dict gives them the names to show. The folder `out` gets
@@ -44,14 +47,14 @@ def tournament(
 
 
 def _play(
-    agents: Sequence[Any] | Mapping[str, Any],
+    agents: Sequence[AgentLike] | Mapping[str, AgentLike],
     game: str,
     games: int,
     seed: int | None,
     out: PathLike | None,
     progress: bool,
     rules: dict[str, Any],
-) -> dict[str, Any]:
+) -> Tournament:
     if not isinstance(agents, Mapping | list | tuple) or not 2 <= len(agents) <= _MAX_ENTRANTS:
         raise InputError(f"a tournament needs a list of 2 to {_MAX_ENTRANTS} agents")
     games, seed = whole_number("games", games, 1, MAX_GAMES), checked_seed(seed)
@@ -72,7 +75,7 @@ def _play(
     return play_tournament(roster, dict(zip(names, given, strict=True)), games, seed, progress)
 
 
-def _save(document: dict[str, Any], folder: Path) -> None:
+def _save(document: Tournament, folder: Path) -> None:
     from train.tournaments.heat_map import heat_map
 
     write_json(folder / "tournament.json", document)

@@ -2,9 +2,10 @@
 
 from agents.evaluation.document import evaluation_document, read_evaluation
 from agents.evaluation.functions import compare, evaluate, evaluate_seeds
-from agents.evaluation.result import Result
+from agents.evaluation.result import Evaluation, Result
 
 __all__ = [
+    "Evaluation",
     "Result",
     "compare",
     "evaluate",

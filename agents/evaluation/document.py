@@ -1,14 +1,15 @@
 """The evaluation document: making one, and reading one back."""
 
 from collections.abc import Mapping, Sequence
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Self, cast
 
 from pydantic import ConfigDict
 
 from agents.evaluation.evaluator import Evaluator
 from agents.evaluation.matches import Match, Roster
-from agents.evaluation.result import Result
+from agents.evaluation.result import Evaluation, Result
 from agents.exact import solving
+from agents.loading import AgentLike
 from envs.inputs.errors import InputError, printable, quoted
 from envs.inputs.files import PathLike, read_json
 from envs.inputs.validation import Schema, between, check_format
@@ -25,7 +26,7 @@ def evaluation_document(
     seed: int | None = 0,
     *,
     pool: bool = False,
-    compare: Any = None,
+    compare: AgentLike | None = None,
     exact: bool = False,
     regret: bool | None = None,
     progress: bool = False,
@@ -33,7 +34,7 @@ def evaluation_document(
     save_records: PathLike | None = None,
     plot: PathLike | None = None,
     **rules: Any,
-) -> dict[str, Any]:
+) -> Evaluation:
     """JSON data with a result for each of `opponents`, each as `evaluate` takes `against`.
 
     With `pool`, `agent` is a list of policies from different training seeds. `compare` is a
@@ -122,11 +123,12 @@ class _Document(_Open):
     results: list[_Row]
 
 
-def read_evaluation(path: PathLike) -> dict[str, Any]:
+def read_evaluation(path: PathLike) -> Evaluation:
     """A stored evaluation, with each of its `results` as a `Result`. It loads no agent."""
     stored = read_json(path)
     if not isinstance(stored, dict):
         raise InputError(f"{printable(path)}: an evaluation is a JSON object, not {quoted(stored)}")
     check_format(stored, FORMAT, path)
     document = _Document.read(stored, path)
-    return document.plain() | {"results": [row.result() for row in document.results]}
+    results = [row.result() for row in document.results]
+    return cast(Evaluation, document.plain() | {"results": results})

@@ -5,14 +5,17 @@ from typing import Any
 
 from agents.evaluation.document import DEFAULT_GAMES, evaluation_document
 from agents.evaluation.result import Result
+from agents.loading import AgentLike
 from envs.inputs.errors import InputError
 from envs.inputs.files import PathLike
 
+Opponents = AgentLike | Sequence[AgentLike] | None
+
 
 def evaluate(
-    agent: Any,
+    agent: AgentLike,
     game: str,
-    against: Any = None,
+    against: Opponents = None,
     games: int = DEFAULT_GAMES,
     seed: int | None = 0,
     *,
@@ -37,10 +40,10 @@ def evaluate(
 
 
 def compare(
-    agent: Any,
-    other: Any,
+    agent: AgentLike,
+    other: AgentLike,
     game: str,
-    against: Any = None,
+    against: Opponents = None,
     games: int = DEFAULT_GAMES,
     seed: int | None = 0,
     **settings: Any,
@@ -55,9 +58,9 @@ def compare(
 
 
 def evaluate_seeds(
-    policies: Sequence[Any],
+    policies: Sequence[AgentLike],
     game: str,
-    against: Any = None,
+    against: Opponents = None,
     games: int = DEFAULT_GAMES,
     seed: int | None = 0,
     **settings: Any,
@@ -79,4 +82,4 @@ def _one_result(
     **design: Any,
 ) -> Result:
     document = evaluation_document(agent, game, [against], games, seed, **design, **settings)
-    return document["results"][0]  # type: ignore[no-any-return]
+    return document["results"][0]

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from agents.loaded import LoadedAgent
-from agents.loading import as_agent, as_name, is_baseline, read_task
+from agents.loaded import LoadedAgent, name_of
+from agents.loading import AgentLike, as_agent, as_name, is_baseline, read_task
+from agents.registry import baselines
 from envs.engine.game import Game, Options
 from envs.inputs.errors import InputError
 from envs.inputs.names import normalised
@@ -21,7 +22,7 @@ class Match:
 
     game: Game
     options: Options
-    lineup: list[Any]
+    lineup: list[LoadedAgent]
     against: str | list[str]
 
     @property
@@ -48,9 +49,9 @@ class Roster:
     def __init__(self, game: str, rules: Mapping[str, Any], entrants: Iterable[Any]) -> None:
         names = [name for name in flattened(entrants) if _is_name(name) and not _is_self(name)]
         self.game, self.options = read_task(game, rules, names)
-        self._loaded: dict[object, Any] = {}
+        self._loaded: dict[object, LoadedAgent] = {}
 
-    def load(self, agent: Any) -> Any:
+    def load(self, agent: AgentLike) -> LoadedAgent:
         key = as_name(agent) if _is_name(agent) else id(agent)
         if key not in self._loaded:
             loaded = as_agent(agent, self.game, self.options)
@@ -60,10 +61,10 @@ class Roster:
             self._loaded[key] = loaded
         return self._loaded[key]
 
-    def match(self, agent: Any, against: Any = None) -> Match:
+    def match(self, agent: AgentLike, against: Any = None) -> Match:
         first, seats = self.load(agent), self.options.num_players - 1
         if against is None:
-            against = SELF if self.options.cooperative else "scripted"
+            against = SELF if self.options.cooperative else baselines(self.game.name)[-1]
         is_list = isinstance(against, list | tuple)
         if is_list and seats and len(against) != seats:
             raise InputError(
@@ -75,10 +76,6 @@ class Roster:
         names = [SELF if _is_self(g) else name_of(o) for g, o in zip(given, others, strict=True)]
         lineup = [first, *(others * seats)[:seats]]
         return Match(self.game, self.options, lineup, names if is_list else names[0])
-
-
-def name_of(agent: LoadedAgent) -> str:
-    return str(agent._description["name"])
 
 
 def label(names: str | list[str]) -> str:

@@ -6,18 +6,20 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from agents.evaluation.deals import Deals
-from agents.evaluation.matches import Match, name_of
+from agents.evaluation.matches import Match
+from agents.evaluation.result import Mistake
 from agents.evaluation.statistics import OVER_LOSSES, Sample, loss_interval
 from agents.exact import solving
+from agents.loaded import name_of
 from envs.engine.game import Array
 
 MISTAKES_KEPT = 5
 _ROUNDING = 1e-6  # a smaller loss is no mistake
 
 
-class _Mistake(NamedTuple):
+class _Ranked(NamedTuple):
     rank: tuple[float, int, int, int]  # costliest first, then by deal, seat and step
-    entry: dict[str, Any]
+    entry: Mistake
 
 
 class Regret:
@@ -28,7 +30,7 @@ class Regret:
         self._team = Sample()
         self._places = [Sample() for _ in match.lineup]
         self._parts = [[Sample() for _ in self._kinds] for _ in match.lineup]
-        self._mistakes: dict[bytes, _Mistake] = {}  # by observation, so that none comes twice
+        self._mistakes: dict[bytes, _Ranked] = {}  # by observation, so that none comes twice
 
     def play(self, deals: Deals) -> tuple[Array, Array, Array]:
         """Gives the shares, the team's loss in each deal, and the agent's own in each game."""
@@ -105,13 +107,11 @@ class Regret:
         rank = (-float(lost.sum()), int(deals.deal_of[row]), int(deals.seat_of[row]), step)
         if key in self._mistakes and self._mistakes[key].rank < rank:
             return
-        self._mistakes[key] = _Mistake(rank, self._in_words(deals, row, lost, probabilities))
+        self._mistakes[key] = _Ranked(rank, self._in_words(deals, row, lost, probabilities))
         ranked = sorted(self._mistakes.items(), key=lambda item: item[1].rank)
         self._mistakes = dict(ranked[:MISTAKES_KEPT])
 
-    def _in_words(
-        self, deals: Deals, row: int, lost: Array, probabilities: Array
-    ) -> dict[str, Any]:
+    def _in_words(self, deals: Deals, row: int, lost: Array, probabilities: Array) -> Mistake:
         game, state = self._match.game, deals.games.position(row)
         vectors, masks = deals.games.observe(np.array([row]))
         observation = {"observation": vectors, "action_mask": masks}

@@ -1,6 +1,27 @@
-"""One row of an evaluation."""
+"""The types of an evaluation and of its rows."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypedDict
+
+from agents.loaded import Provenance
+
+
+class SeatRegret(TypedDict):
+    agent: str
+    regret: float
+    regret_ci95: list[float]
+    regret_by_kind: dict[str, float]
+
+
+class Mistake(TypedDict):
+    cost: float  # the chance to win that the agent's choice lost, on average
+    kind: str
+    action: str
+    probability: float
+    value: float
+    best_action: str
+    best_value: float
+    position: str
+    deal: int
 
 
 class Result(dict[str, Any]):
@@ -19,15 +40,15 @@ class Result(dict[str, Any]):
     exact: bool
     interval: str
     win_rate_by_seat: list[float]
-    lineup: list[dict[str, Any]] | None
+    lineup: list[Provenance] | None
 
     best_play: float | None
     regret: float | None
     regret_ci95: list[float] | None
     regret_interval: str | None
     regret_by_kind: dict[str, float] | None
-    regret_by_seat: list[dict[str, Any]] | None
-    mistakes: list[dict[str, Any]] | None
+    regret_by_seat: list[SeatRegret] | None
+    mistakes: list[Mistake] | None
 
     other: "Result | None"
     difference: float | None
@@ -42,8 +63,22 @@ class Result(dict[str, Any]):
         if key not in Result.__annotations__:
             raise KeyError(key)
 
-    def __getattr__(self, name: str) -> Any:
-        try:
-            return self[name]
-        except KeyError:
-            raise AttributeError(f"a result has no {name!r}") from None
+    if not TYPE_CHECKING:  # A type checker would take any misspelt name for a key.
+
+        def __getattr__(self, name):
+            try:
+                return self[name]
+            except KeyError:
+                raise AttributeError(f"a result has no {name!r}") from None
+
+
+class Evaluation(TypedDict):
+    """The JSON document of an evaluation, with a result for each opponent."""
+
+    format: int
+    game: str
+    version: int
+    options: dict[str, Any]
+    agent: str | list[str]
+    seed: int
+    results: list[Result]

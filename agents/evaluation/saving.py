@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 
 from agents.evaluation.deals import Deals
-from agents.evaluation.matches import Match, label, name_of
+from agents.evaluation.matches import Match, label
+from agents.loaded import name_of
 from envs.engine.game import Array
 from envs.inputs.errors import InputError, csv_text, printable
 from envs.inputs.files import PathLike, atomic_file, make_folder, write_json

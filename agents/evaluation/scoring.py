@@ -11,6 +11,7 @@ from agents.evaluation.result import Result
 from agents.evaluation.saving import DealWriter, Records
 from agents.evaluation.statistics import EXACT, OVER_DEALS, Sample, share_interval
 from agents.exact import solving
+from agents.loaded import Provenance
 from envs.engine.game import Array
 
 
@@ -83,5 +84,5 @@ def _heading(match: Match, seed: int, deals: int) -> dict[str, Any]:
     return dict(agent=match.name, against=match.against, games=games, deals=deals, seed=seed)  # noqa: C408
 
 
-def _described(match: Match) -> list[dict[str, Any]]:
-    return [dict(agent._description) for agent in match.lineup]
+def _described(match: Match) -> list[Provenance]:
+    return [agent.provenance.copy() for agent in match.lineup]

@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 
 from agents.exact import solving
-from agents.loaded import Observation, as_batch
+from agents.loaded import as_batch
 from envs.engine.actions import one_hot
+from envs.engine.agent import Observation
 from envs.engine.game import Array, Game, Options
 from envs.engine.registry import find_game
 

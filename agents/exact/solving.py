@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from agents.loaded import Observation, as_batch
-from agents.registry import AGENTS, BestPlay, Solver
+from agents.loaded import as_batch
+from agents.registry import BestPlay, Solver, agents_of
+from envs.engine.agent import Observation, has_memory
 from envs.engine.game import Array, Game, Options
-from envs.engine.memory import has_memory
 from envs.inputs.errors import InputError
 from envs.inputs.files import PathLike, write_atomically
 from envs.inputs.names import choose
@@ -23,7 +23,7 @@ _SEARCH = "use the agent 'search' as a strong reference instead"
 
 def is_solved(game: Game, options: Options) -> bool:
     """Whether best play is known: the game is cooperative, and its solver fits in memory."""
-    method = AGENTS[game.name].best_play
+    method = agents_of(game.name).best_play
     return method is not None and not method.solver_obstacle(options)
 
 
@@ -137,7 +137,7 @@ def _picture_format(path: PathLike) -> str:
 
 
 def _method(game: Game, alternative: str) -> Solver:
-    solver = AGENTS[game.name].solver
+    solver = agents_of(game.name).solver
     if solver is None:
         raise InputError(
             f"{game.name} has far too many positions for an exact computation to fit in memory; "
@@ -147,7 +147,7 @@ def _method(game: Game, alternative: str) -> Solver:
 
 
 def _best_play(game: Game) -> BestPlay:
-    method = AGENTS[game.name].best_play
+    method = agents_of(game.name).best_play
     if method is None:
         raise InputError(f"best play is not known for {game.name}; {_SEARCH}")
     return method

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from agents.registry import AGENTS
+from agents.registry import agents_of
 from envs.engine.game import Array
 
 if hasattr(os, "register_at_fork"):
@@ -49,7 +49,7 @@ def new_network(game: str, width: int, depth: int, seed: int = 0) -> Network:
     """With weights drawn from `seed`. Leaves torch's global generator as it was."""
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(seed)
-        return AGENTS[game].network(width, depth)  # type: ignore[misc, return-value]
+        return agents_of(game).network(width, depth)  # type: ignore[misc, return-value]
 
 
 def weight_shapes(game: str, width: int, depth: int) -> dict[str, tuple[int, ...]]:

@@ -1,6 +1,5 @@
 """A network as an agent."""
 
-import warnings
 from pathlib import Path
 from typing import Any
 
@@ -20,9 +19,11 @@ _TIE = 1e-4  # Logits this close tie, or rounding would choose among equal actio
 
 class Policy:
     def __init__(self, network: Network, greedy: bool, file: PolicyFile | None = None) -> None:
-        self._network, self._greedy, self._file = network, greedy, file
+        self._network, self._greedy, self.file = network, greedy, file
         if file:
-            self._provenance = {"sha256": file.sha256, "settings": {"greedy": greedy}}
+            self.provenance = {"sha256": file.sha256, "settings": {"greedy": greedy}}
+            # A loaded agent warns wherever it plays by other rules than these.
+            self.trained_rules = find_game(file.header.game).options.read(file.header.options)
 
     def probabilities(self, observation: dict[str, Array]) -> Array:
         vectors, masks = observation["observation"], observation["action_mask"]
@@ -44,23 +45,11 @@ class Policy:
         weights = np.exp(logits).astype(np.float64)
         return weights / weights.sum(axis=1, keepdims=True)  # type: ignore[no-any-return]
 
-    def _warn_of_other_rules(self, name: str, rules: dict[str, Any]) -> None:
-        if self._file is None:
-            return
-        read = find_game(self._file.header.game).options.read
-        trained, wanted = read(self._file.header.options).plain(), read(rules).plain()
-        if other := [f"{k}={trained[k]}, not {v}" for k, v in wanted.items() if v != trained[k]]:
-            warnings.warn(
-                f"{printable(name)} was not trained for these rules, so it may play badly: "
-                f"it was trained with {'; '.join(other)}",
-                stacklevel=6,
-            )
-
     def __reduce__(self) -> tuple[Any, ...]:
         # Torch would pass its tensors between processes through shared memory, which can end early.
-        if self._file is None:
+        if self.file is None:
             return Policy, (self._network, self._greedy)
-        return _from_file, (self._file, self._greedy)
+        return _from_file, (self.file, self._greedy)
 
 
 def build(game: str, rules: dict[str, Any], path: str, greedy: object = None) -> Policy:
@@ -76,9 +65,7 @@ def build(game: str, rules: dict[str, Any], path: str, greedy: object = None) ->
     shapes = {name: array.shape for name, array in file.weights.items()}
     if shapes != weight_shapes(game, header.width, header.depth):
         raise InputError(f"{printable(path)}: its weights do not fit the network that it names")
-    policy = _from_file(file, header.greedy if greedy is None else bool(greedy))
-    policy._warn_of_other_rules(Path(path).name, rules)
-    return policy
+    return _from_file(file, header.greedy if greedy is None else bool(greedy))
 
 
 def _from_file(file: PolicyFile, greedy: bool) -> Policy:

@@ -1,6 +1,6 @@
 """Monte Carlo search from the observation alone, for any game.
 
-Each candidate action is played out to the end in the same sampled worlds, by a rule of thumb for
+Each candidate action is played out to the end in the same sampled worlds, by a heuristic for
 all seats. The worse half of the candidates is dropped after each share of the budget.
 """
 
@@ -9,7 +9,7 @@ from functools import cache
 
 import numpy as np
 
-from agents.heuristic import Heuristic
+from agents.heuristic import Heuristic, random_heuristic
 from agents.registry import Factory
 from envs.engine import rng
 from envs.engine.actions import forced_actions, one_hot
@@ -21,19 +21,20 @@ from envs.inputs.errors import InputError
 from envs.inputs.validation import whole_number
 
 MAX_SIMULATIONS = 10_000_000
+_PLAIN_SIMULATIONS = 1000
 _NO_POSITION = -1
 _HASH_UNIT = 720  # makes the usual fractions whole, so that rounding leaves the hash alone
 _POINT_WORTH = 0.05  # of a point of margin, in wins: it tells apart playouts that end alike
 
 
 class Search:
-    def __init__(self, game: str, rule: Heuristic, simulations: object) -> None:
-        self._game, self._rule = find_game(game), rule
+    def __init__(self, game: str, heuristic: Heuristic, simulations: object) -> None:
+        self._game, self._heuristic = find_game(game), heuristic
         self._simulations = whole_number("simulations", simulations, 1, MAX_SIMULATIONS)
-        self._provenance = {"settings": {"simulations": self._simulations}}
+        self.provenance = {"settings": {"simulations": self._simulations}}
 
     def probabilities(self, observation: dict[str, Array]) -> Array:
-        search, masks = _searcher(self._game, self._rule), observation["action_mask"]
+        search, masks = _searcher(self._game, self._heuristic), observation["action_mask"]
         actions, free = forced_actions(masks)
         for row in free:  # A call for each game lets Ctrl-C through.
             actions[row] = search(observation["observation"][row], self._simulations)
@@ -49,8 +50,15 @@ def search_factory(heuristic: Heuristic, default_simulations: int) -> Factory:
     return build
 
 
+def build_plain_search(
+    game: str, rules: object, simulations: object = _PLAIN_SIMULATIONS
+) -> Search:
+    """The search of a game that registers none: its playouts are random."""
+    return Search(game, random_heuristic(find_game(game)), simulations)
+
+
 @cache
-def _searcher(game: Game, rule: Heuristic) -> Callable[[Array, int], int]:
+def _searcher(game: Game, heuristic: Heuristic) -> Callable[[Array, int], int]:
     rules, encoding, redraw_hidden = game.rules, game.encoding, game.redraw_hidden
     play_chance, state_type = chance_player(game), rules.STATE
     observation_type, state_size = encoding.OBSERVATION.dtype, state_type.itemsize
@@ -60,7 +68,8 @@ def _searcher(game: Game, rule: Heuristic) -> Callable[[Array, int], int]:
         rules.apply_action(s, action)
         play_chance(s)
         while not s.over:
-            rules.apply_action(s, rule(s))
+            s.steps += 1
+            rules.apply_action(s, heuristic(s))
             play_chance(s)
         results.fill(0)
         rewards, shares, scores = results[0], results[1], results[2]
@@ -72,10 +81,10 @@ def _searcher(game: Game, rule: Heuristic) -> Callable[[Array, int], int]:
 
     @jitable
     def distinct_actions(root: Array, actions: Array) -> int:
-        """Lists the legal actions, the rule's own first, but only one of those that do the same."""
+        """Lists one legal action for each different effect, the heuristic's own first."""
         after = np.empty((rules.NUM_ACTIONS + 1, state_size), np.uint8)
         states, known = after.view(state_type), root.view(state_type)
-        first, count = rule(known[0]), 0
+        first, count = heuristic(known[0]), 0
         for offset in range(rules.NUM_ACTIONS):
             action = (first + offset) % rules.NUM_ACTIONS
             if rules.is_legal(known[0], int(known[0].seat), action):
@@ -138,7 +147,7 @@ def _is_new(rows: Array, last: int) -> bool:
 
 @jitable
 def _sort_best_first(totals: Array, actions: Array, count: int) -> None:
-    """Stable, so that a tie goes to the rule's own choice."""
+    """Stable, so that a tie goes to the heuristic's own choice."""
     for end in range(1, count):
         i = end
         while i and totals[i] > totals[i - 1]:

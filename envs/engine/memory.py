@@ -7,17 +7,12 @@ from typing import Any
 import numpy as np
 
 from envs.engine.actions import checked_probabilities
+from envs.engine.agent import AgentWithMemory, Batch
 from envs.engine.game import Array
 from envs.inputs.errors import InputError, quoted
 
-Observation = dict[str, Array]
 
-
-def has_memory(agent: object) -> bool:
-    return hasattr(agent, "initial_state") and hasattr(agent, "step")
-
-
-def checked_step(agent: Any, observation: Observation, state: Any) -> tuple[Array, Any]:
+def checked_step(agent: AgentWithMemory, observation: Batch, state: Any) -> tuple[Array, Any]:
     masks = observation["action_mask"].copy()  # The agent may write into what it is given.
     answer = agent.step(observation, state)
     if not isinstance(answer, tuple | list) or len(answer) != 2:
@@ -27,7 +22,7 @@ def checked_step(agent: Any, observation: Observation, state: Any) -> tuple[Arra
     return checked_probabilities(answer[0], masks), answer[1]
 
 
-def memory_for(agent: Any, slots: int) -> "BatchedMemory | SeparateMemory":
+def memory_for(agent: AgentWithMemory, slots: int) -> "BatchedMemory | SeparateMemory":
     # Two sizes, as the first axis of one state may fit by chance: an LSTM's counts its layers.
     one, state = agent.initial_state(1), agent.initial_state(slots)
     if _row_shapes(one, 1) and _row_shapes(one, 1) == _row_shapes(state, slots):
@@ -41,11 +36,11 @@ class SeparateMemory:
     def __init__(self) -> None:
         self._states: dict[int, Any] = {}
 
-    def forget(self, agent: Any, slots: Array) -> None:
+    def forget(self, agent: AgentWithMemory, slots: Array) -> None:
         for slot in slots.tolist():
             self._states.pop(slot, None)
 
-    def step(self, agent: Any, observation: Observation, slots: Array) -> Array:
+    def step(self, agent: AgentWithMemory, observation: Batch, slots: Array) -> Array:
         probabilities = np.empty(observation["action_mask"].shape)
         for row, slot in enumerate(slots.tolist()):
             alone = {key: rows[row : row + 1] for key, rows in observation.items()}
@@ -62,10 +57,10 @@ class BatchedMemory:
     def __init__(self, state: Any) -> None:
         self._state = _map(_writable, state)
 
-    def forget(self, agent: Any, slots: Array) -> None:
+    def forget(self, agent: AgentWithMemory, slots: Array) -> None:
         self._write(slots, agent.initial_state(len(slots)))
 
-    def step(self, agent: Any, observation: Observation, slots: Array) -> Array:
+    def step(self, agent: AgentWithMemory, observation: Batch, slots: Array) -> Array:
         state = _map(lambda leaf: _take(leaf, slots), self._state)
         probabilities, state = checked_step(agent, observation, state)
         self._write(slots, state)

@@ -1,4 +1,4 @@
-"""Agents seated at the games of a core."""
+"""Agents seated at the games of a `GameBatch`."""
 
 import copy
 from collections.abc import Callable, Iterator, Sequence
@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from envs.engine.actions import checked_probabilities, decision_uniforms, draw_actions
+from envs.engine.agent import check_agent, has_memory
 from envs.engine.batch import NO_SCRIPT, GameBatch
 from envs.engine.game import Array
-from envs.engine.memory import has_memory, memory_for
-from envs.inputs.errors import InputError, quoted
+from envs.engine.memory import memory_for
 
 LEARNER = -1  # in a line-up: a seat that the caller plays
 
@@ -19,20 +19,14 @@ LEARNER = -1  # in a line-up: a seat that the caller plays
 Watcher = Callable[[Array, dict[str, Array], Array, Array], None]
 
 
-def check_agent(agent: object) -> None:
-    if isinstance(agent, type) or not (hasattr(agent, "probabilities") or has_memory(agent)):
-        raise InputError(
-            f"{quoted(agent)} is not an agent: an object with probabilities(), or with "
-            "initial_state() and step(). agents.load(name, game) gives one for a name."
-        )
-
-
 class SeatedAgents:
-    """`lineups[row, seat]` is an index into `agents`, or CALLER. A game's key fixes all draws."""
+    """`lineups[row, seat]` is an index into `agents`, or LEARNER. A game's key fixes all draws."""
 
     def __init__(self, games: GameBatch, agents: Sequence[Any]) -> None:
         for agent in agents:
             check_agent(agent)
+            if hasattr(agent, "warn_of_other_rules"):
+                agent.warn_of_other_rules(games.game, games.options)
         self.games, self.agents = games, list(agents)
         self.lineups = np.full((len(games.rows), games.options.num_players), LEARNER)
         self._memories = {

@@ -83,6 +83,7 @@ def test_an_agent_with_memory_acts_with_its_state(mine):
         ("my_own_agents:build,colour=red", "colour"),
         ("my_own_agents:reading,path=absent.pt", "FileNotFoundError.*absent.pt.*agents.py, line"),
         ("my_own_typo:build", "SyntaxError.*my_own_typo.py, line 1"),
+        (r"C:\runs\absent", "No such file"),
         ("runs/absent.safetensors", "No such file"),
     ],
 )
@@ -92,7 +93,8 @@ def test_a_bad_name_is_refused_with_its_cause(name, message, mine):
 
 
 def test_names_are_read_as_people_spell_them():
-    assert agents.load(" Search , Simulations=1e2", "Voilà l'ours")._inner._simulations == 100
+    agent = agents.load(" Search , Simulations=1e2", "Voilà l'ours")
+    assert agent.provenance["settings"] == {"simulations": 100}
 
 
 @pytest.mark.parametrize(

@@ -50,7 +50,7 @@ class Session:
         game = self._games.game
         self._terminal.say([f"{game.title} (seed {seed})"], "bold")
         for seat, index in enumerate(self._seated.lineups[0]):
-            who = "you" if index == LEARNER else self._seated.agents[index]._description["name"]
+            who = "you" if index == LEARNER else self._seated.agents[index].provenance["name"]
             self._terminal.say([f"  {seat_name(seat)}: {who}"])
         self._terminal.say(["", *game.commentary.guide(self._games.position()), COMMANDS, ""])
 

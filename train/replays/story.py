@@ -7,8 +7,8 @@ import numpy as np
 
 from agents.exact import solving
 from agents.loading import as_agent
+from envs.engine.agent import has_memory
 from envs.engine.game import NOBODY, Array, Game, Options, State
-from envs.engine.memory import has_memory
 from envs.engine.wording import seat_name
 from envs.inputs.errors import printable
 from envs.views.replaying import positions
@@ -91,7 +91,7 @@ def tell(game: Game, options: Options, moments: list[Moment], agent: Any, exact:
         chances = None if agent is None else _probabilities(agent, moment, memories)
         values = solving.action_values(game, options, moment.observation)[0] if exact else None
         moves.append(_moves(game, moment, chances, values))
-    name = None if agent is None else printable(agent._description["name"])
+    name = None if agent is None else printable(agent.provenance["name"])
     return Story(game, options, moments, name, moves)
 
 

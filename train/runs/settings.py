@@ -6,11 +6,12 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
+from agents.loading import agent_names
 from agents.networks.files import MAX_DEPTH, MAX_WIDTH
-from agents.registry import NAMES
 from envs.engine.game import Game, Options
 from envs.engine.registry import find_game
 from envs.engine.rng import MAX_SEED
+from envs.inputs.factories import is_factory, split_settings
 from envs.inputs.names import normalised
 from envs.inputs.validation import Schema, Switch, between, one_of
 
@@ -36,7 +37,11 @@ def _as_text(value: object) -> object:
 
 def _opponent(value: object) -> object:
     name = _as_text(value)
-    if isinstance(name, str) and "/" not in name and normalised(name) in (SELF, PAST, *NAMES):
+    if (
+        isinstance(name, str)
+        and "/" not in name
+        and normalised(name) in (SELF, PAST, *agent_names())
+    ):
         return normalised(name)
     return name
 
@@ -46,10 +51,6 @@ def _device(value: object) -> object:
 
 
 Opponent = Annotated[str, BeforeValidator(_opponent)]
-
-
-def _is_factory(name: str) -> bool:
-    return ":" in name.partition("/")[0]
 
 
 def _setting(default: Any, purpose: str) -> Any:
@@ -137,5 +138,7 @@ class Settings(Schema):
     def _essentials(self) -> dict[str, Any]:
         """An opponent's file may move to another folder, since the checkpoint holds its hash."""
         kept = {name: value for name, value in self.plain().items() if name not in _FREE}
-        names = [n if _is_factory(n) else PurePath(n).name for n in self.opponents]
+        names = [
+            n if is_factory(split_settings(n)[0]) else PurePath(n).name for n in self.opponents
+        ]
         return kept | {"opponents": names}

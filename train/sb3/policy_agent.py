@@ -40,7 +40,7 @@ class PolicyAgent:
         digest = hashlib.sha256(b"".join(np.asarray(part).tobytes() for part in self._scaling))
         for weights in self._policy.state_dict().values():
             digest.update(weights.cpu().numpy().tobytes())
-        self._provenance = {
+        self.provenance = {
             "settings": {"deterministic": deterministic},
             "sha256": digest.hexdigest(),
         }

@@ -135,7 +135,7 @@ class SelfPlayPPO(MaskablePPO):
 
     def _new_arena(self, names: Sequence[Any]) -> Arena:
         settings, game, options = self.settings, self.settings.found_game, self.settings.options
-        opponents = []
+        opponents: list[Any] = []
         for name in names:
             if name in (SELF, PAST):
                 opponents.append(None if name == SELF else Policy(self._past_self, greedy=False))

@@ -9,7 +9,7 @@ from agents.networks.files import Header, read_policy, write_policy
 from agents.networks.network import new_network, torch_threads
 from agents.networks.policy import Policy
 from agents.progress import progress_bar
-from agents.registry import BASELINES
+from agents.registry import baselines
 from envs.engine.rng import MAX_SEED
 from envs.inputs.files import write_json
 from train.runs.checkpoint import Pace, load_checkpoint, save_checkpoint
@@ -85,7 +85,9 @@ def _win_rate(model: SelfPlayPPO) -> float:
 
 
 def _yardstick_words(settings: Settings) -> str:
-    return "as a team" if settings.options.cooperative else "against scripted"
+    return (
+        "as a team" if settings.options.cooperative else f"against {baselines(settings.game)[-1]}"
+    )
 
 
 def _header(settings: Settings) -> Header:
@@ -101,7 +103,7 @@ def _header(settings: Settings) -> Header:
 
 
 def _evaluate(folder: RunFolder, settings: Settings, progress: bool) -> None:
-    opponents = [SELF, *BASELINES] if settings.options.cooperative else BASELINES
+    opponents = [SELF] * settings.options.cooperative + baselines(settings.game)
     document = evaluation_document(
         folder.policy,
         settings.game,

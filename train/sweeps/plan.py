@@ -10,8 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from agents.evaluation.matches import Roster
-from agents.loading import find_source, weights_hash
-from agents.registry import NAMES
+from agents.loading import agent_names, find_source, weights_hash
 from envs.engine.game import Game, Options
 from envs.engine.registry import find_game
 from envs.inputs.errors import InputError, printable, quoted
@@ -119,7 +118,7 @@ class Plan:
         for entry in self._config.references:
             with _within(f"reference {quoted(entry.agent)}"):
                 chosen = [n if n in wanted else choose(n, names, "task") for n in entry.tasks]
-            if normalised(entry.agent) in NAMES and not entry.agent.startswith((".", "/")):
+            if normalised(entry.agent) in agent_names() and not entry.agent.startswith((".", "/")):
                 entry = entry.model_copy(update={"agent": normalised(entry.agent)})
             for name in chosen or names:
                 wanted[name].append(entry)
@@ -142,7 +141,7 @@ class Plan:
             agent, inputs = self.inputs.agent(entry.agent, game)
         except Exception as error:
             # Weights and users' modules may arrive later. Any other error is the config's.
-            if source.name in NAMES and source.name != "pretrained":
+            if source.name in agent_names() and source.name != "pretrained":
                 raise
             self.unavailable[path] = in_words(error)
             return

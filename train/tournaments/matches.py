@@ -11,11 +11,10 @@ from agents.evaluation.deals import Deals, chunks
 from agents.evaluation.matches import Match, Roster
 from agents.evaluation.statistics import OVER_DEALS, Sample, share_interval
 from agents.progress import Advance, progress_bar
+from train.tournaments.document import FORMAT, Cell, Tournament
 
-FORMAT = 1
 
-
-class _Cell:
+class _Tally:
     """One agent among copies of another."""
 
     def __init__(self, match: Match, seed: int) -> None:
@@ -29,8 +28,10 @@ class _Cell:
         self.unwon.add((~shares.any(axis=2)).mean(axis=1))
         self.resampled.add(np.column_stack([own, others, np.ones(len(own))]))
 
-    def row(self) -> dict[str, Any]:
+    def row(self, agent: str, against: str) -> Cell:
         return {
+            "agent": agent,
+            "against": against,
             "games": self.shares.count * self.match.rotations,
             "deals": self.shares.count,
             "win_rate": self.shares.mean,
@@ -41,10 +42,10 @@ class _Cell:
 
 def play_tournament(
     roster: Roster, entrants: Mapping[str, Any], games: int, seed: int, progress: bool
-) -> dict[str, Any]:
+) -> Tournament:
     options, names, agents = roster.options, list(entrants), list(entrants.values())
     cells = {
-        (i, j): _Cell(roster.match(agents[i], agents[j]), seed)
+        (i, j): _Tally(roster.match(agents[i], agents[j]), seed)
         for i, j in product(range(len(agents)), repeat=2)
         if i != j or options.cooperative
     }
@@ -75,11 +76,9 @@ def play_tournament(
         "seed": seed,
         "cooperative": options.cooperative,
         "agents": names,
-        "descriptions": [dict(roster.load(agent)._description) for agent in agents],
+        "descriptions": [roster.load(agent).provenance.copy() for agent in agents],
         "interval": OVER_DEALS,
-        "results": [
-            {"agent": names[i], "against": names[j], **cell.row()} for (i, j), cell in cells.items()
-        ],
+        "results": [cell.row(names[i], names[j]) for (i, j), cell in cells.items()],
         "rating_method": ratings.CROSS_PLAY if options.cooperative else ratings.LUCE,
         "rating_interval": ratings.BOOTSTRAP,
         "ratings": [
@@ -93,7 +92,7 @@ def _games(match: Match, games: int) -> int:
     return match.deals_for(games) * match.rotations
 
 
-def _play(cell: _Cell, mirror: _Cell | None, games: int, seed: int, advance: Advance) -> None:
+def _play(cell: _Tally, mirror: _Tally | None, games: int, seed: int, advance: Advance) -> None:
     for numbers in chunks(0, cell.match.deals_for(games)):
         shares = Deals(cell.match, seed, numbers).play()
         cell.add(shares)

@@ -28,7 +28,7 @@ def draw_choices(options: VoilaOptions, agent: Any) -> "Figure":
     from matplotlib.figure import Figure
 
     maps = flip_maps(options, [agent, Optimal(GAME, options)])
-    name = printable(agent._description["name"])
+    name = printable(agent.provenance["name"])
     titles = [name if len(name) <= _TITLE_LETTERS else "…" + name[-_TITLE_LETTERS:], "best play"]
     figure = Figure(figsize=(12, 4.4), dpi=130, layout="constrained")
     panels = figure.subplots(1, 2, sharey=True)

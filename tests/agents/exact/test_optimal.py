@@ -57,7 +57,7 @@ def test_the_map_shows_how_often_each_agent_flips():
 def test_the_map_is_a_picture(tmp_path, rules):
     options = GAME.options(**rules)
     agent = as_agent("random", GAME, options)
-    agent._description["name"] = r"$\not math$"
+    agent.provenance["name"] = r"$\not math$"
     solving.plot_choices(GAME, options, agent, tmp_path / "map.PNG")
     with Image.open(tmp_path / "map.PNG") as picture:
         assert picture.format == "PNG"

@@ -1,0 +1,43 @@
+"""What an agent is. It lies below `agents`, since views seat agents too."""
+
+from collections.abc import Mapping
+from typing import Any, Protocol, TypeGuard, runtime_checkable
+
+from envs.engine.game import Array
+from envs.inputs.errors import InputError, quoted
+
+#: What a user passes: `observation` and `action_mask`, of one seat or with a leading batch axis.
+Observation = Mapping[str, Any]
+#: What an agent gets: float32 `observation` and int8 `action_mask`, with a leading batch axis.
+Batch = dict[str, Array]
+
+
+@runtime_checkable
+class Agent(Protocol):
+    """An agent whose play depends on the observation alone."""
+
+    def probabilities(self, observation: Batch, /) -> Any:
+        """An array or tensor with a distribution over actions for each row, 0 where masked."""
+
+
+@runtime_checkable
+class AgentWithMemory(Protocol):
+    """An agent with a state, which its caller keeps for each game and seat."""
+
+    def initial_state(self, n: int, /) -> Any:
+        """The state of `n` games that have just begun."""
+
+    def step(self, observation: Batch, state: Any, /) -> tuple[Any, Any]:
+        """The probabilities, as `Agent` gives them, and the next state."""
+
+
+def has_memory(agent: object) -> TypeGuard[AgentWithMemory]:
+    return hasattr(agent, "initial_state") and hasattr(agent, "step")
+
+
+def check_agent(agent: object) -> None:
+    if isinstance(agent, type) or not (hasattr(agent, "probabilities") or has_memory(agent)):
+        raise InputError(
+            f"{quoted(agent)} is not an agent: an object with probabilities(), or with "
+            "initial_state() and step(). agents.load(name, game) gives one for a name."
+        )

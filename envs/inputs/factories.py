@@ -1,0 +1,97 @@
+"""Names such as `mine:build,heads=4`: a user's function, and the settings to call it with."""
+
+import contextlib
+import inspect
+import math
+import re
+import sys
+import traceback
+from collections.abc import Callable, Iterator
+from importlib import import_module
+from importlib.machinery import ModuleSpec
+from importlib.util import find_spec, module_from_spec
+from pathlib import Path
+from typing import Any
+
+from envs.inputs.errors import InputError, printable, quoted
+from envs.inputs.names import normalised
+
+_FACTORY = re.compile(r"[^\W\d][\w.]*:[^\W\d]\w*")
+_NEXT_SETTING = re.compile(r",(?=\s*[^\W\d][\w -]*=)")
+_WORDS = {"true": True, "false": False}
+_OUR_ROOT = Path(__file__).resolve().parents[2]
+_OUR_PACKAGES = ("envs", "agents", "train", "configs")
+_USERS_PACKAGE = "_zoobreak_user"  # holds a user's modules that have the name of one of ours
+
+
+def split_settings(text: str) -> tuple[str, dict[str, Any]]:
+    """The head and the settings of `head,key=value,...`. Numbers, true and false get their type."""
+    head, *pairs = _NEXT_SETTING.split(text)
+    settings: dict[str, Any] = {}
+    for pair in pairs:
+        key, _, value = (part.strip() for part in pair.partition("="))
+        if normalised(key) in map(normalised, settings):
+            raise InputError(f"the setting {quoted(key)} is given twice in {quoted(text)}")
+        settings[key] = _typed(value)
+    return head, settings
+
+
+def is_factory(head: str) -> bool:
+    """Whether this is `package.module:function`, and not a name or a path."""
+    return bool(_FACTORY.fullmatch(head.strip()))
+
+
+def import_factory(name: str, kind: str) -> Callable[..., Any]:
+    """The function `package.module:function`. `kind` says in errors what it makes."""
+    module, _, attribute = name.strip().partition(":")
+    with users_code(f"cannot import the {kind} {name}"):
+        function: object = getattr(import_module(_import_name(module)), attribute, None)
+    if not callable(function):
+        raise InputError(f"cannot load the {kind} {name}: {module} has no function {attribute!r}")
+    return function
+
+
+def check_call(function: Callable[..., Any], usage: str, /, *arguments: Any, **named: Any) -> None:
+    """Refuses arguments that the function does not take. `usage` says how it is called."""
+    try:
+        inspect.signature(function).bind(*arguments, **named)
+    except TypeError as error:
+        raise InputError(f"{usage}, but {error}") from None
+
+
+@contextlib.contextmanager
+def users_code(failure: str) -> Iterator[None]:
+    """Turns what a user's code raises into an `InputError`: `failure`, the cause and its line."""
+    try:
+        yield
+    except (InputError, MemoryError):
+        raise
+    except (Exception, SystemExit) as error:
+        frame = traceback.extract_tb(error.__traceback__)[-1]
+        cause = f"{type(error).__name__}: {error}".replace(f"{_USERS_PACKAGE}.", "")
+        if not frame.filename.startswith("<"):  # Python's importer is no place to look.
+            cause += f" ({frame.filename}, line {frame.lineno})"
+        raise InputError(printable(f"{failure}: {cause}")) from error
+
+
+def _typed(value: str) -> object:
+    with contextlib.suppress(ValueError):
+        return int(value)
+    with contextlib.suppress(ValueError):
+        if math.isfinite(float(value)):  # JSON could not store another.
+            return float(value)
+    return _WORDS.get(value.lower(), value)
+
+
+def _import_name(module: str) -> str:
+    """The module's own name, unless one of our packages hides a user's module of that name."""
+    top = module.partition(".")[0]
+    found = find_spec(top) if top in _OUR_PACKAGES else None
+    if not found or not found.origin or Path(found.origin).resolve().parent != _OUR_ROOT / top:
+        return module
+    empty = module_from_spec(ModuleSpec(_USERS_PACKAGE, None, is_package=True))
+    package = sys.modules.setdefault(_USERS_PACKAGE, empty)
+    package.__path__ = [folder for folder in sys.path if Path(folder).resolve() != _OUR_ROOT]
+    parts = [_USERS_PACKAGE, *module.split(".")]
+    is_users = all(find_spec(".".join(parts[: end + 1])) for end in range(1, len(parts)))
+    return ".".join(parts) if is_users else module

@@ -1,0 +1,56 @@
+"""The annotations pass right programs, and catch mistakes."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+PROGRAM = """
+from typing import Any
+
+import numpy as np
+
+import agents
+from train.tournament import tournament
+
+
+class Even:
+    def probabilities(self, observation: dict[str, Any]) -> Any:
+        return observation["action_mask"] / np.sum(observation["action_mask"], 1, keepdims=True)
+
+
+class Forgetful:
+    def initial_state(self, n: int) -> None: ...
+
+
+def use(observation: dict[str, Any]) -> None:
+    loaded = agents.load("optimal", "voila_lours")
+    plain: list[agents.Agent] = [loaded, Even()]
+    loaded.act(observation)
+    action, state = loaded.act(observation, loaded.initial_state(1))
+    loaded.probabilities(observation).argmax()
+    loaded.action_values(observation).max()
+    loaded.no_such_thing()  # wrong
+    recurrent: agents.AgentWithMemory = Forgetful()  # wrong
+    agents.evaluate(Forgetful(), "pingvasion")  # wrong
+    result = agents.compare(Even(), "random", "pingvasion", [loaded, "self", Even()])
+    result.difference
+    result.diference  # wrong
+    agents.read_evaluation("a.json")["results"][0].win_rate
+    agents.read_evaluation("a.json")["result"]  # wrong
+    tournament([Even(), "random"], "pingvasion")["ratings"][0]["rating"]
+    tournament([Even(), "random"], "pingvasion")["ratings"][0]["elo"]  # wrong
+    raise agents.InputError
+"""
+
+
+@pytest.mark.slow
+def test_mypy_finds_the_wrong_lines_and_no_others(tmp_path, monkeypatch):
+    from mypy import api
+
+    monkeypatch.chdir(Path(__file__).parents[1])
+    (tmp_path / "program.py").write_text(PROGRAM)
+    report = api.run([str(tmp_path / "program.py")])[0]
+    found = {int(line) for line in re.findall(r"program\.py:(\d+): error", report)}
+    wrong = {n for n, line in enumerate(PROGRAM.splitlines(), 1) if line.endswith("# wrong")}
+    assert found == wrong, report

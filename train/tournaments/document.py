@@ -1,0 +1,41 @@
+"""The JSON document of a tournament."""
+
+from typing import Any, TypedDict
+
+from agents.loaded import Provenance
+
+FORMAT = 1
+
+
+class Cell(TypedDict):
+    """The result of one agent among copies of another."""
+
+    agent: str
+    against: str
+    games: int
+    deals: int
+    win_rate: float
+    ci95: list[float]
+    nobody_wins: float  # the share of games without a winner
+
+
+class Rating(TypedDict):
+    agent: str
+    rating: float
+    ci95: list[float]
+
+
+class Tournament(TypedDict):
+    format: int
+    game: str
+    version: int
+    options: dict[str, Any]
+    seed: int
+    cooperative: bool
+    agents: list[str]
+    descriptions: list[Provenance]  # in the order of `agents`
+    interval: str
+    results: list[Cell]
+    rating_method: str
+    rating_interval: str
+    ratings: list[Rating]  # best first
