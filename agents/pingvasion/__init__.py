@@ -1,10 +1,10 @@
 """The agents of Pingvasion. Reach them through `agents.load`."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from agents.heuristic import heuristic_factory
-from agents.pingvasion import novice, scripted
-from agents.registry import GameAgents
+from agents.pingvasion import novice, scripted, solver
+from agents.registry import GameAgents, Solver
 from agents.search.monte_carlo import search_factory
 
 if TYPE_CHECKING:
@@ -24,4 +24,5 @@ AGENTS = GameAgents(
         "search": search_factory(scripted.choose, default_simulations=1200),
     },
     network=_network,
+    solver=cast(Solver, solver),
 )

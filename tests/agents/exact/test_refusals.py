@@ -38,7 +38,7 @@ def test_only_the_cooperative_mode_is_solved():
         agents.load("optimal", "voila_lours", mode="competitive")
 
 
-def test_pingvasion_has_no_exact_figures():
+def test_full_pingvasion_has_no_exact_figures():
     game = find_game("pingvasion")
     options = game.options()
     agent = as_agent("random", game, options)

@@ -1,0 +1,20 @@
+"""Exact figures for two players and one round. These are the names that `Solver` asks for.
+
+A seat draws four cards, parts them into a *gift* and a *kept* pair, takes up the pair that it has
+*received*, and plays the card in one *slot* of its new hand. Its *plan* is the chance that it gives
+a gift and then plays a slot, as an array `[gift, received, kept, slot]`. The gifts are public, so
+the work goes one gift at a time, on vectors over the private kept pairs.
+"""
+
+from agents.pingvasion.solver.limits import response_obstacle, shares_obstacle
+from agents.pingvasion.solver.shares import exact_shares, response_share
+
+__all__ = [
+    "SEATS_ARE_ALIKE",
+    "exact_shares",
+    "response_obstacle",
+    "response_share",
+    "shares_obstacle",
+]
+
+SEATS_ARE_ALIKE = True  # Both choose at once, and each sees the table from its own side.

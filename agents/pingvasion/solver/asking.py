@@ -1,0 +1,99 @@
+"""An agent's plan, from its answers in positions that the engine plays out."""
+
+from typing import Any
+
+import numpy as np
+
+from agents.pingvasion.solver.hands import HAND_SIZE, Hands, hands_of, pairs_beside
+from envs.engine.batch import GameBatch
+from envs.engine.compiler import compiled
+from envs.engine.game import Array
+from envs.engine.loops import blank_state
+from envs.pingvasion import GAME, rules
+from envs.pingvasion.cards import NUM_VALUES
+from envs.pingvasion.options import PingvasionOptions
+
+_BATCH = 1024  # observations at a time, which stay in the processor's cache
+
+
+class Asker:
+    """Seats an agent first. It is never asked where its own play does not lead."""
+
+    def __init__(self, options: PingvasionOptions, agent: Any) -> None:
+        self._agent, self._hands = agent, hands_of(options.zones)
+        self._num_cards = options.zones * NUM_VALUES
+        self._games, self._blank = GameBatch(GAME, options, _BATCH), blank_state(GAME, options)
+        self._passes = self._pass_chances()
+
+    def plan(self, gift: int) -> Array:
+        """[received, kept, slot]: the part of the agent's plan in which it gives this pair."""
+        drawn, (low, high) = self._hands.hand_of[gift], self._hands.pairs[gift]
+        possible = pairs_beside(self._hands, drawn).T
+        plan = np.zeros((*possible.shape, HAND_SIZE))
+        for left, right in [(low, high)] if low == high else [(low, high), (high, low)]:
+            chances = self._passes[drawn, left, right]
+            received, kept = np.nonzero(possible & (chances > 0))
+            plays = self._play_chances(left, right, received, kept)
+            plan[received, kept] += chances[kept, None] * plays
+        return plan
+
+    def _pass_chances(self) -> Array:
+        """[hand, card to the left, card to the right]."""
+        hands = self._hands
+        (drawn,) = np.nonzero(hands.possible)
+        first = self._ask(hands.cards[drawn], np.empty((len(drawn), 0), np.int64))
+        rows, left = np.nonzero(first)
+        second = self._ask(hands.cards[drawn[rows]], left[:, None])
+        chances = np.zeros((len(hands.cards), self._num_cards, self._num_cards))
+        chances[drawn[rows], left] = first[rows, left, None] * second
+        return chances
+
+    def _play_chances(self, left: int, right: int, received: Array, kept: Array) -> Array:
+        """[row, slot], after these passes."""
+        hands = self._hands
+        hand = hands.hand_of[received, kept]
+        # The current observation forgets which cards of a hand were received.
+        _, asked, answer_of = np.unique(hand, return_index=True, return_inverse=True)
+        passes = np.tile([left, right], (len(asked), 1))
+        dealt = np.hstack([passes, hands.pairs[kept[asked]], hands.pairs[received[asked]]])
+        return _by_slot(hands, hand[asked], self._ask(dealt, passes))[answer_of]
+
+    def _ask(self, dealt: Array, passes: Array) -> Array:
+        """[row, card]: the agent's probabilities after its `passes`.
+
+        `dealt` holds its four cards, and then any that its rival is to pass.
+        """
+        games, answers = self._games, np.empty((len(dealt), self._num_cards))
+        for first in range(0, len(dealt), _BATCH):
+            batch = slice(first, first + _BATCH)
+            rows = games.rows[: len(dealt[batch])]
+            _deal(self._blank, dealt[batch], games.states)
+            for stage, cards in enumerate(passes[batch].T):
+                games.step(rows, cards.copy())
+                games.step(rows, games.field("deck")[rows, HAND_SIZE + stage].astype(np.int64))
+            vectors, masks = games.observe(rows)
+            answer = self._agent.probabilities({"observation": vectors, "action_mask": masks})
+            answers[batch] = answer[:, : self._num_cards]
+        answers /= np.einsum("ij->i", answers)[:, None]  # as sampling does, after rounding
+        return answers
+
+
+def _by_slot(hands: Hands, hand: Array, by_card: Array) -> Array:
+    """Of equal cards, the first slot is the one that is played."""
+    cards = hands.cards[hand]
+    chances: Array = np.take_along_axis(by_card, cards, axis=1)
+    chances[:, 1:] *= cards[:, 1:] != cards[:, :-1]
+    return chances
+
+
+@compiled
+def _deal(blank: Array, dealt: Array, states: Array) -> None:
+    """Starts games whose piles begin with these cards. The rest are any that are left."""
+    template, games = blank.view(rules.STATE), states.view(rules.STATE)
+    for row in range(len(dealt)):
+        games[row, 0] = template[0]
+        s = games[row, 0]
+        rules.start(s)
+        while rules.awaits_chance(s):
+            known = s.dealt < dealt.shape[1]
+            rules.apply_chance(s, dealt[row, s.dealt] if known else rules.draw_chance(s))

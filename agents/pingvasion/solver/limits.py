@@ -1,0 +1,62 @@
+"""Reasons to refuse a computation before it starts. None means that there is none."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from agents.exact.limits import SAMPLE_SIZE, size_obstacle, time_obstacle
+from agents.pingvasion.solver.hands import HAND_SIZE, hands_of, pairs_beside
+from envs.engine.batch import GameBatch
+from envs.pingvasion import GAME
+from envs.pingvasion.options import PingvasionOptions
+from envs.pingvasion.rules import Stage
+
+MAX_ZONES = 3  # A fourth takes six times as long, and 9 GB for a plan.
+_FLOAT_BYTES = 8
+_WORKING_PARTS = 100  # Asking about one gift takes as much memory as this many parts of a plan.
+
+
+def shares_obstacle(options: PingvasionOptions, agents: Sequence[Any]) -> str | None:
+    return rules_obstacle(options, MAX_ZONES) or _cost_obstacle(options, agents, plans=1)
+
+
+def response_obstacle(options: PingvasionOptions, agent: Any) -> str | None:
+    return rules_obstacle(options, MAX_ZONES) or _cost_obstacle(options, [agent], plans=0)
+
+
+def rules_obstacle(options: PingvasionOptions, max_zones: int) -> str | None:
+    if options.num_players == 2 and options.rounds == 1 and options.zones <= max_zones:
+        return None
+    return (
+        "pingvasion has too many positions to fit in memory unless "
+        f"num_players=2, rounds=1 and zones is at most {max_zones}"
+    )
+
+
+def memory_obstacle(options: PingvasionOptions, plans: int) -> str | None:
+    """For a computation that holds this many whole plans."""
+    pairs = len(hands_of(options.zones).pairs)
+    return size_obstacle((plans * pairs + _WORKING_PARTS) * pairs**2 * HAND_SIZE * _FLOAT_BYTES)
+
+
+def _cost_obstacle(options: PingvasionOptions, agents: Sequence[Any], plans: int) -> str | None:
+    obstacles = (_time_obstacle(options, agent) for agent in agents)
+    return memory_obstacle(options, plans) or next(filter(None, obstacles), None)
+
+
+def _time_obstacle(options: PingvasionOptions, agent: Any) -> str | None:
+    games = GameBatch(GAME, options, SAMPLE_SIZE)
+    games.seed(0)
+    games.deal(games.rows)
+    while games.position().stage < Stage.PLAY:
+        games.step(games.rows, games.observe(games.rows)[1].argmax(axis=1))
+    return time_obstacle(agent, _count_plays(options), *games.observe(games.rows))
+
+
+def _count_plays(options: PingvasionOptions) -> int:
+    """The different observations in which a card is played, which are nearly all."""
+    hands = hands_of(options.zones)
+    low, high = hands.pairs.T
+    passes = pairs_beside(hands, np.arange(len(hands.cards))) @ np.where(low == high, 1, 2)
+    return int(passes.sum())
