@@ -1,10 +1,16 @@
 """The progress bar. It lies here, below the commands, since `agents.evaluate` can show one."""
 
-from collections.abc import Iterator
+import sys
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Protocol
 
+from numba.core import event
+
 from envs.inputs.errors import printable
+from envs.inputs.streams import unbreakable
+
+_COMPILING = "compiling, which only the first run has to do"
 
 
 class Advance(Protocol):
@@ -21,7 +27,7 @@ def progress_bar(status: str, total: float, shown: bool) -> Iterator[Advance]:
     from rich import progress
     from rich.console import Console
 
-    console = Console(stderr=True, markup=False, highlight=False, emoji=False)
+    console = Console(file=unbreakable(sys.stderr), markup=False, highlight=False, emoji=False)
     live = console.is_terminal or console.is_jupyter
     with progress.Progress(
         progress.BarColumn(24),
@@ -37,12 +43,36 @@ def progress_bar(status: str, total: float, shown: bool) -> Iterator[Advance]:
         task_id = bar.add_task("", total=total)
         (task,) = bar.tasks
 
+        told: set[str] = set()
+
+        def show(text: str) -> None:
+            bar.update(task_id, description=text)
+            if not live and text not in told:
+                told.add(text)
+                console.print(f"{task.percentage:3.0f}%  {text}")
+
         def advance(done: float, status: str | None = None) -> None:
             bar.advance(task_id, done)
             if status is not None and printable(status) != task.description:
-                bar.update(task_id, description=printable(status))
-                if not live:
-                    console.print(f"{task.percentage:3.0f}%  {task.description}")
+                told.discard(printable(status))
+                show(printable(status))
 
         advance(0, status)
-        yield advance
+        with event.install_listener("numba:compile", _Compiling(lambda: task.description, show)):
+            yield advance
+
+
+class _Compiling(event.Listener):  # type: ignore[misc]
+    """Says so while Numba compiles, and then puts the status back."""
+
+    def __init__(self, status: Callable[[], str], show: Callable[[str], None]) -> None:
+        self._status, self._show = status, show
+        self._before: list[str] = []  # Compiling one function may compile another.
+
+    def on_start(self, _: object) -> None:
+        self._before.append(self._status())
+        self._show(_COMPILING)
+
+    def on_end(self, _: object) -> None:
+        if self._before:
+            self._show(self._before.pop())

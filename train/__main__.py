@@ -5,6 +5,8 @@ import sys
 from importlib import import_module
 from pathlib import Path
 
+from train.console.interrupts import exit_at_once_on_ctrl_c
+
 _COMMANDS = {
     "ppo": "train a policy",
     "evaluate": "score an agent",
@@ -25,6 +27,7 @@ def main() -> None:
     )
     parser.add_argument("command", choices=_COMMANDS)
     command = parser.parse_args(sys.argv[1:2]).command
+    exit_at_once_on_ctrl_c()
     module = import_module(f".{command}", __package__)
     # As under `python -m`, a user's own agent may lie in the current folder. It joins the path
     # last, and after our packages are loaded, so that nothing there hides one.

@@ -1,16 +1,15 @@
 """Scores an agent: its win rate with a 95% interval, and its regret where best play is known."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from agents.evaluation import evaluation_document
 from agents.evaluation.document import DEFAULT_GAMES
 from agents.evaluation.matches import flattened
 from envs.inputs.errors import InputError
-from envs.inputs.files import write_json
 from train.console.arguments import Parser, chosen_task
 from train.console.evaluation import print_evaluation
-from train.console.exits import clean_exit
-from train.console.outputs import check_outputs
+from train.console.outputs import check_outputs, report
 
 __all__ = ["evaluation_document", "print_evaluation"]
 
@@ -48,6 +47,7 @@ def build_parser() -> Parser:
     add("--compare", metavar="OTHER", help="give the paired difference from this agent")
     add("--pool", action="store_true", help="pool the AGENTs, one from each training seed")
     add("--no-regret", action="store_true", help="skip the regret, and so the solver")
+    add("--details", action="store_true", help="also show each seat, and the costliest mistakes")
     add("--json", metavar="FILE", help="save the results")
     add("--save-deals", metavar="FILE", help="save each deal's result as CSV")
     add("--save-records", metavar="DIR", help="save sample games and the worst ones")
@@ -56,8 +56,7 @@ def build_parser() -> Parser:
 
 
 def main(argv: Sequence[str] | None = None) -> None:
-    given = build_parser().parse_args(argv)
-    with clean_exit():
+    with build_parser().running(argv) as given:
         if len(given.agents) > 1 and not given.pool:
             raise InputError(
                 "give one AGENT, or add --pool for policies from several training seeds; "
@@ -66,7 +65,8 @@ def main(argv: Sequence[str] | None = None) -> None:
         names = [name for name in flattened([given.agents, given.compare, *given.against]) if name]
         game, rules = chosen_task(given, [name for name in names if name != "self"])
         check_outputs([given.json, given.save_deals, given.plot], inputs=names)
-        document = evaluation_document(
+        work = partial(
+            evaluation_document,
             given.agents if given.pool else given.agents[0],
             game,
             given.against,
@@ -82,11 +82,7 @@ def main(argv: Sequence[str] | None = None) -> None:
             plot=given.plot,
             **rules,
         )
-        try:  # Neither a full disk nor a closed pipe loses the results.
-            if given.json:
-                write_json(given.json, document)
-        finally:
-            print_evaluation(document)
+        report(work, partial(print_evaluation, details=given.details), given.json)
 
 
 if __name__ == "__main__":

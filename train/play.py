@@ -13,7 +13,6 @@ from envs.inputs.errors import InputError
 from envs.inputs.files import PathLike
 from envs.inputs.validation import whole_number
 from train.console.arguments import Parser, chosen_task
-from train.console.exits import clean_exit
 from train.console.outputs import check_outputs
 
 __all__ = ["play"]
@@ -73,8 +72,7 @@ def build_parser() -> Parser:
 
 
 def main(argv: Sequence[str] | None = None) -> None:
-    arguments = build_parser().parse_args(argv)
-    with clean_exit():
+    with build_parser().running(argv, interactive=True) as arguments:
         against = arguments.against or [_DEFAULT_AGENT]
         game, rules = chosen_task(arguments, against)
         record = arguments.record or None

@@ -13,7 +13,6 @@ from envs.inputs.errors import InputError, quoted
 from envs.inputs.files import PathLike
 from train.console.arguments import Parser, given_rules
 from train.console.evaluation import print_evaluation
-from train.console.exits import clean_exit
 from train.runs.checks import check_runnable, users_factories
 from train.runs.config import anchored, find_config, read_config, resolve, resumed
 from train.runs.folder import RunFolder
@@ -109,9 +108,8 @@ def build_parser() -> Parser:
 
 
 def main(argv: Sequence[str] | None = None) -> None:
-    given = build_parser().parse_args(argv)
-    with clean_exit():
-        flags = vars(given) | {"rules": given_rules(given) or None}
+    with build_parser().running(argv) as given:
+        flags: dict[str, Any] = vars(given) | {"rules": given_rules(given) or None}
         settings = {k: v for k, v in flags.items() if k in Settings.model_fields and v is not None}
         if given.resume is not None:
             folder = RunFolder(resume(given.resume, given.config, **settings))

@@ -7,10 +7,9 @@ from envs.engine.game import Game, Options
 from envs.engine.registry import find_game
 from envs.engine.rng import checked_seed
 from envs.inputs.errors import InputError, printable
-from envs.inputs.files import PathLike, write_atomically
+from envs.inputs.files import PathLike, Saves, write_atomically
 from envs.inputs.validation import whole_number
 from train.console.arguments import Parser, given_rules
-from train.console.exits import clean_exit
 from train.console.outputs import check_outputs
 from train.replays.story import Story, read_moments, tell
 
@@ -39,14 +38,18 @@ def replay(
         seat = whole_number("seat", seat, 0, options.num_players - 1)
     check_outputs([html, gif], inputs=[record, agent])
     story = tell(found, options, moments, agent, exact=html is not None or agent is not None)
+    saves = Saves()
     if html is not None:
         from train.replays.page import page_text
 
-        write_atomically(html, page_text(story, seat))
+        with saves.attempt():
+            write_atomically(html, page_text(story, seat))
     if gif is not None:
         from train.replays.gif import gif_bytes
 
-        write_atomically(gif, gif_bytes(story, seat))
+        with saves.attempt():
+            write_atomically(gif, gif_bytes(story, seat))
+    saves.finish(None)
     if html is None and gif is None:
         _print(story, seat)
 
@@ -82,8 +85,7 @@ def build_parser() -> Parser:
 
 
 def main(argv: Sequence[str] | None = None) -> None:
-    arguments = build_parser().parse_args(argv)
-    with clean_exit():
+    with build_parser().running(argv) as arguments:
         html, gif = arguments.html, arguments.gif
         checked_seed(arguments.seed)
         task = {"game": arguments.game, "rules": given_rules(arguments)}

@@ -10,7 +10,6 @@ from envs.inputs.errors import InputError, printable
 from envs.inputs.files import PathLike, read_yaml, write_atomically, write_json
 from envs.inputs.validation import whole_number
 from train.console.arguments import Parser, given_rules
-from train.console.exits import clean_exit
 from train.console.outputs import check_outputs
 from train.runs.config import find_config
 from train.sweeps.cluster import do_on_cluster, joined
@@ -95,8 +94,7 @@ def build_parser() -> Parser:
 
 
 def main(argv: Sequence[str] | None = None) -> None:
-    given = build_parser().parse_args(argv)
-    with clean_exit():
+    with build_parser().running(argv) as given:
         names = ("config", "out", "workers", "ray", "report", "game", "seed")
         flags = {name: getattr(given, name) for name in names}
         document = sweep(**flags, rules=given_rules(given), progress=True)

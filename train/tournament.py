@@ -1,6 +1,7 @@
 """Plays every agent against every other, or with it in cooperative play, and rates them."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,10 +11,11 @@ from agents.loaded import name_of
 from agents.loading import AgentLike
 from envs.engine.rng import checked_seed
 from envs.inputs.errors import InputError, quoted
-from envs.inputs.files import PathLike, make_folder, write_atomically, write_json
+from envs.inputs.files import PathLike, Saves, write_atomically, write_json
+from envs.inputs.folders import results_folder
 from envs.inputs.validation import whole_number
 from train.console.arguments import Parser, chosen_task
-from train.console.exits import clean_exit
+from train.console.outputs import report
 from train.tournaments.document import Tournament
 from train.tournaments.matches import play_tournament
 from train.tournaments.tables import as_csv, as_markdown, print_tournament
@@ -40,21 +42,6 @@ def tournament(
     `agents` are names or objects; a dict gives them the names to show. The folder `out` gets
     the results as JSON, CSV, Markdown and a heat map.
     """
-    document = _play(agents, game, games, seed, out, progress, rules)
-    if out is not None:
-        _save(document, Path(out))
-    return document
-
-
-def _play(
-    agents: Sequence[AgentLike] | Mapping[str, AgentLike],
-    game: str,
-    games: int,
-    seed: int | None,
-    out: PathLike | None,
-    progress: bool,
-    rules: dict[str, Any],
-) -> Tournament:
     if not isinstance(agents, Mapping | list | tuple) or not 2 <= len(agents) <= _MAX_ENTRANTS:
         raise InputError(f"a tournament needs a list of 2 to {_MAX_ENTRANTS} agents")
     games, seed = whole_number("games", games, 1, MAX_GAMES), checked_seed(seed)
@@ -70,19 +57,26 @@ def _play(
                 f"two entrants are called {quoted(name)}; enter each agent once, "
                 "or in Python give a dict from names to agents"
             )
-    if out is not None:
-        make_folder(Path(out), taken_by=_RESULTS)
-    return play_tournament(roster, dict(zip(names, given, strict=True)), games, seed, progress)
+    entrants = dict(zip(names, given, strict=True))
+    if out is None:
+        return play_tournament(roster, entrants, games, seed, progress)
+    with results_folder(Path(out), "tournament", _RESULTS):
+        document = play_tournament(roster, entrants, games, seed, progress)
+        _save(document, Path(out))
+    return document
 
 
 def _save(document: Tournament, folder: Path) -> None:
     from train.tournaments.heat_map import heat_map
 
-    write_json(folder / "tournament.json", document)
-    write_atomically(folder / "tournament.csv", as_csv(document["results"]))
-    write_atomically(folder / "ratings.csv", as_csv(document["ratings"]))
-    write_atomically(folder / "tournament.md", as_markdown(document))
-    write_atomically(folder / "tournament.png", heat_map(document))
+    saves = Saves()
+    with saves.attempt():
+        write_json(folder / "tournament.json", document)
+        write_atomically(folder / "tournament.csv", as_csv(document["results"]))
+        write_atomically(folder / "ratings.csv", as_csv(document["ratings"]))
+        write_atomically(folder / "tournament.md", as_markdown(document))
+        write_atomically(folder / "tournament.png", heat_map(document))
+    saves.finish(document)
 
 
 def build_parser() -> Parser:
@@ -102,16 +96,11 @@ def build_parser() -> Parser:
 
 
 def main(argv: Sequence[str] | None = None) -> None:
-    given = build_parser().parse_args(argv)
-    with clean_exit():
+    with build_parser().running(argv) as given:
         game, rules = chosen_task(given, given.agents)
         seed = 0 if given.seed is None else given.seed
-        document = _play(given.agents, game, given.games, seed, given.out, True, rules)
-        try:  # Neither a full disk nor a closed pipe loses the result.
-            if given.out is not None:
-                _save(document, Path(given.out))
-        finally:
-            print_tournament(document)
+        work = partial(tournament, given.agents, game, given.games, seed, out=given.out, **rules)
+        report(partial(work, progress=True), print_tournament)
 
 
 if __name__ == "__main__":

@@ -82,4 +82,6 @@ def __getattr__(name: str) -> ModuleType:
 
 
 sys.meta_path.insert(0, _Finder())
+if sys.argv[:1] == ["-m"]:
+    import_module("zoobreak.train")  # For a command, it handles Ctrl-C during the imports.
 import_module("zoobreak.envs")  # It registers the games' ids.

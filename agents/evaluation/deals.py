@@ -1,6 +1,7 @@
 """Playing deals, each with the agent in every seat."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,8 +23,16 @@ def chunks(first: int, count: int) -> Iterator[Array]:
         start, size = start + size, min(2 * size, LARGEST_CHUNK)
 
 
+class Played(NamedTuple):
+    """What some deals gave."""
+
+    shares: Array  # the agent's, by deal and seat
+    regrets: Array | None = None  # the team's, by deal
+    own_regrets: Array | None = None  # what the agent's own choices lost, by game
+
+
 class Deals:
-    """Some deals of a match. A row of the core is one rotation of one deal."""
+    """Some deals of a match. A row of the batch is one rotation of one deal."""
 
     def __init__(self, match: Match, seed: int, numbers: Array) -> None:
         self.match, self.numbers = match, numbers

@@ -8,10 +8,11 @@ from pydantic import ConfigDict
 from agents.evaluation.evaluator import Evaluator
 from agents.evaluation.matches import Match, Roster
 from agents.evaluation.result import Evaluation, Result
+from agents.evaluation.saving import Outputs
 from agents.exact import solving
 from agents.loading import AgentLike
 from envs.inputs.errors import InputError, printable, quoted
-from envs.inputs.files import PathLike, read_json
+from envs.inputs.files import PathLike, read_results
 from envs.inputs.validation import Schema, between, check_format
 
 FORMAT = 1
@@ -39,18 +40,23 @@ def evaluation_document(
 
     With `pool`, `agent` is a list of policies from different training seeds. `compare` is a
     second agent for the same deals, and `plot` a file for the agent's choices beside best play's.
+    If a file cannot be written, the `OSError` comes at the end, with the data as its `result`.
     """
     if not isinstance(opponents, list | tuple):
         opponents = [opponents]
     policies = _checked_pool(agent, compare) if pool else [agent]
     scored = policies if compare is None else [agent, compare]
     roster = Roster(game, rules, [*scored, *opponents])
-    evaluator = Evaluator(roster, games, seed, exact, regret, progress)
+    outputs = Outputs(save_deals, save_records)
+    evaluator = Evaluator(roster, games, seed, exact, regret, progress, outputs)
     if plot is not None and (pool or not solving.is_solved(roster.game, roster.options)):
         raise InputError("the plot is of one agent, in a cooperative game whose best play is known")
     groups = [[roster.match(one, against) for one in scored] for against in opponents or [None]]
-    saves = save_deals is not None or save_records is not None
-    evaluator.check([match for group in groups for match in group], saves)
+    if exact:
+        if save_deals is not None or save_records is not None:
+            raise InputError("an exact score plays no games, so it has no deals or records to save")
+        for match in (match for group in groups for match in group):
+            solving.check_exact(match.game, match.options, match.lineup)
     if pool and len({id(match.lineup[0]) for match in groups[0]}) < len(policies):
         raise InputError("a policy is given twice; pool one from each training seed")
 
@@ -59,11 +65,12 @@ def evaluation_document(
             return evaluator.pooled(matches)
         return evaluator.single(matches[0]) if compare is None else evaluator.paired(*matches)
 
-    with evaluator.saving(save_deals, save_records):
+    with outputs.opened(roster.options.num_players):
         if plot is not None:
-            solving.plot_choices(roster.game, roster.options, roster.load(agent), plot)
+            with outputs.saves.attempt():
+                solving.plot_choices(roster.game, roster.options, roster.load(agent), plot)
         results = [result(matches) for matches in groups]
-    return {
+    document: Evaluation = {
         "format": FORMAT,
         "game": roster.game.name,
         "version": roster.game.version,
@@ -72,6 +79,8 @@ def evaluation_document(
         "seed": evaluator.seed,
         "results": results,
     }
+    outputs.saves.finish(document)
+    return document
 
 
 def _checked_pool(policies: Any, compare: Any) -> list[Any]:
@@ -125,7 +134,7 @@ class _Document(_Open):
 
 def read_evaluation(path: PathLike) -> Evaluation:
     """A stored evaluation, with each of its `results` as a `Result`. It loads no agent."""
-    stored = read_json(path)
+    stored = read_results(path)
     if not isinstance(stored, dict):
         raise InputError(f"{printable(path)}: an evaluation is a JSON object, not {quoted(stored)}")
     check_format(stored, FORMAT, path)

@@ -1,8 +1,7 @@
 """Runs matches under one set of settings: alone, in pairs, or pooled over training seeds."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
-from pathlib import Path
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
 
 import numpy as np
 
@@ -10,13 +9,12 @@ from agents.evaluation import statistics
 from agents.evaluation.deals import MAX_GAMES, chunks
 from agents.evaluation.matches import Match, Roster, label
 from agents.evaluation.result import Result
-from agents.evaluation.saving import DealWriter, Records, deal_file
+from agents.evaluation.saving import Outputs
 from agents.evaluation.scoring import Score, exact_result
 from agents.exact import solving
 from agents.progress import Advance, progress_bar
 from envs.engine.rng import checked_seed
 from envs.inputs.errors import InputError
-from envs.inputs.files import PathLike, make_folder
 from envs.inputs.validation import whole_number
 
 
@@ -29,8 +27,9 @@ class Evaluator:
         exact: bool,
         regret: bool | None,
         progress: bool,
+        outputs: Outputs,
     ) -> None:
-        self._seating, self._exact, self._progress = roster, exact, progress
+        self._exact, self._progress, self._outputs = exact, progress, outputs
         self._games, self.seed = whole_number("games", games, 1, MAX_GAMES), checked_seed(seed)
         self._regret = (regret is None or bool(regret)) and solving.is_solved(
             roster.game, roster.options
@@ -40,26 +39,6 @@ class Evaluator:
                 f"regret needs best play, which is not known for {roster.game.name} with these "
                 "rules; compare win rates instead"
             )
-        self._writer: DealWriter | None = None
-        self._folder: Path | None = None
-        self._started = 0
-
-    def check(self, matches: Sequence[Match], saves: bool) -> None:
-        """Refuses what cannot be done, before any of it is."""
-        if not self._exact:
-            return
-        if saves:
-            raise InputError("an exact score plays no games, so it has no deals or records to save")
-        for match in matches:
-            solving.check_exact(match.game, match.options, match.lineup)
-
-    @contextmanager
-    def saving(self, deals: PathLike | None, records: PathLike | None) -> Iterator[None]:
-        if records is not None:
-            self._folder = Path(records)
-            make_folder(self._folder, taken_by=[Records.PATTERN])
-        with deal_file(deals, self._seating.options.num_players) as self._writer:
-            yield
 
     def single(self, match: Match, first_deal: int = 0) -> Result:
         if self._exact:
@@ -118,9 +97,7 @@ class Evaluator:
         return Result(result, seeds=rows)
 
     def _start(self, match: Match) -> Score:
-        self._started += 1
-        records = Records(match, self._folder / f"match{self._started}") if self._folder else None
-        return Score(match, self.seed, self._regret, self._writer, records)
+        return Score(match, self.seed, self._regret, self._outputs)
 
     def _bar(self, match: Match, games: int) -> AbstractContextManager[Advance]:
         word = "with" if match.options.cooperative else "against"

@@ -64,7 +64,7 @@ class Roster:
     def match(self, agent: AgentLike, against: Any = None) -> Match:
         first, seats = self.load(agent), self.options.num_players - 1
         if against is None:
-            against = SELF if self.options.cooperative else baselines(self.game.name)[-1]
+            against = default_opponent(self.game, self.options)
         is_list = isinstance(against, list | tuple)
         if is_list and seats and len(against) != seats:
             raise InputError(
@@ -76,6 +76,10 @@ class Roster:
         names = [SELF if _is_self(g) else name_of(o) for g, o in zip(given, others, strict=True)]
         lineup = [first, *(others * seats)[:seats]]
         return Match(self.game, self.options, lineup, names if is_list else names[0])
+
+
+def default_opponent(game: Game, options: Options) -> str:
+    return SELF if options.cooperative else baselines(game.name)[-1]
 
 
 def label(names: str | list[str]) -> str:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from agents.evaluation.deals import Deals
+from agents.evaluation.deals import Deals, Played
 from agents.evaluation.matches import Match
 from agents.evaluation.result import Mistake
 from agents.evaluation.statistics import OVER_LOSSES, Sample, loss_interval
@@ -32,8 +32,7 @@ class Regret:
         self._parts = [[Sample() for _ in self._kinds] for _ in match.lineup]
         self._mistakes: dict[bytes, _Ranked] = {}  # by observation, so that none comes twice
 
-    def play(self, deals: Deals) -> tuple[Array, Array, Array]:
-        """Gives the shares, the team's loss in each deal, and the agent's own in each game."""
+    def play(self, deals: Deals) -> Played:
         losses = np.zeros((len(deals.games.rows), len(self._places), len(self._kinds)))
         shares = deals.play(partial(self._watch, deals, losses))
         parts = deals.by_place(losses).mean(axis=1)
@@ -45,7 +44,7 @@ class Regret:
             for kind, sample in enumerate(samples):
                 sample.add(parts[:, place, kind])
         own = self._is_agent(deals, deals.games.rows[:, None], np.arange(len(self._places)))
-        return shares, team, (losses.sum(axis=2) * own).sum(axis=1)
+        return Played(shares[:, :, 0], team, (losses.sum(axis=2) * own).sum(axis=1))
 
     def summary(self) -> dict[str, Any]:
         match = self._match

@@ -3,55 +3,82 @@
 import codecs
 import csv
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 
-from agents.evaluation.deals import Deals
+from agents.evaluation.deals import Deals, Played
 from agents.evaluation.matches import Match, label
 from agents.loaded import name_of
 from envs.engine.game import Array
-from envs.inputs.errors import InputError, csv_text, printable
-from envs.inputs.files import PathLike, atomic_file, make_folder, write_json
+from envs.inputs.errors import csv_text
+from envs.inputs.files import PathLike, Saves, atomic_file, check_writable, write_json
+from envs.inputs.folders import results_folder
 from envs.views.records import write_record
 
 RECORDS_KEPT = 5  # of each sort
 
 
-class DealWriter:
-    def __init__(self, file: Any, players: int) -> None:
-        self._writer = csv.writer(file)
+class Outputs:
+    """The files of one evaluation. One that cannot be written costs no result."""
+
+    def __init__(self, deals: PathLike | None, records: PathLike | None) -> None:
+        self.saves = Saves()
+        self._deals_path = None if deals is None else Path(deals)
+        self._folder = None if records is None else Path(records)
+        self._deals: _DealWriter | None = None
+        self._records: dict[Match, _Records] = {}
+
+    @contextmanager
+    def opened(self, players: int) -> Iterator[None]:
+        """Rows go to a draft as they come, which takes the file's place only when it is whole."""
+        with ExitStack() as folder, ExitStack() as draft:
+            if self._folder:
+                folder.enter_context(results_folder(self._folder, "evaluation", ["match*-*.json"]))
+            if path := self._deals_path:
+                check_writable(path)
+                self._deals = _DealWriter(draft.enter_context(atomic_file(path)), players)
+            yield
+            with self.saves.attempt(), draft:
+                if self._deals and self._deals.failure:
+                    raise self._deals.failure
+
+    def add(self, deals: Deals, played: Played) -> None:
+        if self._deals:
+            self._deals.write(deals, played)
+        if self._folder:
+            stem = self._folder / f"match{len(self._records) + 1}"
+            records = self._records.setdefault(deals.match, _Records(deals.match, stem))
+            records.add(deals, played.own_regrets)
+
+    def finish(self, match: Match) -> None:
+        if match in self._records:
+            with self.saves.attempt():
+                self._records[match].save()
+
+
+class _DealWriter:
+    def __init__(self, file: BinaryIO, players: int) -> None:
+        self._writer = csv.writer(codecs.getwriter("utf-8")(file))
+        self.failure: OSError | None = None
         seats = [f"share_in_seat_{seat}" for seat in range(players)]
         self._writer.writerow(["agent", "against", "deal", "share", *seats, "regret"])
 
-    def write(self, deals: Deals, shares: Array, regrets: Array | None) -> None:
+    def write(self, deals: Deals, played: Played) -> None:
         names = csv_text(deals.match.name), csv_text(label(deals.match.against))
-        numbers = np.column_stack([shares.mean(axis=1), shares]).tolist()
-        losses = [""] * len(shares) if regrets is None else regrets.tolist()
-        for deal, row, loss in zip(deals.numbers.tolist(), numbers, losses, strict=True):
-            self._writer.writerow([*names, deal, *row, loss])
+        numbers = np.column_stack([played.shares.mean(axis=1), played.shares]).tolist()
+        losses = [""] * len(numbers) if played.regrets is None else played.regrets.tolist()
+        try:
+            for deal, row, loss in zip(deals.numbers.tolist(), numbers, losses, strict=True):
+                self._writer.writerow([*names, deal, *row, loss])
+        except OSError as error:
+            self.failure = error
 
 
-@contextmanager
-def deal_file(path: PathLike | None, players: int) -> Iterator[DealWriter | None]:
-    """Rows go to a draft as they come, which takes the file's place only when it is whole."""
-    if path is None:
-        yield None
-        return
-    path = Path(path)
-    if path.is_dir():
-        raise InputError(f"cannot write {printable(path)}: it is a folder; name a file")
-    make_folder(path.parent, taken_by=[])
-    with atomic_file(path) as file:
-        yield DealWriter(codecs.getwriter("utf-8")(file), players)
-
-
-class Records:
+class _Records:
     """A match's first games, whatever their outcome, and its worst."""
-
-    PATTERN = "match*-*.json"
 
     def __init__(self, match: Match, stem: Path) -> None:
         self._match, self._stem = match, stem

@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from agents.evaluation.deals import Deals
+from agents.evaluation.deals import Deals, Played
 from agents.evaluation.matches import Match
 from agents.evaluation.regret import Regret
 from agents.evaluation.result import Result
-from agents.evaluation.saving import DealWriter, Records
+from agents.evaluation.saving import Outputs
 from agents.evaluation.statistics import EXACT, OVER_DEALS, Sample, share_interval
 from agents.exact import solving
 from agents.loaded import Provenance
@@ -19,34 +19,24 @@ class Score:
     """A match's running totals."""
 
     def __init__(
-        self,
-        match: Match,
-        seed: int,
-        regret: bool,
-        writer: DealWriter | None = None,
-        records: Records | None = None,
+        self, match: Match, seed: int, regret: bool, outputs: Outputs | None = None
     ) -> None:
-        self.match, self._seed, self._writer, self._records = match, seed, writer, records
+        self.match, self._seed, self._outputs = match, seed, outputs or Outputs(None, None)
         self._shares, self._by_seat = Sample(), [Sample() for _ in match.lineup]
         self._regret = Regret(match) if regret else None
 
     def play(self, numbers: Array) -> tuple[Array, Array | None]:
         """Adds these deals, and gives each one's mean share and regret."""
         deals = Deals(self.match, self._seed, numbers)
-        played = self._regret.play(deals) if self._regret else (deals.play(), None, None)
-        shares, regrets, own_regrets = played[0][:, :, 0], played[1], played[2]
-        self._shares.add(shares.mean(axis=1))
+        played = self._regret.play(deals) if self._regret else Played(deals.play()[:, :, 0])
+        self._shares.add(played.shares.mean(axis=1))
         for seat, sample in enumerate(self._by_seat):
-            sample.add(shares[:, seat])
-        if self._writer:
-            self._writer.write(deals, shares, regrets)
-        if self._records:
-            self._records.add(deals, own_regrets)
-        return shares.mean(axis=1), regrets
+            sample.add(played.shares[:, seat])
+        self._outputs.add(deals, played)
+        return played.shares.mean(axis=1), played.regrets
 
     def finish(self) -> Result:
-        if self._records:
-            self._records.save()
+        self._outputs.finish(self.match)
         return Result(
             **_heading(self.match, self._seed, self._shares.count),
             win_rate=self._shares.mean,

@@ -115,7 +115,7 @@ def seeds_interval(rates: Sequence[float], at_least: Interval | None = None) -> 
     mean, error = float(np.mean(rates)), np.std(rates, ddof=1) / math.sqrt(len(rates))
     margin = float(stdtrit(len(rates) - 1, 1 - TAIL) * error)
     low, high = at_least or (mean, mean)
-    return Interval(min(max(mean - margin, 0.0), low), max(min(mean + margin, 1.0), high))
+    return Interval(max(min(mean - margin, low), 0.0), min(max(mean + margin, high), 1.0))
 
 
 def over_seeds(runs: Sequence[Mapping[str, Any]], figure: str, interval: str) -> dict[str, Any]:

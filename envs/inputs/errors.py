@@ -1,7 +1,12 @@
 """The error for bad input, and how users' text is shown in it."""
 
+import re
 import reprlib
 
+_OUT_OF_MEMORY = re.compile(
+    "out of memory|not enough memory|can(no|')t allocate memory|bad_alloc|failed to map segment",
+    re.IGNORECASE,
+)
 _FORMULA_STARTS = ("=", "+", "-", "@")
 _SHORT = reprlib.Repr()
 _SHORT.maxstring = _SHORT.maxother = 120
@@ -9,6 +14,13 @@ _SHORT.maxstring = _SHORT.maxother = 120
 
 class InputError(ValueError):
     """The user gave something wrong. Commands print it without a traceback and exit 2."""
+
+
+def is_out_of_memory(error: BaseException) -> bool:
+    """Torch and the loader of libraries say so only in words."""
+    if isinstance(error, RuntimeError | ImportError | OSError):
+        return bool(_OUT_OF_MEMORY.search(str(error)))
+    return isinstance(error, MemoryError)
 
 
 def quoted(value: object) -> str:

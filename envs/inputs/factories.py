@@ -13,7 +13,7 @@ from importlib.util import find_spec, module_from_spec
 from pathlib import Path
 from typing import Any
 
-from envs.inputs.errors import InputError, printable, quoted
+from envs.inputs.errors import InputError, is_out_of_memory, printable, quoted
 from envs.inputs.names import normalised
 
 _FACTORY = re.compile(r"[^\W\d][\w.]*:[^\W\d]\w*")
@@ -64,9 +64,9 @@ def users_code(failure: str) -> Iterator[None]:
     """Turns what a user's code raises into an `InputError`: `failure`, the cause and its line."""
     try:
         yield
-    except (InputError, MemoryError):
-        raise
     except (Exception, SystemExit) as error:
+        if isinstance(error, InputError) or is_out_of_memory(error):
+            raise
         frame = traceback.extract_tb(error.__traceback__)[-1]
         cause = f"{type(error).__name__}: {error}".replace(f"{_USERS_PACKAGE}.", "")
         if not frame.filename.startswith("<"):  # Python's importer is no place to look.

@@ -2,9 +2,11 @@
 
 import json
 import os
+import tempfile
 import uuid
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -15,38 +17,44 @@ from envs.inputs.names import normalised
 
 PathLike = str | os.PathLike[str]
 MAX_TEXT_BYTES = 1 << 20
+MAX_RESULTS_BYTES = 1 << 28
 MAX_NESTING = 20
 MAX_VALUES = 100_000  # in one file, with YAML aliases expanded
 _TOO_DEEP = f"it nests deeper than the limit of {MAX_NESTING}"
+_TOO_MANY = f"with aliases expanded it passes the limit of {MAX_VALUES:,} values"
+_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)  # The one in C is far faster.
+_DRAFT_STEM = 56  # characters of a name that its draft repeats, so that the draft's name fits
 _YAML_TAG = "tag:yaml.org,2002:"
 _PLAIN_TAGS = {"str", "int", "float", "bool", "null", "timestamp", "seq", "map", "merge", "value"}
 
 
 def read_json(path: PathLike) -> Any:
-    try:
-        data = json.loads(_read_text(path), object_pairs_hook=_without_doubles)
-        _check_nesting(data)
-    except (ValueError, RecursionError) as error:
-        raise _unreadable(path, "JSON", error) from None
-    return data
+    """A file that a person may have written, in which no key may come twice, however spelt."""
+    return _read_json(path, MAX_TEXT_BYTES, _without_doubles)
+
+
+def read_results(path: PathLike) -> Any:
+    """JSON that we wrote. It may be large, and its keys may be paths that are nearly alike."""
+    return _read_json(path, MAX_RESULTS_BYTES, partial(_without_doubles, spelling_of=str))
 
 
 def read_yaml(path: PathLike) -> Any:
     """Scalars stay text (or None), so that each field reads them by its own type."""
+    text = ""
     try:
-        text = _read_text(path)
+        text = _read_text(path, MAX_TEXT_BYTES)
         _check_events(text)
-        root = yaml.compose(text, yaml.SafeLoader)
+        root = yaml.compose(text, _LOADER)
         return None if root is None else _YamlReader().value(root, depth=0)
     except (ValueError, yaml.YAMLError) as error:
-        raise _unreadable(path, "YAML", error) from None
+        raise _unreadable(path, "YAML", error, len(text.splitlines())) from None
 
 
 @contextmanager
 def atomic_file(path: PathLike) -> Iterator[BinaryIO]:
     """A draft that replaces the file in one step, so a crash leaves the old file whole."""
     path = Path(path)
-    draft = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.part")
+    draft = path.with_name(f".{path.name[:_DRAFT_STEM]}.{uuid.uuid4().hex[:8]}.part")
     try:
         with draft.open("wb") as file:
             yield file
@@ -54,11 +62,25 @@ def atomic_file(path: PathLike) -> Iterator[BinaryIO]:
             os.fsync(file.fileno())
         draft.replace(path)
     except OSError as error:
-        if error.filename not in (None, str(draft)):  # It is about another file.
+        about_us = error.errno and not isinstance(error, ConnectionError | TimeoutError)
+        if not about_us or error.filename not in (None, str(draft)):
             raise
         raise OSError(error.errno, error.strerror, str(path)) from None
     finally:
-        draft.unlink(missing_ok=True)
+        with suppress(OSError):
+            draft.unlink()
+
+
+def check_writable(path: Path) -> None:
+    """Makes the file's folder, and refuses a place where `atomic_file` would fail."""
+    try:
+        if path.exists() and not path.is_file():
+            kind = "a folder" if path.is_dir() else "a device or a pipe"
+            raise InputError(f"cannot write {printable(path)}: it is {kind}; name a file")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=path.parent).close()
+    except OSError as error:
+        raise InputError(f"cannot write {printable(path)}: {error.strerror}") from None
 
 
 def write_atomically(path: PathLike, content: bytes | str) -> None:
@@ -70,52 +92,81 @@ def write_json(path: PathLike, data: object) -> None:
     write_atomically(path, json.dumps(data, indent=1, allow_nan=False) + "\n")
 
 
-def make_folder(folder: Path, taken_by: list[str]) -> None:
-    """Makes a folder for results, unless it holds files that match these patterns."""
-    taken = [path.name for pattern in taken_by for path in sorted(folder.glob(pattern))]
-    if taken:
-        raise InputError(
-            f"{printable(folder)} already holds results ({printable(taken[0])}); "
-            "name another folder, or move them away"
-        )
+class NotSaved(OSError):
+    """The work is done and its `result` is here, but some of its files could not be written."""
+
+    result: Any
+    failures: list[OSError]
+
+
+class Saves:
+    """Lets work go on past a file that cannot be written, and tells of it at the end."""
+
+    def __init__(self) -> None:
+        self.failures: list[OSError] = []
+
+    @contextmanager
+    def attempt(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            self.failures.append(error)
+
+    def finish(self, result: object) -> None:
+        """Raises `NotSaved` if any attempt failed."""
+        if self.failures:
+            causes = (f"cannot write {e.filename}: {e.strerror or e}" for e in self.failures)
+            error = NotSaved("; ".join(causes))
+            error.errno, error.result, error.failures = (
+                self.failures[0].errno,
+                result,
+                self.failures,
+            )
+            raise error
+
+
+def _read_json(path: PathLike, max_bytes: int, mapping: Callable[[Any], Any]) -> Any:
     try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"cannot make the folder {printable(folder)}: {error.strerror}") from None
-    if not os.access(folder, os.W_OK):
-        raise InputError(f"cannot write in the folder {printable(folder)}; name another")
+        data = json.loads(_read_text(path, max_bytes), object_pairs_hook=mapping)
+        _check_nesting(data)
+    except (ValueError, RecursionError) as error:
+        raise _unreadable(path, "JSON", error) from None
+    return data
 
 
-def _read_text(path: PathLike) -> str:
+def _read_text(path: PathLike, max_bytes: int) -> str:
     try:
         with Path(path).open("rb") as file:
-            content = file.read(MAX_TEXT_BYTES + 1)
+            content = file.read(max_bytes + 1)
     except OSError as error:
         raise InputError(f"cannot read it: {error.strerror}") from None
-    if len(content) > MAX_TEXT_BYTES:
-        raise InputError(f"it is larger than the limit of {MAX_TEXT_BYTES:,} bytes")
+    if len(content) > max_bytes:
+        raise InputError(f"it is larger than the limit of {max_bytes:,} bytes")
     try:
         return content.decode(json.detect_encoding(content))
     except UnicodeDecodeError:
         raise InputError("it is not UTF-8 or UTF-16 text; save it as UTF-8") from None
 
 
-def _unreadable(path: PathLike, syntax: str, error: Exception) -> InputError:
-    if isinstance(error, RecursionError):
+def _unreadable(path: PathLike, syntax: str, error: Exception, last_line: int = 0) -> InputError:
+    if isinstance(error, RecursionError) or "maximum nesting depth" in str(error):  # of libyaml
         cause = _TOO_DEEP
     elif isinstance(error, InputError):
         cause = str(error)
     elif isinstance(error, yaml.MarkedYAMLError) and error.problem_mark:
-        cause = f"not valid YAML at line {error.problem_mark.line + 1}: {error.problem}"
+        line = min(error.problem_mark.line + 1, last_line)
+        cause = f"not valid YAML at line {line}: {error.problem}"
     else:
         cause = f"not valid {syntax}: {' '.join(str(error).split())}"
     return InputError(printable(f"{path}: {cause}"))
 
 
-def _without_doubles(pairs: Iterable[tuple[Any, Any]]) -> dict[Any, Any]:
+def _without_doubles(
+    pairs: Iterable[tuple[Any, Any]], spelling_of: Callable[[Any], str] = normalised
+) -> dict[Any, Any]:
     mapping, seen = {}, set()
     for key, value in pairs:
-        spelling = normalised(key) or key
+        spelling = spelling_of(key) or key
         if spelling in seen:
             raise InputError(f"the key {quoted(key)} is given twice; keep one")
         seen.add(spelling)
@@ -132,11 +183,14 @@ def _check_nesting(data: object, depth: int = 0) -> None:
 
 
 def _check_events(text: str) -> None:
-    """Refuses deep nesting before the composer recurses into it."""
-    depth = 0
-    for event in yaml.parse(text, yaml.SafeLoader):
+    """Refuses deep nesting and too many values before the composer spends anything on them."""
+    depth = values = 0
+    for event in yaml.parse(text, _LOADER):
         depth += isinstance(event, yaml.CollectionStartEvent)
         depth -= isinstance(event, yaml.CollectionEndEvent)
+        values += isinstance(event, yaml.ScalarEvent | yaml.CollectionStartEvent | yaml.AliasEvent)
+        if values > 2 * MAX_VALUES:  # Keys are among these.
+            raise InputError(_TOO_MANY)
         if depth > MAX_NESTING:
             raise InputError(_TOO_DEEP)
 
@@ -150,7 +204,7 @@ class _YamlReader:
     def value(self, node: yaml.Node, depth: int) -> Any:
         self._count += 1
         if self._count > MAX_VALUES:
-            raise InputError(f"with aliases expanded it passes the limit of {MAX_VALUES:,} values")
+            raise InputError(_TOO_MANY)
         if depth > MAX_NESTING:
             raise InputError(_TOO_DEEP)
         if node.tag.removeprefix(_YAML_TAG) not in _PLAIN_TAGS:

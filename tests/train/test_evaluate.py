@@ -41,21 +41,67 @@ def test_a_result_for_each_opponent(tmp_path, capsys):
     ],
 )
 def test_each_report_prints_the_same_from_its_file(flags, expected, tmp_path, capsys):
-    main([*flags.split(), *SMALL, "--games", "50", "--json", str(tmp_path / "e.json")])
+    main([*flags.split(), *SMALL, "--games", "50", "--details", "--json", str(tmp_path / "e.json")])
     shown = capsys.readouterr().out
     assert all(words in shown for words in expected)
-    print_evaluation(agents.read_evaluation(tmp_path / "e.json"))
+    print_evaluation(agents.read_evaluation(tmp_path / "e.json"), details=True)
     assert capsys.readouterr().out == shown
 
 
-def test_a_closed_pipe_loses_no_results(tmp_path, monkeypatch):
-    def closed(document):
-        raise BrokenPipeError
+@pytest.mark.parametrize(
+    "flags",
+    [
+        "{0} --against self --against random --against novice --against scripted",
+        "{0} --compare {1} " + "--against {2} --against self " * 6,
+        "{0} {1} {2} novice random --pool --against random --against self --against {2}",
+    ],
+    ids=["one", "compared", "pooled"],
+)
+def test_a_report_fits_a_terminal_and_ends_with_its_headline(flags, tmp_path, capsys):
+    names = [f"{USERS},label=some/long/way/down/seed{n}/of/the/many/folders/here" for n in range(3)]
+    path = tmp_path / "e.json"
+    main([*flags.format(*names).split(), *SMALL, "--games", "20", "--json", str(path)])
+    lines = capsys.readouterr().out.splitlines()
+    assert len(lines) <= 30 and max(map(len, lines)) <= 80
+    (team, *_) = (row for row in agents.read_evaluation(path)["results"] if row.against == "self")
+    assert f"{team.difference if team.other else team.win_rate:.4f}" in lines[-1]
 
-    monkeypatch.setattr("train.evaluate.print_evaluation", closed)
-    with pytest.raises(SystemExit):
-        main(["random", "--games", "4", "--json", str(tmp_path / "e.json")])
-    assert agents.read_evaluation(tmp_path / "e.json")["results"][0].games == 4
+
+@pytest.mark.parametrize("flag", ["--json", "--save-deals", "--save-records", "--plot"])
+def test_the_result_is_printed_though_saving_fails(flag, tmp_path, full_disk, capsys):
+    with pytest.raises(SystemExit, match="1"):
+        main(["novice", *SMALL, "--games", "10", flag, str(tmp_path / "mine.png")])
+    shown = capsys.readouterr()
+    assert "Win rate with self" in shown.out
+    assert "mine.png" in shown.err and "No space left" in shown.err
+    assert not [path for path in tmp_path.rglob("*") if path.is_file()]
+
+
+def test_deals_that_outgrow_their_file_cost_no_result(tmp_path):
+    resource = pytest.importorskip("resource")
+    agents.evaluate("random", "pingvasion", "random", games=4)  # Compiling writes files too.
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (10_000, limits[1]))
+    try:
+        with pytest.raises(OSError, match=r"deals\.csv: File too large") as raised:
+            agents.evaluate(
+                "random", "pingvasion", "random", 2000, save_deals=tmp_path / "deals.csv"
+            )
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert raised.value.result["results"][0].games == 2000
+    assert not list(tmp_path.iterdir())
+
+
+def test_whatever_is_written_reads_back(tmp_path):
+    alike = [tmp_path / "seed_1.pt", tmp_path / "seed1.pt"]
+    for path in alike:
+        path.touch()
+    name = f"{USERS},label={alike[0]},other={alike[1]},more=\udce9{'x' * 300_000}"
+    main([name, "--games", "4", "--against", "self", "--json", str(tmp_path / "e.json")])
+    assert (tmp_path / "e.json").stat().st_size > 1 << 20
+    stored = json.loads((tmp_path / "e.json").read_text())
+    assert agents.read_evaluation(tmp_path / "e.json") == stored
 
 
 def test_no_output_replaces_the_policy(tmp_path, capsys):

@@ -97,15 +97,31 @@ def test_the_command_writes_every_format_and_overwrites_none(tmp_path, capsys):
     assert before == {path.name: path.read_bytes() for path in tmp_path.iterdir()}
 
 
-def test_the_table_is_printed_though_saving_fails(tmp_path, capsys, monkeypatch):
-    def full_disk(*_):
-        raise OSError("No space left on device")
-
-    monkeypatch.setattr("train.tournament.write_json", full_disk)
+def test_the_table_is_printed_though_saving_fails(tmp_path, full_disk, capsys):
     with pytest.raises(SystemExit, match="1"):
         main([*NAMES, "--games", "8", "--out", str(tmp_path)])
     printed = capsys.readouterr()
-    assert "novice" in printed.out and "No space left" in printed.err
+    assert "novice" in printed.out and "tournament.json: No space left" in printed.err
+
+
+def test_two_tournaments_cannot_share_a_folder(tmp_path):
+    class Intruder(Lowest):
+        def probabilities(self, observation):
+            with pytest.raises(ValueError, match=r"another tournament.*delete .*lock"):
+                tournament(NAMES, "pingvasion", 4, out=tmp_path)
+            return super().probabilities(observation)
+
+    tournament([Intruder(), "random"], "pingvasion", 2, out=tmp_path, num_players=2, rounds=1)
+    assert json.loads((tmp_path / "tournament.json").read_text())["agents"][0] == "Intruder"
+    assert not list(tmp_path.glob(".*"))
+
+
+def test_a_wide_table_is_split_to_fit_a_terminal(capsys):
+    entrants = {f"runs/{'deep/' * 9}seed{n}/final": Lowest() for n in range(5)}
+    print_tournament(tournament(entrants, "pingvasion", 2, num_players=2, rounds=1))
+    shown = capsys.readouterr().out
+    assert max(map(len, shown.splitlines())) <= 80
+    assert shown.count("0.500 (") == 20 and all(f"seed{n}/final" in shown for n in range(5))
 
 
 def test_names_stay_text(tmp_path, capsys):

@@ -1,17 +1,16 @@
-"""The flags that all commands share."""
+"""The flags that all commands share, and the frame in which they run."""
 
 import argparse
 import difflib
-import io
-import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, NoReturn
 
 from agents.loading import read_task, remembered_task
 from envs.engine.registry import GAMES
 from envs.inputs.errors import InputError, printable, quoted
 from envs.inputs.names import normalised
-from train.console.exits import BAD_INPUT
+from train.console.exits import BAD_INPUT, clean_exit
 
 DEFAULT_GAME = "pingvasion"
 
@@ -32,11 +31,17 @@ class Parser(argparse.ArgumentParser):
             default=[],
             help="a rule option, such as paws=2 or tiles=8,6,3,3 (repeatable)",
         )
-        add("--seed", metavar="N", help="fixes all randomness")
+        add("--seed", metavar="N", help="the seed of all random choices")
+
+    @contextmanager
+    def running(
+        self, argv: Sequence[str] | None, interactive: bool = False
+    ) -> Iterator[argparse.Namespace]:
+        """The frame of every command: it gives the arguments, and ends as `clean_exit` does."""
+        with clean_exit(interactive):
+            yield self.parse_args(argv)
 
     def parse_args(self, args: Any = None, namespace: Any = None) -> Any:
-        if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.encoding.lower() != "utf-8":
-            sys.stdout.reconfigure(errors="replace")  # From --help on, a sign may be beyond it.
         given, unknown = self.parse_known_args(args, namespace)
         if unknown:
             flags = [a.option_strings[-1] for a in self._actions if _is_listed_flag(a)]

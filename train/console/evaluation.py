@@ -1,35 +1,31 @@
-"""An evaluation document as tables in the terminal."""
+"""An evaluation as a report for the terminal, with its headline last."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from typing import Any
 
-from agents.evaluation.matches import label
+from agents.evaluation.matches import default_opponent, label
 from agents.evaluation.result import Result
 from envs.engine.registry import find_game
-from train.console.tables import print_line, print_table
+from train.console.labels import short_labels
+from train.console.tables import COLUMNS, print_lines, table_lines, wrapped
 
+_MAX_LINES = 26  # A command may add a few of its own, and still fit in 30.
 _MISTAKES_SHOWN = 3
+_OPPONENT_WIDTH = 18
+_NAMES_WIDTH = 41  # what the figures of a row leave for the agent and the opponent
+_Row = Mapping[str, Any]
 
 
-def print_evaluation(document: Mapping[str, Any]) -> None:
-    game = find_game(document["game"], document["version"])
-    word = "with" if game.options.read(document["options"]).cooperative else "against"
-    results = [Result({"agent": document["agent"]}, **row) for row in document["results"]]
-    print_line(task_title(document))
-    rows = [row for result in results for row in _with_parts(result)]
-    print_table(
-        ["agent", word, "games", "win rate", "95% interval"],
-        [
-            [_name(row), label(row.against), _games(row), *_figure(row, "win_rate", "ci95")]
-            for row in rows
-        ],
-        words=2,
-    )
-    if results[0].other:
-        _print_differences(results, word)
-    if results[0].regret is not None:
-        _print_regrets(rows)
-    _print_mistakes(results)
+def print_evaluation(document: Mapping[str, Any], details: bool = False) -> None:
+    """Prints at most 30 lines. `details` adds all else: the split by seat, and mistakes' boards."""
+    report = _Report(document)
+    if details:
+        print_lines(report.lines(report.results, seeds=True, details=True))
+        return
+    lines, shown = report.lines(report.results, seeds=True), len(report.results)
+    while len(lines) > _MAX_LINES and shown:
+        lines, shown = report.lines(report.results[:shown], seeds=False), shown - 1
+    print_lines(lines)
 
 
 def task_title(document: Mapping[str, Any]) -> str:
@@ -40,73 +36,145 @@ def task_title(document: Mapping[str, Any]) -> str:
     return ", ".join([game.title, *rules, f"seed {document['seed']}"])
 
 
-def _with_parts(result: Result) -> list[Result]:
-    parts = [Result(part) for part in result.seeds or []]
-    return [*parts, result, *([Result(result.other)] if result.other else [])]
+class _Report:
+    def __init__(self, document: Mapping[str, Any]) -> None:
+        game = find_game(document["game"], document["version"])
+        options = game.options.read(document["options"])
+        self._title = task_title(document)
+        self._word = "with" if options.cooperative else "against"
+        self.results = [Result({"agent": document["agent"]}, **row) for row in document["results"]]
+        usual = (row for row in self.results if row.against == default_opponent(game, options))
+        self._main = next(usual, self.results[-1])
+        rows = _with_parts(self.results, seeds=True)
+        self._opponents = short_labels((label(row.against) for row in rows), _OPPONENT_WIDTH)
+        room = _NAMES_WIDTH - max(map(len, [self._word, *self._opponents.values()]))
+        self._has_one_agent = len(rows) == len(self.results)  # which then needs no column
+        room = COLUMNS - len("Agent: ") if self._has_one_agent else room
+        self._agents = short_labels(map(_agent_name, rows), room)
+
+    def lines(self, results: list[Result], seeds: bool, details: bool = False) -> list[str]:
+        rows = _with_parts(results, seeds)
+        lines = wrapped(self._title)
+        if self._has_one_agent:
+            lines += [f"Agent: {name}" for name in self._agents.values()]
+        lines += self._win_rates(rows)
+        if self._main.other:
+            lines += self._differences(results)
+        if self._main.regret is not None:
+            lines += self._regrets(rows)
+        if details:
+            lines += [*self._by_seat(rows), *self._mistakes()]
+        elif self._main.mistakes or len(rows) < len(_with_parts(self.results, seeds=True)):
+            hidden = "the costliest mistakes" if seeds else "the rows that are left out here"
+            lines += ["", f"--details shows {hidden}, and the split by seat."]
+        return [*lines, "", *wrapped(self._headline())]
+
+    def _table(self, caption: str, header: list[str], rows: list[tuple[Result, Any]]) -> list[str]:
+        """Each row begins with the names of its result."""
+        skip = int(self._has_one_agent)
+        cells = [
+            [self._agents[_agent_name(row)], self._opponent(row), *figures][skip:]
+            for row, figures in rows
+        ]
+        table = table_lines(["agent", self._word, *header][skip:], cells, words=2 - skip)
+        return ["", *wrapped(caption), *table]
+
+    def _opponent(self, row: Result) -> str:
+        return self._opponents[label(row.against)]
+
+    def _win_rates(self, rows: list[Result]) -> list[str]:
+        figures = [
+            (row, ["exact" if row.exact else f"{row.games:,}", *_figure(row, "win_rate", "ci95")])
+            for row in rows
+        ]
+        return self._table("", ["games", "win rate", "95% interval"], figures)
+
+    def _differences(self, results: list[Result]) -> list[str]:
+        ours, theirs = (self._agents[row["agent"]] for row in (self._main, self._main["other"]))
+        keys = {"win rate": "difference", "regret": "regret_difference"}
+        rows = [
+            [self._opponent(result), name, *_figure(result, key, f"{key}_ci95", "+")]
+            for result in results
+            for name, key in keys.items()
+            if key in result
+        ]
+        table = table_lines([self._word, "in", "difference", "95% interval"], rows, words=2)
+        return ["", *wrapped(f"{ours} minus {theirs}, paired by deal"), *table]
+
+    def _regrets(self, rows: list[Result]) -> list[str]:
+        best = self._main.best_play
+        caption = f"Regret: the win rate lost against best play, which wins {best:.7f}"
+        figures = [(row, _figure(row, "regret", "regret_ci95")) for row in rows]
+        lines = self._table(caption, ["regret", "95% interval"], figures)
+        if self._has_one_agent and self._main.regret_by_kind:
+            parts = (f"{kind} {lost:.4f}" for kind, lost in self._main.regret_by_kind.items())
+            lines += wrapped(f"With {self._opponent(self._main)}: {', '.join(parts)}")
+        return lines
+
+    def _by_seat(self, rows: list[Result]) -> Iterator[str]:
+        rates = [(row, [f"{rate:.4f}" for rate in row.win_rate_by_seat]) for row in rows]
+        seats = [f"seat {seat}" for seat in range(len(self._main.win_rate_by_seat))]
+        yield from self._table("Win rate by seat", seats, rates)
+        for row in (row for row in rows if row.regret_by_seat):
+            parts = row.regret_by_seat or []
+            names = short_labels((part["agent"] for part in parts), _OPPONENT_WIDTH)
+            cells = [
+                [
+                    f"{f'{place} to its left' if place else 'its seat'}: {names[part['agent']]}",
+                    *_figure(part, "regret", "regret_ci95"),
+                    *(f"{lost:.4f}" for lost in part["regret_by_kind"].values()),
+                ]
+                for place, part in enumerate(parts)
+            ]
+            team = f"{self._agents[_agent_name(row)]} with {self._opponent(row)}"
+            yield from ["", *wrapped(f"Regret by seat of {team}")]
+            header = ["seat", "regret", "95% interval", *parts[0]["regret_by_kind"]]
+            yield from table_lines(header, cells)
+
+    def _mistakes(self) -> Iterator[str]:
+        by_position = {m["position"]: m for row in self.results for m in row.mistakes or []}
+        if by_position:
+            yield from ["", *wrapped(f"Costliest mistakes of {self._agents[self._main['agent']]}")]
+        for mistake in sorted(by_position.values(), key=lambda m: -m["cost"])[:_MISTAKES_SHOWN]:
+            yield from ["", f"Cost {mistake['cost']:.4f}: {mistake['kind']}"]
+            yield from wrapped(
+                f"Chose ({mistake['probability']:.0%}): {mistake['action']}, "
+                f"which wins {mistake['value']:.4f}"
+            )
+            yield from wrapped(
+                f"Best: {mistake['best_action']}, which wins {mistake['best_value']:.4f}"
+            )
+            yield from mistake["position"].splitlines()
+
+    def _headline(self) -> str:
+        row = self._main
+        if row.other:
+            name, (value, interval) = (
+                "Difference",
+                _figure(row, "difference", "difference_ci95", "+"),
+            )
+        else:
+            name, (value, interval) = "Win rate", _figure(row, "win_rate", "ci95")
+        regret = "" if row.regret is None or row.other else f", regret {row.regret:.4f}"
+        return f"{name} {self._word} {self._opponent(row)}: {value} ({interval or 'exact'}){regret}"
 
 
-def _name(row: Result) -> str:
+def _with_parts(results: list[Result], seeds: bool) -> list[Result]:
+    """Each result, after those of its seeds and before the one that it is compared with."""
+    return [
+        Result(row)
+        for result in results
+        for row in (*(result.seeds or [] if seeds else []), result, result.other)
+        if row
+    ]
+
+
+def _agent_name(row: Result) -> str:
     return f"mean of {len(row.seeds)} seeds" if row.seeds else label(row.agent)
 
 
-def _games(row: Result) -> str:
-    return "exact" if row.exact else f"{row.games:,}"
-
-
-def _figure(row: Mapping[str, Any], value: str, interval: str, sign: str = "") -> list[str]:
+def _figure(row: _Row, value: str, interval: str, sign: str = "") -> list[str]:
     low, high = row[interval]
     if low == high:
         return [f"{row[value]:{sign}.7f}", ""]
     return [f"{row[value]:{sign}.4f}", f"{low:{sign}.4f} to {high:{sign}.4f}"]
-
-
-def _print_differences(results: Sequence[Result], word: str) -> None:
-    print_line(f"{results[0].agent} minus {results[0]['other']['agent']}, paired by deal")
-    figures = {"win rate": "difference", "regret": "regret_difference"}
-    rows = [
-        [label(result.against), name, *_figure(result, key, f"{key}_ci95", "+")]
-        for result in results
-        for name, key in figures.items()
-        if key in result
-    ]
-    print_table([word, "in", "difference", "95% interval"], rows, words=2)
-
-
-def _print_regrets(results: Sequence[Result]) -> None:
-    print_line(
-        f"Regret: the win rate lost against best play, which wins {results[0].best_play:.7f}"
-    )
-    kinds = list(results[0].regret_by_kind or {})
-
-    def cells(name: str, row: Mapping[str, Any]) -> list[str]:
-        parts = row.get("regret_by_kind")
-        by_kind = [f"{parts[kind]:.4f}" if parts else "" for kind in kinds]
-        return [name, *_figure(row, "regret", "regret_ci95"), *by_kind]
-
-    rows = []
-    for result in results:
-        rows.append(cells(f"{_name(result)} with {label(result.against)}", result))
-        seats = result.regret_by_seat or []
-        if any(seat != seats[0] for seat in seats):
-            for place, seat in enumerate(seats):
-                where = f"{place} to its left" if place else "its seat"
-                rows.append(cells(f"  {where}: {seat['agent']}", seat))
-    print_table(["team", "regret", "95% interval", *kinds], rows)
-
-
-def _print_mistakes(results: Sequence[Result]) -> None:
-    by_position = {m["position"]: m for result in results for m in result.mistakes or []}
-    if not by_position:
-        return
-    print_line(f"Costliest mistakes of {results[0].agent}")
-    for mistake in sorted(by_position.values(), key=lambda m: -m["cost"])[:_MISTAKES_SHOWN]:
-        print_line("")
-        print_line(f"  Cost {mistake['cost']:.4f}: {mistake['kind']}")
-        print_line(
-            f"  Chose ({mistake['probability']:.0%}): {mistake['action']}, "
-            f"which wins {mistake['value']:.4f}"
-        )
-        print_line(f"  Best: {mistake['best_action']}, which wins {mistake['best_value']:.4f}")
-        for line in mistake["position"].splitlines():
-            print_line(f"    {line}")
-    print_line("")

@@ -1,30 +1,42 @@
 """How a command ends: a short message and an exit status, in place of a traceback."""
 
+import io
 import sys
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from typing import Any, NoReturn
 
-from envs.inputs.errors import InputError, printable
+from envs.inputs.errors import InputError, is_out_of_memory, printable
+from envs.inputs.streams import unbreakable
+from train.console.interrupts import INTERRUPTED, signals_interrupt
 
-BAD_INPUT, FAILED, INTERRUPTED = 2, 1, 130
+BAD_INPUT, FAILED = 2, 1
 
 
 @contextmanager
-def clean_exit() -> Iterator[None]:
-    """Wraps a command's body: a short message in place of a traceback."""
+def clean_exit(interactive: bool = False) -> Iterator[None]:
+    """Wraps a command. A closed stdout ends it only if it is `interactive`, and stderr never."""
+    if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.encoding.lower() != "utf-8":
+        sys.stdout.reconfigure(errors="replace")  # From --help on, a sign may be beyond it.
+    stdout = sys.stdout if interactive else unbreakable(sys.stdout, BrokenPipeError)
     usual, warnings.formatwarning = warnings.formatwarning, _warning_line
-    try:
-        yield
-    except InputError as error:
-        _leave(BAD_INPUT, f"error: {error}")
-    except (OSError, FloatingPointError) as error:
-        _leave(FAILED, f"error: {error}")
-    except KeyboardInterrupt as interrupt:
-        _leave(INTERRUPTED, str(interrupt) or "interrupted")
-    finally:
-        warnings.formatwarning = usual
+    with redirect_stdout(stdout), redirect_stderr(unbreakable(sys.stderr)):
+        try:
+            with signals_interrupt():
+                yield
+        except KeyboardInterrupt as interrupt:
+            _leave(INTERRUPTED, str(interrupt) or "interrupted")
+        except InputError as error:
+            _leave(BAD_INPUT, f"error: {error}")
+        except Exception as error:
+            if is_out_of_memory(error):
+                _leave(FAILED, "error: out of memory; free some, or choose smaller settings")
+            if isinstance(error, OSError | FloatingPointError):
+                _leave(FAILED, f"error: {error}")
+            raise
+        finally:
+            warnings.formatwarning = usual
 
 
 def _warning_line(message: Warning | str, *_: Any, **__: Any) -> str:

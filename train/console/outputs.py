@@ -1,16 +1,17 @@
 """The files and folders that a command writes: checked before any work, and locked during it."""
 
 import os
-import tempfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-
-from filelock import FileLock, Timeout
+from typing import TypeVar
 
 from agents.networks.files import POLICY_NAME
 from envs.inputs.errors import InputError, printable
-from envs.inputs.files import PathLike
+from envs.inputs.files import NotSaved, PathLike, Saves, check_writable, write_json
+from envs.inputs.folders import holding_lock
+
+T = TypeVar("T")
 
 
 def check_outputs(paths: Sequence[PathLike | None], inputs: Iterable[object] = ()) -> None:
@@ -25,15 +26,8 @@ def check_outputs(paths: Sequence[PathLike | None], inputs: Iterable[object] = (
         if os.path.realpath(path) in used:
             raise InputError(f"{printable(path)} is named twice; give each output its own file")
         used.add(os.path.realpath(path))
-        if path.exists() and not path.is_file():
-            kind = "a folder" if path.is_dir() else "a device or a pipe"
-            raise InputError(f"cannot write {printable(path)}: it is {kind}; name a file")
     for path in outputs:
-        try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            tempfile.TemporaryFile(dir=path.parent).close()
-        except OSError as error:
-            raise InputError(f"cannot write {printable(path)}: {error.strerror}") from None
+        check_writable(path)
 
 
 def _files_behind(name: str) -> Iterator[str]:
@@ -45,18 +39,22 @@ def _files_behind(name: str) -> Iterator[str]:
 
 @contextmanager
 def locked(folder: Path, user: str) -> Iterator[None]:
-    """Makes the folder, for one run or sweep. The system frees the lock however that ends."""
-    lock = FileLock(folder / ".lock")
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        lock.acquire(blocking=False)
-    except Timeout:
-        raise InputError(f"another {user} is using {printable(folder)} right now") from None
-    except OSError as error:
-        raise InputError(f"cannot use {printable(folder)} for a {user}: {error.strerror}") from None
-    try:
+    """Makes the folder, for one run or sweep at a time."""
+    with holding_lock(folder / ".lock", user):
         for draft in folder.glob(".*.????????.part"):  # left by a killed `write_atomically`
             draft.unlink()
         yield
-    finally:
-        lock.release()
+
+
+def report(work: Callable[[], T], show: Callable[[T], None], json: PathLike | None = None) -> None:
+    """Does the work, saves its result as `json`, and shows it even if some saving failed."""
+    saves = Saves()
+    try:
+        result = work()
+    except NotSaved as error:
+        result, saves.failures = error.result, error.failures
+    if json is not None:
+        with saves.attempt():
+            write_json(json, result)
+    show(result)
+    saves.finish(result)

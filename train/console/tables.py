@@ -1,12 +1,17 @@
 """Tables for the terminal and for Markdown, in which users' text stays text."""
 
 import re
-from collections.abc import Mapping, Sequence
+import textwrap
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
+
+from rich.cells import cell_len
 
 from envs.inputs.errors import printable
 
 Document = Mapping[str, Any]
+COLUMNS = 80
+_GUTTER = "  "
 # Characters that Markdown, HTML or a forge's links and maths would act on.
 _MARKUP = re.compile(r"[\\`*_\[\]|~$!#:@]|(?<=www)\.", re.IGNORECASE)
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
@@ -18,31 +23,52 @@ class Table(NamedTuple):
     rows: list[list[str]]
 
 
-def print_line(text: str) -> None:
-    from rich.console import Console
-    from rich.text import Text
+def print_lines(lines: Iterable[str]) -> None:
+    """As they are, but for what a terminal would obey."""
+    print("\n".join(map(printable, lines)))
 
-    Console().print(Text(printable(text)), soft_wrap=True)
+
+def print_line(text: str) -> None:
+    print_lines(wrapped(text))
 
 
 def print_table(header: Sequence[str], rows: Sequence[Sequence[str]], words: int = 1) -> None:
-    """The first `words` columns hold words, and the others numbers. Nothing is cut short."""
-    from rich import box
-    from rich.console import Console
-    from rich.table import Table
-    from rich.text import Text
+    print_lines([*table_lines(header, rows, words), ""])
 
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
-    for index, title in enumerate(header):
-        justify = "left" if index < words else "right"
-        table.add_column(Text(printable(title)), justify=justify, overflow="fold")  # type: ignore[arg-type]
-    for row in rows:
-        table.add_row(*(Text(printable(cell)) for cell in row))
-    console = Console()
-    if not console.is_terminal:  # A file or a pipe has room for each row on one line.
-        unbounded = console.options.update_width(10_000)
-        console.width = console.measure(table, options=unbounded).maximum
-    console.print(table)
+
+def wrapped(text: str) -> list[str]:
+    """Lines that fit, broken only at spaces."""
+    return textwrap.wrap(printable(text), COLUMNS, break_long_words=False, break_on_hyphens=False)
+
+
+def table_lines(header: Sequence[str], rows: Sequence[Sequence[str]], words: int = 1) -> list[str]:
+    """The first `words` columns hold words, and the others numbers. Nothing is cut short.
+
+    Numbers that do not fit beside the others go into a further table, with the words again.
+    """
+    columns = [
+        _column(list(map(printable, cells)), is_words=index < words)
+        for index, cells in enumerate(zip(header, *rows, strict=True))
+    ]
+    tables = [columns[: words + 1]]
+    for column in columns[words + 1 :]:
+        if cell_len(_GUTTER.join(cells[0] for cells in (*tables[-1], column))) > COLUMNS:
+            tables.append(columns[:words])
+        tables[-1].append(column)
+    lines = [
+        _GUTTER.join(cells).rstrip()
+        for table in tables
+        for cells in ((), *zip(*table, strict=True))
+    ]
+    return lines[1:]  # An empty line only between tables.
+
+
+def _column(cells: list[str], is_words: bool) -> list[str]:
+    """The cells at one width, with a rule under the first."""
+    width = max(map(cell_len, cells))
+    pads = {cell: " " * (width - cell_len(cell)) for cell in cells}
+    title, *rest = (cell + pads[cell] if is_words else pads[cell] + cell for cell in cells)
+    return [title, "-" * width, *rest]
 
 
 def markdown_table(table: Table) -> list[str]:

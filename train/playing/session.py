@@ -9,7 +9,7 @@ from envs.engine.batch import GameBatch
 from envs.engine.game import Array, State
 from envs.engine.seating import LEARNER, SeatedAgents, rotated
 from envs.engine.wording import seat_name
-from envs.inputs.files import PathLike, write_json
+from envs.inputs.files import PathLike, Saves, write_json
 from envs.views.records import write_record
 from train.console.terminal import Terminal
 from train.playing.prompt import COMMANDS, Prompt
@@ -25,6 +25,7 @@ class Session:
         self._seated = SeatedAgents(games, others)
         self._seated.lineups[:] = rotated([LEARNER, *range(len(others))], np.array([seat]))
         self._terminal = Terminal(games.game)
+        self._saves = Saves()
         self._untold: tuple[State, int] | None = None  # a position, and the action taken in it
 
     def run(self, seed: int) -> dict[str, Any]:
@@ -32,6 +33,7 @@ class Session:
         self._games.seed(seed)
         self._seated.deal(self._games.rows)
         self._save()
+        self._saves.finish(None)  # Nothing is lost yet.
         try:
             self._welcome(seed)
             self._play()
@@ -42,9 +44,11 @@ class Session:
             raise
         finally:
             self._save()
-            if self._file is not None:
+            if self._file is not None and not self._saves.failures:
                 self._terminal.say([f"The record is in {self._file}"])
-        return write_record(self._games, 0)
+        record = write_record(self._games, 0)
+        self._saves.finish(record)
+        return record
 
     def _welcome(self, seed: int) -> None:
         game = self._games.game
@@ -73,7 +77,7 @@ class Session:
         self._terminal.say(["", verdict], "bold")
 
     def _watch(self, rows: Array, observation: object, chances: Array, actions: Array) -> None:
-        """The table calls this before a step, so each step is told at the next."""
+        """`SeatedAgents` calls this before a step, so each step is told at the next."""
         self._tell()
         self._untold = self._games.position(), int(actions[0])
 
@@ -84,5 +88,8 @@ class Session:
         self._untold = None
 
     def _save(self) -> None:
+        """A failure does not end the game, and counts only if the last attempt fails too."""
+        self._saves = Saves()
         if self._file is not None:
-            write_json(self._file, write_record(self._games, 0))
+            with self._saves.attempt():
+                write_json(self._file, write_record(self._games, 0))

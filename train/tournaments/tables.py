@@ -7,7 +7,10 @@ from typing import Any
 
 from envs.inputs.errors import csv_text
 from train.console.evaluation import task_title
+from train.console.labels import short_labels
 from train.console.tables import Document, Table, markdown_table, print_line, print_table
+
+_LABEL_WIDTH = 32
 
 
 def grid(document: Document) -> list[list[Any]]:
@@ -28,14 +31,14 @@ def column_role(document: Document) -> str:
 
 def print_tournament(document: Document) -> None:
     print_line(task_title(document))
-    for table in _tables(document):
+    for table in _tables(document, short_labels(ranked(document), _LABEL_WIDTH)):
         print_line(table.caption)
         print_table(table.header, table.rows)
 
 
 def as_markdown(document: Document) -> str:
     lines = [f"# {task_title(document)}"]
-    for table in _tables(document):
+    for table in _tables(document, {name: name for name in ranked(document)}):
         lines += markdown_table(table)
     return "\n".join(lines) + "\n"
 
@@ -54,8 +57,8 @@ def as_csv(rows: Sequence[Mapping[str, Any]]) -> str:
     return text.getvalue()
 
 
-def _tables(document: Document) -> list[Table]:
-    names, cells = ranked(document), grid(document)
+def _tables(document: Document, labels: Mapping[str, str]) -> list[Table]:
+    names, cells = [labels[name] for name in ranked(document)], grid(document)
 
     def square(caption: str, form: str) -> Table:
         rows = [
@@ -71,8 +74,8 @@ def _tables(document: Document) -> list[Table]:
         tables.append(square("Share of those games that nobody won", "{nobody_wins:.3f}"))
     number = "{:.3f}" if document["cooperative"] else "{:+.0f}"
     ratings = [
-        [row["agent"], number.format(row["rating"]), " to ".join(map(number.format, row["ci95"]))]
-        for row in document["ratings"]
+        [name, number.format(row["rating"]), " to ".join(map(number.format, row["ci95"]))]
+        for name, row in zip(names, document["ratings"], strict=True)
     ]
     caption = f"Ratings: {document['rating_method']}"
     return [*tables, Table(caption, ["agent", "rating", "95% interval"], ratings)]

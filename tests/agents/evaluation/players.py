@@ -32,7 +32,7 @@ class Untouchable:
         raise AssertionError("work began before the input was checked")
 
 
-def build(game, rules, plays="random", label=""):
+def build(game, rules, plays="random", **labels):
     return agents.load(plays, game, **rules)
 
 

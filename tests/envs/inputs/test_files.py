@@ -70,8 +70,9 @@ def test_yaml_as_people_write_it(read, content):
         ("name: " + "[" * 5000, "nests deeper"),
         (LAUGHS, "aliases expanded"),
         ("[1]: 2", "is not a name"),
+        ("name: [" + "1," * 500_000, "100,000 values"),  # before the parser meets the fault
     ],
-    ids=range(13),
+    ids=range(14),
 )
 def test_faulty_yaml_is_refused_with_its_file_and_cause(read, content, message):
     with pytest.raises(InputError, match=f"réglages 1.yaml: .*{message}"):

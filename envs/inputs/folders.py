@@ -1,0 +1,50 @@
+"""Folders that only one process may write at a time."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from envs.inputs.errors import InputError, printable
+
+
+@contextmanager
+def holding_lock(file: Path, user: str) -> Iterator[None]:
+    """Makes the lock file's folder, for one `user` (a run, say) at a time."""
+    lock, folder = FileLock(file), printable(file.parent)
+    try:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        lock.acquire(blocking=False)
+    except Timeout:
+        raise InputError(
+            f"another {user} is using {folder} right now. If none is, a killed one left its lock, "
+            f"which happens on a file system without flock: delete {printable(file)}"
+        ) from None
+    except (OSError, NotImplementedError) as error:
+        cause = getattr(error, "strerror", None) or "its file system has no locks"
+        raise InputError(f"cannot use the folder {folder} for this {user}: {cause}") from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+@contextmanager
+def results_folder(folder: Path, user: str, results: list[str]) -> Iterator[None]:
+    """Claims a folder for files that match the patterns `results`, unless it has some."""
+    lock = folder / f".{user}.lock"
+    if folder.is_dir() and not os.access(folder, os.W_OK):
+        raise InputError(f"cannot write in the folder {printable(folder)}; name another")
+    with holding_lock(lock, user):
+        try:
+            for taken in (path for pattern in results for path in sorted(folder.glob(pattern))):
+                raise InputError(
+                    f"{printable(folder)} already holds results ({printable(taken.name)}); "
+                    "name another folder, or move them away"
+                )
+            yield
+        finally:
+            if os.name == "posix":  # Windows cannot while it is held, and filelock does it there.
+                lock.unlink(missing_ok=True)

@@ -1,0 +1,35 @@
+"""Output that nobody reads any more must not end the work that it tells of."""
+
+import os
+from contextlib import suppress
+from typing import Any, TextIO, cast
+
+
+def unbreakable(stream: TextIO | None, harmless: type[OSError] = OSError) -> TextIO:
+    """The stream, which discards all output once it is closed or has met a `harmless` error."""
+    return cast(TextIO, _Unbreakable(stream, harmless))
+
+
+class _Unbreakable:
+    def __init__(self, stream: TextIO | None, harmless: type[OSError]) -> None:
+        self._stream, self._harmless = stream, harmless
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
+
+    def isatty(self) -> bool:
+        return self._stream is not None and not self._stream.closed and self._stream.isatty()
+
+    def write(self, text: str) -> int:
+        if self._stream is not None and not self._stream.closed:
+            try:
+                self._stream.write(text)
+                self._stream.flush()
+            except self._harmless:
+                # Else the text stays in the buffer, and fails again when Python exits.
+                with suppress(OSError), open(os.devnull, "w") as nowhere:  # noqa: PTH123
+                    os.dup2(nowhere.fileno(), self._stream.fileno())
+        return len(text)
+
+    def flush(self) -> None:
+        """Every write is flushed."""
