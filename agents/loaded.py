@@ -9,7 +9,7 @@ import numpy as np
 from envs.engine.actions import checked_probabilities, draw_actions
 from envs.engine.agent import Observation, has_memory
 from envs.engine.compiler import compiled
-from envs.engine.game import Array, Game, Options
+from envs.engine.game import Array, Game, Options, wants_history
 from envs.engine.memory import checked_step
 from envs.engine.rng import checked_seed
 from envs.inputs.errors import InputError, printable
@@ -114,7 +114,7 @@ class LoadedAgent:
 class LoadedWithoutMemory(LoadedAgent):
     def probabilities(self, observation: Observation) -> Array:
         """A distribution over actions, 0 where masked, for one observation or a batch."""
-        batch, single = as_batch(observation, self._game)
+        batch, single = as_batch(observation, self._game, wants_history(self.unwrapped))
         masks = batch["action_mask"].copy()
         probabilities = checked_probabilities(self.unwrapped.probabilities(batch), masks)
         return probabilities[0] if single else probabilities
@@ -126,7 +126,7 @@ class LoadedWithMemory(LoadedAgent):
 
     def step(self, observation: Observation, state: Any) -> tuple[Array, Any]:
         """The distribution and the next state. One observation goes with `initial_state(1)`."""
-        batch, single = as_batch(observation, self._game)
+        batch, single = as_batch(observation, self._game, wants_history(self.unwrapped))
         probabilities, state = checked_step(self.unwrapped, batch, state)
         return probabilities[0] if single else probabilities, state
 
@@ -135,8 +135,10 @@ def name_of(agent: LoadedAgent) -> str:
     return agent.provenance["name"]
 
 
-def as_batch(observation: Observation, game: Game) -> tuple[dict[str, Array], bool]:
-    """Contiguous arrays with a batch axis, and whether that axis had to be added."""
+def as_batch(
+    observation: Observation, game: Game, history: bool = False
+) -> tuple[dict[str, Array], bool]:
+    """Contiguous arrays of one form with a batch axis, and whether that axis had to be added."""
     if not isinstance(observation, Mapping) or {"observation", "action_mask"} - set(observation):
         raise InputError("an observation is a dict with the keys 'observation' and 'action_mask'")
     vectors = np.require(observation["observation"], np.float32, ["C", "W"])
@@ -144,7 +146,14 @@ def as_batch(observation: Observation, game: Game) -> tuple[dict[str, Array], bo
     single = vectors.ndim == 1
     if single:
         vectors, masks = vectors[None], masks[None]
-    size, actions = game.encoding.OBSERVATION.size, game.rules.NUM_ACTIONS
+    layout, actions = game.layout(history), game.rules.NUM_ACTIONS
+    size = layout.size
+    if vectors.shape[1:] == (game.layout(True).size,):
+        vectors = np.ascontiguousarray(vectors[:, :size])
+    elif vectors.shape[1:] == (game.layout(False).size,) and history:
+        raise InputError(
+            "this agent needs perfect recall: make the view with observation='history'"
+        )
     if vectors.shape[1:] != (size,) or masks.shape != (len(vectors), actions):
         raise InputError(
             f"{game.name} has observations of shape (N, {size}) and masks of shape (N, {actions}), "
@@ -152,7 +161,7 @@ def as_batch(observation: Observation, game: Game) -> tuple[dict[str, Array], bo
         )
     if not masks.any(axis=1).all():
         raise InputError("the action mask is all zero: this seat is not to move")
-    if not _within(vectors, game.encoding.OBSERVATION.high):
+    if not _within(vectors, layout.high):
         raise InputError(f"the observation lies outside {game.name}'s observation space")
     return {"observation": vectors, "action_mask": masks}, single
 

@@ -52,7 +52,9 @@ def read_task(game: str, rules: Mapping[str, Any], names: Iterable[Any]) -> tupl
     found = find_game(game, given.pop("version", 0))
     remembered = next(filter(None, map(remembered_task, names)), None)
     defaults = remembered[1] if remembered and remembered[0] == found.name else {}
-    return found, found.options.read(defaults | found.options.with_known_keys(given), found.name)
+    return found, found.options.read(
+        defaults | found.options.with_known_keywords(given), found.name
+    )
 
 
 def as_agent(

@@ -5,6 +5,7 @@ from typing import Any
 from gymnasium.vector import AutoresetMode
 
 from envs.engine.batch import GameBatch
+from envs.engine.game import is_history
 from envs.engine.registry import find_game
 from envs.inputs.names import choose
 from envs.inputs.validation import whole_number
@@ -23,11 +24,13 @@ def make(
     *,
     render_mode: str | None = None,
     illegal_action: str = "lose",
+    observation: str = "current",
     version: int = 0,
     **rules: Any,
 ) -> AECView:
     """A PettingZoo `AECEnv`."""
-    return AECView(_games(game, version, rules, 1, illegal_action), render_mode)
+    games = _games(game, version, rules, 1, illegal_action)
+    return AECView(games, render_mode, is_history(observation))
 
 
 def make_parallel(
@@ -35,11 +38,13 @@ def make_parallel(
     *,
     render_mode: str | None = None,
     illegal_action: str = "lose",
+    observation: str = "current",
     version: int = 0,
     **rules: Any,
 ) -> ParallelView:
     """A PettingZoo `ParallelEnv` in which one step is one stage."""
-    return ParallelView(_games(game, version, rules, 1, illegal_action), render_mode)
+    games = _games(game, version, rules, 1, illegal_action)
+    return ParallelView(games, render_mode, is_history(observation))
 
 
 def make_batch(
@@ -49,11 +54,13 @@ def make_batch(
     *,
     render_mode: str | None = None,
     illegal_action: str = "lose",
+    observation: str = "current",
     version: int = 0,
     **rules: Any,
 ) -> BatchView:
     """Many games stepped together, each seen by its seat to move and dealt anew as it ends."""
-    return BatchView(_games(game, version, rules, num_envs, illegal_action), render_mode, seed)
+    games = _games(game, version, rules, num_envs, illegal_action)
+    return BatchView(games, render_mode, is_history(observation), seed)
 
 
 def make_single(
@@ -63,14 +70,17 @@ def make_single(
     *,
     render_mode: str | None = None,
     illegal_action: str = "lose",
+    observation: str = "current",
     version: int = 0,
     **rules: Any,
 ) -> SingleView:
     """A `gymnasium.Env` of one seat (default: drawn at each reset).
 
-    `others` is an agent, or a list from the left neighbour on (default: random play).
+    `others` is an agent or its name, or a list of these from the left neighbour on (default:
+    random play).
     """
-    return SingleView(_games(game, version, rules, 1, illegal_action), render_mode, others, seat)
+    games = _games(game, version, rules, 1, illegal_action)
+    return SingleView(games, render_mode, is_history(observation), others, seat)
 
 
 # gymnasium.make reads this before it builds anything, to offer modes such as "rgb_array_list".
@@ -84,29 +94,34 @@ def make_vector(
     seat: int | None = None,
     *,
     autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+    max_episode_steps: int | None = None,
     render_mode: str | None = None,
     illegal_action: str = "lose",
+    observation: str = "current",
     version: int = 0,
     **rules: Any,
 ) -> VectorView:
     """Many of `make_single` as one native `gymnasium.vector.VectorEnv`."""
     games = _games(game, version, rules, num_envs, illegal_action)
-    return VectorView(games, render_mode, others, seat, autoreset_mode)
+    history = is_history(observation)
+    return VectorView(games, render_mode, history, others, seat, autoreset_mode, max_episode_steps)
 
 
-def observation_layout(game: str, *, version: int = 0) -> dict[str, slice]:
+def observation_layout(
+    game: str, *, observation: str = "current", version: int = 0
+) -> dict[str, slice]:
     """Each field's name and its slice of the observation."""
-    return dict(find_game(game, version).encoding.OBSERVATION.slices)
+    return dict(find_game(game, version).layout(is_history(observation)).slices)
 
 
 def state_layout(game: str, *, version: int = 0) -> dict[str, slice]:
     """Each field's name and its slice of `state()`."""
-    return dict(find_game(game, version).encoding.FULL_STATE.slices)
+    return dict(find_game(game, version).state_layout.slices)
 
 
-def replay(record: Any, *, render_mode: str | None = None) -> AECView:
+def replay(record: Any, *, render_mode: str | None = None, observation: str = "current") -> AECView:
     """The AEC environment at the last position of a record, given as data or as a file's path."""
-    *_, env = positions(record, render_mode)
+    *_, env = positions(record, render_mode, is_history(observation))
     return env
 
 
@@ -114,6 +129,6 @@ def _games(
     name: str, version: int, rules: dict[str, Any], size: int, illegal_action: str
 ) -> GameBatch:
     game = find_game(name, version)
-    options = game.options.read(rules, game.name)
+    options = game.options.from_keywords(rules, game.name)
     strict = choose(illegal_action, ("lose", "raise"), "illegal_action") == "raise"
     return GameBatch(game, options, whole_number("num_envs", size, 1, MAX_ENVS), strict)

@@ -58,7 +58,7 @@ def _check_task(game: Game, options: Options, name: str | None, rules: Mapping[s
     if name is not None and find_game(name).name != game.name:
         raise InputError(f"the record is of {game.name}, not {find_game(name).name}; drop --game")
     recorded = options.plain()
-    asked = game.options.read(recorded | game.options.with_known_keys(rules), game.name).plain()
+    asked = game.options.read(recorded | game.options.with_known_keywords(rules), game.name).plain()
     if other := [f"{k}={v}, not {asked[k]}" for k, v in recorded.items() if v != asked[k]]:
         raise InputError(f"the record has {'; '.join(other)}. It fixes its rules, so give none")
 

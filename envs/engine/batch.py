@@ -10,10 +10,11 @@ import numpy as np
 from envs.engine import rng
 from envs.engine.game import HEADER, NOBODY, Array, Game, Options, State
 from envs.engine.loops import TO_MOVE, Status, as_state, blank_state, loops_for
+from envs.engine.wording import seat_name
 from envs.inputs.errors import InputError
 
 NO_SCRIPT = np.zeros(0, np.int64)
-#: `ALONE[n]` is the array `[n]`, for one seat or action. Building it would be a tenth of a step.
+#: `SINGLETONS[n]` is the array `[n]`, for one seat or action. Building it is a tenth of a step.
 SINGLETONS = list(np.arange(256)[:, None])
 _DONE = Status.DONE.value
 _SEAT_BYTE, _OVER_BYTE = (np.dtype(HEADER, align=True).fields[f][1] for f in ("seat", "over"))  # type: ignore[index]
@@ -30,7 +31,7 @@ class Results(NamedTuple):
 class GameBatch:
     """Deals, steps and observes the games in `rows` (int64), and never deals one by itself.
 
-    A game's luck comes from its stream and its episode number alone.
+    A game's chance comes from its stream and its episode number alone.
     """
 
     def __init__(self, game: Game, options: Options, size: int, strict: bool = True) -> None:
@@ -38,11 +39,11 @@ class GameBatch:
         self.strict = strict  # whether a masked action raises, or else forfeits
         self.rows = np.arange(size)
         self.states = np.zeros((size, game.rules.STATE.itemsize), np.uint8)
-        self.history = np.zeros((size, game.rules.MAX_STEPS), np.uint8)
+        self.actions = np.zeros((size, game.rules.MAX_STEPS), np.uint8)  # so far, by step
         self.streams = np.zeros(size, np.uint64)
         self.episodes = np.zeros(size, np.int64)
         self.script = NO_SCRIPT
-        self.has_history = True
+        self.has_record = True
         self._blank = blank_state(game, options)
         self._to_move = np.full(size, TO_MOVE)
         self._warned = False
@@ -60,7 +61,7 @@ class GameBatch:
     def copy(self) -> Self:
         twin = object.__new__(type(self))
         twin.__dict__ = vars(self).copy()
-        twin.states, twin.history = self.states.copy(), self.history.copy()
+        twin.states, twin.actions = self.states.copy(), self.actions.copy()
         twin.streams, twin.episodes = self.streams.copy(), self.episodes.copy()
         return twin
 
@@ -86,16 +87,16 @@ class GameBatch:
         """A copy of one state, for Python code to read."""
         return as_state(self.game, self.states[row].copy())
 
-    def seed(self, seed: object) -> None:
-        """Gives each game the stream of its index under this seed, from episode 0."""
-        self.streams[:] = rng.streams(seed, self.rows)
-        self.episodes.fill(0)
+    def seed(self, seed: object, rows: Array | slice = slice(None)) -> None:
+        """Gives these games the streams of their indices under this seed, from episode 0."""
+        self.streams[rows] = rng.streams(seed, self.rows[rows])
+        self.episodes[rows] = 0
 
     def deal(self, rows: Array, script: Array = NO_SCRIPT) -> None:
         """Starts the next episode of these games. A script replaces any earlier one."""
         if len(script):
             self.script = script
-        self.has_history = True
+        self.has_record = True
         if not self._loops.deal(
             self.states, rows, self._blank, self.streams, self.episodes, script
         ):
@@ -105,22 +106,27 @@ class GameBatch:
         """Plays an int64 action in each game that is not over. An error changes nothing."""
         before = self.states.copy() if len(self.script) else self.states  # Only a script can fail.
         status, index = self._loops.step(
-            self.states, self.history, rows, actions, self.script, self.strict
+            self.states, self.actions, rows, actions, self.script, self.strict
         )
         if status != _DONE:
             self._report(Status(status), int(rows[index]), int(actions[index]), before)
 
     def observe(
-        self, rows: Array, seats: Array | None = None, simultaneous: bool = False
+        self,
+        rows: Array,
+        seats: Array | None = None,
+        simultaneous: bool = False,
+        history: bool = False,
     ) -> tuple[Array, Array]:
         """New observations and masks for `seats` (int64; default: those to move).
 
         Only the seat to move has a mask, or if `simultaneous`, all who act in this stage.
         """
-        vectors = np.empty((len(rows), self.game.encoding.OBSERVATION.size), np.float32)
+        vectors = np.empty((len(rows), self.game.layout(history).size), np.float32)
         masks = np.zeros((len(rows), self.game.rules.NUM_ACTIONS), np.int8)
         seats = self._to_move if seats is None else seats
-        self._loops.observe(self.states, rows, seats, simultaneous, vectors, masks)
+        observe = self._loops.observe_history if history else self._loops.observe
+        observe(self.states, self.actions, rows, seats, simultaneous, vectors, masks)
         return vectors, masks
 
     def results(self, rows: Array) -> Results:
@@ -129,19 +135,29 @@ class GameBatch:
         return results
 
     def full_states(self) -> Array:
-        vectors = np.zeros((len(self.rows), self.game.encoding.FULL_STATE.size), np.float32)
+        vectors = np.zeros((len(self.rows), self.game.state_layout.size), np.float32)
         self._loops.write_full_states(self.states, vectors)
         return vectors
 
     def past(self, row: int) -> tuple[list[int], list[int], int | None]:
         """One game's outcomes of chance, its legal actions, and the masked one that ended it."""
-        if not self.has_history:
-            raise RuntimeError("a resampled game has no record: no past led to its hidden cards")
-        s, actions = self.position(row), self.history[row]
+        if not self.has_record:
+            raise RuntimeError("a resampled game has no record: its hidden cards were never dealt")
+        s, actions = self.position(row), self.actions[row]
         outcomes = np.zeros(s.draws, np.int64)
         self._loops.retrace(self._blank.copy(), self.states[row], actions, self.script, outcomes)
         forfeit = None if s.offender == NOBODY else int(actions[s.steps])
         return outcomes.tolist(), actions[: s.steps].tolist(), forfeit
+
+    def information_state(self, row: int, seat: int) -> str:
+        """Text that is equal for two positions exactly when the seat cannot tell them apart."""
+        if self.game.information_state:
+            vectors, _ = self.observe(np.array([row]), SINGLETONS[seat], history=True)
+            return self.game.information_state(self.game.layout(True).named(vectors)[0], seat)
+        outcomes, actions, forfeit = self.past(row)
+        parts = {"actions": actions, "chance": self.game.write_chance(outcomes, self.options)}
+        lines = [" ".join([f"{name}:", *map(str, items)]) for name, items in parts.items()]
+        return "\n".join([seat_name(seat), *lines, *([] if forfeit is None else ["forfeited"])])
 
     def resampled(self, seat: int, seed: object) -> Self:
         """A copy of a single game that keeps nothing which the seat does not know."""
@@ -151,18 +167,18 @@ class GameBatch:
         twin.streams = rng.branches(twin.streams, rng.Purpose.RESAMPLE)
         if self.turn()[1]:
             return twin  # Its results are out, and they rest on the hidden cards.
-        key = twin.field("key")[0] = rng.branches(twin.streams, rng.Purpose.RESAMPLE)[0]
+        twin.field("key")[0] = rng.branches(twin.streams, rng.Purpose.RESAMPLE)[0]
         unchanged = twin.states.copy()
-        self._loops.resample(twin.states[0], seat, key)
-        twin.has_history = self.has_history and np.array_equal(twin.states, unchanged)
-        twin.script = np.array(self.past(0)[0] if twin.has_history else [], np.int64)
+        self._loops.resample(twin.states[0], twin.actions[0], seat)
+        twin.has_record = self.has_record and np.array_equal(twin.states, unchanged)
+        twin.script = np.array(self.past(0)[0] if twin.has_record else [], np.int64)
         twin.field("scripted")[0] = len(twin.script)
-        twin.history *= twin.has_history
+        twin.actions[0, twin.field("steps")[0] :] = 0  # left from earlier games
         return twin
 
     def masked_message(self, row: int, seat: int, action: int, legal: Sequence[int]) -> str:
         where = f" in game {row}" if len(self.rows) > 1 else ""
-        return f"illegal action {action} by player_{seat}{where}: its mask allows {list(legal)}"
+        return f"illegal action {action} by {seat_name(seat)}{where}: its mask allows {list(legal)}"
 
     def _report(self, status: Status, row: int, action: int, before: Array) -> None:
         s = self.position(row)
@@ -176,6 +192,8 @@ class GameBatch:
             self.states[:] = before
             outcome = self.game.write_chance([self.script[s.draws]], self.options)[0]
             raise InputError(f"scripted chance[{s.draws}], {outcome!r}, is impossible here")
+        if status is Status.TOO_LONG:
+            raise RuntimeError(f"{self.game.name} has not ended after its MAX_STEPS, {s.steps}")
         if not self._warned:
             self._warned = True
             warnings.warn(

@@ -1,6 +1,7 @@
 """A hash of all that a compiled function is built from, across files."""
 
 import hashlib
+import sys
 from collections.abc import Iterator
 from enum import Enum
 from types import CodeType, FunctionType, ModuleType
@@ -8,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-_PACKAGES = ("envs", "agents", "train", "zoobreak")
+#: Numba has its own code for these, so their source never reaches a compiled function.
+_LIBRARIES = sys.stdlib_module_names | {"numba", "numpy"}
 
 
 def fingerprint(function: Any) -> str:
@@ -21,12 +23,12 @@ def _describe(value: Any, names: tuple[str, ...], seen: set[object]) -> Iterator
     value = getattr(value, "py_func", value)
     if isinstance(value, FunctionType):
         yield f"{value.__module__}.{value.__qualname__}"
-        if _is_ours(value.__module__) and value not in seen:
+        if _is_source(value.__module__) and value not in seen:
             seen.add(value)
             yield from _describe_function(value, seen)
     elif isinstance(value, ModuleType):
         yield value.__name__
-        if _is_ours(value.__name__) and (value, names) not in seen:
+        if _is_source(value.__name__) and (value, names) not in seen:
             seen.add((value, names))
             yield from _describe(_look_up(vars(value), names), names, seen)
     elif isinstance(value, CodeType):
@@ -62,5 +64,5 @@ def _look_up(namespace: dict[str, Any], names: tuple[str, ...]) -> list[Any]:
     return [namespace[name] for name in names if name in namespace]
 
 
-def _is_ours(module: str) -> bool:
-    return module.partition(".")[0] in _PACKAGES
+def _is_source(module: str | None) -> bool:
+    return (module or "").partition(".")[0] not in _LIBRARIES

@@ -1,24 +1,27 @@
 """What a game must supply. Views, evaluation and training know games only through this."""
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
-from importlib import import_module
-from typing import Any, ClassVar, Protocol, cast
+from typing import Any, ClassVar, Protocol, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from envs.engine.compiler import jitable
 from envs.engine.layout import Layout
-from envs.inputs.validation import Schema
+from envs.engine.wording import seat_name, wrapped
+from envs.inputs.errors import InputError, quoted
+from envs.inputs.names import choose
+from envs.inputs.validation import Schema, is_list, whole_number
 
 Array = NDArray[Any]
-State = Any  # one element of a structured array; its fields are attributes
+State = Any  # one element of an array of `Rules.STATE`; its fields are attributes
+Fields = Any  # likewise, one vector of floats by the names of its `Layout`
 NOBODY = -1
 
 #: The fields with which every game's state begins.
 HEADER = [
-    ("key", "u8"),  # fixes all of this game's luck
+    ("key", "u8"),  # the random key that fixes all of this game's chance
     ("steps", "i2"),  # actions taken
     ("draws", "i2"),  # outcomes of chance so far
     ("scripted", "i2"),  # how many outcomes come from a script and not from the key
@@ -35,14 +38,21 @@ class Options(Schema):
     key_kind: ClassVar[str] = "option"
     num_players: int
 
+    @classmethod
+    def from_keywords(cls, rules: Mapping[str, object], game: str) -> Self:
+        """The options in a function's `**rules`."""
+        return cls.read(cls.with_known_keywords(rules), game)
+
     @property
     def cooperative(self) -> bool:
         """Whether all seats win or lose together."""
         return False
 
     def write(self, state: State) -> None:
-        """Copies the options into a blank state."""
-        raise NotImplementedError
+        """Copies each option into the field of its name in a blank state, if there is one."""
+        for name, value in self:
+            if name in state.dtype.names:
+                state[name] = value
 
 
 class Rules(Protocol):
@@ -51,7 +61,7 @@ class Rules(Protocol):
     STATE: np.dtype[Any]
     NUM_ACTIONS: int
     NUM_OUTCOMES: int
-    MAX_STEPS: int  # no game has more actions, or more outcomes of chance
+    MAX_STEPS: int  # the most actions, or outcomes of chance, in one game
 
     def start(self, s: State) -> None:
         """Sets up a state that is blank but for its header and options."""
@@ -85,35 +95,41 @@ class Rules(Protocol):
 
 
 class Encoding(Protocol):
-    """A module of `@jitable` functions between a state and zeroed records of floats."""
+    """A module of `@jitable` functions between a state and an observation."""
 
     OBSERVATION: Layout
-    FULL_STATE: Layout
 
-    def observe(self, s: State, seat: int, out: State) -> None:
-        """What the seat knows. Other seats' choices in this stage never change it."""
+    def observe(self, s: State, seat: int, out: Fields) -> None:
+        """What the seat knows, into zeros. Other seats' choices in this stage never change it."""
 
-    def write_full_state(self, s: State, out: State) -> None:
-        """Everything, by absolute seat."""
-
-    def decode_observation(self, seen: State, s: State) -> None:
+    def decode_observation(self, seen: Fields, s: State) -> None:
         """Fills a zeroed state with what a seat to move knows, and makes that seat number 0."""
+
+
+class History(Protocol):
+    """`@jitable` functions on a state and its past: the first `s.steps` of `actions`."""
+
+    OBSERVATION: Layout  # the usual fields, then those that complete them to perfect recall
+
+    @property
+    def observe(self) -> Callable[[State, Array, int, Fields], None]:
+        """`(s, actions, seat, out)`: all that the seat knows and has known, into zeros."""
+
+    @property
+    def resample(self) -> Callable[[State, Array, int], object]:
+        """`(s, actions, seat)`: redraws from `s.key` all of both that the seat does not know."""
 
 
 class Drawing(Protocol):
     """A module that shows a state to one seat, or for `viewer=None` with nothing hidden."""
 
-    def picture(self, s: State, viewer: int | None) -> Array:
-        """RGB bytes, of one size throughout a game."""
-
     def scene(self, s: State, viewer: int | None) -> Any:
-        """The same picture as an `envs.art.Scene`, which a page can store in little space."""
+        """An `envs.art.Scene`, of one size throughout a game."""
 
 
 class Commentary(Protocol):
     """A module with what a person needs, beside `Game.text`, to play or to follow a game."""
 
-    __package__: str | None
     HAS_SECRETS: bool  # whether a seat's legal actions and choices are hidden from the others
     COLOURS: dict[str, str]  # terminal colours for some of the game's words
 
@@ -127,31 +143,136 @@ class Commentary(Protocol):
         """What a legal action and the chance after it did, as far as the viewer may know."""
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@jitable
+def _redraw_nothing(s: State, seat: int) -> None:
+    """Without secrets, all that is unknown lies in the key."""
+
+
 class Game:
+    """A subclass sets the first four attributes. The rest have defaults for a plain game.
+
+    A game with secrets must also replace `redraw_hidden`, `history` and `information_state`.
+    """
+
     name: str
-    title: str
-    other_names: tuple[str, ...]
-    version: int
     options: type[Options]
     rules: Rules
     encoding: Encoding
+
+    version = 0
+    other_names: tuple[str, ...] = ()
+    has_scores = False
+    has_pictures = False
     #: Jitable `(s, seat)`: draws afresh from `s.key` all that the seat does not know.
-    redraw_hidden: Callable[[State, int], None]
-    #: Between chance as users write it and a flat list of outcomes.
-    read_chance: Callable[[Any, Any], list[int]]
-    write_chance: Callable[[Sequence[int], Any], list[Any]]
-    #: `(s, action)`: a legal action of the seat to move, in words.
-    action_name: Callable[[State, int], str]
-    #: `(s, viewer)`: the position as text.
-    text: Callable[[State, int | None], str]
-    commentary: Commentary
-    has_scores: bool
+    redraw_hidden = staticmethod(_redraw_nothing)
+    #: `(seen, seat)`: a history observation in words. Without secrets, the game's past serves.
+    information_state: Callable[[Fields, int], str] | None = None
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
+
+    def layout(self, history: bool) -> Layout:
+        """Of the usual observation, or of the one with perfect recall, which begins with it."""
+        return (self.history if history else self.encoding).OBSERVATION
 
     @cached_property
-    def drawing(self) -> Drawing:
-        """Imported at first use, so that pictures cost nothing until then."""
-        return cast(Drawing, import_module(".drawing", self.commentary.__package__))
+    def history(self) -> History:
+        return MarkovHistory(self)
 
-    def __deepcopy__(self, memo: object) -> "Game":
-        return self
+    @cached_property
+    def state_layout(self) -> Layout:
+        return self.encoding.OBSERVATION
+
+    @cached_property
+    def write_full_state(self) -> Callable[[State, Fields], None]:
+        """Jitable `(s, out)`: everything, by absolute seat, into zeros of `state_layout`."""
+        observe = self.encoding.observe
+
+        @jitable
+        def write_full_state(s: State, out: Fields) -> None:
+            observe(s, 0, out)
+
+        return write_full_state
+
+    def read_chance(self, chance: object, options: Any) -> list[int]:
+        """From chance as users write it to a flat list of outcomes."""
+        most, last = self.rules.MAX_STEPS, self.rules.NUM_OUTCOMES - 1
+        if not is_list(chance) or len(chance) > most:
+            raise InputError(f"chance must list up to {most} outcomes, not {quoted(chance)}")
+        return [whole_number("an outcome of chance", outcome, 0, last) for outcome in chance]
+
+    def write_chance(self, outcomes: Sequence[int], options: Any) -> list[Any]:
+        return [int(outcome) for outcome in outcomes]
+
+    @cached_property
+    def title(self) -> str:
+        return self.name.capitalize()
+
+    def action_name(self, s: State, action: int) -> str:
+        """A legal action of the seat to move, in words."""
+        return f"action {action}"
+
+    def text(self, s: State, viewer: int | None) -> str:
+        """The position as one seat sees it, or for `viewer=None` with nothing hidden."""
+        status = "the game is over" if s.over else f"{seat_name(s.seat)} to move"
+        secret = viewer is not None and self.information_state is not None
+        names = () if secret else s.dtype.names[len(HEADER) :]
+        return wrapped([f"{self.title}: {status}", *(f"{n}: {s[n].tolist()}" for n in names)])
+
+    @cached_property
+    def commentary(self) -> Commentary:
+        return _PlainCommentary(self)
+
+    @property
+    def drawing(self) -> Drawing:
+        """A game with pictures imports them here, so that they cost nothing until they are used."""
+        raise InputError(f"{self.name} has no pictures")
+
+
+class MarkovHistory:
+    """The usual observation as a `History`: in a game without secrets, the past adds nothing."""
+
+    def __init__(self, game: Game) -> None:
+        observe_current, redraw_hidden = game.encoding.observe, game.redraw_hidden
+
+        @jitable
+        def observe(s: State, actions: Array, seat: int, out: Fields) -> None:
+            observe_current(s, seat, out)
+
+        @jitable
+        def resample(s: State, actions: Array, seat: int) -> None:
+            redraw_hidden(s, seat)
+
+        self.OBSERVATION = game.encoding.OBSERVATION
+        self.observe, self.resample = observe, resample
+
+
+class _PlainCommentary:
+    def __init__(self, game: Game) -> None:
+        self._game = game
+        self.HAS_SECRETS = game.information_state is not None
+        self.COLOURS: dict[str, str] = {}
+
+    def guide(self, s: State) -> list[str]:
+        return ["Type a move's number."]
+
+    def spellings(self, s: State) -> dict[int, tuple[str, ...]]:
+        rules = self._game.rules
+        legal = (a for a in range(rules.NUM_ACTIONS) if rules.is_legal(s, int(s.seat), a))
+        return {action: (str(action),) for action in legal}
+
+    def events(self, before: State, action: int, after: State, viewer: int | None) -> list[str]:
+        secret = self.HAS_SECRETS and viewer not in (None, before.seat)
+        move = "a move" if secret else self._game.action_name(before, action)
+        return [f"{seat_name(before.seat)} chooses {move}."]
+
+
+def is_history(observation: object) -> bool:
+    """Reads the argument `observation`: "current" or "history"."""
+    return choose(observation, ("current", "history"), "observation") == "history"
+
+
+def wants_history(agent: object) -> bool:
+    """Whether the agent sets `observation = "history"`."""
+    form = getattr(agent, "observation", None)
+    return isinstance(form, str) and is_history(form)  # It may keep its latest one by this name.

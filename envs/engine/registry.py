@@ -3,9 +3,10 @@
 import copyreg
 
 import gymnasium
+import numpy as np
 import pettingzoo
 
-from envs.engine.game import Game
+from envs.engine.game import HEADER, Encoding, Game, MarkovHistory, Rules
 from envs.inputs.errors import InputError
 from envs.inputs.names import choose, normalised
 from envs.inputs.validation import whole_number
@@ -13,11 +14,16 @@ from envs.inputs.validation import whole_number
 GAMES: dict[str, Game] = {}
 _ENVS = __name__.removesuffix(".engine.registry")
 _MAX_VERSION = 10**9
+#: Past actions are kept as bytes, and the header counts steps and draws in 16 bits.
+_LIMITS = {"NUM_ACTIONS": 256, "MAX_STEPS": np.iinfo(np.int16).max}
 
 
 def register_game(game: Game) -> None:
     """Gives the game all views, and an id such as `zoobreak/pingvasion-v0`."""
+    _check(game)
     GAMES[game.name] = game
+    # A game holds modules and compiled functions, so it is pickled by its name.
+    copyreg.pickle(type(game), lambda game: (find_game, (game.name, game.version)))
     name = f"zoobreak/{game.name}-v{game.version}"
     arguments = {"game": game.name, "version": game.version}
     pettingzoo.register("aec", name, f"{_ENVS}:make", kwargs=arguments)
@@ -46,5 +52,34 @@ def find_game(name: object, version: object = 0) -> Game:
     return game
 
 
-# A game holds modules and compiled functions, so it is pickled by its name.
-copyreg.pickle(Game, lambda game: (find_game, (game.name, game.version)))
+def _check(game: Game) -> None:
+    """Compiled code checks no bounds, so a game beyond the engine's limits would corrupt memory."""
+
+    def require(condition: object, demand: str) -> None:
+        if not condition:
+            raise InputError(f"cannot register {game.name}: {demand}")
+
+    taken = {normalised(name) for g in GAMES.values() for name in (g.name, *g.other_names)}
+    require(taken.isdisjoint(map(normalised, (game.name, *game.other_names))), "its name is taken")
+    for part, contract in ((game.rules, Rules), (game.encoding, Encoding)):
+        for name in (*contract.__annotations__, *vars(contract)):
+            require(name.startswith("_") or hasattr(part, name), f"it lacks {name}")
+    require(
+        game.rules.STATE.descr[: len(HEADER)] == np.dtype(HEADER).descr,
+        "STATE must begin with HEADER",
+    )
+    for name, limit in _LIMITS.items():
+        require(1 <= getattr(game.rules, name) <= limit, f"{name} must be from 1 to {limit}")
+    most = np.iinfo(np.int8).max
+    require(1 <= game.options.read({}).num_players <= most, f"it must have 1 to {most} players")
+    for_secrets = {
+        game.redraw_hidden is not Game.redraw_hidden,
+        not isinstance(game.history, MarkovHistory),
+        game.information_state is not None,
+    }
+    require(len(for_secrets) == 1, "secrets need redraw_hidden, history and information_state")
+    usual = game.layout(history=False).fields
+    require(
+        game.layout(history=True).fields[: len(usual)] == usual,
+        "the history observation must begin with the usual one",
+    )

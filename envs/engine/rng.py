@@ -1,6 +1,6 @@
 """Counter-based random numbers: a draw is a hash of a key and of what the draw is for.
 
-So a game's luck needs no generator, is copied with its state, and is the same for any agent.
+So a game's chance needs no generator, is copied with its state, and is the same for any agent.
 """
 
 import secrets

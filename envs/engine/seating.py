@@ -10,8 +10,8 @@ import numpy as np
 from envs.engine.actions import checked_probabilities, decision_uniforms, draw_actions
 from envs.engine.agent import check_agent, has_memory
 from envs.engine.batch import NO_SCRIPT, GameBatch
-from envs.engine.game import Array
-from envs.engine.memory import memory_for
+from envs.engine.game import Array, wants_history
+from envs.engine.memory import BatchedMemory, SeparateMemory, memory_for
 
 LEARNER = -1  # in a line-up: a seat that the caller plays
 
@@ -23,17 +23,25 @@ class SeatedAgents:
     """`lineups[row, seat]` is an index into `agents`, or LEARNER. A game's key fixes all draws."""
 
     def __init__(self, games: GameBatch, agents: Sequence[Any]) -> None:
+        self.games = games
+        self.lineups = np.full((len(games.rows), games.options.num_players), LEARNER)
+        self.agents: list[Any] = []
+        self._memories: dict[int, BatchedMemory | SeparateMemory] = {}
+        self.set_agents(agents)
+
+    def set_agents(self, agents: Sequence[Any]) -> None:
+        """Those that stay keep their memories. The caller must renumber `lineups`."""
         for agent in agents:
             check_agent(agent)
             if hasattr(agent, "warn_of_other_rules"):
-                agent.warn_of_other_rules(games.game, games.options)
-        self.games, self.agents = games, list(agents)
-        self.lineups = np.full((len(games.rows), games.options.num_players), LEARNER)
+                agent.warn_of_other_rules(self.games.game, self.games.options)
+        kept = {id(self.agents[index]): memory for index, memory in self._memories.items()}
         self._memories = {
-            index: memory_for(agent, self.lineups.size)
+            index: kept.get(id(agent)) or memory_for(agent, self.lineups.size)
             for index, agent in enumerate(agents)
             if has_memory(agent)
         }
+        self.agents = list(agents)
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
@@ -73,7 +81,7 @@ class SeatedAgents:
 
     def _move(self, index: int, rows: Array, watcher: Watcher | None) -> None:
         games, agent = self.games, self.agents[index]
-        vectors, masks = games.observe(rows)
+        vectors, masks = games.observe(rows, history=wants_history(agent))
         # The agent gets a mask of its own, so it cannot change what it is checked against.
         observation = {"observation": vectors, "action_mask": masks.copy()}
         if index in self._memories:

@@ -23,6 +23,10 @@ def is_out_of_memory(error: BaseException) -> bool:
     return isinstance(error, MemoryError)
 
 
+class UnknownKeywordError(InputError, TypeError):
+    """Also Python's own error, as libraries try a keyword and drop it if that is raised."""
+
+
 def quoted(value: object) -> str:
     """A user's value, cut to a readable length, with control characters escaped."""
     try:

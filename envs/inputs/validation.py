@@ -8,7 +8,7 @@ from typing import Annotated, Any, ClassVar, Self, TypeGuard, get_args
 import numpy as np
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
 
-from envs.inputs.errors import InputError, printable, quoted
+from envs.inputs.errors import InputError, UnknownKeywordError, printable, quoted
 from envs.inputs.names import choose, normalised
 
 _MAX_DIGITS = 30
@@ -96,6 +96,17 @@ class Schema(BaseModel):
                 raise InputError(f"the {cls.key_kind} {name!r} is given twice")
             matched[name] = value
         return matched
+
+    @classmethod
+    def with_known_keywords(cls, given: Mapping[str, Any]) -> dict[str, Any]:
+        """`with_known_keys` for a function's keyword arguments."""
+        for key in given:
+            try:
+                choose(key, cls.model_fields, cls.key_kind)
+            except InputError as error:
+                pythons_words = f"got an unexpected keyword argument {quoted(key)}"
+                raise UnknownKeywordError(f"{error} ({pythons_words})") from None
+        return cls.with_known_keys(given)
 
     @classmethod
     def read(cls, given: object, source: object = None) -> Self:

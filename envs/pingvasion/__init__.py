@@ -1,23 +1,68 @@
 """Pingvasion, card drafting. Reach it through `envs.make`."""
 
-from envs.engine.game import Game
-from envs.pingvasion import chance, hidden, observation, rules
-from envs.pingvasion.display import commentary, text
+from collections import Counter
+from collections.abc import Sequence
+
+from envs.engine.game import Drawing, Game
+from envs.inputs.errors import InputError
+from envs.inputs.validation import is_list, whole_number
+from envs.pingvasion import hidden, history, observation, rules
+from envs.pingvasion.cards import COPIES, NUM_VALUES
+from envs.pingvasion.display import commentary, recall, text
 from envs.pingvasion.options import PingvasionOptions
 
-GAME = Game(
-    name="pingvasion",
-    title="Pingvasion",
-    other_names=("Zany Penguins",),
-    version=0,
-    options=PingvasionOptions,
-    rules=rules,
-    encoding=observation,
-    redraw_hidden=hidden.redraw_hidden,
-    read_chance=chance.read_chance,
-    write_chance=chance.write_chance,
-    action_name=text.action_name,
-    text=text.text,
-    commentary=commentary,
-    has_scores=True,
-)
+
+class Pingvasion(Game):
+    name = "pingvasion"
+    other_names = ("Zany Penguins",)
+    options = PingvasionOptions
+    rules = rules
+    encoding = observation
+    has_scores = True
+
+    redraw_hidden = staticmethod(hidden.redraw_hidden)
+    history = history
+    information_state = staticmethod(recall.information_state)
+    state_layout = observation.FULL_STATE
+    write_full_state = staticmethod(observation.write_full_state)
+
+    action_name = staticmethod(text.action_name)
+    text = staticmethod(text.text)
+    commentary = commentary
+    has_pictures = True
+
+    @property
+    def drawing(self) -> Drawing:
+        from envs.pingvasion.display import drawing
+
+        return drawing
+
+    def read_chance(self, chance: object, options: PingvasionOptions) -> list[int]:
+        """Each seat's pile as card numbers, front first."""
+        piles = _items(chance, options.num_players, "piles")
+        last = options.zones * NUM_VALUES - 1
+        cards = [
+            whole_number(f"chance: a card of pile {seat}", card, 0, last)
+            for seat, pile in enumerate(piles)
+            for card in _items(pile, options.pile_size, f"cards in pile {seat}")
+        ]
+        for card, count in Counter(cards).items():
+            if count > COPIES[card]:
+                raise InputError(
+                    f"impossible chance: card {card} is dealt {count} times, "
+                    f"but the deck has {COPIES[card]}"
+                )
+        return cards
+
+    def write_chance(self, outcomes: Sequence[int], options: PingvasionOptions) -> list[list[int]]:
+        size = options.pile_size
+        return [list(outcomes[first : first + size]) for first in range(0, len(outcomes), size)]
+
+
+def _items(value: object, count: int, what: str) -> list[object]:
+    if not is_list(value) or len(value) != count:
+        raise InputError(f"impossible chance: it must list {count} {what}")
+    return list(value)
+
+
+GAME = Pingvasion()

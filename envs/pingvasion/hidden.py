@@ -13,10 +13,10 @@ from envs.engine.compiler import jitable
 from envs.engine.game import Array, State
 from envs.pingvasion import rules
 from envs.pingvasion.cards import COPIES, DECK_SIZE, NO_CARD, NUM_CARDS, ZONE
-from envs.pingvasion.options import DRAW, MAX_PLAYERS
+from envs.pingvasion.options import MAX_PLAYERS
 from envs.pingvasion.rules import Stage
 
-_GIFT_LUCK, _SHUFFLE_LUCK, _CHOICE_LUCK = 0, 1, 2
+_GIFT_BRANCH, _SHUFFLE_BRANCH, _CHOICE_BRANCH = 0, 1, 2
 
 
 @jitable
@@ -72,7 +72,7 @@ def _place_gifts(s: State, seat: int, unseen: Array, room: Array) -> None:
         last = int(s.last_side[seat, card])
         gifts[1 - last, card] = min(gifts[1 - last, card], max(unseen[card] - gifts[last, card], 0))
     # Where room is short, cards of which no copy has turned up since go first: they must be held.
-    first = rng.below(s.key, _GIFT_LUCK, 2 * NUM_CARDS)
+    first = rng.below(s.key, _GIFT_BRANCH, 2 * NUM_CARDS)
     for surely_held in (True, False):
         for hops in (1, 2):
             for index in range(first, first + 2 * NUM_CARDS):
@@ -97,7 +97,7 @@ def _hand_over(s: State, holder: int, card: int, unseen: Array, room: Array) -> 
 @jitable
 def _deal_unseen(s: State, unseen: Array, room: Array) -> None:
     pool, size = np.empty(DECK_SIZE, np.int64), 0
-    key = rng.branch(s.key, _SHUFFLE_LUCK)
+    key = rng.branch(s.key, _SHUFFLE_BRANCH)
     for card in range(NUM_CARDS):
         for _ in range(unseen[card]):
             place = rng.below(key, size, size + 1)
@@ -108,7 +108,7 @@ def _deal_unseen(s: State, unseen: Array, room: Array) -> None:
         for _ in range(room[seat]):
             size -= 1
             s.hand[seat, pool[size]] += 1
-    drawn = 2 * DRAW + DRAW * s.round
+    drawn = rules.cards_drawn(s)
     for index in range(DECK_SIZE):
         s.deck[index] = NO_CARD
         if size and (index >= s.dealt or index % rules.pile_size(s) >= drawn):
@@ -131,7 +131,7 @@ def _choose_face_down(s: State, seat: int) -> None:
 
 @jitable
 def _take_any(s: State, seat: int, hand_size: int) -> int:
-    key = rng.branch(rng.branch(s.key, _CHOICE_LUCK), seat)
+    key = rng.branch(rng.branch(s.key, _CHOICE_BRANCH), seat)
     pick, card = rng.below(key, hand_size, hand_size), 0
     while pick >= s.hand[seat, card]:
         pick -= s.hand[seat, card]

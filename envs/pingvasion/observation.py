@@ -4,7 +4,7 @@ A single card is five numbers, one for each zone: its value in tens at its zone,
 """
 
 from envs.engine.compiler import jitable
-from envs.engine.game import NOBODY, Array, State
+from envs.engine.game import NOBODY, Array, Fields, State
 from envs.engine.layout import Field, Layout
 from envs.pingvasion import rules
 from envs.pingvasion.cards import (
@@ -56,7 +56,7 @@ FULL_STATE = Layout(
 
 
 @jitable
-def observe(s: State, seat: int, out: State) -> None:
+def observe(s: State, seat: int, out: Fields) -> None:
     for card in range(NUM_CARDS):
         out.hand[card] = s.hand[seat, card]
     for card in range(NUM_CARDS):
@@ -64,27 +64,27 @@ def observe(s: State, seat: int, out: State) -> None:
     for card in range(NUM_CARDS):
         out.given_right[card] = s.given[seat, RIGHT, card]
     for side in range(2):
-        _write_card(s.latest_gift[seat, side], out.latest_gift[side])
-        _write_card(s.passing[seat, side], out.passing[side])
+        write_card(s.latest_gift[seat, side], out.latest_gift[side])
+        write_card(s.passing[seat, side], out.passing[side])
     _write_public(s, seat, False, out)
 
 
 @jitable
-def write_full_state(s: State, out: State) -> None:
-    drawn = min(2 * DRAW + DRAW * s.round, rules.pile_size(s))
+def write_full_state(s: State, out: Fields) -> None:
+    drawn = rules.cards_drawn(s)
     for seat in range(s.num_players):
         for card in range(NUM_CARDS):
             out.hands[seat, card] = s.hand[seat, card]
         for index in range(drawn, rules.pile_size(s)):
-            _write_card(s.deck[seat * rules.pile_size(s) + index], out.piles[seat, index - drawn])
+            write_card(s.deck[seat * rules.pile_size(s) + index], out.piles[seat, index - drawn])
         for side in range(2):
-            _write_card(s.passing[seat, side], out.passing[seat, side])
+            write_card(s.passing[seat, side], out.passing[seat, side])
     out.to_move[s.seat] = not s.over
     _write_public(s, 0, True, out)
 
 
 @jitable
-def decode_observation(seen: State, s: State) -> None:
+def decode_observation(seen: Fields, s: State) -> None:
     """Leaves `table` empty: the forces are all that the rules need of it."""
     s.offender = NOBODY
     s.num_players = round(seen.num_players * MAX_PLAYERS)
@@ -106,15 +106,15 @@ def decode_observation(seen: State, s: State) -> None:
         for zone in range(NUM_ZONES):
             s.force[seat, zone] = _tens(seen.force[seat, zone])
         for slot in range(2):
-            s.played[seat, slot] = _read_card(seen.played[seat, slot])
+            s.played[seat, slot] = read_card(seen.played[seat, slot])
             s.passing[seat, slot] = s.latest_gift[seat, slot] = NO_CARD
     for side in range(2):
-        s.passing[0, side] = _read_card(seen.passing[side])
-        s.latest_gift[0, side] = _read_card(seen.latest_gift[side])
+        s.passing[0, side] = read_card(seen.passing[side])
+        s.latest_gift[0, side] = read_card(seen.latest_gift[side])
 
 
 @jitable
-def _write_public(s: State, viewer: int, sees_all: bool, out: State) -> None:
+def _write_public(s: State, viewer: int, sees_all: bool, out: Fields) -> None:
     for card in range(NUM_CARDS):
         out.shown[card] = s.shown[card]
     seat = viewer
@@ -123,7 +123,7 @@ def _write_public(s: State, viewer: int, sees_all: bool, out: State) -> None:
             out.force[offset, zone] = s.force[seat, zone] * (1 / TEN)
         if sees_all or seat == viewer or rules.is_shown(s, seat):
             for slot in range(2):
-                _write_card(s.played[seat, slot], out.played[offset, slot])
+                write_card(s.played[seat, slot], out.played[offset, slot])
         out.held[offset] = s.held[seat] * (1 / TEN)
         out.twins[offset], out.spotter[offset] = s.twins[seat], s.spotter[seat]
         seat = rules.neighbour(s, seat, LEFT)
@@ -137,13 +137,13 @@ def _write_public(s: State, viewer: int, sees_all: bool, out: State) -> None:
 
 
 @jitable
-def _write_card(card: int, by_zone: Array) -> None:
+def write_card(card: int, by_zone: Array) -> None:
     if card != NO_CARD:
         by_zone[ZONE[card]] = VALUE[card] * (1 / TEN)
 
 
 @jitable
-def _read_card(by_zone: Array) -> int:
+def read_card(by_zone: Array) -> int:
     for zone in range(NUM_ZONES):
         if by_zone[zone]:
             return zone * NUM_VALUES + min(max(_tens(by_zone[zone]), 1), NUM_VALUES) - 1

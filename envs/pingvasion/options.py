@@ -42,7 +42,5 @@ class PingvasionOptions(Options):
         return DRAW + DRAW * self.rounds
 
     def write(self, state: State) -> None:
-        state.rounds, state.zones = self.rounds, self.zones
-        state.kamikaze_threshold = self.kamikaze_threshold
-        state.table_points = self.table_points
+        super().write(state)
         state.pays_margin = self.reward == "margin"

@@ -84,6 +84,12 @@ def pile_size(s: State) -> int:
 
 
 @jitable
+def cards_drawn(s: State) -> int:
+    """By each seat so far."""
+    return min(int(2 * DRAW + DRAW * s.round), pile_size(s))
+
+
+@jitable
 def neighbour(s: State, seat: int, side: int) -> int:
     if side == LEFT:
         return seat + 1 if seat + 1 < s.num_players else 0
@@ -164,8 +170,13 @@ def apply_chance(s: State, outcome: int) -> None:
     s.deck[index], s.deck[s.dealt] = s.deck[s.dealt], outcome
     s.dealt += 1
     if not awaits_chance(s):
-        _draw(s, 0)
-        _draw(s, DRAW)
+        draw_first_hands(s)
+
+
+@jitable
+def draw_first_hands(s: State) -> None:
+    _draw(s, 0)
+    _draw(s, DRAW)
 
 
 @jitable
@@ -205,11 +216,17 @@ def write_result(s: State, rewards: Array, shares: Array, scores: Array) -> None
 
 @jitable
 def concerns(s: State, seat: int, stage: int) -> bool:
+    return is_asked(stage, s.twins[seat], s.spotter[seat])
+
+
+@jitable
+def is_asked(stage: int, twins: bool, spotter: bool) -> bool:
+    """Whether such a player chooses a card in this stage."""
     if stage <= Stage.PASS_RIGHT:
         return True
     second_card = stage == Stage.PLAY_TWIN or stage == Stage.SPOTTER_TWIN
-    in_turn = s.spotter[seat] == (stage >= Stage.SPOTTER_PLAY)
-    return bool(in_turn and (s.twins[seat] or not second_card))
+    in_turn = spotter == (stage >= Stage.SPOTTER_PLAY)
+    return bool(in_turn and (twins or not second_card))
 
 
 @jitable

@@ -13,8 +13,8 @@ from envs.views.multi_agent import MultiAgentView
 
 
 class AECView(MultiAgentView, AECEnv):  # type: ignore[misc]
-    def __init__(self, games: GameBatch, render_mode: str | None) -> None:
-        super().__init__(games, render_mode)
+    def __init__(self, games: GameBatch, render_mode: str | None, history: bool) -> None:
+        super().__init__(games, render_mode, history)
         self.metadata["is_parallelizable"] = False  # envs.make_parallel is the parallel view
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
@@ -25,12 +25,13 @@ class AECView(MultiAgentView, AECEnv):  # type: ignore[misc]
         self.truncations = self.terminations.copy()
         self.infos = self._blank_infos()
         self._skip_agent_selection = None
-        self.agent_selection = self.possible_agents[self._games.turn()[0]]
+        self.agent_selection = self.possible_agents[self.games.turn()[0]]
         self._show_if_human()
 
     def observe(self, agent: str) -> dict[str, Array]:
         self._require_reset("observe")
-        vectors, masks = self._games.observe(self._games.rows, SINGLETONS[self._seat_of(agent)])
+        seats = SINGLETONS[self._seat_of(agent)]
+        vectors, masks = self.games.observe(self.games.rows, seats, history=self._history)
         return {"observation": vectors[0], "action_mask": masks[0]}
 
     def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, float]]:
@@ -47,12 +48,10 @@ class AECView(MultiAgentView, AECEnv):  # type: ignore[misc]
         if not self.agents:
             self._require_reset("step")
             raise game_over()
-        if self.terminations[self.agent_selection]:
-            if action is not None:
-                raise InputError("the game is over: each seat's last step takes None as its action")
-            self._was_dead_step(None)
+        if self.terminations[self.agent_selection] or self.truncations[self.agent_selection]:
+            self._leave(action)
             return
-        games = self._games
+        games = self.games
         games.step(games.rows, SINGLETONS[one_action(action, games)])
         seat, over = games.turn()
         self.agent_selection = self.possible_agents[0 if over else seat]
@@ -61,6 +60,13 @@ class AECView(MultiAgentView, AECEnv):  # type: ignore[misc]
             self._cumulative_rewards = self.rewards.copy()
             self.terminations = dict.fromkeys(self.agents, True)
         self._show_if_human()
+
+    def _leave(self, action: Any) -> None:
+        if action is not None:
+            raise InputError("the game is over: each seat's last step takes None as its action")
+        for agent in self.agents:  # If a wrapper ended one seat, the others cannot play on.
+            self.truncations[agent] |= not self.terminations[agent]
+        self._was_dead_step(None)
 
     def _quick_copies(self) -> dict[str, Any]:
         copies = super()._quick_copies()

@@ -3,8 +3,13 @@
 import copy
 from typing import Any, Self
 
+import gymnasium
+import numpy as np
+
+from envs.engine import rng
 from envs.engine.batch import GameBatch
 from envs.engine.game import Array
+from envs.inputs.errors import InputError, quoted
 from envs.inputs.names import choose
 from envs.inputs.validation import whole_number
 from envs.views.records import write_record
@@ -13,22 +18,56 @@ from envs.views.window import Window
 
 RENDER_MODES = ["ansi", "rgb_array", "human"]
 RENDER_FPS = 2
+UNKNOWN_SEED = -1  # as Gymnasium has it
+ALL = slice(None)
 
 
 class View:
-    """A core, whether it has been dealt, and the rendering of its first game."""
+    """A batch of games, with its seeding and its rendering. `games` is not promised to users."""
 
-    def __init__(self, games: GameBatch, render_mode: str | None) -> None:
-        self._games = games
+    # Gymnasium's checks read these two names.
+    _np_random: np.random.Generator | None = None
+    _np_random_seed: int | None = None  # None until needed, so that copies draw their own
+    _deals_from_np_random = False
+
+    def __init__(self, games: GameBatch, render_mode: str | None, history: bool) -> None:
+        self.games = games
+        self._history = history
         self._dealt = False
         self._window: Window | None = None
-        self.render_mode = None if render_mode is None else _render_mode(render_mode)
-        self._spaces = Spaces(games.game)
+        modes = RENDER_MODES if games.game.has_pictures else ["ansi"]
+        self.render_mode = (
+            None if render_mode is None else choose(render_mode, modes, "render_mode")
+        )
+        self._spaces = Spaces(games.game, history)
         self.metadata: dict[str, Any] = {
             "name": f"{games.game.name}_v{games.game.version}",
-            "render_modes": list(RENDER_MODES),
+            "render_modes": list(modes),
             "render_fps": RENDER_FPS,
         }
+
+    @property
+    def np_random_seed(self) -> int:
+        """The latest seed, given or drawn, or -1 if no one number fixes the games."""
+        if self._np_random_seed is None:
+            self._note_seed(self._seed_games(None))
+        return self._np_random_seed or 0
+
+    @property
+    def np_random(self) -> np.random.Generator:
+        """A generator for the caller's use. One that is assigned also seeds each later reset."""
+        if self._np_random is None:
+            seed = self.np_random_seed
+            self._np_random = np.random.default_rng(seed if seed >= 0 else self.games.streams)
+        return self._np_random
+
+    @np_random.setter
+    def np_random(self, generator: np.random.Generator) -> None:
+        if not isinstance(generator, np.random.Generator):
+            raise InputError(f"np_random must be a NumPy Generator, not {quoted(generator)}")
+        self.games.seed(_seed_from(copy.deepcopy(generator)))  # for games that reset by themselves
+        self._np_random, self._np_random_seed = generator, UNKNOWN_SEED
+        self._deals_from_np_random = True
 
     @property
     def state_space(self) -> Space:
@@ -36,7 +75,7 @@ class View:
 
     def render(self) -> Any:
         """The whole position, hidden cards too: text, RGB bytes, or None for a window."""
-        return self._render(0)
+        return self.render_game(0)
 
     def close(self) -> None:
         if self._window:
@@ -48,32 +87,48 @@ class View:
 
     def _repr_png_(self) -> bytes | None:
         """How a notebook shows the environment."""
-        if not self._dealt:
+        if not (self._dealt and self.games.game.has_pictures):
             return None
         from envs.art import png_bytes
 
-        return png_bytes(self._games.game.drawing.picture(self._games.position(), None))
+        return png_bytes(self.games.game.drawing.scene(self.games.position(), None).pixels())
 
-    def _render(self, row: int) -> Any:
+    def render_game(self, row: int) -> Any:
         if self.render_mode is None:
-            import gymnasium
-
             gymnasium.logger.warn(f"render() needs a render_mode: one of {RENDER_MODES}")
             return None
         self._require_reset("render")
-        game, position = self._games.game, self._games.position(row)
+        game, position = self.games.game, self.games.position(row)
         if self.render_mode == "ansi":
             return game.text(position, None)
-        picture = game.drawing.picture(position, None)
+        picture = game.drawing.scene(position, None).pixels()
         if self.render_mode == "rgb_array":
             return picture
         self._window = self._window or Window(game.title, RENDER_FPS)
         self._window.show(picture)
         return None
 
+    def record_game(self, row: int) -> dict[str, Any]:
+        self._require_reset("record")
+        return write_record(self.games, row)
+
+    def _seed_games(self, seed: object, rows: Array | slice = ALL) -> int | None:
+        """Seeds these games for a reset. Pass the answer to `_note_seed` once that has worked."""
+        if seed is None and self._deals_from_np_random:
+            self.games.seed(_seed_from(self.np_random), rows)
+        elif seed is not None or self._np_random_seed is None:
+            seed = rng.checked_seed(seed)
+            self.games.seed(seed, rows)
+            return seed
+        return None
+
+    def _note_seed(self, seed: int | None) -> None:
+        if seed is not None:
+            self._np_random, self._np_random_seed, self._deals_from_np_random = None, seed, False
+
     def _show_if_human(self) -> None:
         if self.render_mode == "human":
-            self._render(0)
+            self.render_game(0)
 
     def _require_reset(self, call: str) -> None:
         if not self._dealt:
@@ -84,31 +139,39 @@ class OneGameView(View):
     def state(self) -> Array:
         """Everything, hidden cards too, by absolute seat: for critics, not for policies."""
         self._require_reset("state")
-        return self._games.full_states()[0]  # type: ignore[no-any-return]
+        return self.games.full_states()[0]  # type: ignore[no-any-return]
 
     def record(self) -> dict[str, Any]:
         """The game so far as plain JSON data, which `envs.replay` reads."""
-        self._require_reset("record")
-        return write_record(self._games, 0)
+        return self.record_game(0)
 
-    def resample(self, seat: int, seed: int | None = None) -> Self:
-        """A copy that looks the same to `seat`, with hidden cards and coming luck drawn afresh."""
+    def information_state(self, seat: int | str) -> str:
+        """Text that is equal for two positions exactly when `seat` cannot tell them apart."""
+        self._require_reset("information_state")
+        return self.games.information_state(0, self._seat_number(seat))
+
+    def resample(self, seat: int | str, seed: int | None = None) -> Self:
+        """A copy that looks the same to `seat`, with hidden cards and future chance redrawn."""
         self._require_reset("resample")
-        seat = whole_number("seat", seat, 0, self._games.options.num_players - 1)
-        games = self._games.resampled(seat, seed)
-        return copy.deepcopy(self, {id(self._games): games})
+        games = self.games.resampled(self._seat_number(seat), seed)
+        twin = copy.deepcopy(self, {id(self.games): games})
+        twin._note_seed(UNKNOWN_SEED)  # The game's own would give its cards away.
+        return twin
+
+    def _seat_number(self, seat: int | str) -> int:
+        return whole_number("seat", seat, 0, self.games.options.num_players - 1)
 
 
 class ManyGamesView(View):
     def state(self) -> Array:
         """Everything in each game, hidden cards too, by absolute seat."""
         self._require_reset("state")
-        return self._games.full_states()
+        return self.games.full_states()
 
 
 def game_over() -> RuntimeError:
     return RuntimeError("the game is over: call reset() before the next step()")
 
 
-def _render_mode(name: str) -> str:
-    return choose(name, RENDER_MODES, "render_mode")
+def _seed_from(generator: np.random.Generator) -> int:
+    return int(generator.integers(rng.MAX_SEED, dtype=np.uint64))

@@ -27,7 +27,7 @@ def one_action(action: Any, games: GameBatch) -> int:
 
 
 def many_actions(actions: Any, games: GameBatch) -> Array:
-    """The core checks their range."""
+    """`GameBatch.step` checks their range."""
     array = _as_array(actions)
     if array.shape != games.rows.shape:
         raise InputError(
@@ -53,8 +53,25 @@ def reset_script(options: object, games: GameBatch) -> Array:
     return np.array(games.game.read_chance(options["chance"], games.options), np.int64)
 
 
+def reset_rows(options: Mapping[str, Any] | None, games: GameBatch, dealt: bool) -> Array:
+    """The games that `reset` deals: those in the option `reset_mask`, or else all."""
+    if options is None or options.get("reset_mask") is None:
+        return games.rows
+    mask = _as_array(options["reset_mask"])
+    if mask.shape != games.rows.shape or mask.dtype != bool:
+        raise InputError(
+            f"reset_mask must be booleans of shape {games.rows.shape}, "
+            f"not {mask.dtype} of shape {mask.shape}"
+        )
+    if not dealt and not mask.all():
+        raise RuntimeError("the first reset() must deal all games, whatever its reset_mask")
+    if options.get("chance") is not None and games.field("scripted")[~mask].any():
+        raise InputError("the games share one scripted chance, which one outside reset_mask uses")
+    return np.flatnonzero(mask)
+
+
 def _as_array(value: Any) -> Array:
     try:
         return np.asarray(value)
     except ValueError:
-        raise InputError(f"the actions have a ragged shape: {quoted(value)}") from None
+        raise InputError(f"{quoted(value)} has a ragged shape") from None

@@ -4,6 +4,7 @@ import copy
 from typing import Any, Self
 
 from envs.engine.batch import GameBatch
+from envs.engine.wording import seat_name
 from envs.inputs.errors import InputError, quoted
 from envs.views.base import OneGameView
 from envs.views.checks import reset_script
@@ -14,9 +15,9 @@ _IMMUTABLE = {str, bool, int, type(None)}
 
 
 class MultiAgentView(OneGameView):
-    def __init__(self, games: GameBatch, render_mode: str | None) -> None:
-        super().__init__(games, render_mode)
-        self.possible_agents = [f"player_{seat}" for seat in range(games.options.num_players)]
+    def __init__(self, games: GameBatch, render_mode: str | None, history: bool) -> None:
+        super().__init__(games, render_mode, history)
+        self.possible_agents = [seat_name(seat) for seat in range(games.options.num_players)]
         self.agents: list[str] = []
 
     def observation_space(self, agent: str) -> Space:
@@ -35,16 +36,12 @@ class MultiAgentView(OneGameView):
     def action_spaces(self) -> dict[str, Space]:
         return {agent: self.action_space(agent) for agent in self.possible_agents}
 
-    def resample(self, seat: int | str, seed: int | None = None) -> Self:
-        """A copy that looks the same to `seat`, with hidden cards and coming luck drawn afresh."""
-        return super().resample(self._seat_of(seat) if isinstance(seat, str) else seat, seed)
-
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         """Tree search copies at every node, and the generic way takes a hundred steps' time."""
         twin = memo[id(self)] = object.__new__(type(self))
         state = twin.__dict__ = vars(self).copy()
         copied = self._quick_copies()
-        copied["_games"] = memo.get(id(self._games)) or self._games.copy()
+        copied["games"] = memo.get(id(self.games)) or self.games.copy()
         state.update(copied)
         for name in state.keys() - copied.keys():  # such as what a user or a library has added
             if type(state[name]) not in _IMMUTABLE:
@@ -60,6 +57,9 @@ class MultiAgentView(OneGameView):
             "agents": self.agents.copy(),
         }
 
+    def _seat_number(self, seat: int | str) -> int:
+        return self._seat_of(seat) if isinstance(seat, str) else super()._seat_number(seat)
+
     def _seat_of(self, agent: str) -> int:
         try:
             return self.possible_agents.index(agent)
@@ -68,22 +68,21 @@ class MultiAgentView(OneGameView):
             raise InputError(f"unknown agent {quoted(agent)}. Valid choices: {valid}") from None
 
     def _deal(self, seed: int | None, options: object) -> None:
-        script = reset_script(options, self._games)
-        if seed is not None:
-            self._games.seed(seed)
-        self._games.deal(self._games.rows, script)
+        script = reset_script(options, self.games)
+        self._note_seed(self._seed_games(seed))
+        self.games.deal(self.games.rows, script)
         self._dealt = True
         self.agents = self.possible_agents.copy()
 
     def _blank_infos(self) -> dict[str, Info]:
         info: Info = {"illegal_action": 0, "win_share": 0.0}
-        if self._games.game.has_scores:
+        if self.games.game.has_scores:
             info["score"] = 0
         return {agent: info.copy() for agent in self.possible_agents}
 
     def _final_results(self) -> tuple[dict[str, float], dict[str, Info]]:
-        results = self._games.results(self._games.rows)
-        offender = int(self._games.field("offender")[0])
+        results = self.games.results(self.games.rows)
+        offender = int(self.games.field("offender")[0])
         infos = self._blank_infos()
         for seat, info in enumerate(infos.values()):
             info["illegal_action"] = int(seat == offender)

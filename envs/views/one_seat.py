@@ -1,5 +1,7 @@
 """One seat in each game against agents: what the single-seat and vector views share."""
 
+import os
+import pkgutil
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,13 +10,18 @@ from envs.engine import rng
 from envs.engine.actions import UniformPolicy
 from envs.engine.batch import NO_SCRIPT, GameBatch
 from envs.engine.game import Array
-from envs.engine.seating import LEARNER, SeatedAgents, distinct, rotated
+from envs.engine.seating import LEARNER, SeatedAgents, distinct
 from envs.inputs.errors import InputError
 from envs.inputs.validation import whole_number
+from envs.views.base import ALL, View
+
+#: The one hook to the package above. It is imported when an opponent is first given by name.
+_LOAD_AGENT = "zoobreak.agents:load"
+_DRAWN = -1  # in place of a seat
 
 
 class Timestep(NamedTuple):
-    """What the learner gets of each game."""
+    """What the caller gets of each game."""
 
     observations: Array
     rewards: Array
@@ -22,50 +29,107 @@ class Timestep(NamedTuple):
     infos: dict[str, Array]
 
 
-class OneSeat:
-    def __init__(self, games: GameBatch, others: Any, seat: int | None) -> None:
-        players = games.options.num_players
-        if not isinstance(others, list | tuple):
-            others = [UniformPolicy() if others is None else others] * (players - 1)
-        if len(others) != players - 1:
-            raise InputError(f"others must be one agent or {players - 1}, not {len(others)}")
-        agents, indices = distinct(others)
-        self.games, self.seated = games, SeatedAgents(games, agents)
-        self._lineup = [LEARNER, *indices]
-        self._seat = None if seat is None else whole_number("seat", seat, 0, players - 1)
+class OneSeatView(View):
+    def __init__(
+        self,
+        games: GameBatch,
+        render_mode: str | None,
+        history: bool,
+        others: Any,
+        seat: int | None,
+    ) -> None:
+        super().__init__(games, render_mode, history)
+        self._seated = SeatedAgents(games, [])
+        self._next_seats = np.full_like(games.rows, _DRAWN)
+        #: Each game's indices into `_seated.agents`, from the caller's seat on to the left.
+        self._lineups = np.full_like(self._seated.lineups, LEARNER)
+        self.others, self.seat = others, seat
 
     @property
-    def seats(self) -> Array:
-        return (self.seated.lineups == LEARNER).argmax(axis=1)  # type: ignore[no-any-return]
+    def others(self) -> Any:
+        """The opponents, as they were last given. New ones take over at once."""
+        return self._others
 
-    def deal(self, rows: Array, script: Array = NO_SCRIPT) -> None:
-        """Starts new games, and plays up to the learner's first move or to their end."""
+    @others.setter
+    def others(self, others: Any) -> None:
+        self.set_others(others, ALL)
+        self._others = others
+
+    @property
+    def seat(self) -> int | None:
+        """The caller's seat from the next game on, or None to draw it for each game."""
+        return self._seat
+
+    @seat.setter
+    def seat(self, seat: int | None) -> None:
+        self.set_seat(seat, ALL)
+        self._seat = seat
+
+    def set_others(self, others: Any, rows: Array | slice) -> None:
+        """Sets `others` for some of the games."""
+        before, newcomers = self._seated.agents, self._opponents(others)
+        agents, indices = distinct([*before, *newcomers])
+        opponents = self._lineups[:, 1:].copy()
+        opponents[rows] = indices[len(before) :]
+        playing, opponents = np.unique(opponents, return_inverse=True)
+        self._seated.set_agents([agents[index] for index in playing])
+        self._lineups[:, 1:] = opponents.reshape(self._lineups[:, 1:].shape)
+        self._take_seats(self.games.rows, self._seats())
+
+    def set_seat(self, seat: int | None, rows: Array | slice) -> None:
+        """Sets `seat` for some of the games."""
+        last = self.games.options.num_players - 1
+        self._next_seats[rows] = _DRAWN if seat is None else whole_number("seat", seat, 0, last)
+
+    def _opponents(self, others: Any) -> list[Any]:
+        """An agent for each other seat. Equal names give one agent, which is asked once for all."""
+        game, options = self.games.game, self.games.options
+        count = options.num_players - 1
+        if not isinstance(others, list | tuple):
+            others = [UniformPolicy() if others is None else others] * count
+        if len(others) != count:
+            raise InputError(f"others must be one agent or {count}, not {len(others)}")
+        loaded: dict[object, Any] = {}
+        for name in others:
+            if _is_name(name) and name not in loaded:
+                load = pkgutil.resolve_name(_LOAD_AGENT)
+                loaded[name] = load(name, game.name, version=game.version, **options.plain())
+        return [loaded[other] if _is_name(other) else other for other in others]
+
+    def _seats(self) -> Array:
+        """The caller's, in the games now played."""
+        return (self._seated.lineups == LEARNER).argmax(axis=1)  # type: ignore[no-any-return]
+
+    def _take_seats(self, rows: Array, seats: Array) -> None:
+        players = self.games.options.num_players
+        offsets = (np.arange(players) - seats[:, None]) % players
+        self._seated.lineups[rows] = self._lineups[rows[:, None], offsets]
+
+    def _deal(self, rows: Array, script: Array = NO_SCRIPT) -> None:
+        """Starts new games, and plays up to the caller's first move or to their end."""
         if not len(rows):
             return
-        self.seated.deal(rows, script)
-        if self._seat is None:
-            draws = rng.branches(self.games.field("key")[rows], rng.Purpose.SEAT)
-            seats = (draws % np.uint64(len(self._lineup))).astype(np.int64)
-        else:
-            seats = np.full(len(rows), self._seat)
-        self.seated.lineups[rows] = rotated(self._lineup, seats)
-        self.seated.play(rows)
+        self._seated.deal(rows, script)
+        draws = rng.branches(self.games.field("key")[rows], rng.Purpose.SEAT)
+        drawn = (draws % np.uint64(self.games.options.num_players)).astype(np.int64)
+        chosen = self._next_seats[rows]
+        self._take_seats(rows, np.where(chosen == _DRAWN, drawn, chosen))
+        self._seated.play(rows)
 
-    def step(self, rows: Array, actions: Array) -> None:
-        """Plays the learner's actions, then up to its next move or to the end."""
+    def _play(self, rows: Array, actions: Array) -> None:
+        """Plays the caller's actions, then up to its next move or to the end."""
         games = self.games
         if games.strict:
             for i in np.flatnonzero(games.field("over")[rows] & (actions != 0))[:1]:
-                raise InputError(
-                    games.masked_message(rows[i], self.seats[rows[i]], actions[i], [0])
-                )
+                seat = self._seats()[rows[i]]
+                raise InputError(games.masked_message(rows[i], seat, actions[i], [0]))
         games.step(rows, actions)
-        self.seated.play(rows)
+        self._seated.play(rows)
 
-    def look(self, stepped: Array) -> Timestep:
+    def _look(self, stepped: Array) -> Timestep:
         """Only games where `stepped` holds can end: a new one that is over waits for a step."""
-        games, seats = self.games, self.seats
-        observations, masks = games.observe(games.rows, seats)
+        games, seats = self.games, self._seats()
+        observations, masks = games.observe(games.rows, seats, history=self._history)
         over = games.field("over")
         masks[over, 0] = 1
         terminated = over & stepped
@@ -83,7 +147,12 @@ class OneSeat:
             infos["score"] = scores.astype(np.int64)
         return Timestep(observations, rewards, terminated, infos)
 
-    def masks(self) -> Array:
-        masks = self.games.observe(self.games.rows, self.seats)[1].astype(bool)
+    def _masks(self) -> Array:
+        self._require_reset("action_masks")
+        masks = self.games.observe(self.games.rows, self._seats())[1].astype(bool)
         masks[self.games.field("over"), 0] = True
         return masks
+
+
+def _is_name(other: object) -> bool:
+    return isinstance(other, str | os.PathLike)

@@ -30,7 +30,7 @@ class ParallelView(MultiAgentView, ParallelEnv):  # type: ignore[misc]
         self._require_reset("step")
         if not self.agents:
             raise game_over()
-        games = self._games
+        games = self.games
         with games.transaction():
             for action in self._in_seat_order(actions):
                 games.step(games.rows, np.array([action]))
@@ -53,7 +53,7 @@ class ParallelView(MultiAgentView, ParallelEnv):  # type: ignore[misc]
         if not isinstance(actions, Mapping):
             raise InputError(f"actions must be a dict by agent, not {quoted(actions)}")
         by_seat = {
-            self._seat_of(agent): one_action(action, self._games)
+            self._seat_of(agent): one_action(action, self.games)
             for agent, action in actions.items()
             if action is not None
         }
@@ -73,7 +73,9 @@ class ParallelView(MultiAgentView, ParallelEnv):  # type: ignore[misc]
 
     def _observations(self) -> tuple[Observations, Array]:
         seats = np.arange(len(self.possible_agents))
-        vectors, masks = self._games.observe(np.zeros_like(seats), seats, simultaneous=True)
+        vectors, masks = self.games.observe(
+            np.zeros_like(seats), seats, simultaneous=True, history=self._history
+        )
         acting = np.asarray(masks.any(axis=1))
         masks[~acting, 0] = 1
         return {

@@ -11,19 +11,21 @@ from envs.views.aec import AECView
 from envs.views.records import Forfeit, GameRecord, read_record
 
 
-def positions(record: object, render_mode: str | None = None) -> Iterator[AECView]:
+def positions(
+    record: object, render_mode: str | None = None, history: bool = False
+) -> Iterator[AECView]:
     """One environment, yielded at the record's first position and again after each action."""
     stored, source = read_record(record)
     try:
-        yield from _play(stored, render_mode)
+        yield from _play(stored, render_mode, history)
     except InputError as error:
         raise InputError(f"{source}: {error}") from None
 
 
-def _play(record: GameRecord, render_mode: str | None) -> Iterator[AECView]:
+def _play(record: GameRecord, render_mode: str | None, history: bool) -> Iterator[AECView]:
     game = find_game(record.game, record.version)
     games = GameBatch(game, game.options.read(record.options), 1)
-    env = AECView(games, render_mode)
+    env = AECView(games, render_mode, history)
     env.reset(seed=0, options={"chance": record.chance})
     yield env
     for step, action in enumerate(record.actions):
@@ -45,5 +47,5 @@ def _play(record: GameRecord, render_mode: str | None) -> Iterator[AECView]:
 def _forfeit(env: AECView, forfeit: Forfeit) -> None:
     with warnings.catch_warnings(action="ignore"):
         env.step(forfeit.action)
-    if env._games.field("offender")[0] != forfeit.seat:
+    if env.games.field("offender")[0] != forfeit.seat:
         raise InputError(f"forfeit: action {forfeit.action} is no forfeit by seat {forfeit.seat}")

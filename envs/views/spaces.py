@@ -12,8 +12,11 @@ Key = tuple[str, str | None]  # "observation", "action" or "state", and whose it
 _MASK_DTYPE = np.dtype(np.int8)
 
 
-class Actions(spaces.Discrete):
-    """Draws what `Discrete` draws. Its masked `sample` takes longer than several steps."""
+class Discrete(spaces.Discrete):
+    """Draws what Gymnasium's draws, whose masked `sample` takes longer than several steps.
+
+    It has the same name, since some libraries tell spaces apart by the names of their classes.
+    """
 
     def sample(self, mask: Any = None, probability: Any = None) -> Any:
         plain = type(mask) is np.ndarray and mask.dtype is _MASK_DTYPE and mask.shape == (self.n,)
@@ -24,11 +27,14 @@ class Actions(spaces.Discrete):
         return super().sample(mask, probability)
 
 
+Actions = Discrete  # the name in models that Stable-Baselines3 saved with earlier releases
+
+
 class Spaces(dict[Key, Space]):
     """Builds each space at its first use. A copy keeps only the states of their generators."""
 
-    def __init__(self, game: Game) -> None:
-        self._game = game
+    def __init__(self, game: Game, history: bool) -> None:
+        self._game, self._history = game, history
         self._parts: dict[tuple[Key, int], Space] = {}  # each has a generator of its own
         self._inherited: dict[tuple[Key, int], Any] = {}  # their states when this was copied
 
@@ -42,7 +48,7 @@ class Spaces(dict[Key, Space]):
         return space
 
     def copy(self) -> "Spaces":
-        twin = Spaces(self._game)
+        twin = Spaces(self._game, self._history)
         twin._inherited = states = self._inherited.copy()
         for name, part in self._parts.items():
             if part._np_random is not None:
@@ -50,10 +56,10 @@ class Spaces(dict[Key, Space]):
         return twin
 
     def _build(self, kind: str) -> Space:
-        encoding, actions = self._game.encoding, self._game.rules.NUM_ACTIONS
+        layout, actions = self._game.layout(self._history), self._game.rules.NUM_ACTIONS
         if kind == "action":
-            return Actions(actions)
+            return Discrete(actions)
         if kind == "state":
-            return encoding.FULL_STATE.space()
+            return self._game.state_layout.space()
         mask = spaces.Box(0, 1, (actions,), np.int8)
-        return spaces.Dict({"observation": encoding.OBSERVATION.space(), "action_mask": mask})
+        return spaces.Dict({"observation": layout.space(), "action_mask": mask})

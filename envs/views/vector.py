@@ -13,102 +13,117 @@ from envs.engine.batch import GameBatch
 from envs.engine.game import Array
 from envs.inputs.errors import InputError
 from envs.inputs.names import choose
-from envs.views.base import ManyGamesView
-from envs.views.checks import many_actions, one_action, reset_script
-from envs.views.one_seat import OneSeat, Timestep
+from envs.inputs.validation import whole_number
+from envs.views.base import UNKNOWN_SEED, ManyGamesView
+from envs.views.checks import many_actions, one_action, reset_rows, reset_script
+from envs.views.one_seat import OneSeatView, Timestep
 
-_MODES = [AutoresetMode.NEXT_STEP.value, AutoresetMode.SAME_STEP.value]
+_MODES = [mode.value for mode in AutoresetMode]
+_NO_LIMIT = np.iinfo(np.int64).max
 
 
-class VectorView(ManyGamesView, VectorEnv[Array, Array, Array]):
+class VectorView(OneSeatView, ManyGamesView, VectorEnv[Array, Array, Array]):
     def __init__(
         self,
         games: GameBatch,
         render_mode: str | None,
+        history: bool,
         others: Any,
         seat: int | None,
         autoreset_mode: AutoresetMode | str,
+        max_episode_steps: int | None,
     ) -> None:
-        super().__init__(games, render_mode)
+        super().__init__(games, render_mode, history, others, seat)
         mode = getattr(autoreset_mode, "value", autoreset_mode)
         self.metadata["autoreset_mode"] = AutoresetMode(choose(mode, _MODES, "autoreset_mode"))
+        limit = _NO_LIMIT if max_episode_steps in (None, -1) else max_episode_steps
+        self._max_steps = whole_number("max_episode_steps", limit, 1, _NO_LIMIT)
         self.num_envs = len(games.rows)
-        self.single_observation_space = games.game.encoding.OBSERVATION.space()
+        self.single_observation_space = games.game.layout(history).space()
         self.single_action_space = Discrete(games.game.rules.NUM_ACTIONS)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
-        self._one_seat = OneSeat(games, others, seat)
-        self._ended = np.zeros(self.num_envs, bool)
+        self._ended = np.zeros(self.num_envs, bool)  # and not yet dealt anew
+        self._steps = np.zeros(self.num_envs, np.int64)  # the caller's, in each episode
+
+    @property
+    def autoreset_mode(self) -> AutoresetMode:
+        return AutoresetMode(self.metadata["autoreset_mode"])
 
     def reset(
         self, *, seed: int | Sequence[int] | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Array, dict[str, Any]]:
         """With a list of seeds, each game plays as `make_single` does with its seed."""
-        script = reset_script(options, self._games)
-        with self._one_seat.seated.transaction():
-            if isinstance(seed, np.ndarray):
-                seed = seed.tolist()  # One without axes gives a number.
-            if isinstance(seed, Sequence):
-                self._seed_each(seed)
-            elif seed is not None:
-                self._games.seed(seed)
-                super().reset(seed=rng.checked_seed(seed))
-            self._one_seat.deal(self._games.rows, script)
-        self._dealt = True
-        self._ended = np.zeros(self.num_envs, bool)
+        script = reset_script(options, self.games)
+        rows = reset_rows(options, self.games, self._dealt)
+        if isinstance(seed, np.ndarray):
+            seed = seed.tolist()  # One without axes gives a number.
+        with self._seated.transaction():
+            seed_games = self._seed_each if isinstance(seed, Sequence) else self._seed_games
+            seed = seed_games(seed, rows)
+            self._deal(rows, script)
+        self._note_seed(seed)
+        self._dealt, self._ended[rows], self._steps[rows] = True, False, 0
         self._show_if_human()
-        timestep = self._one_seat.look(self._ended)
-        return timestep.observations, _vector_infos(timestep.infos, ~self._ended)
+        timestep = self._look(np.zeros(self.num_envs, bool))
+        return timestep.observations, _vector_infos(timestep.infos, np.isin(self.games.rows, rows))
 
     def step(self, actions: Any) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
         self._require_reset("step")
-        actions, rows, playing = many_actions(actions, self._games), self._games.rows, ~self._ended
+        actions, rows, playing = many_actions(actions, self.games), self.games.rows, ~self._ended
         for extreme in (actions.min(), actions.max()):  # Ignored actions must be actions too.
-            one_action(extreme, self._games)
-        with self._one_seat.seated.transaction():
-            self._one_seat.step(rows[playing], actions[playing])
-            self._one_seat.deal(rows[self._ended])
-            timestep = self._one_seat.look(playing)
-            if self.metadata["autoreset_mode"] is AutoresetMode.SAME_STEP:
-                observations, infos = self._deal_anew(timestep)
+            one_action(extreme, self.games)
+        if self.autoreset_mode is AutoresetMode.DISABLED and self._ended.any():
+            raise RuntimeError(
+                f"game {self._ended.argmax()} is over, and autoreset is disabled: call "
+                "reset(options={'reset_mask': terminated | truncated}) before the next step()"
+            )
+        steps = (self._steps + 1) * playing
+        truncated = steps >= self._max_steps
+        with self._seated.transaction():
+            self._play(rows[playing], actions[playing])
+            self._deal(rows[self._ended])
+            timestep = self._look(playing)
+            ended = timestep.terminated | truncated
+            if self.autoreset_mode is AutoresetMode.SAME_STEP and ended.any():
+                observations, infos = self._deal_anew(timestep, ended)
+                steps[ended] = 0
             else:
-                observations, infos = (
-                    timestep.observations,
-                    _vector_infos(timestep.infos, rows >= 0),
-                )
-                self._ended = timestep.terminated.copy()
+                observations = timestep.observations
+                infos = _vector_infos(timestep.infos, np.ones(self.num_envs, bool))
+                self._ended = ended
+        self._steps = steps
         self._show_if_human()
-        return observations, timestep.rewards, timestep.terminated, np.zeros_like(playing), infos
+        return observations, timestep.rewards, timestep.terminated, truncated, infos
 
     def action_masks(self) -> Array:
         """The legal actions of all games as booleans."""
-        self._require_reset("action_masks")
-        return self._one_seat.masks()
+        return self._masks()
 
     def render(self) -> Any:
         """A frame for each game. A window shows the first game alone."""
         if self.render_mode in (None, "human"):
             return super().render()
-        return tuple(self._render(row) for row in range(self.num_envs))
+        return tuple(self.render_game(row) for row in range(self.num_envs))
 
     def close(self, **_: Any) -> None:
         super().close()
         self.closed = True
 
-    def _seed_each(self, seeds: Any) -> None:
+    def _seed_each(self, seeds: Any, rows: Array) -> int | None:
         if len(seeds) != self.num_envs:
             raise InputError(f"seed must be one number or {self.num_envs}, not {len(seeds)}")
-        for row, seed in enumerate(seeds):
-            if seed is not None:
-                self._games.streams[row] = rng.streams(seed, 0)[0]
-                self._games.episodes[row] = 0
+        noted = self._seed_games(None, rows)
+        for row in rows.tolist():
+            if seeds[row] is not None:
+                self.games.streams[row] = rng.streams(seeds[row], 0)[0]
+                self.games.episodes[row], noted = 0, UNKNOWN_SEED
+        return noted
 
-    def _deal_anew(self, final: Timestep) -> tuple[Array, dict[str, Any]]:
-        ended, everywhere = final.terminated, np.ones(self.num_envs, bool)
-        if not ended.any():
-            return final.observations, _vector_infos(final.infos, everywhere)
-        self._one_seat.deal(self._games.rows[ended])
-        fresh = self._one_seat.look(~everywhere)
+    def _deal_anew(self, final: Timestep, ended: Array) -> tuple[Array, dict[str, Any]]:
+        everywhere = np.ones(self.num_envs, bool)
+        self._deal(self.games.rows[ended])
+        fresh = self._look(~everywhere)
         last_seen = np.full(self.num_envs, None, object)
         for row in np.flatnonzero(ended):
             last_seen[row] = final.observations[row].copy()

@@ -9,6 +9,10 @@ from envs.engine.game import Array
 _DESKTOP_SHARE = 0.9  # the most that a new window takes
 _BLIND_DRIVERS = ("offscreen", "dummy")
 _NO_DISPLAY = "render_mode='human' found no display; use 'rgb_array' or 'ansi'"
+_NEEDS_PYGAME_CE = (
+    "render_mode='human' needs pygame-ce, and plain pygame overwrites its files. "
+    "Run `pip uninstall -y pygame pygame-ce`, then `pip install pygame-ce`"
+)
 
 
 class Window:
@@ -17,7 +21,11 @@ class Window:
     def __init__(self, title: str, fps: int) -> None:
         os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
         os.environ.setdefault("SDL_NO_SIGNAL_HANDLERS", "1")  # Else SDL swallows SIGTERM.
-        import pygame
+        try:
+            import pygame
+            from pygame import IS_CE  # noqa: F401
+        except ImportError as error:
+            raise RuntimeError(f"{_NEEDS_PYGAME_CE} ({error})") from None
 
         try:
             pygame.display.init()

@@ -1,23 +1,54 @@
 """Voilà l'ours!, push your luck. Reach it through `envs.make`."""
 
-from envs.engine.game import Game
-from envs.voila_lours import chance, observation, rules
+from collections.abc import Sequence
+
+from envs.engine.game import Drawing, Game
+from envs.inputs.errors import InputError, quoted
+from envs.inputs.names import choose
+from envs.inputs.validation import is_list
+from envs.voila_lours import observation, rules
 from envs.voila_lours.display import commentary, text
 from envs.voila_lours.options import VoilaOptions
+from envs.voila_lours.rules import MAX_STEPS, Outcome
 
-GAME = Game(
-    name="voila_lours",
-    title="Voilà l'ours!",
-    other_names=(),
-    version=0,
-    options=VoilaOptions,
-    rules=rules,
-    encoding=observation,
-    redraw_hidden=rules.redraw_hidden,
-    read_chance=chance.read_chance,
-    write_chance=chance.write_chance,
-    action_name=text.action_name,
-    text=text.text,
-    commentary=commentary,
-    has_scores=False,
-)
+_OUTCOME_NAMES = [outcome.name.lower() for outcome in Outcome]
+
+
+class VoilaLours(Game):
+    name = "voila_lours"
+    title = "Voilà l'ours!"
+    options = VoilaOptions
+    rules = rules
+    encoding = observation
+
+    action_name = staticmethod(text.action_name)
+    text = staticmethod(text.text)
+    commentary = commentary
+    has_pictures = True
+
+    @property
+    def drawing(self) -> Drawing:
+        from envs.voila_lours.display import drawing
+
+        return drawing
+
+    def read_chance(self, chance: object, options: VoilaOptions) -> list[int]:
+        """Every outcome in order, by name.
+
+        It refuses what no actions could make possible. The rest is checked as it falls.
+        """
+        if not is_list(chance) or len(chance) > MAX_STEPS:
+            raise InputError(f"chance must list up to {MAX_STEPS} outcomes, not {quoted(chance)}")
+        names = [choose(name, _OUTCOME_NAMES, "outcome of chance") for name in chance]
+        for back, tiles in zip(_OUTCOME_NAMES, options.tiles, strict=False):
+            if names.count(back) > tiles:
+                raise InputError(f"impossible chance: the ring has only {tiles} {back!r} tiles")
+        if names and names[0] not in ("shoe", "paw"):
+            raise InputError("impossible chance: a game begins with 'shoe' or 'paw'")
+        return [_OUTCOME_NAMES.index(name) for name in names]
+
+    def write_chance(self, outcomes: Sequence[int], options: VoilaOptions) -> list[str]:
+        return [_OUTCOME_NAMES[outcome] for outcome in outcomes]
+
+
+GAME = VoilaLours()

@@ -1,7 +1,7 @@
 """Voilà l'ours as floats. The functions are those of `game.Encoding`."""
 
 from envs.engine.compiler import jitable
-from envs.engine.game import NOBODY, Array, State
+from envs.engine.game import NOBODY, Array, Fields, State
 from envs.engine.layout import Field, Layout
 from envs.voila_lours.options import MAX_KEEPERS, MAX_LAST_CHANCE, MAX_TILES, MAX_TOKENS, NUM_BACKS
 from envs.voila_lours.rules import CAUGHT, Phase
@@ -22,11 +22,10 @@ OBSERVATION = Layout(
     Field("paws"),
     Field("last_chance_turns"),
 )
-FULL_STATE = OBSERVATION
 
 
 @jitable
-def observe(s: State, seat: int, out: State) -> None:
+def observe(s: State, seat: int, out: Fields) -> None:
     for offset in range(s.num_players):
         keeper = seat + offset - (s.num_players if seat + offset >= s.num_players else 0)
         gap = s.gaps[keeper]
@@ -51,12 +50,7 @@ def observe(s: State, seat: int, out: State) -> None:
 
 
 @jitable
-def write_full_state(s: State, out: State) -> None:
-    observe(s, 0, out)
-
-
-@jitable
-def decode_observation(seen: State, s: State) -> None:
+def decode_observation(seen: Fields, s: State) -> None:
     s.num_players = round(seen.num_players * MAX_KEEPERS)
     s.offender = s.catcher = NOBODY
     s.competitive = seen.competitive > 0

@@ -47,7 +47,5 @@ class VoilaOptions(Options):
         return self.mode == "cooperative"
 
     def write(self, state: State) -> None:
-        state.competitive = not self.cooperative
-        state.tokens, state.paws = self.tokens, self.paws
-        state.backs = self.tiles
-        state.last_chance_turns = self.last_chance_turns
+        super().write(state)
+        state.competitive, state.backs = not self.cooperative, self.tiles

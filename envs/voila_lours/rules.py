@@ -31,7 +31,7 @@ NUM_ACTIONS = FLIP + MAX_TILES
 NUM_OUTCOMES = len(Outcome)
 MAX_STEPS = 512  # 18 turns of 13 steps shrink the ring; on 5 tiles or fewer, 48 of 5 may not
 CAUGHT = 0  # the gap of a keeper who is out of the game
-_BACKS_LUCK = 0  # turn t takes branch t of the key, from 1 on
+_BACKS_BRANCH = 0  # turn t takes branch t of the key, from 1 on
 
 STATE = np.dtype(
     [
@@ -132,11 +132,11 @@ def chance_of(s: State, outcome: int) -> float:
 
 @jitable
 def draw_chance(s: State) -> int:
-    # Draws are numbered by turn and token, or by tile, so that no choice shifts the later luck.
+    # Draws are numbered by turn and token, or by tile, so that no choice shifts later draws.
     if s.phase == Phase.TOKEN_FALLS:
         token = rng.below(rng.branch(s.key, s.turn), s.shoes, s.tokens - s.shoes)
         return Outcome.PAW.value if token < s.paws else Outcome.SHOE.value
-    tile = rng.below(rng.branch(s.key, _BACKS_LUCK), s.ring, s.ring + 1)
+    tile = rng.below(rng.branch(s.key, _BACKS_BRANCH), s.ring, s.ring + 1)
     back = 0
     while tile >= s.backs[back]:
         tile -= s.backs[back]
@@ -217,8 +217,3 @@ def _next_turn(s: State) -> None:
     s.turn += 1
     if s.competitive and keepers_left(s) == 1:
         s.lone_turns += 1
-
-
-@jitable
-def redraw_hidden(s: State, seat: int) -> None:
-    """Nothing is private, and the coming luck lies in the key alone."""

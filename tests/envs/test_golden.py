@@ -98,7 +98,7 @@ def test_every_card_is_dealt_to_every_place_evenly():
     games = 20_000
     batch = envs.make_batch("pingvasion", games, seed=0, num_players=2, rounds=2, zones=1)
     batch.reset()
-    decks = batch._games.field("deck")[:, :12]
+    decks = batch.games.field("deck")[:, :12]
     chances = np.array([1, 1, 2, 3, 4, 3, 2, 1, 1]) / 18
     shares = (decks[:, :, None] == np.arange(9)).mean(axis=0)
     assert (abs(shares - chances) < 4.5 * np.sqrt(chances * (1 - chances) / games)).all()

@@ -21,8 +21,8 @@ def rows(text):
 
 @pytest.mark.parametrize("name", GAMES)
 def test_the_observation_and_state_tables(name):
-    encoding = GAMES[name].encoding
-    for title, layout in (("Observation", encoding.OBSERVATION), ("State", encoding.FULL_STATE)):
+    game = GAMES[name]
+    for title, layout in (("Observation", game.layout(False)), ("State", game.state_layout)):
         text = section(name, title) or section(name, "Observation")
         expected = [
             [field.name, f"{at.start}:{at.stop}", " × ".join(map(str, field.shape or [1]))]

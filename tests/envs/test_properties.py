@@ -55,7 +55,7 @@ def test_cards_are_conserved(task, seed):
     piles = np.array(env.record()["chance"])
     assert (counts(piles) <= COPIES * (np.arange(45) < 9 * rules["zones"])).all()
     for _ in positions(env, seed):
-        s = env._games.position()
+        s = env.games.position()
         face_down = s.played[(s.stage < 4) | (s.spotter > 0)]
         present = s.hand.sum(axis=0) + counts(s.passing) + counts(face_down) + s.shown
         assert_array_equal(present, counts(piles[:, : 4 + 2 * s["round"]]))
@@ -73,7 +73,7 @@ def test_tiles_are_conserved(task, seed):
     game, rules = task
     env = started(game, seed, **rules)
     for _ in positions(env, seed):
-        s, fallen = env._games.position(), env.record()["chance"]
+        s, fallen = env.games.position(), env.record()["chance"]
         removed = [fallen.count(back) for back in ("blank", "plus", "double_plus", "turn")]
         assert (s.backs + removed).tolist() == rules["tiles"]
         assert s.ring == s.backs.sum() > s.gaps.max()
@@ -105,7 +105,7 @@ def test_the_batch_and_the_aec_view_agree(task, seed):
 def scrambled(env, seat, generator):
     """A copy with other cards wherever the seat cannot see. It need not be a possible game."""
     twin = copy.deepcopy(env)
-    s = as_state(twin._games.game, twin._games.states[0])
+    s = as_state(twin.games.game, twin.games.states[0])
     s.key ^= np.uint64(1)
     s.deck = generator.permutation(s.deck)
     for other in set(range(s.num_players)) - {seat}:
@@ -151,7 +151,7 @@ def test_a_face_down_choice_tells_the_others_nothing(task, seed):
 
 @seeded(30)
 @given(voila_tasks(), seeds)
-def test_the_coming_luck_does_not_show(task, seed):
+def test_the_coming_chance_does_not_show(task, seed):
     game, rules = task
     record = finish(started(game, seed, **rules), seed).record()
     first, second = (started(game, n, record["chance"], **rules) for n in (1, 2))
@@ -165,7 +165,7 @@ def test_the_coming_luck_does_not_show(task, seed):
 
 
 def test_two_agents_face_the_same_backs_and_tokens():
-    def luck(seed, stop_after):
+    def drawn(seed, stop_after):
         env = started("voila_lours", seed, num_players=1, paws=2)
         shoes = envs.observation_layout("voila_lours")["shoes"]
         while not is_over(env):
@@ -180,6 +180,6 @@ def test_two_agents_face_the_same_backs_and_tokens():
         return env.record()["chance"]
 
     for seed in range(30):
-        (backs, turns), (other_backs, other_turns) = luck(seed, 1), luck(seed, 3)
+        (backs, turns), (other_backs, other_turns) = drawn(seed, 1), drawn(seed, 3)
         assert all(a == b for a, b in zip(backs, other_backs, strict=False))
         assert all(a[:1] == b[:1] for a, b in zip(turns, other_turns, strict=False) if a and b)

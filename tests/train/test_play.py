@@ -31,7 +31,7 @@ def first_card(seed):
     env = envs.make("pingvasion")
     env.reset(seed=seed)
     action = int(env.last()[0]["action_mask"].argmax())
-    return action, env._games.game.action_name(env._games.position(), action)
+    return action, env.games.game.action_name(env.games.position(), action)
 
 
 @pytest.mark.parametrize(
@@ -50,7 +50,7 @@ def test_a_whole_game(flags, keyboard, capsys, tmp_path):
     env = envs.replay(tmp_path / "new folder" / "é.json")
     seat = int(flags[-1]) if "--seat" in flags else 0
     assert all(env.terminations.values())
-    assert env._games.game.text(env._games.position(), seat) in said
+    assert env.games.game.text(env.games.position(), seat) in said
     assert ("You lose." in said) == (env.infos[f"player_{seat}"]["win_share"] == 0)
     assert max(map(len, said.splitlines())) <= 80
     assert "\x1b" not in said

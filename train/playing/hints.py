@@ -24,7 +24,7 @@ class Adviser:
 
     def hint(self) -> list[str]:
         games = self._games
-        vectors, masks = games.observe(games.rows)
+        vectors, masks = games.observe(games.rows, history=True)
         observation = {"observation": vectors, "action_mask": masks}
         if solving.is_solved(games.game, games.options):
             heading = "optimal would {}. The chances to win, with best play from there on:"

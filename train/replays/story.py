@@ -70,8 +70,8 @@ class Story:
 def read_moments(record: object) -> tuple[Game, Options, list[Moment]]:
     seen = []
     for env in positions(record):
-        games = env._games
-        vectors, masks = games.observe(games.rows)
+        games = env.games
+        vectors, masks = games.observe(games.rows, history=True)
         seen.append((games.position(), {"observation": vectors, "action_mask": masks}))
     _, actions, forfeit = games.past(0)
     taken = [*actions, None] if forfeit is None else [*actions, forfeit, None]

@@ -14,6 +14,7 @@ from stable_baselines3.common.vec_env import VecNormalize
 
 import agents.networks.network  # noqa: F401  # It keeps torch from hanging in a forked worker.
 from envs.engine.game import Array
+from envs.engine.registry import GAMES
 from envs.inputs.errors import InputError, quoted
 
 
@@ -36,6 +37,13 @@ class PolicyAgent:
             model = model.policy
         self._policy = _frozen(model)
         self._deterministic = deterministic
+        (self._size,) = self._policy.observation_space.shape or ()
+        sizes = {game.layout(True).size: game.layout(False).size for game in GAMES.values()}
+        #: The sizes of history observations that begin with what the policy takes.
+        self._longer = [history for history, usual in sizes.items() if usual == self._size]
+        self.observation = (
+            "history" if sizes.get(self._size, self._size) < self._size else "current"
+        )
         self._scaling = _scaling(vec_normalize)
         digest = hashlib.sha256(b"".join(np.asarray(part).tobytes() for part in self._scaling))
         for weights in self._policy.state_dict().values():
@@ -52,7 +60,7 @@ class PolicyAgent:
             mean, deviation, limit = self._scaling
             vectors = np.clip((vectors - mean) / deviation, -limit, limit)
         inputs = torch.tensor(np.atleast_2d(vectors).astype(np.float32), device=self._policy.device)
-        with torch.no_grad():
+        with torch.no_grad(), torch.autocast(inputs.device.type, enabled=False):
             masked: Any = self._policy.get_distribution(inputs, np.atleast_2d(masks))
         probabilities = masked.distribution.probs.cpu().numpy().reshape(masks.shape)
         if np.isnan(probabilities).any():  # With torch's own checks off, argmax would hide it.
@@ -66,13 +74,15 @@ class PolicyAgent:
             raise InputError("an observation is a dict with the keys 'observation', 'action_mask'")
         vectors = np.asarray(observation["observation"])
         masks = np.array(observation["action_mask"], bool)
-        size, actions = self._policy.observation_space.shape, self._policy.action_net.out_features
+        size, actions = (self._size,), self._policy.action_net.out_features
+        if vectors.ndim and vectors.shape[-1] in self._longer:
+            vectors = vectors[..., : self._size]
         batch = vectors.shape[:-1]
         if len(batch) > 1 or vectors.shape[-1:] != size or masks.shape != (*batch, actions):
             raise InputError(
                 f"this policy takes observations of shape {size} and masks of shape ({actions},), "
                 f"or a batch of them, not {vectors.shape} and {masks.shape}. "
-                "Was it trained for another game?"
+                f"Was it trained for another game? It needs observation={self.observation!r}."
             )
         if not masks.any(axis=-1).all():  # sb3-contrib would silently play any action.
             raise InputError("the action mask is all zero: this seat is not to move")
@@ -82,17 +92,17 @@ class PolicyAgent:
 def _frozen(policy: object) -> MaskableActorCriticPolicy:
     if not isinstance(policy, MaskableActorCriticPolicy):
         raise InputError(f"PolicyAgent takes a MaskablePPO model or policy, not {quoted(policy)}")
-    if not isinstance(policy.observation_space, Box) or type(policy.action_space) is not Discrete:
+    inputs, actions = policy.observation_space, policy.action_space
+    if not (isinstance(inputs, Box) and len(inputs.shape) == 1 and isinstance(actions, Discrete)):
         raise InputError(
             "PolicyAgent needs the flat observations and discrete actions of SeatVecEnv or "
-            f"envs.make_single, not {quoted(policy.observation_space)} "
-            f"and {quoted(policy.action_space)}"
+            f"envs.make_single, not {quoted(inputs)} and {quoted(actions)}"
         )
     # The latest distribution holds an autograd graph, which cannot be copied.
     left_behind = (policy.optimizer, getattr(policy.action_dist, "distribution", None))
     frozen = copy.deepcopy(policy, {id(part): None for part in left_behind})
     frozen.set_training_mode(False)
-    return frozen
+    return frozen.float()  # Stable-Baselines3 feeds float32, whatever torch's default is.
 
 
 def _scaling(normalizer: VecNormalize | None) -> tuple[Any, ...]:

@@ -1,6 +1,5 @@
 """`envs.make_vector` behind Stable-Baselines3's own vector interface."""
 
-import os
 import warnings
 from collections.abc import Sequence
 from functools import partial
@@ -12,14 +11,11 @@ from gymnasium.vector import AutoresetMode
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices
 
 import envs
-from agents.loading import as_agent
-from envs.engine.game import Array, Game, Options
-from envs.engine.registry import find_game
+from envs.engine.game import Array
 from envs.engine.rng import MAX_SEED, checked_seed
 from envs.inputs.errors import InputError, quoted
 from envs.inputs.validation import whole_number
 from envs.views.checks import reset_script
-from envs.views.records import write_record
 
 Info = dict[str, Any]
 
@@ -33,6 +29,7 @@ _SHARED = {
     "spec": "spec",
 }
 _METHODS = ("action_masks", "state", "record", "render", "get_wrapper_attr")
+_FIXED = ("game", "illegal_action", "max_episode_steps", "np_random", "observation", "version")
 
 
 class SeatVecEnv(VecEnv):
@@ -49,25 +46,28 @@ class SeatVecEnv(VecEnv):
         others: Any = None,
         seat: int | None = None,
         *,
+        max_episode_steps: int | None = None,
         render_mode: str | None = None,
         illegal_action: str = "lose",
+        observation: str = "current",
         version: int = 0,
         **rules: Any,
     ) -> None:
-        found = find_game(game, version)
         self._view = view = envs.make_vector(
             game,
             num_envs,
-            _loaded(others, found, found.options.read(rules, found.name)),
+            others,
             seat,
             autoreset_mode=AutoresetMode.SAME_STEP,
+            max_episode_steps=max_episode_steps,
             render_mode=render_mode,
             illegal_action=illegal_action,
+            observation=observation,
             version=version,
             **rules,
         )
         self._actions: Array | None = None
-        self._user_attributes: list[dict[str, Any]] = [{} for _ in range(view.num_envs)]
+        self._attributes = [{"others": others, "seat": seat} for _ in range(view.num_envs)]
         super().__init__(view.num_envs, view.single_observation_space, view.single_action_space)
         self.metadata = view.metadata
 
@@ -83,7 +83,9 @@ class SeatVecEnv(VecEnv):
         each = options if isinstance(options, list) else [options] * self.num_envs
         if len(each) != self.num_envs:
             raise InputError(f"options must be one dict or {self.num_envs}, not {len(each)}")
-        scripts = {reset_script(one, self._view._games).tobytes() for one in each}
+        if any("reset_mask" in one for one in each if isinstance(one, dict)):
+            raise InputError("a SeatVecEnv resets all its games, so it takes no reset_mask")
+        scripts = {reset_script(one, self._view.games).tobytes() for one in each}
         if len(scripts) > 1:
             raise InputError(
                 "all games of a SeatVecEnv share their scripted chance. "
@@ -107,7 +109,8 @@ class SeatVecEnv(VecEnv):
         actions, self._actions = self._actions, None
         if actions is None:
             raise RuntimeError("call step_async() before step_wait()")
-        observations, rewards, ended, _, columns = self._view.step(actions)
+        observations, rewards, terminated, truncated, columns = self._view.step(actions)
+        ended = terminated | truncated
         infos = _by_game(columns, slice(None))
         if ended.any():
             # A finished game reports its last step, and its new deal goes to `reset_infos`.
@@ -115,8 +118,8 @@ class SeatVecEnv(VecEnv):
             for row, final in zip(rows, _by_game(columns["final_info"], rows), strict=True):
                 self.reset_infos[row] = infos[row]
                 infos[row] = final | {"terminal_observation": columns["final_obs"][row]}
-        for info in infos:
-            info["TimeLimit.truncated"] = False
+        for info, cut_short in zip(infos, (truncated & ~terminated).tolist(), strict=True):
+            info["TimeLimit.truncated"] = cut_short
         return observations, rewards.astype(np.float32), ended, infos
 
     def action_masks(self) -> Array:
@@ -136,11 +139,16 @@ class SeatVecEnv(VecEnv):
         return [self._attribute(row, attr_name) for row in self._rows(indices)]
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
-        """Keeps a value of the caller's own with these games."""
-        if attr_name in (*_SHARED, *_METHODS, *type(self._view._games.options).model_fields):
+        """Changes `others` at once or `seat` from the next game on, or keeps a caller's value."""
+        rows = self._rows(indices)
+        if attr_name == "others":
+            self._view.set_others(value, np.array(rows, int))
+        elif attr_name == "seat":
+            self._view.set_seat(value, np.array(rows, int))
+        elif attr_name in (*_SHARED, *_METHODS, *_FIXED, *self._view.games.options.plain()):
             raise AttributeError(f"{quoted(attr_name)} is fixed when a SeatVecEnv is made")
-        for row in self._rows(indices):
-            self._user_attributes[row][attr_name] = value
+        for row in rows:
+            self._attributes[row][attr_name] = value
 
     def env_method(
         self,
@@ -161,7 +169,7 @@ class SeatVecEnv(VecEnv):
         return [False for _ in self._rows(indices)]
 
     def _rows(self, indices: Any) -> list[int]:
-        rows = range(len(self._user_attributes))
+        rows = range(len(self._attributes))
         if indices is None:
             return list(rows)
         return [rows[index] for index in (indices if np.iterable(indices) else [indices])]
@@ -171,9 +179,9 @@ class SeatVecEnv(VecEnv):
             return getattr(self._view, _SHARED[name])
         if name in _METHODS:
             return partial(getattr(self, f"_{name}_of"), row)
-        if name in self._user_attributes[row]:
-            return self._user_attributes[row][name]
-        valid = ", ".join([*_SHARED, *_METHODS, *self._user_attributes[row]])
+        if name in self._attributes[row]:
+            return self._attributes[row][name]
+        valid = ", ".join([*_SHARED, *_METHODS, *self._attributes[row]])
         raise AttributeError(f"a game of a SeatVecEnv has no {quoted(name)}. It has: {valid}")
 
     def _action_masks_of(self, row: int) -> Any:
@@ -183,25 +191,14 @@ class SeatVecEnv(VecEnv):
         return self._view.state()[row]
 
     def _record_of(self, row: int) -> Info:
-        self._view._require_reset("record")
-        return write_record(self._view._games, row)
+        return self._view.record_game(row)
 
     def _render_of(self, row: int) -> Any:
         if self.render_mode == "human" and row:  # The one window shows the first game.
             return None
-        return self._view._render(row)
+        return self._view.render_game(row)
 
     _get_wrapper_attr_of = _attribute
-
-
-def _loaded(others: Any, game: Game, options: Options) -> Any:
-    """Each distinct agent is loaded once, and so is asked once for all its seats."""
-    if not isinstance(others, list | tuple):
-        return None if others is None else as_agent(others, game, options)
-    keys = [other if isinstance(other, str | os.PathLike) else id(other) for other in others]
-    distinct = dict(zip(keys, others, strict=True))
-    loaded = {key: as_agent(other, game, options) for key, other in distinct.items()}
-    return [loaded[key] for key in keys]
 
 
 def _by_game(columns: dict[str, Array], rows: Array | slice) -> list[Info]:

@@ -1,10 +1,10 @@
-"""Pingvasion as a picture: a row for each seat, a column for each zone. See `contract.Drawing`."""
+"""Pingvasion as a picture: a row for each seat, a column for each zone. See `game.Drawing`."""
 
 from envs.art import Scene, label, marks, panel, tint
 from envs.art.marks import MARGIN
 from envs.art.palette import GOLD, INK, MUTED, PANEL, SPOTLIGHT, WHITE
 from envs.art.scene import LEFT, RIGHT
-from envs.engine.game import Array, State
+from envs.engine.game import State
 from envs.engine.wording import counted, seat_name
 from envs.pingvasion.cards import KAMIKAZE, SPOTTER, TWINS
 from envs.pingvasion.display import sprites, text, visible
@@ -17,10 +17,6 @@ _ZONES_LEFT, _ZONES_WIDTH, _GAP = 252, 890, 6
 _ROUND_X = (_ZONES_LEFT + _ZONES_WIDTH + _WIDTH - MARGIN) // 2  # the middle of the last column
 _TABLE_Y, _HAND_Y = -30, 30  # from the middle of a row
 _BANNER_Y = _HEADER - BANNER_HEIGHT // 2 - _GAP // 2
-
-
-def picture(s: State, viewer: int | None) -> Array:
-    return scene(s, viewer).pixels()
 
 
 def scene(s: State, viewer: int | None) -> Scene:

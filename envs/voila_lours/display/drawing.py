@@ -1,4 +1,4 @@
-"""Voilà l'ours as a picture. See `contract.Drawing`.
+"""Voilà l'ours as a picture. See `game.Drawing`.
 
 The rules know only distances from the bear, so he stays at the top and the ring moves under him.
 """
@@ -8,7 +8,7 @@ from envs.art.marks import MARGIN
 from envs.art.palette import GOLD, INK, MUTED, PANEL, SPOTLIGHT
 from envs.art.pen import Point, polar
 from envs.art.scene import LEFT, RIGHT
-from envs.engine.game import NOBODY, Array, State
+from envs.engine.game import NOBODY, State
 from envs.engine.wording import counted, seat_name
 from envs.voila_lours import rules
 from envs.voila_lours.display import sprites, text
@@ -28,10 +28,6 @@ _HUDDLES: dict[int, tuple[int, tuple[Point, ...]]] = {
     3: (56, ((0, -28), (-22, 14), (22, 14))),
     4: (54, ((-19, -28), (19, -28), (-19, 22), (19, 22))),
 }
-
-
-def picture(s: State, viewer: int | None) -> Array:
-    return scene(s, viewer).pixels()
 
 
 def scene(s: State, viewer: int | None) -> Scene:

@@ -17,7 +17,7 @@ from tests.envs.support import task_id
 def test_frames_have_one_size_and_show_every_step(game, rules):
     scenes = []
     for env in random_play(game, render_mode="rgb_array", **rules):
-        scenes.append(env._games.game.drawing.scene(env._games.position(), None))
+        scenes.append(env.games.game.drawing.scene(env.games.position(), None))
     frame = env.render()
     height, width, colours = frame.shape
     assert (frame.dtype, height % 16, width % 16, colours) == (np.uint8, 0, 0, 3)
@@ -31,13 +31,15 @@ def test_frames_have_one_size_and_show_every_step(game, rules):
 @pytest.mark.parametrize("players", [2, 3, 5])
 def test_a_seats_picture_and_text_hold_nothing_that_it_does_not_know(players):
     for step, env in enumerate(random_play("pingvasion", players, num_players=players)):
-        game, seat = env._games.game, step // 2 % players
-        real, other = env._games.position(), env.resample(seat, step)._games.position()
+        game, seat = env.games.game, step // 2 % players
+        real, other = env.games.position(), env.resample(seat, step).games.position()
         assert game.text(real, seat) == game.text(other, seat)
         assert game.drawing.scene(real, seat).stamps == game.drawing.scene(other, seat).stamps
         if step == 20:
-            assert np.array_equal(*(game.drawing.picture(s, seat) for s in (real, other)))
-            assert not np.array_equal(*(game.drawing.picture(s, None) for s in (real, other)))
+            assert np.array_equal(*(game.drawing.scene(s, seat).pixels() for s in (real, other)))
+            assert not np.array_equal(
+                *(game.drawing.scene(s, None).pixels() for s in (real, other))
+            )
             assert game.text(real, None) != game.text(other, None)
 
 
@@ -50,7 +52,7 @@ def test_a_forfeit_is_shown(game):
         env.step(env.last()[0]["action_mask"].argmin())
     assert env.render().shape == before.shape
     assert not np.array_equal(env.render(), before)
-    assert "player_0 forfeits" in env._games.game.text(env._games.position(), 1)
+    assert "player_0 forfeits" in env.games.game.text(env.games.position(), 1)
 
 
 def test_a_notebook_gets_the_picture_and_a_frame_is_the_callers_own():

@@ -15,7 +15,7 @@ CARD = re.compile(r"(?:Antarctica|Desert|Jungle|City|Moon) \d")
 def events(record, viewer):
     """What each action of a record did."""
     actions = record["actions"]
-    cores = [envs.replay(record | {"actions": actions[:n]})._games for n in range(len(actions) + 1)]
+    cores = [envs.replay(record | {"actions": actions[:n]}).games for n in range(len(actions) + 1)]
     return [
         list(before.game.commentary.events(before.position(), action, after.position(), viewer))
         for action, (before, after) in zip(actions, pairwise(cores), strict=True)
@@ -25,7 +25,7 @@ def events(record, viewer):
 @pytest.mark.parametrize(("game", "rules"), TASKS, ids=task_id)
 def test_text_is_narrow_ascii_and_every_legal_move_has_its_own_spellings(game, rules):
     for env in random_play(game, 1, render_mode="ansi", **rules):
-        found, s = env._games.game, env._games.position()
+        found, s = env.games.game, env.games.position()
         for text in (env.render(), found.text(s, 0)):
             assert text.isascii()
             assert max(map(len, text.splitlines())) < 80
@@ -39,7 +39,7 @@ def test_text_is_narrow_ascii_and_every_legal_move_has_its_own_spellings(game, r
 @pytest.mark.parametrize("game", ["voila_lours", "pingvasion"])
 def test_text_of_a_state_that_was_read_from_an_observation(game):
     for env in random_play(game, 2):
-        found, s = env._games.game, env._games.position()
+        found, s = env.games.game, env.games.position()
         if s.over or s.seat != 0:
             continue
         seen = env.last()[0]["observation"].view((np.record, found.encoding.OBSERVATION.dtype))[0]
@@ -116,7 +116,7 @@ def test_a_round_of_pingvasion_as_one_seat_hears_it():
 def test_a_seat_hears_of_each_card_that_it_sees_and_of_no_other():
     states = []
     for env in random_play("pingvasion", 3):
-        states.append(env._games.position())
+        states.append(env.games.position())
     assert any(s.spotter.any() for s in states) and any(s.twins.any() for s in states)
     record, viewer = env.record(), 2
     steps = zip(record["actions"], pairwise(states), events(record, viewer), strict=True)

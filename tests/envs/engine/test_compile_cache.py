@@ -15,7 +15,7 @@ import envs
 # Paying out a game that nobody has won is the least that compiles a rule from another file.
 PAY = """
 import envs
-games = envs.make("voila_lours")._games
+games = envs.make("voila_lours").games
 games.states[:] = games._blank
 games.field("over")[:], games.field("catcher")[:] = True, -1
 reward = games.results(games.rows).rewards[0, 0]
@@ -105,7 +105,7 @@ def test_a_damaged_cache_is_rebuilt(tmp_path, monkeypatch, suffix, damage):
     ],
 )
 def test_all_that_a_loop_uses_is_in_its_fingerprint(monkeypatch, module, name, value, loop):
-    function = getattr(envs.make("pingvasion")._games._loops, loop)
+    function = getattr(envs.make("pingvasion").games._loops, loop)
     before = envs.engine.fingerprint.fingerprint(function)
     monkeypatch.setattr(module, name, value)
     assert envs.engine.fingerprint.fingerprint(function) != before

@@ -46,10 +46,16 @@ def test_a_copy_continues_alike_and_apart(view, game, clone):
 
 @every_way
 @every_view
-def test_a_copy_before_reset(view, clone):
+def test_copies_of_a_view_that_was_never_seeded_deal_different_games(view, clone):
     env = built(view, "pingvasion")
-    twin = clone(env)
-    assert_equal(Driver(view, twin, seed=None).run(5), Driver(view, env, seed=None).run(5))
+    twins = [clone(env), clone(env), env]
+    assert len({Driver(view, twin, seed=None).env.state().tobytes() for twin in twins}) == 3
+
+
+@every_way
+def test_a_copy_of_a_seeded_batch_deals_the_same_before_its_first_reset(clone):
+    batch = build("batch", "pingvasion", seed=4)
+    assert_equal(vars(clone(batch).reset()), vars(batch.reset()))
 
 
 @every_way

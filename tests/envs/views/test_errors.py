@@ -177,7 +177,10 @@ def test_an_outcome_is_refused_when_it_falls_and_the_seed_takes_over_after_the_s
         ("batch", "voila_lours", {"num_envs": 0}, "num_envs must be from 1"),
         ("vector", "voila_lours", {"num_envs": 10**9}, "num_envs must be from 1"),
         ("single", "voila_lours", {"seat": 4}, "seat must be from 0 to 3"),
-        ("single", "voila_lours", {"others": "scripted"}, "agents.load"),
+        ("single", "voila_lours", {"others": "scriptd"}, "Did you mean 'scripted'"),
+        ("single", "voila_lours", {"others": 3}, "is not an agent"),
+        ("batch", "pingvasion", {"observation": "all"}, "current, history"),
+        ("vector", "pingvasion", {"max_episode_steps": 0}, "max_episode_steps must be from 1"),
         ("single", "voila_lours", {"others": [Counter()]}, "one agent or 3"),
     ],
 )

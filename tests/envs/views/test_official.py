@@ -12,7 +12,6 @@ from gymnasium.wrappers import vector as vector_wrappers
 from pettingzoo import test as official
 
 import envs
-from envs.views.spaces import Actions
 from envs.views.vector import VectorView
 from tests.envs.support import GAMES, TASKS, pick, task_id
 
@@ -103,7 +102,7 @@ def test_gymnasiums_vector_wrappers(game):
 
 
 def test_the_action_space_draws_and_refuses_as_discrete_does():
-    ours, theirs = Actions(9, seed=1), gymnasium.spaces.Discrete(9, seed=1)
+    ours, theirs = envs.views.spaces.Discrete(9, seed=1), gymnasium.spaces.Discrete(9, seed=1)
     assert ours == theirs and theirs == ours
     for mask in [None, *np.random.default_rng(0).binomial(1, 0.3, (300, 9)).astype(np.int8)]:
         action, expected = ours.sample(mask), theirs.sample(mask)

@@ -40,6 +40,11 @@ def holdings(s):
     )
 
 
+def undrawn(s):
+    piles = s.deck[: s.dealt].reshape(s.num_players, -1)
+    return [*piles[:, 4 + 2 * s["round"] :].ravel(), *s.deck[s.dealt :]]
+
+
 @seeded(40)
 @given(tasks, seeds)
 def test_a_resample_looks_the_same_and_plays_on(task, seed):
@@ -47,20 +52,20 @@ def test_a_resample_looks_the_same_and_plays_on(task, seed):
     env, generator = started(game, seed, **rules), np.random.default_rng(seed)
     for step, _ in enumerate(positions(env, seed)):
         seat = int(generator.integers(rules["num_players"]))
-        agent, before = f"player_{seat}", env._games.states.copy()
+        agent, before = f"player_{seat}", env.games.states.copy()
         twin = env.resample(seat, step)
-        assert_array_equal(env._games.states, before)
+        assert_array_equal(env.games.states, before)
         assert_array_equal(*[e.observe(agent)["observation"] for e in (twin, env)])
         assert_array_equal(*[e.observe(agent)["action_mask"] for e in (twin, env)])
         assert (twin.agent_selection, twin.infos) == (env.agent_selection, env.infos)
         if game == "pingvasion" and not is_over(env):
-            s, true = twin._games.position(), env._games.position()
+            s, true = twin.games.position(), env.games.position()
             held = holdings(s)
             assert s.hand.min() >= 0
             assert_array_equal(s.hand.sum(axis=1), true.hand.sum(axis=1))
             assert_array_equal(held.sum(axis=1), s.held[: s.num_players])
             deck = COPIES * (np.arange(45) < 9 * rules["zones"])
-            assert_array_equal(held.sum(axis=0) + s.shown + counts(s.deck), deck)
+            assert_array_equal(held.sum(axis=0) + s.shown + counts(undrawn(s)), deck)
         if step % 20 == 3:
             for _ in positions(twin, step):
                 assert is_over(twin) or twin.last()[0]["action_mask"].any()
@@ -78,7 +83,7 @@ def test_a_resample_keeps_nothing_that_the_seat_does_not_know(task, seed):
         if not is_over(env) and step % 3 == 0:
             seat = step // 3 % rules["num_players"]
             worlds = env, env.resample(seat, seed=1)
-            assert_equal(*[vars(world.resample(seat, 2)._games) for world in worlds])
+            assert_equal(*[vars(world.resample(seat, 2).games) for world in worlds])
 
 
 def test_deals_that_look_alike_resample_alike():
@@ -105,13 +110,13 @@ def play_with_ledger(env, seed, style):
     generator, players = np.random.default_rng(seed), len(env.agents)
     ledger, passed, take_ups = {}, {}, 0
     while not is_over(env):
-        before = env._games.position()
+        before = env.games.position()
         yield {card: reachable(0, to, take_ups - at, players) for card, (to, at) in ledger.items()}
         mask = env.last()[0]["action_mask"]
         action = int(style(before, mask, generator))
         passed[before.seat, before.stage] = action
         env.step(action)
-        after = env._games.position()
+        after = env.games.position()
         if before.stage == 1 and after.stage != 1:
             take_ups += 1
             for card in (passed[1, 1], passed[players - 1, 0]):
@@ -167,7 +172,7 @@ def test_gifts_go_only_where_they_could_have_gone(players, style):
         for step, places in enumerate(play_with_ledger(env, seed, style)):
             if step % 3:
                 continue
-            true, s = env._games.position(), env.resample(0, step)._games.position()
+            true, s = env.games.position(), env.resample(0, step).games.position()
             true_held, held = holdings(true), holdings(s)
             for card, seats in places.items():
                 assert true_held[seats, card].any(), "the ledger itself is wrong"
@@ -184,12 +189,12 @@ def test_cards_never_seen_fill_the_other_places_evenly():
     env = started("pingvasion", num_players=3, rounds=3, zones=2)
     for _ in range(6):
         env.step(env.last()[0]["action_mask"].argmax())
-    true, draws = env._games.position(), 1500
+    true, draws = env.games.position(), 1500
     gifts = true.given[0].astype(int)
     unseen = (COPIES - true.hand[0] - gifts.sum(axis=0))[:18]
     seen = np.zeros((4, 45))
     for seed in range(draws):
-        s = env.resample(0, seed)._games.position()
+        s = env.resample(0, seed).games.position()
         seen += [*(s.hand[1:3] - gifts), counts(s.deck[4]), counts(s.deck[23])]
     assert not seen[:, 18:].any()
     expected = seen.sum(axis=1, keepdims=True) * unseen / unseen.sum()
@@ -197,7 +202,7 @@ def test_cards_never_seen_fill_the_other_places_evenly():
 
 
 @pytest.mark.parametrize("game", ["voila_lours", "pingvasion"])
-def test_the_games_own_seed_does_not_bring_back_its_luck(game):
+def test_the_games_own_seed_does_not_bring_back_its_chance(game):
     def outcome(env):
         return b"".join(e.state().tobytes() for e in positions(copy.deepcopy(env), 0))
 
@@ -211,7 +216,7 @@ def test_the_games_own_seed_does_not_bring_back_its_luck(game):
     assert same <= 1
 
 
-def test_scripted_luck_is_dropped_and_the_past_is_kept():
+def test_scripted_chance_is_dropped_and_the_past_is_kept():
     env = started("voila_lours", chance=["shoe"] * 8, paws=1)
     env.step(1)
     futures = set()

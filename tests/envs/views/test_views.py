@@ -110,7 +110,7 @@ def test_chance_depends_on_neither_the_batch_size_nor_earlier_play(game):
         while len(keys) < size:
             seen = batch.step(pick(seen.action_mask, generator))
             for row in np.flatnonzero(seen.terminated):
-                keys.setdefault(row, batch._games.states[row].tobytes())
+                keys.setdefault(row, batch.games.states[row].tobytes())
         return [keys[row] for row in range(size)]
 
     few, many = second_deals(2, seed=0), second_deals(9, seed=1)
@@ -118,16 +118,29 @@ def test_chance_depends_on_neither_the_batch_size_nor_earlier_play(game):
 
 
 @every_game
-@pytest.mark.parametrize("mode", [AutoresetMode.NEXT_STEP, AutoresetMode.SAME_STEP])
-def test_the_vector_view_equals_a_sync_vector_of_single_views(game, mode):
-    native = envs.make_vector(game, 3, Counter(), autoreset_mode=mode)
-    makers = [lambda: envs.make_single(game, Counter())] * 3
-    sync = gymnasium.vector.SyncVectorEnv(makers, autoreset_mode=mode)
-    ours, theirs = (Driver("vector", env, seed=[4, 5, 6]).run(70) for env in (native, sync))
-    for *_, infos in ours + theirs:
-        infos["final_obs"] = list(infos.get("final_obs", ()))
-    assert_equal(ours, theirs)
-    assert sum(output[2].sum() for output in ours) >= 6
+@pytest.mark.parametrize("limit", [None, 5])
+@pytest.mark.parametrize("mode", AutoresetMode)
+def test_the_vector_view_equals_a_sync_vector_of_single_views(game, mode, limit):
+    def play(env):
+        driver, outputs = Driver("vector", env, seed=[4, 5, 6]), []
+        for _ in range(70):
+            outputs += driver.run(1)
+            *_, terminated, truncated, infos = driver.output
+            infos["final_obs"] = list(infos.get("final_obs", ()))
+            if mode is AutoresetMode.DISABLED and (ended := terminated | truncated).any():
+                observations, fresh = env.reset(options={"reset_mask": ended})
+                masks = np.where(ended[:, None], fresh["action_mask"], infos["action_mask"])
+                driver.output = [{"action_mask": masks}]
+                outputs.append((observations, masks, fresh["_seat"]))
+        return outputs
+
+    name, settings = f"zoobreak/{game}-v0", {"others": Counter(), "max_episode_steps": limit}
+    native = gymnasium.make_vec(name, 3, autoreset_mode=mode, **settings)
+    sync = gymnasium.make_vec(name, 3, "sync", {"autoreset_mode": mode}, **settings)
+    assert native.autoreset_mode is mode
+    ours = play(native)
+    assert_equal(ours, play(sync))
+    assert sum(step[3 if limit else 2].sum() for step in ours if len(step) == 5) >= 4
 
 
 def test_the_vector_view_takes_arrays_as_seeds():
@@ -142,12 +155,12 @@ def test_memory_is_kept_for_each_seat_and_is_fresh_in_each_game(game):
     for _ in range(4):
         while not driver.ended():
             driver.run(1)
-        record, learner = driver.env.record(), f"player_{driver.output[-1]['seat']}"
+        record, mine = driver.env.record(), f"player_{driver.output[-1]['seat']}"
         env = started(game, chance=record["chance"], num_players=3)
         decisions = dict.fromkeys(env.agents, 0)
         for action in record["actions"]:
             agent, legal = env.agent_selection, np.flatnonzero(env.last()[0]["action_mask"])
-            assert agent == learner or action == legal[decisions[agent] % len(legal)]
+            assert agent == mine or action == legal[decisions[agent] % len(legal)]
             decisions[agent] += 1
             env.step(action)
         driver.run(1)

@@ -47,8 +47,8 @@ def assert_shows(browser, record, step, viewer):
     assert browser.text("counter") == f"Step {step} of {len(record['actions'])}"
     url = browser.value("document.getElementById('board').toDataURL()")
     shown = Image.open(io.BytesIO(base64.b64decode(url.partition(",")[2]))).convert("RGB")
-    games = at_step(record, step)._games
-    expected = games.game.drawing.picture(games.position(), viewer)
+    games = at_step(record, step).games
+    expected = games.game.drawing.scene(games.position(), viewer).pixels()
     assert np.abs(np.array(shown, int) - expected).max() <= 4  # Blending rounds differently.
 
 
@@ -92,7 +92,7 @@ def test_play_runs_to_the_end_and_stops(browser, page, record):
 def test_a_seats_view_hides_the_others_cards_and_choices(browser, page, record):
     browser.open(page)
     browser.press("ArrowRight")
-    games = at_step(record, 0)._games
+    games = at_step(record, 0).games
     card = games.game.action_name(games.position(), record["actions"][0]).removeprefix("pass ")
     assert browser.text("events") == f"player_0 passes {card}."
     browser.press("v")
@@ -117,12 +117,12 @@ def test_probabilities_and_exact_costs(browser, tmp_path):
         browser.press("ArrowRight")
         env = at_step(record, step)
         observation, legal = env.last()[0], env.last()[0]["action_mask"] > 0
-        values = solving.action_values(env._games.game, env._games.options, observation)[0, legal]
+        values = solving.action_values(env.games.game, env.games.options, observation)[0, legal]
         rows = browser.value(ROWS)[1:]
         chances = [float(row[1].rstrip("%")) / 100 for row in rows]
         assert chances == pytest.approx(agent.probabilities(observation)[legal], abs=1e-3)
         assert [float(row[3]) for row in rows] == pytest.approx(values.max() - values, abs=1e-4)
-        played = env._games.game.action_name(env._games.position(), record["actions"][step])
+        played = env.games.game.action_name(env.games.position(), record["actions"][step])
         assert browser.value("document.querySelector('.played td').textContent") == played
 
 

@@ -30,8 +30,10 @@ def test_a_gif_has_each_position_as_the_seat_sees_it(record, file):
         assert gif.n_frames == len(record["actions"]) + 1
         gif.seek(5)
         frame = np.array(gif.convert("RGB"), int)
-    games = envs.replay(record | {"actions": record["actions"][:5]})._games
-    own, everything = (games.game.drawing.picture(games.position(), seat) for seat in (1, None))
+    games = envs.replay(record | {"actions": record["actions"][:5]}).games
+    own, everything = (
+        games.game.drawing.scene(games.position(), seat).pixels() for seat in (1, None)
+    )
     assert np.abs(frame[: len(own)] - own).max() < 48  # A GIF has 256 colours.
     assert np.abs(frame[: len(own)] - everything).max() > 128
 

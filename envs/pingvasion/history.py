@@ -1,0 +1,120 @@
+"""Pingvasion with perfect recall. The functions are those of `game.History`, and `imagine`."""
+
+import numpy as np
+
+from envs.engine import rng
+from envs.engine.compiler import jitable, keep_alive
+from envs.engine.game import Array, Fields, State
+from envs.engine.layout import Field, Layout
+from envs.pingvasion import observation, rules
+from envs.pingvasion.cards import NUM_ZONES, SPOTTER, TWINS, VALUE
+from envs.pingvasion.hidden import redraw_hidden
+from envs.pingvasion.observation import write_card
+from envs.pingvasion.options import DRAW, MAX_PILE, MAX_PLAYERS, MAX_ROUNDS
+from envs.pingvasion.past import invent_past
+from envs.pingvasion.rules import LEFT, NUM_STAGES, RIGHT, Stage
+
+OBSERVATION = Layout(
+    *observation.OBSERVATION.fields,
+    Field("drawn", (MAX_PILE, NUM_ZONES)),
+    Field("passed", (MAX_ROUNDS, 2, NUM_ZONES)),
+    Field("received", (MAX_ROUNDS, 2, NUM_ZONES)),
+    Field("plays", (MAX_ROUNDS, MAX_PLAYERS, 2, NUM_ZONES)),
+)
+_SIZE, _FIELDS = OBSERVATION.size, OBSERVATION.dtype
+_MAX_WORLDS = 200  # to try until one has a past
+
+
+@jitable
+def observe(s: State, actions: Array, seat: int, out: Fields) -> None:
+    observation.observe(s, seat, out)
+    _write_draws(s, seat, out)
+    step = twins = spotters = 0  # The last two have a bit for each seat.
+    for number in range(min(s.round + 1, s.rounds)):
+        _write_passes(s, actions, step, seat, out.passed[number], out.received[number])
+        step += 2 * s.num_players
+        next_twins = next_spotters = 0
+        for stage in range(Stage.PLAY.value, NUM_STAGES):
+            for mover in range(s.num_players):
+                bit = 1 << mover
+                if step < s.steps and rules.is_asked(stage, twins & bit > 0, spotters & bit > 0):
+                    card = actions[step]
+                    step += 1
+                    next_twins |= bit * (VALUE[card] == TWINS)
+                    next_spotters |= bit * (VALUE[card] == SPOTTER)
+                    if number < s.round or mover == seat or rules.is_shown(s, mover):
+                        offset = mover - seat + (s.num_players if mover < seat else 0)
+                        write_card(card, out.plays[number, offset, stage % 2])
+        twins, spotters = next_twins, next_spotters
+
+
+@jitable
+def resample(s: State, actions: Array, seat: int) -> bool:
+    """Whether the new past is a legal one. If not, it still looks right to the seat."""
+    vector = np.zeros(_SIZE, np.float32)
+    seen = vector.view(_FIELDS)[0]
+    observe(s, actions, seat, seen)
+    legal = _draw_world(seen, s, actions, seat)
+    keep_alive(vector)
+    return legal
+
+
+@jitable
+def imagine(seen: Fields, s: State, actions: Array) -> bool:
+    """`resample` from a mover's observation alone, into a state that is zero but for its key.
+
+    The mover becomes seat 0.
+    """
+    observation.decode_observation(seen, s)
+    s.draws = s.dealt
+    return _draw_world(seen, s, actions, 0)
+
+
+@jitable
+def _draw_world(seen: Fields, s: State, actions: Array, seat: int) -> bool:
+    for _ in range(_MAX_WORLDS):
+        redraw_hidden(s, seat)
+        if invent_past(seen, s, actions, seat):
+            return True
+        s.key = rng.branch(s.key, rng.Purpose.RESAMPLE.value)
+    return False
+
+
+@jitable
+def _write_draws(s: State, seat: int, out: Fields) -> None:
+    """Cards drawn together have no order, so each is written at its rank among them."""
+    pile = seat * rules.pile_size(s)
+    for index in range(2 * DRAW):
+        card, rank = s.deck[pile + index], 0
+        for other in range(2 * DRAW):
+            rival = s.deck[pile + other]
+            rank += rival <= card if other < index else rival < card
+        write_card(card, out.drawn[rank])
+    for index in range(2 * DRAW, rules.cards_drawn(s), DRAW):
+        _write_unordered(s.deck[pile + index], s.deck[pile + index + 1], out.drawn[index:])
+
+
+@jitable
+def _write_passes(
+    s: State, actions: Array, step: int, seat: int, passed: Array, received: Array
+) -> None:
+    """From `step` on, all pass to the left and then all to the right."""
+    to_left, to_right = step, step + s.num_players
+    if to_left + seat < s.steps:
+        write_card(actions[to_left + seat], passed[LEFT])
+    if to_right + seat < s.steps:
+        write_card(actions[to_right + seat], passed[RIGHT])
+    if to_right + s.num_players <= s.steps:
+        from_left = actions[to_right + rules.neighbour(s, seat, LEFT)]
+        from_right = actions[to_left + rules.neighbour(s, seat, RIGHT)]
+        if s.num_players == 2:
+            _write_unordered(from_left, from_right, received)
+        else:
+            write_card(from_left, received[LEFT])
+            write_card(from_right, received[RIGHT])
+
+
+@jitable
+def _write_unordered(first: int, second: int, cards: Array) -> None:
+    write_card(min(first, second), cards[0])
+    write_card(max(first, second), cards[1])
