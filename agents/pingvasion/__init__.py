@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, cast
 
 from agents.heuristic import heuristic_factory
 from agents.pingvasion import novice, scripted, solver
+from agents.pingvasion.solver import equilibrium
 from agents.registry import GameAgents, Solver
 from agents.search.monte_carlo import search_factory
 
@@ -22,6 +23,7 @@ AGENTS = GameAgents(
         "novice": heuristic_factory(novice.choose),
         "scripted": heuristic_factory(scripted.choose),
         "search": search_factory(scripted.choose, default_simulations=1200),
+        "equilibrium": equilibrium.build,
     },
     network=_network,
     solver=cast(Solver, solver),

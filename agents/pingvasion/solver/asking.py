@@ -7,7 +7,7 @@ import numpy as np
 from agents.pingvasion.solver.hands import HAND_SIZE, Hands, hands_of, pairs_beside
 from envs.engine.batch import GameBatch
 from envs.engine.compiler import compiled
-from envs.engine.game import Array
+from envs.engine.game import Array, wants_history
 from envs.engine.loops import blank_state
 from envs.pingvasion import GAME, rules
 from envs.pingvasion.cards import NUM_VALUES
@@ -21,6 +21,7 @@ class Asker:
 
     def __init__(self, options: PingvasionOptions, agent: Any) -> None:
         self._agent, self._hands = agent, hands_of(options.zones)
+        self._history = wants_history(agent)
         self._num_cards = options.zones * NUM_VALUES
         self._games, self._blank = GameBatch(GAME, options, _BATCH), blank_state(GAME, options)
         self._passes = self._pass_chances()
@@ -53,7 +54,8 @@ class Asker:
         hands = self._hands
         hand = hands.hand_of[received, kept]
         # The current observation forgets which cards of a hand were received.
-        _, asked, answer_of = np.unique(hand, return_index=True, return_inverse=True)
+        seen = np.arange(len(hand)) if self._history else hand
+        _, asked, answer_of = np.unique(seen, return_index=True, return_inverse=True)
         passes = np.tile([left, right], (len(asked), 1))
         dealt = np.hstack([passes, hands.pairs[kept[asked]], hands.pairs[received[asked]]])
         return _by_slot(hands, hand[asked], self._ask(dealt, passes))[answer_of]
@@ -71,7 +73,7 @@ class Asker:
             for stage, cards in enumerate(passes[batch].T):
                 games.step(rows, cards.copy())
                 games.step(rows, games.field("deck")[rows, HAND_SIZE + stage].astype(np.int64))
-            vectors, masks = games.observe(rows)
+            vectors, masks = games.observe(rows, history=self._history)
             answer = self._agent.probabilities({"observation": vectors, "action_mask": masks})
             answers[batch] = answer[:, : self._num_cards]
         answers /= np.einsum("ij->i", answers)[:, None]  # as sampling does, after rounding

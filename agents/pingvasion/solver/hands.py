@@ -24,8 +24,8 @@ class Hands(NamedTuple):
     unseen: Array  # [hand, card]: the copies that the deck has beside this hand
     possible: Array  # [hand]
     orders: Array  # [hand]: in how many orders its cards can be drawn
-    gifts: Array  # [hand, parting]: the pair given in each of the six ways to part the hand
-    kept: Array  # [hand, parting]: the other pair
+    gifts: Array  # [possible hand, parting]: the pair given in each of six ways to part it
+    kept: Array  # [possible hand, parting]: the other pair
 
 
 @cache
@@ -41,18 +41,26 @@ def hands_of(zones: int) -> Hands:
     cards, hand_of = np.unique(np.sort(joined), axis=0, return_inverse=True)
     counts = (cards[:, :, None] == np.arange(len(copies))).sum(axis=1)
     factorials = np.array([math.factorial(count) for count in range(HAND_SIZE + 1)])
-    gifts = pair_of[cards[:, _PAIRS_OF_SLOTS[:, 0]], cards[:, _PAIRS_OF_SLOTS[:, 1]]]
+    possible = (counts <= copies).all(axis=1)
+    parted = cards[possible][:, _PAIRS_OF_SLOTS]
+    gifts = pair_of[parted[..., 0], parted[..., 1]]
     return Hands(
         pairs=pairs,
         pair_of=pair_of,
         cards=cards,
         hand_of=hand_of.reshape(len(pairs), len(pairs)),
         unseen=copies - counts,
-        possible=(counts <= copies).all(axis=1),
+        possible=possible,
         orders=factorials[HAND_SIZE] // factorials[counts].prod(axis=1),
         gifts=gifts,
         kept=gifts[:, ::-1].copy(),  # In reverse, the pairs of slots are each other's complements.
     )
+
+
+def plan_shape(zones: int) -> tuple[int, int, int, int]:
+    """[gift, received, kept, slot]."""
+    pairs = len(hands_of(zones).pairs)
+    return pairs, pairs, pairs, HAND_SIZE
 
 
 def pairs_beside(hands: Hands, hand: Array) -> Array:

@@ -1,13 +1,15 @@
 """Reasons to refuse a computation before it starts. None means that there is none."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from agents.exact.limits import SAMPLE_SIZE, size_obstacle, time_obstacle
-from agents.pingvasion.solver.hands import HAND_SIZE, hands_of, pairs_beside
+from agents.pingvasion.solver.hands import hands_of, pairs_beside, plan_shape
 from envs.engine.batch import GameBatch
+from envs.engine.game import wants_history
 from envs.pingvasion import GAME
 from envs.pingvasion.options import PingvasionOptions
 from envs.pingvasion.rules import Stage
@@ -36,8 +38,8 @@ def rules_obstacle(options: PingvasionOptions, max_zones: int) -> str | None:
 
 def memory_obstacle(options: PingvasionOptions, plans: int) -> str | None:
     """For a computation that holds this many whole plans."""
-    pairs = len(hands_of(options.zones).pairs)
-    return size_obstacle((plans * pairs + _WORKING_PARTS) * pairs**2 * HAND_SIZE * _FLOAT_BYTES)
+    gifts, *part = plan_shape(options.zones)
+    return size_obstacle((plans * gifts + _WORKING_PARTS) * math.prod(part) * _FLOAT_BYTES)
 
 
 def _cost_obstacle(options: PingvasionOptions, agents: Sequence[Any], plans: int) -> str | None:
@@ -51,12 +53,14 @@ def _time_obstacle(options: PingvasionOptions, agent: Any) -> str | None:
     games.deal(games.rows)
     while games.position().stage < Stage.PLAY:
         games.step(games.rows, games.observe(games.rows)[1].argmax(axis=1))
-    return time_obstacle(agent, _count_plays(options), *games.observe(games.rows))
+    history = wants_history(agent)
+    sample = games.observe(games.rows, history=history)
+    return time_obstacle(agent, _count_plays(options, history), *sample)
 
 
-def _count_plays(options: PingvasionOptions) -> int:
+def _count_plays(options: PingvasionOptions, history: bool) -> int:
     """The different observations in which a card is played, which are nearly all."""
     hands = hands_of(options.zones)
     low, high = hands.pairs.T
     passes = pairs_beside(hands, np.arange(len(hands.cards))) @ np.where(low == high, 1, 2)
-    return int(passes.sum())
+    return int(passes[hands.hand_of].sum() if history else passes.sum())

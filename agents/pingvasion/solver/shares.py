@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from agents.pingvasion.solver.asking import Asker
-from agents.pingvasion.solver.hands import HAND_SIZE, hands_of
+from agents.pingvasion.solver.hands import hands_of, plan_shape
 from agents.pingvasion.solver.showdown import play_values
 from agents.progress import progress_bar
 from envs.engine.game import Array
@@ -19,8 +19,7 @@ def exact_shares(options: PingvasionOptions, lineup: Sequence[Any], progress: bo
     agent, rival = lineup
     if agent is rival:
         return np.full(2, EVEN_SHARE)  # The seats are alike.
-    pairs = len(hands_of(options.zones).pairs)
-    plan = np.empty((pairs, pairs, pairs, HAND_SIZE))
+    plan = np.empty(plan_shape(options.zones))
     for gift, part in enumerate(_plan_by_gift(options, agent, "Asking the agent", progress)):
         plan[gift] = part
     share = 0.0
@@ -39,7 +38,7 @@ def best_share(options: PingvasionOptions, rivals_plan: Iterable[Array]) -> floa
     gift_values = np.zeros(hands.hand_of.shape)  # [gift, kept]
     for received, part in enumerate(rivals_plan):
         gift_values += play_values(options, received, part).max(axis=-1)
-    return float(gift_values[hands.gifts, hands.kept][hands.possible].max(axis=-1).sum())
+    return float(gift_values[hands.gifts, hands.kept].max(axis=-1).sum())
 
 
 def _plan_by_gift(

@@ -28,7 +28,8 @@ class Erratic:
 
 def play_values(rules, rival, seat, gift, kept, received):
     """By card: the share that it wins for the seat, times the chance to face this choice."""
-    env, values = envs.make("pingvasion", illegal_action="raise", **rules), Counter()
+    env = envs.make("pingvasion", illegal_action="raise", observation="history", **rules)
+    values = Counter()
     for rivals_kept in combinations_with_replacement(range(9 * rules["zones"]), 2):
         piles = [[*gift, *kept], [*rivals_kept, *received]]
         if chance := _chance_of(piles, rules["zones"]):

@@ -4,16 +4,31 @@ import numpy as np
 import pytest
 
 import agents
-from agents.exact import solving
 from agents.loading import as_agent
+from agents.pingvasion import solver
 from agents.pingvasion.solver.asking import Asker
 from agents.pingvasion.solver.hands import hands_of
 from agents.pingvasion.solver.showdown import play_values
+from envs.engine.actions import UniformPolicy
 from envs.pingvasion import GAME
 from tests.agents.pingvasion.solver import brute_force
 from tests.agents.pingvasion.solver.brute_force import Erratic
-from tests.agents.pingvasion.solver.figures import GAINS, SCRIPTED_AGAINST_RANDOM, one_round
+from tests.agents.pingvasion.solver.figures import (
+    GAINS,
+    INFORMATION_STATES,
+    SCRIPTED_AGAINST_RANDOM,
+    one_round,
+)
 from train.exploit import exploitability
+
+
+class Recording(UniformPolicy):
+    def __init__(self, observation):
+        self.observation, self.asked = observation, []
+
+    def probabilities(self, observation):
+        self.asked += [hash(vector.tobytes()) for vector in observation["observation"]]
+        return super().probabilities(observation)
 
 
 @pytest.mark.parametrize(
@@ -38,7 +53,10 @@ def test_two_agents_that_play_alike_share_evenly():
 
 
 def test_sampled_games_agree():
-    match, rules = (Erratic(0), "pingvasion", "scripted"), one_round(1, table_points=True)
+    match, rules = (
+        (Erratic(0, "history"), "pingvasion", "scripted"),
+        one_round(1, table_points=True),
+    )
     low, high = agents.evaluate(*match, games=40_000, seed=0, **rules).ci95
     exact = agents.evaluate(*match, exact=True, **rules).win_rate
     assert abs(exact - (low + high) / 2) < high - low < 0.02
@@ -52,9 +70,10 @@ def test_sampled_games_agree():
         (one_round(2, table_points=True, kamikaze_threshold=4), 1, (13, 1), (4, 14), (10, 4)),
     ],
 )
-def test_each_play_is_worth_what_brute_force_finds(rules, seat, gift, kept, received):
+@pytest.mark.parametrize("observation", ["current", "history"])
+def test_each_play_is_worth_what_brute_force_finds(rules, seat, gift, kept, received, observation):
     options, hands = GAME.options(**rules), hands_of(rules["zones"])
-    rival = as_agent(Erratic(1), GAME, options)
+    rival = as_agent(Erratic(1, observation), GAME, options)
     expected = brute_force.play_values(rules, rival, seat, gift, kept, received)
     gift, kept, received = (hands.pair_of[pair] for pair in (gift, kept, received))
     values = play_values(options, received, Asker(options, rival).plan(received))[gift, kept]
@@ -63,15 +82,15 @@ def test_each_play_is_worth_what_brute_force_finds(rules, seat, gift, kept, rece
     np.testing.assert_allclose(values, [expected[card] for card in cards], rtol=1e-9, atol=1e-18)
 
 
+def test_an_agent_with_history_is_asked_once_in_each_information_state():
+    agent = Recording("history")
+    solver.response_share(GAME.options(**one_round(1)), agent, 0, progress=False)
+    assert len(agent.asked) == len(set(agent.asked)) == INFORMATION_STATES[1]
+
+
 def test_both_seats_cost_no_more_than_one():
-    class Counting(Erratic):
-        asked = 0
-
-        def probabilities(self, observation):
-            self.asked += len(observation["action_mask"])
-            return super().probabilities(observation)
-
-    options, once, twice = GAME.options(**one_round(1)), Counting(0), Counting(0)
-    solving.best_response_share(GAME, options, as_agent(once, GAME, options), 1)
-    exploitability(twice, "pingvasion", **one_round(1))
-    assert twice.asked < 1.5 * once.asked
+    once, both = Recording("current"), Recording("current")
+    solver.response_share(GAME.options(**one_round(1)), once, 0, progress=False)
+    exploitability(both, "pingvasion", **one_round(1))
+    assert len(once.asked) == len(set(once.asked))
+    assert len(both.asked) < 1.5 * len(once.asked)

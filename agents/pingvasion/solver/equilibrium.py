@@ -1,0 +1,138 @@
+"""`equilibrium`: a plan that no rival can gain against, to within a known bound."""
+
+import math
+import os
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from agents.exact.cache import cached_floats
+from agents.pingvasion.solver import cfr
+from agents.pingvasion.solver.hands import HAND_SIZE, hands_of, plan_shape
+from agents.pingvasion.solver.limits import memory_obstacle, rules_obstacle
+from agents.pingvasion.solver.scores import scores_of
+from agents.progress import progress_bar
+from envs.engine.compiler import compiled
+from envs.engine.fingerprint import fingerprint
+from envs.engine.game import Array
+from envs.inputs.errors import InputError
+from envs.pingvasion import GAME, history
+from envs.pingvasion.cards import COPIES, NO_CARD, NUM_VALUES
+from envs.pingvasion.observation import decode_observation, read_card
+from envs.pingvasion.options import PingvasionOptions
+from envs.pingvasion.rules import LEFT, RIGHT, STATE
+
+MAX_GAIN = {1: 0.00005, 2: 0.001}  # by the number of zones
+_PLANS_TO_SOLVE = 3  # each seat's regrets, and the average
+_TABLES_IN_MEMORY = 2
+_STDERR = 2
+_SEEN = history.OBSERVATION.dtype
+#: What an observation must agree on. The reward changes no share of the win.
+_RULES = ("num_players", "rounds", "zones", "kamikaze_threshold", "table_points")
+
+
+class _Table(NamedTuple):
+    plan: Array
+    passes: Array  # [hand, card to the left, card to the right]: the chance of both
+    kept: Array  # [hand, gift]
+
+
+class Equilibrium:
+    """Holds no table: a process finds it once, and shares it among its agents."""
+
+    observation = "history"
+
+    def __init__(self, options: PingvasionOptions) -> None:
+        obstacle = rules_obstacle(options, max(MAX_GAIN))
+        if obstacle := obstacle or memory_obstacle(options, _PLANS_TO_SOLVE):
+            raise InputError(f"cannot compute an equilibrium: {obstacle}; use 'search' instead")
+        self._options = options.model_copy(update={"reward": "win"})
+        _table(self._options)
+
+    def probabilities(self, observation: dict[str, Array]) -> Array:
+        table, hands = _table(self._options), hands_of(self._options.zones)
+        drawn, passed, received = self._read(observation["observation"])
+        hand = hands.hand_of[hands.pair_of[*drawn[:2]], hands.pair_of[*drawn[2:]]]
+        left, right = passed
+        chances = np.zeros(observation["action_mask"].shape)
+        num_cards = len(hands.pair_of)
+
+        (rows,) = np.nonzero(left == NO_CARD)
+        chances[rows, :num_cards] = table.passes[hand[rows]].sum(axis=-1)
+
+        (rows,) = np.nonzero((left != NO_CARD) & (right == NO_CARD))
+        chances[rows, :num_cards] = table.passes[hand[rows], left[rows]]
+
+        (rows,) = np.nonzero(right != NO_CARD)
+        gift, got = hands.pair_of[*passed[:, rows]], hands.pair_of[*received[:, rows]]
+        kept = table.kept[hand[rows], gift]
+        cards, plays = hands.cards[hands.hand_of[kept, got]], table.plan[gift, got, kept]
+        for slot in range(HAND_SIZE):
+            chances[rows, cards[:, slot]] += plays[:, slot]
+
+        totals = np.einsum("ij->i", chances)[:, None]
+        if not totals.all() or chances[observation["action_mask"] == 0].any():
+            raise self._refusal()
+        chances /= totals
+        return chances
+
+    def _read(self, vectors: Array) -> list[Array]:
+        """The cards drawn, passed and received, each as `[card, row]`."""
+        states = np.zeros((len(vectors), STATE.itemsize), np.uint8)
+        cards = [np.empty((count, len(vectors)), np.int64) for count in (HAND_SIZE, 2, 2)]
+        _read_cards(vectors, states, *cards)
+        seen, options = states.view(STATE), self._options
+        other_rules = any((seen[name] != getattr(options, name)).any() for name in _RULES)
+        if other_rules or (np.vstack(cards) >= options.zones * NUM_VALUES).any():
+            raise self._refusal()
+        return cards
+
+    def _refusal(self) -> InputError:
+        rules = ", ".join(f"{name}={getattr(self._options, name)}" for name in _RULES)
+        return InputError(f"the observation is not a decision in the game that was solved: {rules}")
+
+
+def build(game: str, rules: dict[str, Any]) -> Equilibrium:
+    return Equilibrium(PingvasionOptions.read(rules, GAME.name))
+
+
+@compiled
+def _read_cards(vectors: Array, states: Array, drawn: Array, passed: Array, got: Array) -> None:
+    observations, games = vectors.view(_SEEN), states.view(STATE)
+    for row in range(len(vectors)):
+        seen = observations[row, 0]
+        decode_observation(seen, games[row, 0])
+        for slot in range(HAND_SIZE):
+            drawn[slot, row] = read_card(seen.drawn[slot])
+        for side in (LEFT, RIGHT):
+            passed[side, row] = read_card(seen.passed[0, side])
+            got[side, row] = read_card(seen.received[0, side])
+
+
+@lru_cache(_TABLES_IN_MEMORY)
+def _table(options: PingvasionOptions) -> _Table:
+    hands, plan = hands_of(options.zones), _plan(options)
+    gift_chances = plan[:, 0].sum(axis=-1)  # The same whatever is received.
+    passes = np.zeros((len(hands.cards), *hands.pair_of.shape))
+    low, high = hands.pairs.T[:, :, None]
+    for left, right in ((low, high), (high, low)):  # Both orders are as likely.
+        passes[hands.hand_of, left, right] += gift_chances / 2
+    gifts, others = np.indices(hands.hand_of.shape)
+    kept = np.zeros((len(hands.cards), len(hands.pairs)), np.int16)
+    kept[hands.hand_of, gifts] = others
+    return _Table(plan, passes, kept)
+
+
+def _plan(options: PingvasionOptions) -> Array:
+    shape = plan_shape(options.zones)
+
+    def solve(floats: Array) -> None:
+        with progress_bar("Solving for the equilibrium", 1, os.isatty(_STDERR)) as advance:
+            cfr.solve(options, MAX_GAIN[options.zones], floats.reshape(shape), advance)
+
+    # The key changes with all that the solver takes from the rules, and with the solver.
+    sources = [path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))]
+    key = fingerprint([scores_of(options).points, COPIES, *sources])
+    return cached_floats(key, math.prod(shape), solve).reshape(shape)
