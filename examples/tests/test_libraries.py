@@ -14,7 +14,7 @@ from tianshou.data import Collector, VectorReplayBuffer
 from tianshou.env import DummyVectorEnv
 from tianshou.trainer import OffPolicyTrainerParams
 from tianshou.utils.net.common import Net
-from torchrl.envs import PettingZooWrapper
+from torchrl.envs import GymEnv, PettingZooWrapper
 from torchrl.envs.utils import check_env_specs
 
 from zoobreak import envs
@@ -72,6 +72,18 @@ def test_tianshou_learns_one_seat_through_the_documented_wrapper():
 
 
 @pytest.mark.parametrize("game", GAMES)
+def test_torchrl_builds_one_seat_by_its_id(game):
+    env = GymEnv(f"zoobreak/{game}-v0", num_players=2, categorical_action_encoding=True)
+    env.set_seed(0)
+    step = env.reset()
+    while not step["done"]:
+        step["action"] = torch.as_tensor(env.unwrapped.action_masks().argmax())
+        step = env.step(step)["next"]
+    assert "forfeit" not in env.unwrapped.record()
+    assert step["reward"].item() in (-1, 0, 1)
+
+
+@pytest.mark.parametrize("game", GAMES)
 def test_torchrl_accepts_the_specs_of_the_parallel_view(game):
     view = envs.make_parallel(game, illegal_action="raise")
     check_env_specs(PettingZooWrapper(view, use_mask=True, seed=0))
@@ -83,6 +95,10 @@ def concatenated(view, copies=8):
 
 def distinct_deals(observations):
     return len(np.unique(observations["observation"].reshape(8, -1), axis=0))
+
+
+def test_supersuit_copies_of_a_new_view_deal_different_games():
+    assert distinct_deals(concatenated(envs.make_parallel("pingvasion")).reset()[0]) == 8
 
 
 def test_supersuit_copies_of_a_used_view_deal_one_game_until_they_are_seeded():
