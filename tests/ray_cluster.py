@@ -13,7 +13,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -46,6 +46,8 @@ class Cluster(NamedTuple):
     environment: dict[str, str]
     #: Each node's `ray start --block`, head first. Each leads a process group of its own.
     nodes: list[subprocess.Popen]
+    #: Starts one more node, with further flags of `ray start` if any are given.
+    add_node: Callable[..., None]
 
 
 @contextlib.contextmanager
@@ -60,13 +62,18 @@ def ray_cluster(nodes: int = 1, cpus: int = 1) -> Iterator[Cluster]:
         subprocess.run(
             [*RAY, "get-auth-token", "--generate"], env=environment, check=True, capture_output=True
         )
-        with _held_port() as port:
-            cluster = Cluster(f"{LOOPBACK}:{port}", environment, [])
-        head = ["--head", f"--port={port}", "--include-dashboard=false", f"--temp-dir={home}"]
-        for index in range(nodes):
-            role = [f"--address={cluster.address}"] if index else head
-            node = _node([*role, f"--num-cpus={cpus}"], environment, home / f"node_{index}.log")
+
+        def add_node(*flags: str) -> None:
+            role = [f"--address={cluster.address}"] if cluster.nodes else head
+            log = home / f"node_{len(cluster.nodes)}.log"
+            node = _node([*role, f"--num-cpus={cpus}", *flags], environment, log)
             cluster.nodes.append(stack.enter_context(node))
+
+        with _held_port() as port:
+            cluster = Cluster(f"{LOOPBACK}:{port}", environment, [], add_node)
+        head = ["--head", f"--port={port}", "--include-dashboard=false", f"--temp-dir={home}"]
+        for _ in range(nodes):
+            add_node()
         yield cluster
 
 

@@ -1,4 +1,4 @@
-"""Trains on a grid of tasks, settings and seeds, and reports it beside reference agents."""
+"""Trains methods on several tasks, settings and seeds, and compares them with reference agents."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
@@ -7,20 +7,21 @@ from typing import Any
 
 from envs.engine.rng import checked_seed
 from envs.inputs.errors import InputError, printable
-from envs.inputs.files import PathLike, read_yaml, write_atomically, write_json
+from envs.inputs.files import PathLike, Saves, read_yaml, write_atomically, write_json
 from envs.inputs.validation import whole_number
 from train.console.arguments import Parser, given_rules
-from train.console.outputs import check_outputs
+from train.console.outputs import check_outputs, report
 from train.runs.config import find_config
-from train.sweeps.cluster import do_on_cluster, joined
 from train.sweeps.config import read_sweep
 from train.sweeps.folder import claimed
-from train.sweeps.local import do_locally
 from train.sweeps.plan import Plan
-from train.sweeps.tables import PICTURE, as_csv, as_markdown, print_sweep
+from train.sweeps.report.format import SweepResults
+from train.sweeps.report.tables import PICTURE, as_csv, as_markdown, print_sweep
 from train.sweeps.work import fill_in
+from train.sweeps.workers.cluster import do_on_cluster, joined
+from train.sweeps.workers.local import do_locally
 
-__all__ = ["print_sweep", "sweep"]
+__all__ = ["SweepResults", "print_sweep", "sweep"]
 
 _MAX_WORKERS = 4096
 _JSON, _CSV, _MARKDOWN = "sweep.json", "sweep.csv", "sweep.md"
@@ -37,59 +38,72 @@ def sweep(
     rules: Mapping[str, Any] | None = None,
     seed: int | None = None,
     progress: bool = False,
-) -> dict[str, Any]:
-    """Does what the folder `out` still lacks, and gives the results as JSON data.
+) -> SweepResults:
+    """Does what the folder `out` still lacks, and returns the content of its sweep.json.
 
     `config` is a preset's name, a file, or what a file would hold. `ray` is the address of a
-    cluster to work on. The folder `report` gets a copy of the tables and the plot. What failed
-    raises nothing, but is listed under "failures". `game` and `rules` pick out the tasks that
-    have them, and `seed` takes the place of the config's seeds.
+    cluster to work on. The folder `report` gets a copy of the tables and the plot. `game` and
+    `rules` pick out the tasks that have them, and `seed` takes the place of the config's seeds.
+    A run that fails raises nothing: it is listed under "failures".
     """
     if workers is not None:
         workers = whole_number("workers", workers, 1, _MAX_WORKERS)
-    if isinstance(config, Mapping):
-        if out is None:
-            raise InputError("a config that is not a file needs `out`, the sweep's folder")
-        stored, source, root = config, "config", Path(out)
-    else:
-        path = find_config(config, ("sweeps",))
-        stored, source = read_yaml(path), str(path)
-        root = Path("runs", path.stem) if out is None else Path(out)
-    asked = read_sweep(stored, printable(source))
-    if seed is not None:
-        asked = asked.model_copy(update={"seeds": (checked_seed(seed),)})
-    plan = Plan(asked, source)
+    stored, source, root = _locate(config, out)
+    seed = None if seed is None else checked_seed(seed)
+    plan = Plan(read_sweep(stored, printable(source)), source, root, seed, remote=ray is not None)
     plan.narrow(game, rules or {})
     folders = [root] if report is None else [root, Path(report)]
     with nullcontext() if ray is None else joined(ray), claimed(root):
         for folder in folders:
             check_outputs([folder / name for name in (_JSON, _CSV, _MARKDOWN, PICTURE)], [source])
         backend = do_locally if ray is None else do_on_cluster
-        return _report(plan, folders, fill_in(plan, root, backend, workers, progress))
+        failures = fill_in(plan, root, backend, workers, progress)
+        from train.sweeps.report.document import sweep_results  # SciPy takes a second to import.
+
+        results = sweep_results(plan, root, failures)
+        _save(results, folders)
+    return results
 
 
-def _report(plan: Plan, folders: list[Path], failures: dict[str, str]) -> dict[str, Any]:
-    from train.sweeps.document import sweep_document
-    from train.sweeps.plot import curves_picture
+def _locate(config: PathLike | Mapping[str, Any], out: PathLike | None) -> tuple[object, str, Path]:
+    """The config's content, its name for messages, and the sweep's folder."""
+    if not isinstance(config, Mapping):
+        path = find_config(config, ("sweeps",))
+        return read_yaml(path), str(path), Path("runs", path.stem) if out is None else Path(out)
+    if out is None:
+        raise InputError("a config that is not a file needs `out`, the sweep's folder")
+    return config, "config", Path(out)
 
-    document = sweep_document(plan, folders[0], failures)
-    picture = curves_picture(document)
+
+def _save(results: SweepResults, folders: Sequence[Path]) -> None:
+    from train.sweeps.report.plot import curves_picture
+
+    files: dict[str, str | bytes] = {_CSV: as_csv(results), _MARKDOWN: as_markdown(results)}
+    files[PICTURE], saves = curves_picture(results), Saves()
     for folder in folders:
-        write_json(folder / _JSON, document)
-        write_atomically(folder / _CSV, as_csv(document))
-        write_atomically(folder / _MARKDOWN, as_markdown(document))
-        write_atomically(folder / PICTURE, picture)
-    return document
+        with saves.attempt():
+            write_json(folder / _JSON, results)
+        for name, content in files.items():
+            with saves.attempt():
+                write_atomically(folder / name, content)
+    saves.finish(results)
 
 
 def build_parser() -> Parser:
     parser = Parser("sweep", __doc__)
-    parser.add_argument("config", metavar="CONFIG", help="a YAML file, or a preset: benchmark")
-    parser.add_task_flags("These pick out the tasks to do, and one seed in place of the config's.")
-    parser.add_argument("--out", metavar="DIR", help="the sweep's folder (default: runs/CONFIG)")
-    parser.add_argument("--workers", metavar="N", help="jobs at a time (default: the cores)")
-    parser.add_argument("--ray", metavar="ADDRESS", help="work on this running Ray cluster")
-    parser.add_argument("--report", metavar="DIR", help="also write the tables and the plot here")
+    add = parser.add_argument
+    add("config", metavar="CONFIG", help="a YAML file, or `benchmark` for the standard suite")
+    parser.add_task_flags(
+        "Do only the tasks that have this game and these rules, or only this one seed."
+    )
+    add(
+        "--out",
+        metavar="DIR",
+        help="the sweep's folder; only what it still lacks is done (default: runs/CONFIG)",
+    )
+    add("--workers", metavar="N", help="how many jobs run at once (default: as many as fit)")
+    add("--ray", metavar="ADDRESS", help="do the work on the running Ray cluster at HOST:PORT")
+    add("--report", metavar="DIR", help="write a copy of the tables and the plot to this folder")
     return parser
 
 
@@ -97,12 +111,15 @@ def main(argv: Sequence[str] | None = None) -> None:
     with build_parser().running(argv) as given:
         names = ("config", "out", "workers", "ray", "report", "game", "seed")
         flags = {name: getattr(given, name) for name in names}
-        document = sweep(**flags, rules=given_rules(given), progress=True)
-        print_sweep(document)
-        if failed := len(document["failures"]):
-            raise SystemExit(
-                f"error: {failed} failed, as listed; the same command tries them again"
-            )
+        failures = []
+
+        def show(results: SweepResults) -> None:
+            print_sweep(results)
+            failures.extend(results["failures"])
+
+        report(lambda: sweep(**flags, rules=given_rules(given), progress=True), show)
+        if failures:
+            raise SystemExit(f"error: {len(failures)} failed; the same command tries them again")
 
 
 if __name__ == "__main__":

@@ -32,7 +32,7 @@ def split_settings(text: str) -> tuple[str, dict[str, Any]]:
         key, _, value = (part.strip() for part in pair.partition("="))
         if normalised(key) in map(normalised, settings):
             raise InputError(f"the setting {quoted(key)} is given twice in {quoted(text)}")
-        settings[key] = _typed(value)
+        settings[key] = typed(value)
     return head, settings
 
 
@@ -74,7 +74,8 @@ def users_code(failure: str) -> Iterator[None]:
         raise InputError(printable(f"{failure}: {cause}")) from error
 
 
-def _typed(value: str) -> object:
+def typed(value: str) -> object:
+    """The number, true or false that the text spells, or else the text."""
     with contextlib.suppress(ValueError):
         return int(value)
     with contextlib.suppress(ValueError):

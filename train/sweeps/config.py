@@ -1,16 +1,18 @@
 """A sweep config, as users write it."""
 
 import math
+import os
 from collections.abc import Mapping
 from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from agents.evaluation.document import DEFAULT_GAMES
+from agents.loading import as_name
 from envs.engine.rng import MAX_SEED
 from envs.inputs.errors import InputError, quoted
+from envs.inputs.names import normalised
 from envs.inputs.validation import Schema, between, check_format, is_list, whole_number
-from train.runs.settings import Settings
 
 FORMAT = 1
 MAX_SWEEP_RUNS = 10_000
@@ -35,15 +37,15 @@ def _listed(value: object) -> list[Any]:
     return list(value) if is_list(value) else [] if value is None else [value]
 
 
-def _settings(value: object) -> dict[str, Any]:
-    settings = Settings.with_known_keys(_mapping(value))
-    for key in filter(_SET_ELSEWHERE.__contains__, settings):
+def _settings(value: object) -> Mapping[Any, Any]:
+    """Which other keys are valid depends on the methods."""
+    for key in filter(_SET_ELSEWHERE.__contains__, map(normalised, _mapping(value))):
         raise ValueError(f"{key} belongs {_SET_ELSEWHERE[key]}")
-    return settings
+    return _mapping(value)
 
 
 def _grid(value: object) -> dict[str, list[Any]]:
-    grid = {key: _listed(values) for key, values in sorted(_settings(value).items())}
+    grid = {key: _listed(values) for key, values in _settings(value).items()}
     for key in (key for key in grid if not grid[key]):
         raise ValueError(f"{key} needs at least one value")
     return grid
@@ -65,12 +67,45 @@ def _name(text: str) -> str:
 
 
 def _references(value: object) -> list[Any]:
-    return [{"agent": entry} if isinstance(entry, str) else entry for entry in _listed(value)]
+    entries = _listed(value)
+    return [{"agent": one} if isinstance(one, str | os.PathLike) else one for one in entries]
+
+
+def _methods(value: object) -> list[Any]:
+    return [{"name": one, "train": one} if isinstance(one, str) else one for one in _listed(value)]
+
+
+def _function(value: object) -> object:
+    """A worker imports a method by its name."""
+    if callable(value):
+        value = f"{value.__module__}:{getattr(value, '__qualname__', '')}"
+    if isinstance(value, str) and value.startswith("__main__:"):
+        raise ValueError("a worker cannot import __main__; name the file, as in 'mine:train'")
+    return value
+
+
+def _agents(value: object) -> object:
+    if isinstance(value, Mapping):
+        return {task: _listed(agents) for task, agents in value.items()}
+    return _listed(value)
+
+
+def _check_apart(grid: Mapping[str, Any], *others: Mapping[str, Any]) -> None:
+    fixed = {normalised(key) for settings in others for key in settings}
+    for key in (key for key in grid if normalised(key) in fixed):
+        raise ValueError(f"{key} is both in the grid and fixed under `settings`; keep one")
+
+
+def _points(grid: Mapping[str, list[Any]]) -> int:
+    return math.prod(map(len, grid.values()))
 
 
 Name = Annotated[str, AfterValidator(_name)]
+AgentName = Annotated[str, BeforeValidator(as_name), AfterValidator(str.strip)]
+TaskNames = Annotated[tuple[str, ...], BeforeValidator(_listed)]  # none stands for all
 Games = Annotated[int, between(1, MAX_REFERENCE_GAMES)]
 SomeSettings = Annotated[dict[str, Any], BeforeValidator(_settings)]
+Grid = Annotated[dict[str, list[Any]], BeforeValidator(_grid)]
 
 
 class TaskConfig(Schema):
@@ -79,20 +114,46 @@ class TaskConfig(Schema):
     version: Annotated[int, between(0, 999)] = 0
     rules: Annotated[dict[str, Any], BeforeValidator(_mapping)] = Field(default_factory=dict)
     settings: SomeSettings = Field(default_factory=dict)
+    against: AgentName | None = None
+
+
+class MethodConfig(Schema):
+    name: Name
+    train: Annotated[str | None, BeforeValidator(_function)] = None
+    settings: SomeSettings = Field(default_factory=dict)
+    grid: Grid = Field(default_factory=dict)
+    #: One for each seed, or such a list for each task.
+    agents: Annotated[list[AgentName] | dict[str, list[AgentName]], BeforeValidator(_agents)] = (
+        Field(default_factory=list)
+    )
+    tasks: TaskNames = ()
+
+    @model_validator(mode="after")
+    def _fit_together(self) -> Self:
+        if bool(self.train) == bool(self.agents):
+            raise ValueError(f"the method {quoted(self.name)} needs either `train` or `agents`")
+        if self.agents and (self.settings or self.grid):
+            raise ValueError("finished `agents` take no `settings` and no `grid`")
+        if isinstance(self.agents, dict) and self.tasks:
+            raise ValueError("`agents` names its tasks already, so leave out `tasks`")
+        _check_apart(self.grid, self.settings)
+        return self
 
 
 class ReferenceConfig(Schema):
-    agent: Annotated[str, AfterValidator(str.strip)]
+    agent: AgentName
     name: Name | None = None
     games: Games | None = None
-    tasks: Annotated[tuple[str, ...], BeforeValidator(_listed)] = ()  # none stands for all
+    tasks: TaskNames = ()
 
 
 class SweepConfig(Schema):
     format: Annotated[int, between(1, FORMAT)] = FORMAT
     tasks: Annotated[list[TaskConfig], BeforeValidator(_listed)]
+    methods: Annotated[tuple[MethodConfig, ...], BeforeValidator(_methods)] = ()
+    baseline: Name | None = None
     settings: SomeSettings = Field(default_factory=dict)
-    grid: Annotated[dict[str, list[Any]], BeforeValidator(_grid)] = Field(default_factory=dict)
+    grid: Grid = Field(default_factory=dict)
     seeds: Annotated[tuple[int, ...], BeforeValidator(_seeds)] = (0, 1, 2, 3, 4)
     references: Annotated[tuple[ReferenceConfig, ...], BeforeValidator(_references)] = ()
     reference_games: Games = DEFAULT_GAMES
@@ -101,17 +162,17 @@ class SweepConfig(Schema):
     def _fit_together(self) -> Self:
         if not self.tasks:
             raise ValueError("tasks must list at least one task")
-        points = math.prod(map(len, self.grid.values()))
-        sizes = {"runs": points * len(self.seeds), "reference scores": len(self.references)}
+        if "methods" in self.model_fields_set and not self.methods:
+            raise ValueError("methods must list at least one; leave it out to train ppo alone")
+        rows = _points(self.grid) * max(sum(_points(one.grid) for one in self.methods), 1)
+        sizes = {"runs": rows * len(self.seeds), "reference scores": len(self.references)}
         for what, each in sizes.items():
             if each * len(self.tasks) > MAX_SWEEP_RUNS:
                 raise ValueError(
                     f"it asks for {each * len(self.tasks):,} {what}, over the limit of "
                     f"{MAX_SWEEP_RUNS:,}; split it into several sweeps"
                 )
-        for fixed in (self.settings, *(task.settings for task in self.tasks)):
-            for key in filter(fixed.__contains__, self.grid):
-                raise ValueError(f"{key} is both in the grid and fixed under `settings`; keep one")
+        _check_apart(self.grid, self.settings, *(task.settings for task in self.tasks))
         return self
 
 

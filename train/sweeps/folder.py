@@ -1,19 +1,22 @@
-"""A sweep's folder: its lock, and what it already holds."""
+"""A sweep's folder: the names within it, its lock, and which runs it still lacks."""
 
+import hashlib
+import re
 import time
+import unicodedata
 from collections.abc import Iterable
-from contextlib import AbstractContextManager, suppress
+from contextlib import AbstractContextManager
 from pathlib import Path
 
-from envs.inputs.errors import InputError, printable
+from envs.inputs.errors import InputError, printable, quoted
 from train.console.outputs import locked
-from train.runs.checkpoint import met_other_opponents
 from train.runs.folder import RunFolder
-from train.sweeps.jobs import Run
+from train.sweeps.runs import Run
 
 #: How long a worker may take to save and leave, once its sweep has ended.
 GRACE_SECONDS = 20.0
 _POLL_SECONDS = 0.1
+_LONGEST_FOLDER, _HASH_DIGITS = 60, 8
 
 
 def claimed(root: Path) -> AbstractContextManager[None]:
@@ -27,38 +30,37 @@ def unfinished(root: Path, runs: Iterable[Run]) -> list[Run]:
     """Refuses a folder that holds another run than the one that belongs there."""
     left, deadline = [], time.monotonic() + GRACE_SECONDS
     for run in runs:
-        folder = RunFolder(root / run.path)
-        if folder.path.is_dir() and not folder.evaluation.exists():
-            _wait_until_free(folder, deadline)
-        if conflict := _conflict(folder, run):
+        if conflict := run.conflict(root):
             raise InputError(
-                f"{folder} holds another run than the config asks for: {printable(conflict)}. "
-                "Choose another --out, or move that folder away"
+                f"{printable(root / run.path)} holds another run than the config asks for: "
+                f"{printable(conflict)}. Choose another --out, or move that folder away"
             )
-        if not folder.evaluation.exists():
+        if (root / run.path).is_dir() and not run.is_finished(root):
+            # The workers of a killed sweep may still be saving.
+            while run.is_in_use(root) and time.monotonic() < deadline:
+                time.sleep(_POLL_SECONDS)
+        if not run.is_finished(root):
             left.append(run)
     return left
 
 
-def _conflict(folder: RunFolder, run: Run) -> str:
-    if not folder.config.exists():
-        files = (folder.checkpoint, folder.policy, folder.evaluation)
-        return f"it has no {folder.config.name}" if any(map(Path.exists, files)) else ""
-    try:
-        stored, wanted = folder.settings(), run.settings
-    except InputError as error:
-        return str(error)
-    if stored.eval_games != wanted.eval_games:
-        return f"eval_games is {stored.eval_games}, not {wanted.eval_games}"
-    differences = stored.differences(wanted)
-    if not differences and met_other_opponents(folder, run.opponent_hashes):
-        return "an opponent had other weights"
-    return differences
+def folder_name(name: str) -> str:
+    """The same for any case or spacing, and safe on any file system."""
+    letters = unicodedata.normalize("NFKD", name).casefold()
+    letters = "".join(c for c in letters if not unicodedata.combining(c))
+    words = "-".join(re.findall(r"[^\W_]+(?:[._=][^\W_]+)*", letters))
+    if 0 < len(words) <= _LONGEST_FOLDER and words.isascii():
+        return words
+    digest = hashlib.sha256(ascii(words or name).encode()).hexdigest()[:_HASH_DIGITS]
+    return f"{words.encode('ascii', 'ignore').decode()[:_LONGEST_FOLDER]}-{digest}".lstrip("-._=")
 
 
-def _wait_until_free(folder: RunFolder, deadline: float) -> None:
-    """The workers of a killed sweep may still be saving."""
-    while time.monotonic() < deadline:
-        with suppress(InputError), folder.locked():
-            return
-        time.sleep(_POLL_SECONDS)
+def check_distinct(kind: str, names: Iterable[str]) -> None:
+    """Refuses names that would share a folder."""
+    seen: dict[str, str] = {}
+    for name in names:
+        folder = folder_name(name)
+        if folder in seen:
+            other = "" if seen[folder] == name else f" (also as {quoted(seen[folder])})"
+            raise InputError(f"the {kind} {quoted(name)} is given twice{other}")
+        seen[folder] = name

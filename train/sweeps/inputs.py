@@ -5,9 +5,13 @@ weights it used, in words that hold on any machine.
 """
 
 import hashlib
+import warnings
 from pathlib import Path
+from typing import NamedTuple
 
-from agents.loading import find_source, remembered_task
+from agents.evaluation.matches import SELF, Roster
+from agents.loaded import LoadedAgent
+from agents.loading import find_source, remembered_task, weights_hash
 from agents.networks.files import POLICY_NAME
 from envs.engine.game import Game
 from envs.inputs.errors import InputError, printable
@@ -15,6 +19,23 @@ from envs.inputs.files import write_atomically
 
 FOLDER = "_inputs"
 _HASH_DIGITS = 16
+
+
+class PinnedAgent(NamedTuple):
+    """An agent by its name within the sweep's folder, tied to the weights that the sweep saw."""
+
+    name: str
+    sha256: str | None = None
+    inputs: tuple[str, ...] = ()
+
+    def load(self, roster: Roster, root: Path) -> LoadedAgent | str:
+        if self.name == SELF:
+            return SELF
+        with warnings.catch_warnings(action="ignore"):  # The sweep has loaded it, and warned.
+            agent = roster.load(f"{root}/{self.name}" if self.inputs else self.name)
+        if weights_hash(agent) != self.sha256:
+            raise InputError(f"the worker has other weights for {self.name} than the sweep has")
+        return agent
 
 
 class Inputs:
@@ -36,6 +57,11 @@ class Inputs:
             return name, []
         given = find_source(name, game).settings["path"]
         return self.file(given) + name.removeprefix(given), [self.file(given)]
+
+    def pin(self, name: str, roster: Roster) -> PinnedAgent:
+        sha256 = weights_hash(roster.load(name))
+        within, files = self.agent(name, roster.game)
+        return PinnedAgent(within, sha256, tuple(files))
 
     def copy_to(self, root: Path) -> None:
         for copy, original in self._originals.items():

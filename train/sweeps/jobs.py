@@ -1,100 +1,43 @@
-"""The two kinds of work: a training run, and some of a reference agent's games.
+"""What a worker does, and what it reports.
 
 A job names its files relative to a root, which is the sweep's folder or a stand-in for it.
 """
 
-import contextlib
-import warnings
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import numpy as np
-
-from agents.evaluation.deals import chunks
-from agents.evaluation.matches import Roster
-from agents.evaluation.scoring import Score
-from agents.exact import solving
-from agents.exact.solving import best_play
-from agents.loading import weights_hash
-from envs.engine.game import Array
 from envs.inputs.errors import InputError
-from train.runs.checks import check_runnable, opponent_hashes, users_factories
-from train.runs.folder import RunFolder
-from train.runs.settings import Settings
-from train.selfplay.launch import launch
+from train.sweeps.evaluations import Part, Played
+from train.sweeps.runs import Run
 
-REFERENCE_SEED = 0
 _LONGEST_ERROR = 600
+_SMALLEST_ADVANCE = 0.001  # A method may yield after every decision.
 
-
-@dataclass(frozen=True, eq=False)
-class Run:
-    path: str
-    settings: Settings
-    inputs: tuple[str, ...]
-    opponent_hashes: list[str | None]
-
-    def do(self, root: Path) -> None:
-        # From the root, no stored file names a place on one machine. But a user's own agent may
-        # read files from where the sweep was started.
-        stays = users_factories(self.settings) and not self.inputs
-        with contextlib.chdir(Path.cwd() if stays else root):
-            folder = RunFolder(root / self.path if stays else self.path)
-            check_runnable(self.settings)
-            if opponent_hashes(self.settings) != self.opponent_hashes:
-                raise InputError("the worker has other weights for an opponent than the sweep has")
-            with folder.locked():
-                if not folder.evaluation.exists():
-                    launch(folder, self.settings, progress=False)
-
-
-class Played(NamedTuple):
-    shares: Array  # for each deal
-    regrets: Array | None
-    best_play: float | None
-
-
-@dataclass(frozen=True, eq=False)
-class Games:
-    path: str  # where the score of all the agent's games will be
-    game: str
-    rules: dict[str, Any]
-    agent: str
-    sha256: str | None
-    deals: range
-    inputs: tuple[str, ...]
-
-    def do(self, root: Path) -> Played:
-        agent = f"{root}/{self.agent}" if self.inputs else self.agent
-        with warnings.catch_warnings(action="ignore"):  # The sweep has loaded it, and warned.
-            roster = Roster(self.game, self.rules, [])
-            match = roster.match(agent)
-        if weights_hash(match.lineup[0]) != self.sha256:
-            raise InputError("the worker has other weights for this agent than the sweep has")
-        solved = solving.is_solved(roster.game, roster.options)
-        score = Score(match, REFERENCE_SEED, solved)
-        played = map(score.play, chunks(self.deals.start, len(self.deals)))
-        shares, regrets = zip(*played, strict=True)
-        if not solved:
-            return Played(np.concatenate(shares), None, None)
-        best = best_play(roster.game, roster.options)
-        return Played(np.concatenate(shares), np.concatenate(regrets), best)
-
-
-Job = Run | Games
+Job = Run | Part
 
 
 class Outcome(NamedTuple):
     error: str | None = None
     played: Played | None = None
+    died: bool = False  # its worker did, so another might succeed
 
 
-def attempt(job: Job, root: Path) -> Outcome:
+#: The share of a job that is done, or at last how it ended.
+Report = float | Outcome
+
+
+def attempt(job: Job, root: Path, report: Callable[[float], None] = lambda share: None) -> Outcome:
+    told = 0.0
+
+    def tell(share: float) -> None:
+        nonlocal told
+        if share >= told + _SMALLEST_ADVANCE:
+            report(told := share)
+
     try:
-        return Outcome(played=job.do(root))
-    except (Exception, SystemExit) as error:  # A user's agent can raise anything.
+        return Outcome(played=job.do(root, tell))
+    except (Exception, SystemExit) as error:  # A user's code can raise anything.
         return Outcome(in_words(error))
 
 
@@ -106,3 +49,7 @@ def in_words(error: BaseException) -> str:
 def threads_for(jobs: Iterable[Job]) -> int:
     """The cores that a worker needs, to do any of these jobs."""
     return max((job.settings.threads for job in jobs if isinstance(job, Run)), default=1)
+
+
+def needs_gpu(job: Job) -> bool:
+    return isinstance(job, Run) and job.settings.device.startswith("cuda")

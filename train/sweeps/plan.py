@@ -1,72 +1,99 @@
 """From a sweep config to all that it asks for, checked."""
 
-import hashlib
-import itertools
-import re
-import unicodedata
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
-from agents.evaluation.matches import Roster
-from agents.loading import agent_names, find_source, weights_hash
+from agents.evaluation.matches import SELF, Roster, default_opponent
+from agents.loading import agent_names, find_source
 from envs.engine.game import Game, Options
 from envs.engine.registry import find_game
 from envs.inputs.errors import InputError, printable, quoted
 from envs.inputs.names import choose, normalised
 from train.runs.checks import check_runnable, opponent_hashes
 from train.runs.config import resolve
-from train.runs.settings import PAST, SELF, Settings
-from train.sweeps.config import ReferenceConfig, SweepConfig, TaskConfig
-from train.sweeps.inputs import Inputs
-from train.sweeps.jobs import Run, in_words
-from train.sweeps.references import Reference
+from train.runs.settings import PAST, Settings
+from train.sweeps.config import MethodConfig, ReferenceConfig, SweepConfig, TaskConfig
+from train.sweeps.evaluations import Evaluation
+from train.sweeps.folder import check_distinct, folder_name
+from train.sweeps.inputs import Inputs, PinnedAgent
+from train.sweeps.jobs import in_words
+from train.sweeps.methods import COMMON, PPO, Method, check_shared_keys
+from train.sweeps.presets import Recipe, as_begun
+from train.sweeps.runs import Run
 
 #: The agents that score 0 and 1 when normalised. Every sweep scores them.
 FLOOR, UNIT = "random", "scripted"
-_LONGEST_FOLDER, _HASH_DIGITS = 60, 8
+_REFERENCE_SEED = 0
 
 
 @dataclass
-class Variant:
-    """A point of the grid."""
+class Row:
+    """A method at one point of the grid. It has runs, or else finished agents to evaluate."""
 
     name: str
-    point: dict[str, Any]
-    runs: list[Run]
+    method: str
+    grid_point: dict[str, Any] = field(default_factory=dict)
+    runs: list[Run] = field(default_factory=list)
+    evaluations: list[Evaluation] = field(default_factory=list)
 
 
 @dataclass
-class Task:
+class TaskPlan:
     name: str
     game: Game
     options: Options
-    variants: list[Variant] = field(default_factory=list)
-    references: list[Reference] = field(default_factory=list)
+    against: str
+    opponent: PinnedAgent | None = None  # None for the game's usual one
+    rows: list[Row] = field(default_factory=list)
+    references: dict[str, Evaluation] = field(default_factory=dict)
 
     @property
     def folder(self) -> str:
-        return _folder_name(self.name.replace(".", " "))  # A dot could name a report's file.
+        return folder_name(self.name.replace(".", " "))  # A dot could name a report's file.
+
+    @property
+    def rules(self) -> dict[str, Any]:
+        return self.options.plain() | {"version": self.game.version}
 
 
 class Plan:
-    def __init__(self, config: SweepConfig, source: str) -> None:
-        self._config, self.seeds, self.inputs = config, config.seeds, Inputs()
-        #: For each reference agent that cannot be loaded now: the path of its score, and why.
+    """`root` is the sweep's folder, and `seed` takes the place of the config's seeds. If the
+    work is `remote`, this machine need not have the devices that the config names."""
+
+    def __init__(
+        self,
+        config: SweepConfig,
+        source: str,
+        root: Path,
+        seed: int | None = None,
+        remote: bool = False,
+    ) -> None:
+        self._config, self._root, self.inputs = config, root, Inputs()
+        self.seeds = config.seeds if seed is None else (seed,)
+        self.has_methods, self._remote = bool(config.methods), remote
+        #: For each agent that cannot be loaded now: the path of its score, and why.
         self.unavailable: dict[str, str] = {}
+        self._entries = config.methods or (MethodConfig(name=PPO, train=PPO),)
         with _within(source):
+            check_distinct("method", [entry.name for entry in self._entries])
+            self._methods = {one.name: self._method(one) for one in self._entries if one.train}
+            check_shared_keys(config, list(self._methods.values()))
             self.tasks = [self._task(task) for task in config.tasks]
-            _check_distinct("task", [task.folder for task in self.tasks])
-            self._add_references()
+            check_distinct("task", [task.folder for task in self.tasks])
+            #: The method or the row with which the others are compared.
+            self.baseline = self._baseline()
 
     @property
     def runs(self) -> list[Run]:
-        return [run for task in self.tasks for variant in task.variants for run in variant.runs]
+        return [run for task in self.tasks for row in task.rows for run in row.runs]
 
     @property
-    def references(self) -> list[Reference]:
-        return [reference for task in self.tasks for reference in task.references]
+    def evaluations(self) -> list[Evaluation]:
+        finished = [one for task in self.tasks for row in task.rows for one in row.evaluations]
+        return [*finished, *(one for task in self.tasks for one in task.references.values())]
 
     def narrow(self, game: str | None, rules: Mapping[str, Any]) -> None:
         """Keeps only the tasks of this game that have these rules."""
@@ -81,23 +108,72 @@ class Plan:
         self.tasks, folders = kept, tuple(f"{task.folder}/" for task in kept)
         self.unavailable = {k: v for k, v in self.unavailable.items() if k.startswith(folders)}
 
-    def _task(self, given: TaskConfig) -> Task:
-        grid = self._config.grid
+    def _method(self, entry: MethodConfig) -> Method:
+        with _within(f"method {quoted(entry.name)}"):
+            return Method(entry)
+
+    def _task(self, given: TaskConfig) -> TaskPlan:
         with _within(f"task {quoted(given.name)}"):
             game = find_game(given.game, given.version)
-            task = Task(given.name, game, game.options.read(given.rules, "rules"))
-            fixed = {"threads": 1} | self._config.settings | given.settings
-            fixed |= {"game": game.name, "version": game.version, "rules": task.options.plain()}
-            for values in itertools.product(*grid.values()):
-                settings = resolve(None, fixed | dict(zip(grid, values, strict=True)))
-                check_runnable(settings)
-                task.variants.append(self._variant(task, settings))
-            _check_distinct("grid point", [variant.name for variant in task.variants])
+            options = game.options.read(given.rules, "rules")
+            usual = default_opponent(game, options)
+            task = TaskPlan(given.name, game, options, _spelt(given.against or usual))
+            if task.against == SELF != usual:
+                raise InputError("against itself every agent wins the same share; name another")
+            if task.against != usual:
+                with _within("against"):
+                    task.opponent = self.inputs.pin(task.against, Roster(game.name, task.rules, []))
+            self._add_rows(task, [{"threads": 1}, self._config.settings, given.settings])
+            self._add_references(task)
         return task
 
-    def _variant(self, task: Task, settings: Settings) -> Variant:
-        point = {key: value for key, value in settings.plain().items() if key in self._config.grid}
-        name = ", ".join(f"{key}={_as_text(value)}" for key, value in point.items()) or "ppo"
+    def _add_rows(self, task: TaskPlan, shared: Sequence[dict[str, Any]]) -> None:
+        keys = {normalised(key): key for key in COMMON}
+        pairs = ((keys.get(normalised(k)), v) for layer in shared for k, v in layer.items())
+        common = _resolved(task, {key: value for key, value in pairs if key})
+        trained: list[tuple[Row, Recipe, dict[str, Any]]] = []
+        for entry in self._entries:
+            with _within(f"method {quoted(entry.name)}" if self.has_methods else ""):
+                if not self._applies(entry.tasks, task):
+                    continue
+                if entry.agents:
+                    self._add_finished_agents(task, entry, common.eval_games)
+                    continue
+                for point, stated in self._methods[entry.name].points(shared, self._config.grid):
+                    trained.append(self._trained_row(task, entry.name, point, stated, common))
+                    task.rows.append(trained[-1][0])
+        check_distinct("grid point", [_without_ppo(row.name) for row in task.rows])
+        recipes = [recipe for _, recipe, _ in trained]
+        for (row, recipe, arguments), settings in zip(
+            trained, as_begun(recipes, self._root), strict=True
+        ):
+            row.runs = self._runs(task, recipe, settings, arguments)
+
+    def _trained_row(
+        self,
+        task: TaskPlan,
+        name: str,
+        point: dict[str, Any],
+        stated: dict[str, Any],
+        common: Settings,
+    ) -> tuple[Row, Recipe, dict[str, Any]]:
+        method = self._methods[name]
+        # Another network has another preset, but methods are compared on one budget.
+        budget = {"steps": common.steps} if self.has_methods else {}
+        settings = _resolved(task, budget | method.as_settings(stated))
+        check_runnable(settings.model_copy(update={"device": "cpu"}) if self._remote else settings)
+        arguments = method.arguments(stated, settings)
+        values = {
+            key: value for key, value in (settings.plain() | arguments).items() if key in point
+        }
+        words = [f"{key}={_as_text(value)}" for key, value in values.items()]
+        row = Row(", ".join([name, *words] if self.has_methods else words or [name]), name, values)
+        folder = f"{task.folder}/{folder_name(_without_ppo(row.name))}"
+        return row, Recipe(folder, method.function, stated, settings), arguments
+
+    def _runs(
+        self, task: TaskPlan, recipe: Recipe, settings: Settings, arguments: dict[str, Any]
+    ) -> list[Run]:
         hashes = opponent_hashes(settings)
         init = self.inputs.file(settings.init) if settings.init else None
         opponents, inputs = [], [init] if init else []
@@ -106,53 +182,108 @@ class Plan:
             opponent, files = (given, []) if own else self.inputs.agent(given, task.game)
             opponents.append(opponent)
             inputs += files
+        inputs += task.opponent.inputs if task.opponent else ()
         settings = settings.model_copy(update={"init": init, "opponents": tuple(opponents)})
-        path = f"{task.folder}/{_folder_name(name)}"
-        seeded = {seed: settings.model_copy(update={"seed": seed}) for seed in self.seeds}
-        runs = [Run(f"{path}/seed-{seed}", seeded[seed], tuple(inputs), hashes) for seed in seeded]
-        return Variant(name, point, runs)
+        return [
+            Run(
+                f"{recipe.folder}/seed-{seed}",
+                recipe.method,
+                settings.model_copy(update={"seed": seed}),
+                arguments,
+                task.opponent,
+                tuple(inputs),
+                hashes,
+            )
+            for seed in self.seeds
+        ]
 
-    def _add_references(self) -> None:
-        names = [task.name for task in self.tasks]
-        wanted: dict[str, list[ReferenceConfig]] = {name: [] for name in names}
+    def _add_finished_agents(self, task: TaskPlan, entry: MethodConfig, games: int) -> None:
+        agents, seeds = entry.agents, self._config.seeds
+        if isinstance(agents, dict):
+            lists = [names for name, names in agents.items() if self._applies([name], task)]
+            if not lists:
+                return
+            agents = [name for names in lists for name in names]
+        if len(agents) != len(seeds):
+            raise InputError(
+                f"`agents` must list one for each of the {len(seeds)} seeds, not {len(agents)}"
+            )
+        row, by_seed = Row(entry.name, entry.name), dict(zip(seeds, agents, strict=True))
+        for seed in self.seeds:
+            if seed not in by_seed:
+                raise InputError(f"it has no agent for seed {seed}, which the config does not list")
+            path = f"{task.folder}/{folder_name(entry.name)}/seed-{seed}.json"
+            if evaluation := self._evaluation(task, path, _spelt(by_seed[seed]), games, seed):
+                row.evaluations.append(evaluation)
+        task.rows.append(row)
+
+    def _add_references(self, task: TaskPlan) -> None:
+        listed = []
         for entry in self._config.references:
             with _within(f"reference {quoted(entry.agent)}"):
-                chosen = [n if n in wanted else choose(n, names, "task") for n in entry.tasks]
-            if normalised(entry.agent) in agent_names() and not entry.agent.startswith((".", "/")):
-                entry = entry.model_copy(update={"agent": normalised(entry.agent)})
-            for name in chosen or names:
-                wanted[name].append(entry)
-        for task in self.tasks:
-            listed = wanted[task.name]
-            anchors = [a for a in (FLOOR, UNIT) if a not in [entry.agent for entry in listed]]
-            entries = [*(ReferenceConfig(agent=anchor) for anchor in anchors), *listed]
-            _check_distinct("reference", [entry.name or entry.agent for entry in entries])
-            for entry in entries:
-                with _within(f"reference {quoted(entry.agent)} on task {quoted(task.name)}"):
-                    self._add_reference(task, entry)
+                if self._applies(entry.tasks, task):
+                    listed.append(entry.model_copy(update={"agent": _spelt(entry.agent)}))
+        anchors = [name for name in (FLOOR, UNIT) if name not in [one.agent for one in listed]]
+        entries = [*(ReferenceConfig(agent=anchor) for anchor in anchors), *listed]
+        check_distinct("reference", [entry.name or entry.agent for entry in entries])
+        for entry in entries:
+            name, games = entry.name or entry.agent, entry.games or self._config.reference_games
+            path = f"{task.folder}/references/{folder_name(name)}.json"
+            with _within(f"reference {quoted(entry.agent)}"):
+                if evaluation := self._evaluation(task, path, entry.agent, games, _REFERENCE_SEED):
+                    task.references[name] = evaluation
 
-    def _add_reference(self, task: Task, entry: ReferenceConfig) -> None:
-        name, game = entry.name or entry.agent, task.game
-        path = f"{task.folder}/references/{_folder_name(name)}.json"
-        rules = task.options.plain() | {"version": game.version}
-        source = find_source(entry.agent, game)
+    def _evaluation(
+        self, task: TaskPlan, path: str, agent: str, games: int, seed: int
+    ) -> Evaluation | None:
+        source, roster = find_source(agent, task.game), Roster(task.game.name, task.rules, [])
         try:
-            match = Roster(game.name, rules, []).match(entry.agent)
-            agent, inputs = self.inputs.agent(entry.agent, game)
+            pinned, match = self.inputs.pin(agent, roster), roster.match(agent, task.against)
         except Exception as error:
             # Weights and users' modules may arrive later. Any other error is the config's.
             if source.name in agent_names() and source.name != "pretrained":
                 raise
             self.unavailable[path] = in_words(error)
-            return
-        deals = match.deals_for(entry.games or self._config.reference_games)
-        sha256, games = weights_hash(match.lineup[0]), deals * match.rotations
-        task.references.append(
-            Reference(name, path, game.name, rules, agent, sha256, deals, games, tuple(inputs))
+            return None
+        deals = match.deals_for(games)
+        games = deals * match.rotations
+        return Evaluation(
+            path, task.game.name, task.rules, pinned, task.opponent, seed, deals, games
         )
 
+    def _applies(self, chosen: Iterable[str], task: TaskPlan) -> bool:
+        """Whether a list of tasks' names holds this one. An empty list holds all."""
+        names = [one.name for one in self._config.tasks]
+        found = [name if name in names else choose(name, names, "task") for name in chosen]
+        return task.name in found or not found
 
-def _has_rules(task: Task, rules: Mapping[str, Any]) -> bool:
+    def _baseline(self) -> str | None:
+        given, methods = self._config.baseline, [entry.name for entry in self._entries]
+        if given is None:
+            return methods[0] if len(methods) > 1 else None
+        names = [*methods, *(row.name for task in self.tasks for row in task.rows)]
+        return given if given in names else choose(given, names, "baseline")
+
+
+def _resolved(task: TaskPlan, settings: dict[str, Any]) -> Settings:
+    game = task.game
+    return resolve(
+        None, settings | {"game": game.name, "version": game.version, "rules": task.options.plain()}
+    )
+
+
+def _spelt(agent: str) -> str:
+    """A built-in agent's name as we spell it. Any other name stays as it is."""
+    is_ours = normalised(agent) in (SELF, *agent_names()) and not agent.startswith((".", "/"))
+    return normalised(agent) if is_ours else agent
+
+
+def _without_ppo(name: str) -> str:
+    """So that a sweep keeps its runs when its config gains `methods`."""
+    return name.removeprefix(f"{PPO}, ")
+
+
+def _has_rules(task: TaskPlan, rules: Mapping[str, Any]) -> bool:
     try:
         return task.game.options.read(task.options.plain() | dict(rules)) == task.options
     except InputError:  # They may be those of another game.
@@ -164,29 +295,8 @@ def _within(place: str) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError(f"{printable(place)}: {error}") from None
-
-
-def _check_distinct(kind: str, names: Iterable[str]) -> None:
-    seen: dict[str, str] = {}
-    for name in names:
-        folder = _folder_name(name)
-        if folder in seen:
-            other = "" if seen[folder] == name else f" (also as {quoted(seen[folder])})"
-            raise InputError(f"the {kind} {quoted(name)} is given twice{other}")
-        seen[folder] = name
+        raise InputError(f"{printable(place)}: {error}" if place else str(error)) from None
 
 
 def _as_text(value: object) -> str:
     return "+".join(map(str, value)) if isinstance(value, list) else str(value)
-
-
-def _folder_name(name: str) -> str:
-    """The same for any case or spacing, and safe on any file system."""
-    letters = unicodedata.normalize("NFKD", name).casefold()
-    letters = "".join(c for c in letters if not unicodedata.combining(c))
-    words = "-".join(re.findall(r"[^\W_]+(?:[._=][^\W_]+)*", letters))
-    if 0 < len(words) <= _LONGEST_FOLDER and words.isascii():
-        return words
-    digest = hashlib.sha256(ascii(words or name).encode()).hexdigest()[:_HASH_DIGITS]
-    return f"{words.encode('ascii', 'ignore').decode()[:_LONGEST_FOLDER]}-{digest}".lstrip("-._=")

@@ -9,7 +9,7 @@ def done(monkeypatch):
     """Keeps sweeps in this process, and lists the jobs that they do."""
     paths = []
     monkeypatch.setattr("train.sweep.do_locally", tiny.in_this_process(paths))
-    monkeypatch.setattr("train.sweeps.plot.curves_picture", lambda document: b"")
+    monkeypatch.setattr("train.sweeps.report.plot.curves_picture", lambda document: b"")
     monkeypatch.setattr("train.runs.log.Log.plot", lambda log, against: None)
     return paths
 

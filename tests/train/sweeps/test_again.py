@@ -9,15 +9,10 @@ import yaml
 import agents
 from envs.inputs.errors import InputError
 from tests.train.sweeps import tiny
+from train.runs.folder import RunFolder
 from train.sweep import main, sweep
-from train.sweeps.config import read_sweep
 from train.sweeps.folder import claimed
 from train.sweeps.jobs import attempt
-from train.sweeps.plan import Plan
-
-
-def contents(folder):
-    return {path: path.read_bytes() for path in folder.rglob("*.*") if path.is_file()}
 
 
 def test_only_what_is_new_is_done(tmp_path, done):
@@ -91,7 +86,7 @@ def test_all_seeds_meet_the_same_opponent(tmp_path, done, policies, opponent, mo
     weights = shutil.copy(policies[0], tmp_path / "pingvasion.safetensors")
     config = tiny.config(settings=tiny.SETTINGS | {"opponents": opponent.format(weights)})
     assert not sweep(config, tmp_path / "out", seed=0)["failures"]
-    planned = Plan(read_sweep(config, "config"), "config").runs[1]
+    planned = tiny.plan(config).runs[1]
     shutil.copy(policies[1], weights)
     with pytest.raises(InputError, match="an opponent had other weights"):
         sweep(config, tmp_path / "out")
@@ -102,7 +97,7 @@ def test_other_settings_are_refused_and_nothing_is_touched(tmp_path, done, polic
     start = shutil.copy(policies[0], tmp_path / "start.safetensors")
     settings, out = tiny.SETTINGS | {"init": str(start)}, tmp_path / "out"
     sweep(tiny.config(seeds=1, settings=settings), out)
-    before = contents(out)
+    before = tiny.contents(out)
     for change in ({"steps": 700}, {"eval_games": 30}, {"threads": 2}, {}):
         if not change:
             shutil.copy(policies[1], start)
@@ -110,7 +105,7 @@ def test_other_settings_are_refused_and_nothing_is_touched(tmp_path, done, polic
             InputError, match=f"seed-0 holds another run.*{next(iter(change), 'init')}"
         ):
             sweep(tiny.config(settings=settings | change), out)
-    assert contents(out) == before
+    assert tiny.contents(out) == before
 
 
 def test_failures_are_listed_and_stop_nothing(tmp_path, done, capsys):
@@ -166,3 +161,51 @@ def test_the_first_format_is_still_read(tmp_path, done):
     (now,) = sweep(stored / "sweep-1.yaml", tmp_path)["tasks"]
     assert done == [run["path"] for variant in before["ppo"] for run in variant["runs"]]
     assert now["references"] == before["references"]
+
+
+@pytest.fixture
+def old(tmp_path, monkeypatch):
+    """A config and its folder, made by release 0.1, and a preset that has changed since."""
+    stored = tiny.ROOT / "tests/data/formats"
+    changed = {"game": "pingvasion", "learning_rate": 0.5, "depth": 3, "curve_points": 3}
+    monkeypatch.setattr("train.runs.config._default_preset", lambda *_: changed)
+    config = yaml.safe_load((stored / "sweep-1-runs.yaml").read_text())
+    return config, shutil.copytree(stored / "sweep-1-runs", tmp_path / "out")
+
+
+def settings_of(folder):
+    return RunFolder(folder).settings().plain() | {"seed": None}
+
+
+@pytest.mark.filterwarnings("ignore:duel keeps")
+class TestAFolderOfTheLastRelease:
+    def test_it_reruns_doing_nothing(self, old, done):
+        config, out = old
+        before, files = json.loads((out / "sweep.json").read_text()), tiny.contents(out / "duel")
+        with pytest.warns(UserWarning, match="duel keeps depth=2"):
+            now = sweep(config, out)
+        assert not done and tiny.contents(out / "duel") == files
+        assert now.keys() == before.keys() and now["tasks"] == before["tasks"]
+
+    def test_it_resumes(self, old, done):
+        config, out = old
+        shutil.rmtree(run := out / "duel/ppo/seed-1")
+        shutil.copytree(tiny.ROOT / "tests/data/formats/sweep-1-stopped", run)
+        assert not sweep(config, out)["failures"] and done == ["duel/ppo/seed-1"]
+        stopped = tiny.ROOT / "tests/data/formats/sweep-1-stopped/progress.csv"
+        begun = stopped.read_text().splitlines()
+        assert (run / "progress.csv").read_text().splitlines()[: len(begun)] == begun
+
+    def test_new_seeds_and_rows_train_as_the_old_did(self, old, done):
+        config, out = old
+        other = {"name": "bold", "train": "ppo", "settings": {"entropy": 0.5}}
+        assert not sweep(config | {"methods": ["ppo", other]}, out, seed=2)["failures"]
+        first = settings_of(out / "duel/ppo/seed-0")
+        assert settings_of(out / "duel/ppo/seed-2") == first
+        assert settings_of(out / "duel/bold/seed-2") == first | {"entropy": 0.5}
+
+    def test_a_stated_setting_must_still_agree(self, old, done):
+        config, out = old
+        config["settings"]["learning_rate"] = 0.5
+        with pytest.raises(InputError, match=r"learning_rate is 0.02, not 0.5"):
+            sweep(config, out)

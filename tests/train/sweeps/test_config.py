@@ -11,9 +11,7 @@ from envs.inputs.files import read_yaml
 from tests.train.sweeps import tiny
 from train.runs.config import find_config
 from train.sweep import main, sweep
-from train.sweeps.cluster import _greet
-from train.sweeps.config import read_sweep
-from train.sweeps.plan import Plan
+from train.sweeps.workers.cluster import _greet
 
 STORED = tiny.ROOT / "tests/data/formats/sweep-1.yaml"
 PLAIN = """
@@ -35,13 +33,13 @@ references: [" Novice "]
 
 
 def plan_of(path):
-    return Plan(read_sweep(read_yaml(path), str(path)), str(path))
+    return tiny.plan(read_yaml(path), str(path))
 
 
 def asked_for(path):
     plan = plan_of(path)
     runs = [(run.path, run.settings) for run in plan.runs]
-    return runs, [vars(reference) for reference in plan.references]
+    return runs, [vars(reference) for reference in plan.evaluations]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
@@ -96,21 +94,21 @@ def test_a_doubled_key_names_the_file(tmp_path, capsys):
 
 @pytest.mark.parametrize("name", ["../up", "/", "..", "企鹅", "_inputs", "a" * 200, "sweep.json"])
 def test_a_name_stays_one_folder_of_its_own(name):
-    plan = Plan(read_sweep(tiny.config(tasks=[tiny.DUEL | {"name": name}]), "config"), "config")
+    plan = tiny.plan(tiny.config(tasks=[tiny.DUEL | {"name": name}]))
     folder, _, _ = plan.runs[0].path.split("/")
     assert folder[0].isalnum() and len(folder) < 100 and folder != "sweep.json"
 
 
 @pytest.mark.parametrize("address", ["", " ", "local", "auto", "ray://", "127.0.0.1", "a:0"])
 def test_ray_needs_a_host_and_a_port(tmp_path, monkeypatch, address):
-    monkeypatch.setattr("train.sweeps.cluster.find_spec", pytest.fail)
+    monkeypatch.setattr("train.sweeps.workers.cluster.find_spec", pytest.fail)
     with pytest.raises(InputError, match="HOST:PORT"):
         sweep(tiny.config(), tmp_path / "out", ray=address)
 
 
 @pytest.mark.parametrize(("found", "words"), [(None, r"zoobreak\[ray\]"), (True, "no Ray cluster")])
 def test_ray_or_its_cluster_is_missing(tmp_path, monkeypatch, found, words):
-    monkeypatch.setattr("train.sweeps.cluster.find_spec", lambda name: found)
+    monkeypatch.setattr("train.sweeps.workers.cluster.find_spec", lambda name: found)
     with socket.socket() as deaf, pytest.raises(InputError, match=words):
         deaf.bind(("127.0.0.1", 0))
         sweep(tiny.config(), tmp_path / "out", ray=f"127.0.0.1:{deaf.getsockname()[1]}")
@@ -118,7 +116,7 @@ def test_ray_or_its_cluster_is_missing(tmp_path, monkeypatch, found, words):
 
 
 def test_a_port_that_is_not_rays_is_refused(monkeypatch):
-    monkeypatch.setattr("train.sweeps.cluster._ANSWER_SECONDS", 0.05)
+    monkeypatch.setattr("train.sweeps.workers.cluster._ANSWER_SECONDS", 0.05)
     with socket.create_server(("127.0.0.1", 0)) as silent, pytest.raises(TimeoutError):
         _greet(*silent.getsockname())
     monkeypatch.undo()
@@ -131,7 +129,7 @@ def test_a_port_that_is_not_rays_is_refused(monkeypatch):
 def test_the_benchmark_scores_pretrained_on_default_rules_alone():
     plan = plan_of(find_config("Benchmark", ("sweeps",)))
     assert len(plan.runs) == 7 * 5
-    scored = {reference.path for reference in plan.references} | set(plan.unavailable)
+    scored = {reference.path for reference in plan.evaluations} | set(plan.unavailable)
     for task in plan.tasks:
         rules = task.options.plain()
         roster = {key: rules[key] for key in ("num_players", "mode") if key in rules}

@@ -16,7 +16,7 @@ from agents.networks.files import read_tensors
 from tests.ray_cluster import ray_cluster
 from tests.train.sweeps import tiny
 from train.sweep import main, sweep
-from train.sweeps.local import do_locally
+from train.sweeps.workers.local import do_locally
 
 RUN = "duel/ppo/seed-0"
 
@@ -123,9 +123,10 @@ def test_workers_end_with_their_sweep(folder, number, status):
 def test_two_ray_nodes_survive_a_killed_worker(folder, policies):
     bench = Bench(folder, policies)
     with (
-        ray_cluster(nodes=2) as (address, environment, _),
-        bench.caught_midway("--ray", address, environment=environment) as (running, worker),
+        ray_cluster(nodes=2) as cluster,
+        bench.caught_midway("--ray", cluster.address, environment=cluster.environment) as caught,
     ):
+        running, worker = caught
         os.kill(worker, signal.SIGKILL)
         _, said = running.communicate(timeout=tiny.PATIENCE)
     assert running.returncode == 0, said

@@ -6,13 +6,10 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from agents.evaluation.statistics import over_seeds
 from tests.train.sweeps import tiny
-from train.sweep import main, print_sweep
-from train.sweeps.document import _scale
-from train.sweeps.plot import curves_picture
-from train.sweeps.statistics import across_tasks, mean_curve
-from train.sweeps.tables import as_csv, as_markdown
+from train.sweep import main, print_sweep, sweep
+from train.sweeps.report.plot import curves_picture
+from train.sweeps.report.tables import as_csv, as_markdown
 
 
 @pytest.fixture
@@ -20,42 +17,43 @@ def document():
     return json.loads((tiny.ROOT / "tests/data/formats/sweep-1/sweep.json").read_text())
 
 
-def test_the_interval_over_seeds_is_students():
-    runs = [{"rate": rate, "ci": [rate, rate]} for rate in (0.4, 0.5, 0.6)]
-    margin = 4.302653 * 0.1 / 3**0.5
-    assert over_seeds(runs, "rate", "ci")["ci"] == pytest.approx([0.5 - margin, 0.5 + margin])
-    assert over_seeds(runs[:1], "rate", "ci") == {"rate": 0.4, "ci": None}
+def test_a_task_counts_across_tasks_only_if_scripted_clearly_beats_random(tmp_path, done):
+    for games, counts in [(200, True), (2, False)]:
+        results = sweep(tiny.with_methods(tiny.SHOWING, reference_games=games), tmp_path)
+        (task,) = results["tasks"]
+        assert task["in_iqm"] == bool(results["across_tasks"]) == counts
+        assert [row["normalised"] for row in task["references"]] == (
+            [0, 1] if counts else [None] * 2
+        )
 
 
-def test_seeds_that_agree_keep_the_luck_of_the_deals():
-    runs = [{"rate": 0.5, "ci": [0.4, 0.6]}] * 4
-    assert over_seeds(runs, "rate", "ci")["ci"] == pytest.approx([0.45, 0.55])
+def test_the_interval_across_one_task_is_as_wide_as_its_own(tmp_path, done):
+    results = sweep(tiny.with_methods(tiny.SHOWING, seeds=3), tmp_path)
+    (task,), (across,) = results["tasks"], results["across_tasks"]
+    random, scripted = (row["win_rate"] for row in task["references"])
+    own = (np.array(task["ppo"][0]["ci95"]) - random) / (scripted - random)
+    assert across["ci95"][0] <= own[0] + 1e-9 and across["ci95"][1] >= own[1] - 1e-9
 
 
-def test_the_interquartile_mean_drops_a_quarter_at_each_end():
-    summary = across_tasks([[-50, 1, 2, 3], [4, 0, 9, 70]])
-    assert summary["iqm"] == 2.5
-    assert summary["ci95"][0] < 2.5 < summary["ci95"][1]
+def test_the_report_is_printed_even_if_it_cannot_be_saved(tmp_path, done, capsys):
+    blocker = {"name": "blocker", "train": "tests.train.sweeps.tiny:blocking"}
+    (tmp_path / "c.yaml").write_text(json.dumps(tiny.with_methods(blocker, seeds=1)))
+    with pytest.raises(SystemExit, match="1"):
+        main([str(tmp_path / "c.yaml"), "--out", str(tmp_path / "out")])
+    said = capsys.readouterr()
+    assert "scripted" in said.out and "blocker" in said.out and "sweep.json" in said.err
 
 
-def test_the_bootstrap_resamples_within_tasks():
-    assert across_tasks([[0] * 4, [1] * 4]) == {"iqm": 0.5, "ci95": [0.5, 0.5]}
-    assert across_tasks([[0], [1]]) == {"iqm": 0.5, "ci95": None}
-
-
-def test_curves_meet_at_common_steps():
-    curve = mean_curve([np.array([[10, 0.1], [30, 0.3]]), np.array([[20, 0.4], [40, 0.6]])])
-    assert curve["steps"] == [20, 30]
-    assert curve["win_rate"] == pytest.approx([0.3, 0.4])
-
-
-def test_a_task_has_a_scale_only_if_scripted_clearly_beats_random():
-    def rows(*rates):
-        pairs = zip(("random", "scripted"), rates, strict=False)
-        return [{"agent": a, "win_rate": r, "ci95": [r - 0.1, r + 0.1]} for a, r in pairs]
-
-    assert _scale(rows(0.25, 0.75)) == (0.25, 0.5)
-    assert _scale(rows(0.25, 0.3)) is _scale(rows(0.25)) is None
+def test_progress_follows_the_decisions_within_a_run(tmp_path, done, capsys):
+    method = tiny.SHOWING | {"settings": {"at": [250_000, 500_000, 1_000_000]}}
+    settings = {"steps": 1e6, "eval_games": 10, "curve_games": 10}
+    sweep(tiny.with_methods(method, settings=settings, seeds=1), tmp_path, progress=True)
+    lines = capsys.readouterr().err.splitlines()
+    assert lines[1:3] == [
+        " 25%  250,000 of 1,000,000 decisions",
+        " 50%  500,000 of 1,000,000 decisions",
+    ]
+    assert lines[-1].startswith("100%")
 
 
 def test_names_stay_text(document, capsys):
@@ -72,11 +70,11 @@ def test_names_stay_text(document, capsys):
     assert Image.open(io.BytesIO(curves_picture(document))).format == "PNG"
 
 
-def test_a_command_prints_in_an_ascii_locale(document, monkeypatch):
-    document["tasks"][0]["name"] = "Duel 企鹅"
+def test_a_command_prints_in_an_ascii_locale(tmp_path, done, monkeypatch):
+    config = tiny.with_methods(tiny.SHOWING, tasks=[tiny.DUEL | {"name": "Duel 企鹅"}])
+    (tmp_path / "c.yaml").write_text(json.dumps(config))
     monkeypatch.setattr("sys.stdout", stream := io.TextIOWrapper(io.BytesIO(), "ascii"))
-    monkeypatch.setattr("train.sweep.sweep", lambda **_: document | {"failures": []})
-    main(["benchmark"])
+    main([str(tmp_path / "c.yaml"), "--out", str(tmp_path / "out")])
     assert b"Duel ??" in stream.buffer.getvalue()
 
 

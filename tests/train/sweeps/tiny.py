@@ -1,12 +1,15 @@
-"""Sweeps that take a moment, and an opponent that lets a test catch a run half done."""
+"""Sweeps and methods that take a moment, and an opponent that lets a test catch a run half done."""
 
 import os
 import time
 import traceback
 from pathlib import Path
 
-from train.selfplay.launch import launch
+from train.runs.folder import RunFolder
+from train.sweeps.config import read_sweep
 from train.sweeps.jobs import attempt
+from train.sweeps.plan import Plan
+from train.sweeps.runs import Run
 
 ROOT = Path(__file__).parents[3]
 TRAP = "ZOOBREAK_TEST_TRAP"
@@ -22,10 +25,24 @@ SETTINGS = {
     "curve_games": 10,
     "curve_points": 2,
 }
+COMMON = {"steps": 1000, "eval_games": 40, "curve_games": 20, "curve_points": 4}
+SHOWING = {"name": "mine", "train": "tests.train.sweeps.tiny:showing"}
 
 
 def config(**changes):
     return {"tasks": [DUEL], "settings": SETTINGS, "seeds": 2, "reference_games": 200} | changes
+
+
+def with_methods(*methods, **changes):
+    return config(methods=list(methods), settings=COMMON) | changes
+
+
+def plan(stored, source="config", **keywords):
+    return Plan(read_sweep(stored, source), source, Path("nowhere"), **keywords)
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*.*") if path.is_file()}
 
 
 def in_this_process(done):
@@ -34,9 +51,23 @@ def in_this_process(done):
     def backend(jobs, root, workers):
         for job in jobs:
             done.append(job.path)
-            yield job, attempt(job, root.absolute())
+            reports = []
+            reports.append(attempt(job, root.absolute(), reports.append))
+            yield from ((job, report) for report in reports)
 
     return backend
+
+
+def showing(task, seed, agent="novice", at=None):
+    """A method that learns nothing, and shows a named agent at these decisions."""
+    for decisions in at or [task.steps // 2, task.steps]:
+        yield decisions, agent
+
+
+def blocking(task, seed):
+    """A method that puts a folder where the sweep's results belong."""
+    (task.folder.parents[2] / "sweep.json").mkdir()
+    yield task.steps, "novice"
 
 
 def wait_until(condition):
@@ -57,7 +88,7 @@ class Trap:
 
     def spring(self):
         frames = (frame for frame, _ in traceback.walk_stack(None))
-        run = next(frame.f_locals["folder"] for frame in frames if frame.f_code is launch.__code__)
+        run = RunFolder(next(f.f_locals["folder"] for f in frames if f.f_code is Run.do.__code__))
         if self._armed.exists() and run.path.name == "seed-0" and run.checkpoint.exists():
             self._armed.write_text(str(os.getpid()))
             self._armed.rename(self._holding)

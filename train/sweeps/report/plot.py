@@ -16,9 +16,9 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from envs.inputs.errors import printable
-from train.console.tables import Document
 from train.sweeps.plan import FLOOR
-from train.sweeps.tables import BEST_PLAY, agent_names, measure
+from train.sweeps.report.format import MethodRow, Scores, SweepResults, TaskResults
+from train.sweeps.report.tables import BEST_PLAY, measure, method_names, reference_names
 
 MOST_TASKS, MOST_CURVES, MOST_REFERENCES = 24, 8, 10
 _COLUMNS, _PANEL_INCHES, _GAP_INCHES = 4, (3.3, 2.8), 0.1
@@ -34,7 +34,7 @@ _DASHES = ((1, 2), (4, 2, 1, 2), (5, 2), (4, 1.5, 1, 1.5, 1, 1.5), (10, 2), (2, 
 Styles = dict[str, dict[str, Any]]
 
 
-def curves_picture(document: Document) -> bytes:
+def curves_picture(document: SweepResults) -> bytes:
     """A PNG. Names are never read as TeX."""
     picture = io.BytesIO()
     style = rc_context({"text.parse_math": False, "text.usetex": False, "font.size": 9})
@@ -44,15 +44,15 @@ def curves_picture(document: Document) -> bytes:
     return picture.getvalue()
 
 
-def _figure(document: Document) -> Figure:
+def _figure(document: SweepResults) -> Figure:
     tasks = document["tasks"][:MOST_TASKS]
     curves = {
         name: {"color": colour, "marker": marker, "markersize": 2.5, "linewidth": 1.6}
         for name, colour, marker in zip(
-            agent_names(document, "ppo"), _CURVE_COLOURS, _MARKERS, strict=False
+            method_names(document), _CURVE_COLOURS, _MARKERS, strict=False
         )
     }
-    names = agent_names(document, "references")[:MOST_REFERENCES]
+    names = reference_names(document)[:MOST_REFERENCES]
     looks = zip(names, itertools.cycle(_REFERENCE_COLOURS), itertools.cycle(_DASHES))
     levels: Styles = {
         name: {"color": colour, "dashes": dashes, "linewidth": 1.3}
@@ -72,19 +72,15 @@ def _figure(document: Document) -> Figure:
     return figure
 
 
-def _draw_task(axes: Axes, task: Document, curves: Styles, levels: Styles) -> None:
+def _draw_task(axes: Axes, task: TaskResults, curves: Styles, levels: Styles) -> None:
     rates = {row["name"]: _level(task, row) for row in task["references"] if row["name"] in levels}
     if task["best_play"] is not None:
         rates[BEST_PLAY] = task["best_play"]
     # Random play can lie so far down that all else would be squeezed into one line.
     shown = [rate for name, rate in rates.items() if name != FLOOR]
     for row in task["ppo"]:
-        if (curve := row["curve"]) and (style := curves.get(row["name"])):
-            axes.plot(curve["steps"], curve["win_rate"], **style, zorder=3)
-            shown += curve["win_rate"]
-            if curve["ci95"]:
-                low, high = np.transpose(curve["ci95"])
-                axes.fill_between(curve["steps"], low, high, color=style["color"], alpha=0.18, lw=0)
+        if style := curves.get(row["name"]):
+            shown += _draw_method(axes, row, style)
     for name, rate in rates.items():
         axes.axhline(rate, **levels[name])
     bottom, top = min(shown, default=0), max([*shown, *rates.values()], default=1)
@@ -100,18 +96,36 @@ def _draw_task(axes: Axes, task: Document, curves: Styles, levels: Styles) -> No
     axes.spines[["top", "right"]].set_visible(False)
 
 
-def _level(task: Document, row: Document) -> float:
+def _draw_method(axes: Axes, row: MethodRow, style: dict[str, Any]) -> list[float]:
+    """Gives the win rates that it drew. Agents trained elsewhere have a level, and no curve."""
+    band = {"color": style["color"], "alpha": 0.18, "linewidth": 0}
+    if curve := row["curve"]:
+        axes.plot(curve["steps"], curve["win_rate"], **style, zorder=3)
+        if curve["ci95"]:
+            axes.fill_between(curve["steps"], *np.transpose(curve["ci95"]), **band)
+        return curve["win_rate"]
+    if row["win_rate"] is None:
+        return []
+    axes.axhline(row["win_rate"], **style, zorder=3)
+    if row["ci95"]:
+        axes.axhspan(row["ci95"][0], row["ci95"][1], **band)
+    return [row["win_rate"]]
+
+
+def _level(task: TaskResults, row: Scores) -> float:
     """Regret tells the win rate far more closely than a count of wins does."""
-    return float(row["win_rate"] if row["regret"] is None else task["best_play"] - row["regret"])
+    if row["regret"] is None or task["best_play"] is None:
+        return row["win_rate"] or 0.0
+    return task["best_play"] - row["regret"]
 
 
-def _draw_legend(axes: Axes, document: Document, curves: Styles, levels: Styles) -> None:
+def _draw_legend(axes: Axes, document: SweepResults, curves: Styles, levels: Styles) -> None:
     entries = [*curves.items(), *reversed(levels.items())]
     seeds = len(document["seeds"])
     title = f"Mean of {seeds} seeds, with 95% band" if seeds > 1 else "One seed"
     if document["failures"]:
         title += "\n(without what failed)"
-    counts = [len(agent_names(document, kind)) for kind in ("ppo", "references")]
+    counts = [len(method_names(document)), len(reference_names(document))]
     if np.greater(
         [len(document["tasks"]), *counts], [MOST_TASKS, MOST_CURVES, MOST_REFERENCES]
     ).any():

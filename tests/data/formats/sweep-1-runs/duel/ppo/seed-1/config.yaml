@@ -1,0 +1,37 @@
+format: 1
+game: pingvasion
+version: 0
+rules:
+  num_players: 2
+  rounds: 2
+  zones: 5
+  kamikaze_threshold: 7
+  table_points: false
+  reward: win
+seed: 1
+steps: 1000
+opponents:
+- self
+init: null
+width: 4
+depth: 2
+greedy: true
+num_envs: 32
+batch_size: 2048
+epochs: 1
+learning_rate: 0.02
+entropy: 0.03
+final_entropy: 0.01
+gae_lambda: 0.6
+chain: seat
+margin_weight: 0.02
+secret_critic: true
+value_weight: 2.0
+clip_range: 0.2
+max_grad_norm: 0.5
+eval_games: 20
+curve_points: 20
+curve_games: 10
+checkpoint_seconds: 0.0
+threads: 1
+device: cpu

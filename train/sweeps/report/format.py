@@ -1,0 +1,97 @@
+"""The types of sweep.json. A figure that is not known is None."""
+
+from typing import Any, NotRequired, TypedDict
+
+FORMAT = 1
+
+
+class Scores(TypedDict):
+    games: int
+    win_rate: float | None
+    ci95: list[float] | None
+    regret: float | None
+    regret_ci95: list[float] | None
+    normalised: float | None
+
+
+class ReferenceRow(Scores):
+    name: str
+    agent: str
+    sha256: str | None
+    path: str
+
+
+class SeedRow(Scores):
+    seed: int
+    path: str
+
+
+class MeanCurve(TypedDict):
+    steps: list[int]
+    win_rate: list[float]
+    ci95: list[list[float]] | None
+
+
+class MethodRow(Scores):
+    """One method at one point of the grid, pooled over its seeds."""
+
+    name: str
+    grid: dict[str, Any]
+    curve: MeanCurve | None
+    runs: list[SeedRow]
+
+
+class TaskResults(TypedDict):
+    name: str
+    game: str
+    version: int
+    options: dict[str, Any]
+    against: str
+    best_play: float | None
+    in_iqm: bool
+    references: list[ReferenceRow]
+    ppo: list[MethodRow]  # of every method
+
+
+class AcrossTasks(TypedDict):
+    name: str
+    tasks: int
+    iqm: float
+    ci95: list[float] | None
+
+
+class Difference(TypedDict):
+    """A row's figures minus the baseline's."""
+
+    task: str
+    name: str
+    baseline: str
+    difference: float
+    difference_ci95: list[float] | None
+    regret_difference: float | None
+    regret_difference_ci95: list[float] | None
+
+
+class Overshoot(TypedDict):
+    """A row whose last rollouts took it well past the budget."""
+
+    task: str
+    name: str
+    budget: int
+    decisions: int
+
+
+class Failure(TypedDict):
+    path: str
+    error: str
+
+
+class SweepResults(TypedDict):
+    format: int
+    seeds: list[int]
+    methods: dict[str, str]  # how each kind of figure was computed
+    tasks: list[TaskResults]
+    across_tasks: list[AcrossTasks]
+    failures: list[Failure]
+    differences: NotRequired[list[Difference]]
+    overshoots: NotRequired[list[Overshoot]]

@@ -1,0 +1,243 @@
+"""A run: one method trained on one task with one seed, and what its folder holds."""
+
+import contextlib
+import csv
+from collections.abc import Callable, Generator, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from agents.evaluation import read_evaluation
+from agents.evaluation.matches import Roster, default_opponent
+from agents.loaded import LoadedAgent
+from envs.inputs.errors import InputError, printable, quoted
+from envs.inputs.factories import users_code
+from envs.inputs.files import read_results, write_json
+from envs.inputs.validation import Schema, check_format
+from train.console.outputs import locked
+from train.methods import Task, Training
+from train.runs.checkpoint import met_other_opponents
+from train.runs.checks import check_runnable, opponent_hashes, users_factories
+from train.runs.folder import RunFolder
+from train.runs.settings import Settings
+from train.sweeps.evaluations import Figures
+from train.sweeps.inputs import PinnedAgent
+from train.sweeps.measuring import Curve, checked, measure, seeded_globals, within_budget
+from train.sweeps.methods import COMMON, PPO, find_method
+
+FORMAT = 1
+MEASUREMENTS = "measurements.json"
+_LOCK_FOLDER = ".sweep"  # The run's folder itself is the method's to lock.
+_TASK = ("game", "version", "rules", "seed")
+
+
+class Measurements(Schema):
+    """What the sweep asked of a method, and what it has measured so far."""
+
+    format: int = FORMAT
+    request: dict[str, Any]
+    curve: Curve
+    result: Figures | None = None  # It marks a finished run.
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    path: str
+    method: str
+    settings: Settings  # For another method than ppo, only the task, seed and `COMMON` count.
+    arguments: dict[str, Any]
+    against: PinnedAgent | None  # None for the game's usual opponent
+    inputs: tuple[str, ...]
+    opponent_hashes: list[str | None]
+
+    @property
+    def measures_itself(self) -> bool:
+        """PPO's own log and evaluation hold just what `measure` would find, on the same deals."""
+        return self.method == PPO and self.against is None
+
+    def do(self, root: Path, tell: Callable[[float], None]) -> None:
+        """`tell` hears which share of the budget is used."""
+        from agents.networks.network import torch_threads
+
+        settings = self.settings
+        roster = Roster(settings.game, settings.rules | {"version": settings.version}, [])
+        against = self.against.load(roster, root) if self.against else None
+        # From the root, no stored file of ppo's names a place on one machine. But a user's own
+        # code may read files from where the sweep was started.
+        stays = self.method != PPO or (users_factories(settings) and not self._ppo_reads_inputs)
+        folder = root / self.path if stays else Path(self.path)
+        with (
+            contextlib.chdir(Path.cwd() if stays else root),
+            torch_threads(settings.threads),
+            seeded_globals(settings.seed),  # What the worker did before must not matter.
+            contextlib.closing(self._train(folder, tell)) as training,
+        ):
+            if not self.measures_itself:
+                with locked(folder / _LOCK_FOLDER, "run"):
+                    self._measure(folder, training, against)
+            else:
+                for _ in training:
+                    pass
+
+    def result_file(self, root: Path) -> Path:
+        folder = RunFolder(root / self.path)
+        return folder.evaluation if self.measures_itself else folder.path / MEASUREMENTS
+
+    def is_finished(self, root: Path) -> bool:
+        if self.measures_itself:
+            return self.result_file(root).exists()
+        stored = _read_measurements(root / self.path)
+        return bool(stored and stored.result)
+
+    def is_in_use(self, root: Path) -> bool:
+        folder = root / self.path
+        try:
+            with locked(folder if self.measures_itself else folder / _LOCK_FOLDER, "run"):
+                return False
+        except InputError:
+            return True
+
+    def results(self, root: Path) -> tuple[Figures, Curve]:
+        """Of a finished run."""
+        if self.measures_itself:
+            folder = RunFolder(root / self.path)
+            return self._own_figures(folder), _own_curve(folder)
+        stored = _read_measurements(root / self.path)
+        if not stored or not stored.result or not stored.curve:
+            raise InputError("it has no result")
+        return stored.result, stored.curve
+
+    def conflict(self, root: Path) -> str:
+        """In words, how the run in its folder differs from this one. Empty if it does not."""
+        folder = RunFolder(root / self.path)
+        try:
+            stored = _read_measurements(folder.path)
+            if stored and (stored.result or _has_own_files(folder.path)):
+                if differences := _differences(stored.request, self._request()):
+                    return differences
+            elif folder.config.exists() and not self.measures_itself:
+                return "it is a run of ppo, measured against the usual opponent"
+            return self._ppo_conflict(folder) if self.method == PPO else ""
+        except InputError as error:
+            return str(error)
+
+    @property
+    def _ppo_reads_inputs(self) -> bool:
+        return len(self.inputs) > len(self.against.inputs if self.against else ())
+
+    def _train(
+        self, folder: Path, tell: Callable[[float], None]
+    ) -> Generator[tuple[int, LoadedAgent], None, None]:
+        settings, arguments = self.settings, self.arguments
+        if self.method == PPO:
+            check_runnable(settings)
+            if opponent_hashes(settings) != self.opponent_hashes:
+                raise InputError("the worker has other weights for an opponent than the sweep has")
+            arguments = settings.plain()
+            del arguments["seed"]
+        task = Task(settings.game, settings.options.model_dump(), settings.steps, folder)
+        with users_code("the method failed") if self.method != PPO else contextlib.nullcontext():
+            training = _as_generator(find_method(self.method)(task, settings.seed, **arguments))
+            with contextlib.closing(training):
+                for decisions, agent in checked(training, settings):
+                    tell(min(decisions / settings.steps, 1.0))
+                    yield decisions, agent
+
+    def _measure(
+        self,
+        folder: Path,
+        training: Iterator[tuple[int, LoadedAgent]],
+        against: LoadedAgent | str | None,
+    ) -> None:
+        def save(curve: Curve, result: Figures | None = None) -> None:
+            stored = Measurements(request=self._request(), curve=curve, result=result)
+            write_json(folder / MEASUREMENTS, stored.plain())
+
+        earlier = _read_measurements(folder)
+        # A method that left nothing behind can only begin anew.
+        curve = earlier.curve if earlier and _has_own_files(folder) else []
+        save(curve)
+        if self.method != PPO:  # Its `steps` is rounded up to one rollout, however large.
+            training = within_budget(training, self.settings.steps, curve)
+        save(*measure(training, self.settings, against, curve, save))
+
+    def _request(self) -> dict[str, Any]:
+        """All that bears on the result, but for ppo's own settings, which it stores itself."""
+        settings = self.settings.plain()
+        return {
+            "method": self.method,
+            **{key: settings[key] for key in (*_TASK, *COMMON) if key != "device"},
+            "against": self.against and self.against.name,
+            "against_sha256": self.against and self.against.sha256,
+            "settings": {key: value for key, value in self.arguments.items() if key != "device"},
+        }
+
+    def _ppo_conflict(self, folder: RunFolder) -> str:
+        if not folder.config.exists():
+            files = (folder.checkpoint, folder.policy, folder.evaluation)
+            return f"it has no {folder.config.name}" if any(map(Path.exists, files)) else ""
+        stored, wanted = folder.settings(), self.settings
+        if stored.eval_games != wanted.eval_games:
+            return f"eval_games is {stored.eval_games}, not {wanted.eval_games}"
+        differences = stored.differences(wanted)
+        if not differences and met_other_opponents(folder, self.opponent_hashes):
+            return "an opponent had other weights"
+        return differences
+
+    def _own_figures(self, folder: RunFolder) -> Figures:
+        against = default_opponent(self.settings.found_game, self.settings.options)
+        for result in read_evaluation(folder.evaluation)["results"]:
+            if result.against == against:
+                return Figures.of(result)
+        raise InputError(f"it has no result against {against}")
+
+
+def stored_settings(folder: Path, method: str) -> dict[str, Any]:
+    """Of the run in this folder, those that a preset may have given. Empty if there is none."""
+    try:
+        if method == PPO:
+            return RunFolder(folder).settings().plain()
+        stored = _read_measurements(folder)
+        if not stored or not (stored.result or _has_own_files(folder)):
+            return {}
+        return {key: value for key, value in stored.request.items() if key in COMMON}
+    except InputError:  # `Run.conflict` will tell of it.
+        return {}
+
+
+def _as_generator(training: Training) -> Generator[Any, None, None]:
+    if not isinstance(training, Iterator | list):
+        raise InputError(
+            f"the method yielded nothing, but returned {quoted(training)}; "
+            "it must `yield decisions_so_far, agent`"
+        )
+    yield from training
+
+
+def _read_measurements(folder: Path) -> Measurements | None:
+    path = folder / MEASUREMENTS
+    if not path.exists():
+        return None
+    if isinstance(content := read_results(path), dict):
+        check_format(content, FORMAT, path)
+    return Measurements.read(content, path)
+
+
+def _has_own_files(folder: Path) -> bool:
+    return any(path.name not in (MEASUREMENTS, _LOCK_FOLDER) for path in folder.iterdir())
+
+
+def _differences(stored: dict[str, Any], wanted: dict[str, Any]) -> str:
+    keys = [key for key in wanted if stored.get(key) != wanted[key]]
+    return "; ".join(f"{key} is {stored.get(key)}, not {wanted[key]}" for key in keys)
+
+
+def _own_curve(folder: RunFolder) -> Curve:
+    with folder.progress.open(encoding="utf-8-sig", newline="") as file:
+        rows = [row for row in csv.DictReader(file) if row["win_rate"]]
+    curve = [(int(float(row["steps"])), float(row["win_rate"])) for row in rows]
+    if not curve or not np.isfinite(curve).all():
+        raise InputError(f"{printable(folder.progress.name)} has no win rates")
+    return curve

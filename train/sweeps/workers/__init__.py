@@ -1,0 +1,1 @@
+"""Where jobs are done: in processes on this machine, or on a Ray cluster."""

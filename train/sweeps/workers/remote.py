@@ -1,0 +1,92 @@
+"""A worker on another machine, and the files that travel to it and back."""
+
+import io
+import pickle
+import tempfile
+import time
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+from queue import Empty
+
+from envs.inputs.files import write_atomically
+from train.runs.folder import RunFolder
+from train.sweeps.jobs import Job, Outcome, Report
+from train.sweeps.runs import Run
+from train.sweeps.workers.process import Reports, Unpickler, Worker
+
+Files = dict[str, bytes]  # by their paths within the sweep's folder
+_NEWS_SECONDS = 1.0
+
+
+class Remote:
+    """Does one job at a time in a scratch folder, and sends home each file that changes."""
+
+    def __init__(self, hidden: bool) -> None:
+        self._worker, self._reports = Worker(hidden), Reports()
+
+    def begin(self, order: bytes) -> bytes:
+        self._job, files = Unpickler(io.BytesIO(order)).load()
+        self._scratch = tempfile.TemporaryDirectory(prefix="zoobreak-")
+        self._root = Path(self._scratch.name)
+        _write(files, self._root)
+        self._sent = _versions(self._job, self._root)
+        self._worker.begin(self._job, self._root, self._reports)
+        return self.news()
+
+    def news(self) -> bytes:
+        """The changed files and the latest report, after a second or when the job has ended."""
+        report: Report | None = None
+        deadline = time.monotonic() + _NEWS_SECONDS
+        with suppress(Empty):
+            while not isinstance(report, Outcome) and (left := deadline - time.monotonic()) > 0:
+                _, report = self._reports.get(timeout=left)
+        before, self._sent = self._sent, _versions(self._job, self._root)
+        changed = [path for path, version in self._sent.items() if version != before.get(path)]
+        files = _read(changed, self._root)
+        if isinstance(report, Outcome):
+            self._scratch.cleanup()
+        return pickle.dumps((files, report))
+
+
+def pack(job: Job, root: Path) -> bytes:
+    """The order for `Remote.begin`: the job, its inputs, and what its run has so far."""
+    paths = [*(root / name for name in job.inputs), *_versions(job, root)]
+    return pickle.dumps((job, _read(paths, root)))
+
+
+def unpack(job: Job, news: bytes, root: Path) -> Report | None:
+    """Stores the files that came home, and gives the report that came with them."""
+    files, report = Unpickler(io.BytesIO(news)).load()
+    if files:
+        with RunFolder(root / job.path).locked():
+            _write(files, root)
+    return report  # type: ignore[no-any-return]
+
+
+def _versions(job: Job, root: Path) -> dict[Path, tuple[int, int]]:
+    """The time and size of a run's files, but for hidden ones such as locks and drafts."""
+    if not isinstance(job, Run):
+        return {}
+    folder, versions = root / job.path, {}
+    last = job.result_file(root)  # It must not arrive before the files that it calls finished.
+    for path in sorted(folder.rglob("*"), key=lambda path: path == last):
+        hidden = any(part.startswith(".") for part in path.relative_to(folder).parts)
+        with suppress(FileNotFoundError):  # The method may be deleting it.
+            if path.is_file() and not hidden:
+                versions[path] = path.stat().st_mtime_ns, path.stat().st_size
+    return versions
+
+
+def _read(paths: Iterable[Path], root: Path) -> Files:
+    files = {}
+    for path in paths:
+        with suppress(FileNotFoundError):
+            files[path.relative_to(root).as_posix()] = path.read_bytes()
+    return files
+
+
+def _write(files: Files, root: Path) -> None:
+    for name, content in files.items():
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(root / name, content)
