@@ -2,6 +2,8 @@ import os
 
 import pytest
 
+import tests.pig  # noqa: F401  # It registers a third game, for the tests of every game.
+
 
 @pytest.fixture(scope="session", autouse=True)
 def _own_cache(tmp_path_factory):

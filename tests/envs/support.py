@@ -7,15 +7,18 @@ from hypothesis import settings
 from hypothesis import strategies as st
 
 import envs
+from envs.engine import registry
 
 DATA = Path(__file__).parents[1] / "data"
-GAMES = ["voila_lours", "pingvasion"]
+GAMES = list(registry.GAMES)
+SHIPPED = [name for name in GAMES if name != "pig"]  # with pages and recorded games
 VIEWS = ["aec", "parallel", "single", "vector", "batch"]
 TASKS = [
-    *[("voila_lours", {"num_players": n}) for n in (1, 2, 3, 4)],
+    *[(name, {}) for name in GAMES],
+    *[("voila_lours", {"num_players": n}) for n in (1, 2, 3)],
     *[("voila_lours", {"num_players": n, "mode": "competitive"}) for n in (2, 3, 4)],
     ("voila_lours", {"tokens": 3}),
-    *[("pingvasion", {"num_players": n}) for n in (2, 3, 4, 5)],
+    *[("pingvasion", {"num_players": n}) for n in (2, 3, 5)],
     ("pingvasion", {"reward": "margin", "table_points": True}),
 ]
 COPIES = np.tile([1, 1, 2, 3, 4, 3, 2, 1, 1], 5)
@@ -58,7 +61,8 @@ def pingvasion_tasks(draw):
     }
 
 
-tasks = voila_tasks() | pingvasion_tasks()
+default_tasks = st.sampled_from([(name, registry.GAMES[name].options().plain()) for name in GAMES])
+tasks = voila_tasks() | pingvasion_tasks() | default_tasks
 
 
 def pick(mask, generator):

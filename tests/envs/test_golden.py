@@ -10,7 +10,7 @@ from envs.engine.actions import UniformPolicy
 from envs.engine.batch import GameBatch
 from envs.engine.registry import find_game
 from envs.engine.seating import SeatedAgents
-from tests.envs.support import DATA, GAMES, is_over, started
+from tests.envs.support import DATA, SHIPPED, is_over, started
 
 ROUNDED = 5e-7  # The golden rewards have six decimals.
 RANDOM_PLAY = {
@@ -31,7 +31,7 @@ def steps(record):
     return zip(record["actions"], expected["seats"], expected["legal"], strict=True)
 
 
-@pytest.mark.parametrize("game", GAMES)
+@pytest.mark.parametrize("game", SHIPPED)
 def test_golden_games_through_the_aec_view(game):
     for record in golden(game):
         env = started(game, chance=record["chance"], **record["options"])
@@ -55,7 +55,7 @@ def test_golden_games_through_the_aec_view(game):
         assert scores == record["expected"].get("scores", [None] * len(rewards))
 
 
-@pytest.mark.parametrize("name", GAMES)
+@pytest.mark.parametrize("name", SHIPPED)
 def test_golden_games_through_the_compiled_rules(name):
     game = find_game(name)
     for record in golden(name):
@@ -72,7 +72,7 @@ def test_golden_games_through_the_compiled_rules(name):
         )
 
 
-@pytest.mark.parametrize("game", GAMES)
+@pytest.mark.parametrize("game", SHIPPED)
 def test_golden_games_replay(game):
     for record in golden(game):
         rewards = list(envs.replay(record).rewards.values())

@@ -6,7 +6,7 @@ import re
 import pytest
 
 from envs.engine.registry import GAMES
-from tests.envs.support import DATA
+from tests.envs.support import DATA, SHIPPED
 
 
 def section(name, title):
@@ -19,7 +19,7 @@ def rows(text):
     return [[cell.strip(" `") for cell in line.split("|")[1:-1]] for line in lines]
 
 
-@pytest.mark.parametrize("name", GAMES)
+@pytest.mark.parametrize("name", SHIPPED)
 def test_the_observation_and_state_tables(name):
     game = GAMES[name]
     for title, layout in (("Observation", game.layout(False)), ("State", game.state_layout)):
@@ -32,7 +32,7 @@ def test_the_observation_and_state_tables(name):
         assert re.findall(r"(\d+) floats", text) == [str(layout.size)]
 
 
-@pytest.mark.parametrize("name", GAMES)
+@pytest.mark.parametrize("name", SHIPPED)
 def test_the_table_of_options(name):
     stated = {row[0]: ast.literal_eval(row[1]) for row in rows(section(name, "Options"))}
     assert stated == dict(GAMES[name].options())

@@ -38,12 +38,10 @@ class PolicyAgent:
         self._policy = _frozen(model)
         self._deterministic = deterministic
         (self._size,) = self._policy.observation_space.shape or ()
-        sizes = {game.layout(True).size: game.layout(False).size for game in GAMES.values()}
-        #: The sizes of history observations that begin with what the policy takes.
-        self._longer = [history for history, usual in sizes.items() if usual == self._size]
-        self.observation = (
-            "history" if sizes.get(self._size, self._size) < self._size else "current"
-        )
+        usual_size = {game.layout(True).size: game.layout(False).size for game in GAMES.values()}
+        recalls = usual_size.get(self._size, self._size) != self._size
+        self.observation = "history" if recalls else "current"
+        self._sizes_to_cut = [size for size, usual in usual_size.items() if usual == self._size]
         self._scaling = _scaling(vec_normalize)
         digest = hashlib.sha256(b"".join(np.asarray(part).tobytes() for part in self._scaling))
         for weights in self._policy.state_dict().values():
@@ -75,7 +73,7 @@ class PolicyAgent:
         vectors = np.asarray(observation["observation"])
         masks = np.array(observation["action_mask"], bool)
         size, actions = (self._size,), self._policy.action_net.out_features
-        if vectors.ndim and vectors.shape[-1] in self._longer:
+        if vectors.ndim and vectors.shape[-1] in self._sizes_to_cut:
             vectors = vectors[..., : self._size]
         batch = vectors.shape[:-1]
         if len(batch) > 1 or vectors.shape[-1:] != size or masks.shape != (*batch, actions):

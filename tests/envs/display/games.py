@@ -1,13 +1,14 @@
 """Games of random play to look at."""
 
-from tests.envs.support import Counter, finish, positions, started
+from tests.envs.support import GAMES, Counter, finish, positions, started
 
 TASKS = [
-    *(("voila_lours", {"num_players": players}) for players in (1, 2, 3, 4)),
+    *((name, {}) for name in GAMES),
+    *(("voila_lours", {"num_players": players}) for players in (1, 2, 3)),
     ("voila_lours", {"mode": "competitive", "tokens": 12, "paws": 3}),
     ("voila_lours", {"mode": "competitive", "num_players": 2, "last_chance_turns": 1}),
     ("voila_lours", {"tiles": (1, 1, 0, 2), "tokens": 2}),
-    *(("pingvasion", {"num_players": players}) for players in (2, 3, 4, 5)),
+    *(("pingvasion", {"num_players": players}) for players in (2, 3, 5)),
     ("pingvasion", {"num_players": 2, "zones": 1, "rounds": 3, "kamikaze_threshold": 10}),
     ("pingvasion", {"num_players": 2, "zones": 2, "table_points": True, "reward": "margin"}),
 ]

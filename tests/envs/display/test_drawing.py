@@ -2,6 +2,7 @@ import copy
 import io
 import subprocess
 import sys
+import types
 
 import gymnasium
 import numpy as np
@@ -9,11 +10,14 @@ import pytest
 from PIL import Image
 
 import envs
+from envs.engine.registry import GAMES
 from tests.envs.display.games import TASKS, random_play
 from tests.envs.support import task_id
 
 
-@pytest.mark.parametrize(("game", "rules"), TASKS, ids=task_id)
+@pytest.mark.parametrize(
+    ("game", "rules"), [task for task in TASKS if GAMES[task[0]].has_pictures], ids=task_id
+)
 def test_frames_have_one_size_and_show_every_step(game, rules):
     scenes = []
     for env in random_play(game, render_mode="rgb_array", **rules):
@@ -105,6 +109,12 @@ def windowed(monkeypatch):
     yield made
     for env in made:
         env.close()
+
+
+def test_plain_pygame_gets_advice(monkeypatch):
+    monkeypatch.setitem(sys.modules, "pygame", types.ModuleType("pygame"))
+    with pytest.raises(RuntimeError, match="pip uninstall -y pygame pygame-ce"):
+        envs.make("voila_lours", render_mode="human").reset()
 
 
 def window_pixels(env):

@@ -15,10 +15,12 @@ CARD = re.compile(r"(?:Antarctica|Desert|Jungle|City|Moon) \d")
 def events(record, viewer):
     """What each action of a record did."""
     actions = record["actions"]
-    cores = [envs.replay(record | {"actions": actions[:n]}).games for n in range(len(actions) + 1)]
+    batches = [
+        envs.replay(record | {"actions": actions[:n]}).games for n in range(len(actions) + 1)
+    ]
     return [
         list(before.game.commentary.events(before.position(), action, after.position(), viewer))
-        for action, (before, after) in zip(actions, pairwise(cores), strict=True)
+        for action, (before, after) in zip(actions, pairwise(batches), strict=True)
     ]
 
 

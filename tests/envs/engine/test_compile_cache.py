@@ -11,15 +11,18 @@ import numba
 import pytest
 
 import envs
+from envs.engine.fingerprint import fingerprint
+from envs.engine.loops import loops_for
+from tests import pig
 
-# Paying out a game that nobody has won is the least that compiles a rule from another file.
+# Paying out a forfeit is the least that compiles a rule from a module outside our packages.
 PAY = """
-import envs
-games = envs.make("voila_lours").games
-games.states[:] = games._blank
-games.field("over")[:], games.field("catcher")[:] = True, -1
+import envs, pig
+from envs.engine.loops import loops_for
+games = envs.make("pig").games
+games.field("over")[:] = True
 reward = games.results(games.rows).rewards[0, 0]
-print(reward, "cached" if games._loops.write_results.stats.cache_hits else "compiled")
+print(reward, "cached" if loops_for(games.game).write_results.stats.cache_hits else "compiled")
 """
 ONE_FUNCTION = """
 from envs.engine.compiler import compiled
@@ -33,6 +36,7 @@ def double(x):
 def install(tmp_path):
     source = Path(envs.__file__).parent
     shutil.copytree(source, tmp_path / "envs", ignore=shutil.ignore_patterns("__pycache__"))
+    shutil.copy(pig.__file__, tmp_path)
     return tmp_path
 
 
@@ -56,8 +60,8 @@ def pay(install, processes=1, **variables):
 def test_cold_processes_share_one_cache_which_an_edited_rule_outdates(install):
     assert [reward for reward, _ in pay(install, processes=2)] == ["-1.0"] * 2
     assert pay(install) == [["-1.0", "cached"]]
-    rules = install / "envs" / "voila_lours" / "rules.py"
-    rules.write_text(rules.read_text().replace("1 if won else -1", "1 if won else -25"))
+    rules = install / "pig.py"
+    rules.write_text(rules.read_text().replace("[s.offender] = -1", "[s.offender] = -25"))
     assert pay(install) == [["-25.0", "compiled"]]
 
 
@@ -95,17 +99,33 @@ def test_a_damaged_cache_is_rebuilt(tmp_path, monkeypatch, suffix, damage):
 
 
 @pytest.mark.parametrize(
+    "gone",
+    ["FunctionCache", "IndexDataCacheFile", "Cache._index_key", "IndexDataCacheFile._load_data"],
+)
+def test_a_change_in_numbas_private_classes_costs_only_the_cache(tmp_path, monkeypatch, gone):
+    monkeypatch.delattr(f"numba.core.caching.{gone}")
+    monkeypatch.delitem(sys.modules, "envs.engine.cache")
+    monkeypatch.delattr(envs.engine, "cache")
+    monkeypatch.setattr(numba.config, "CACHE_DIR", "")
+    source = tmp_path / "doubling.py"
+    source.write_text(ONE_FUNCTION)
+    assert runpy.run_path(str(source), run_name=__name__)["double"](21) == 42
+    assert not list(tmp_path.rglob("*.nb?"))
+
+
+@pytest.mark.parametrize(
     ("module", "name", "value", "loop"),
     [
         (envs.pingvasion.rules, "FORFEIT_MARGIN", -151, "write_results"),
         (envs.pingvasion.rules, "VALUE", envs.pingvasion.cards.VALUE[::-1], "step"),
         (envs.pingvasion.rules, "_strike_off", envs.pingvasion.rules.neighbour, "step"),
         (envs.pingvasion.observation, "TEN", 11, "observe"),
+        (envs.pingvasion.past, "_STRONGLY", 2.0, "resample"),
         (envs.engine.rng, "_FRACTION_BITS", 52, "deal"),
     ],
 )
 def test_all_that_a_loop_uses_is_in_its_fingerprint(monkeypatch, module, name, value, loop):
-    function = getattr(envs.make("pingvasion").games._loops, loop)
-    before = envs.engine.fingerprint.fingerprint(function)
+    function = getattr(loops_for(envs.pingvasion.GAME), loop)
+    before = fingerprint(function)
     monkeypatch.setattr(module, name, value)
-    assert envs.engine.fingerprint.fingerprint(function) != before
+    assert fingerprint(function) != before

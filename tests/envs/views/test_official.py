@@ -13,7 +13,7 @@ from pettingzoo import test as official
 
 import envs
 from envs.views.vector import VectorView
-from tests.envs.support import GAMES, TASKS, pick, task_id
+from tests.envs.support import GAMES, SHIPPED, TASKS, pick, task_id
 
 every_task = pytest.mark.parametrize(("game", "rules"), TASKS, ids=task_id)
 
@@ -77,7 +77,8 @@ def test_stable_baselines3_builds_the_id_and_finds_its_masks(game):
     from sb3_contrib.common.maskable.utils import get_action_masks
     from stable_baselines3.common.env_util import make_vec_env
 
-    env = make_vec_env(f"zoobreak/{game}-v0", 2, seed=0, env_kwargs={"illegal_action": "raise"})
+    settings = {"illegal_action": "raise"} | ({} if game in SHIPPED else {"render_mode": None})
+    env = make_vec_env(f"zoobreak/{game}-v0", 2, seed=0, env_kwargs=settings)
     env.reset()
     generator = np.random.default_rng(0)
     assert sum(env.step(pick(get_action_masks(env), generator))[2].sum() for _ in range(60)) > 1

@@ -1,11 +1,13 @@
 """PolicyAgent, against what MaskablePPO itself would play."""
 
 import copy
+import json
 import os
 import pickle
 import random
 import runpy
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -19,14 +21,14 @@ from agents.networks import network
 from train.sb3 import PolicyAgent, SeatVecEnv
 
 
-def trained(wrap=lambda env: env):
-    env = wrap(SeatVecEnv("pingvasion", 4, rounds=1))
+def trained(wrap=lambda env: env, observation="current"):
+    env = wrap(SeatVecEnv("pingvasion", 4, rounds=1, observation=observation))
     settings = {"n_steps": 8, "batch_size": 32, "n_epochs": 1, "learning_rate": 0.01, "seed": 0}
     return MaskablePPO("MlpPolicy", env, **settings).learn(32)
 
 
-def observed(game="pingvasion"):
-    step = envs.make_batch(game, 64, seed=0).reset()
+def observed(game="pingvasion", observation="current"):
+    step = envs.make_batch(game, 64, seed=0, observation=observation).reset()
     return {"observation": step.observation, "action_mask": step.action_mask}
 
 
@@ -100,6 +102,40 @@ def test_its_module_alone_keeps_a_forked_worker_to_one_thread(monkeypatch):
         for hook in hooks:
             hook()
         assert torch.get_num_threads() == 1
+
+
+def test_a_model_that_the_last_release_saved_with_its_own_action_space_plays_as_it_did():
+    folder = Path(__file__).parents[2] / "data" / "formats" / "sb3-1"
+    agent = PolicyAgent(MaskablePPO.load(folder / "model.zip", device="cpu"))
+    env = envs.make("voila_lours")
+    env.reset(options={"chance": ["shoe"]})
+    env.step(1), env.step(0)
+    expected = json.loads((folder / "probabilities.json").read_text())
+    np.testing.assert_allclose(agent.probabilities(env.last()[0]), expected, atol=1e-5)
+
+
+def test_autocast_and_a_float64_default_change_nothing(model):
+    expected = PolicyAgent(model).probabilities(observed())
+    with torch.autocast("cpu", torch.bfloat16):
+        np.testing.assert_equal(PolicyAgent(model).probabilities(observed()), expected)
+    torch.set_default_dtype(torch.float64)
+    try:  # A model that is loaded under this default has float64 weights.
+        widened = MaskablePPO("MlpPolicy", SeatVecEnv("pingvasion", 1)).policy
+        widened.load_state_dict(model.policy.state_dict())
+        for policy in (model.policy, widened):
+            np.testing.assert_equal(PolicyAgent(policy).probabilities(observed()), expected)
+    finally:
+        torch.set_default_dtype(torch.float32)
+
+
+def test_it_asks_for_the_history_if_it_was_trained_on_it_and_else_takes_either_form(model):
+    usual, recalling = PolicyAgent(model), PolicyAgent(trained(observation="history"))
+    assert (usual.observation, recalling.observation) == ("current", "history")
+    long = observed(observation="history")
+    np.testing.assert_equal(usual.probabilities(long), usual.probabilities(observed()))
+    assert ((recalling.probabilities(long) > 0) == long["action_mask"]).all()
+    with pytest.raises(ValueError, match="observation='history'"):
+        recalling.probabilities(observed())
 
 
 def test_bad_input_says_what_is_wrong(model):

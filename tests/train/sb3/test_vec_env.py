@@ -3,6 +3,7 @@
 import copy
 import pickle
 
+import gymnasium
 import numpy as np
 import pytest
 from sb3_contrib import MaskablePPO
@@ -142,6 +143,49 @@ def test_attributes_and_methods_follow_indices(indices):
         np.testing.assert_equal(ours.env_method(name, indices=indices), expected)
         np.testing.assert_equal([method() for method in ours.get_attr(name, indices)], expected)
     assert ours.env_is_wrapped(Monitor, indices) == theirs.env_is_wrapped(Monitor, indices)
+
+
+@pytest.mark.parametrize("indices", [None, 1, [2, 0]])
+def test_others_and_seat_change_in_the_chosen_games_as_in_make_single(indices):
+    ours, theirs = both("pingvasion", Counter(), **SHORT)
+    unchanged = copy.deepcopy(ours)
+    for env in (ours, theirs, unchanged):
+        started(env)
+        play(env, 2)
+    for env in (ours, theirs):
+        env.set_attr("others", ["novice", Counter()], indices)
+        env.set_attr("seat", 2, indices)
+    np.testing.assert_equal(play(ours), play(theirs))
+    assert ours.get_attr("seat") == theirs.get_attr("seat")
+    assert {info["seat"] for info in np.ravel(np.take(ours.reset_infos, indices or range(3)))} == {
+        2
+    }
+    play(unchanged)
+    same = [
+        a == b for a, b in zip(*(e.env_method("record") for e in (ours, unchanged)), strict=True)
+    ]
+    assert sum(same) == GAMES - len(ours.get_attr("seat", indices))
+
+
+@pytest.mark.parametrize(("name", "value"), [("others", "novis"), ("others", 1), ("seat", 4)])
+def test_a_refused_change_leaves_all_as_it_was(name, value):
+    env = SeatVecEnv("voila_lours", GAMES)
+    started(env)
+    twin = copy.deepcopy(env)
+    with pytest.raises(ValueError, match=r"novice|not an agent|from 0 to 3"):
+        env.set_attr(name, value, 1)
+    assert env.get_attr(name) == [None] * GAMES
+    np.testing.assert_equal(play(env), play(twin))
+
+
+def test_a_time_limit_is_reported_as_gymnasiums_wrapper_has_it():
+    settings = SHORT | {"max_episode_steps": 4}
+    ours = SeatVecEnv("pingvasion", GAMES, **settings)
+    theirs = DummyVecEnv([lambda: gymnasium.make("zoobreak/pingvasion-v0", **settings)] * GAMES)
+    started(ours), started(theirs)
+    seen = play(ours, 9)
+    np.testing.assert_equal(seen, play(theirs, 9))
+    assert [info["TimeLimit.truncated"] for info in seen[3][3]] == [True] * GAMES
 
 
 def test_what_a_game_lacks_or_cannot_change_says_so():
