@@ -168,10 +168,12 @@ def _file_hashes(settings: Mapping[str, Any]) -> dict[str, str]:
     return hashes
 
 
-def _build_policy(game: str, rules: dict[str, Any], path: str, greedy: object = None) -> object:
-    from agents.networks import policy  # Only a neural agent loads torch.
+def _build_policy(
+    game: str, rules: dict[str, Any], path: str, greedy: object = None, network: object = None
+) -> object:
+    from agents.networks.policy import load_policy  # Only a neural agent loads torch.
 
-    return policy.build(game, rules, path, greedy)
+    return load_policy(game, path, greedy, network)
 
 
 def _build(source: Source, game: Game, options: Options) -> Any:

@@ -52,8 +52,8 @@ class BestPlay(Protocol):
 @dataclass(frozen=True)
 class GameAgents:
     factories: Mapping[str, Factory] = field(default_factory=dict)
-    #: `(width, depth)`: the game's default network. It imports torch only when it is called.
-    network: "Callable[[int, int], nn.Module] | None" = None
+    #: `(width, depth, history)`: the game's default network. Only a call may import torch.
+    network: "Callable[[int, int, bool], nn.Module] | None" = None
     solver: Solver | None = None
     best_play: BestPlay | None = None
 

@@ -1,101 +1,137 @@
-"""Training speed beside the usual recipe, in one run: python -m benchmarks.training
+"""Training speed beside an earlier commit, in one run: python -m benchmarks.training
 
-The recipe is unmodified MaskablePPO with default settings on `make_single` against `scripted`.
-Both learn Pingvasion with 4 players, with compiled code warm, and their policies then meet.
+Each side runs `python -m train.ppo` with its own default presets, in turns, after a short run that
+compiles. The rate is that of progress.csv, so it includes the curve and the checkpoints.
 """
 
 import argparse
-import copy
+import csv
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
 import time
-from typing import NamedTuple
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 
-from sb3_contrib import MaskablePPO
-from stable_baselines3.common.callbacks import BaseCallback
+import torch
+from torch.utils.flop_counter import FlopCounterMode
 
-import agents
 import envs
-from agents.networks.network import new_network, torch_threads
-from agents.networks.policy import Policy
+from agents import networks
+from benchmarks.speed import NUM_ENVS, batch_trial, rates
+from benchmarks.speed_peers import timed
 from train.console.tables import print_line, print_table
 from train.runs.config import resolve
-from train.sb3 import PolicyAgent
-from train.selfplay.ppo import SelfPlayPPO
+from train.runs.settings import Settings
+from train.selfplay import Rollouts
 
-GAME = "pingvasion"
-
-
-class Trained(NamedTuple):
-    agent: object
-    steps: int
-    seconds: float
-    parts: dict[str, float]  # seconds for each kind of work
-
-    @property
-    def rate(self) -> float:
-        return self.steps / self.seconds
+ROOT = Path(__file__).parents[1]
+GAMES = ("pingvasion", "voila_lours")
 
 
-class Deadline(BaseCallback):
-    def __init__(self, seconds: float) -> None:
-        super().__init__()
-        self._end = time.perf_counter() + seconds
-
-    def _on_step(self) -> bool:
-        return time.perf_counter() < self._end
-
-
-def train_recipe(seconds: float) -> Trained:
-    env = envs.make_single(GAME, agents.load("scripted", GAME))
-    env.reset(seed=0)
-    env.step(env.action_masks().argmax())
-    model = MaskablePPO("MlpPolicy", env, seed=0)
-    start = time.perf_counter()
-    model.learn(10**9, callback=Deadline(seconds))
-    elapsed = time.perf_counter() - start
-    return Trained(PolicyAgent(model, deterministic=True), model.num_timesteps, elapsed, {})
+def train(source: Path, game: str, *flags: str) -> tuple[float, float]:
+    """Decisions a second, and the peak memory in MB."""
+    with tempfile.TemporaryDirectory() as out:
+        command = [sys.executable, "-m", "train.ppo", "--game", game, "--out", out, *flags]
+        process = subprocess.Popen(
+            command,
+            cwd=source,
+            env=os.environ | {"PYTHONPATH": str(source)},
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+        )
+        _, status, usage = os.wait4(process.pid, 0)
+        if status:
+            raise SystemExit(f"this failed in {source}: {' '.join(command)}")
+        *_, last = csv.DictReader(Path(out, "progress.csv").read_text().splitlines())
+    return float(last["steps"]) / float(last["seconds"]), usage.ru_maxrss * 1024 / 1e6
 
 
-def train_ours(seconds: float) -> Trained:
-    """The default preset, with its schedules tied to the clock. A late update does not count."""
-    settings = resolve(None, {"game": GAME})
-    model = SelfPlayPPO(settings, new_network(GAME, settings.width, settings.depth))
-    in_time, start = None, time.perf_counter()
-    with torch_threads(settings.threads):
-        while True:
-            model.iterate()
-            spent, steps = time.perf_counter() - start, model.num_timesteps
-            if in_time and spent > seconds:
-                return in_time
-            policy = Policy(copy.deepcopy(model.network), greedy=True)
-            in_time = Trained(policy, steps, spent, dict(model.stopwatch.seconds))
-            planned = max(int(steps * seconds / spent), steps + 1)
-            model.settings = settings.model_copy(update={"steps": planned})
+@contextmanager
+def checked_out(commit: str) -> Iterator[Path]:
+    with tempfile.TemporaryDirectory() as folder:
+        archive = subprocess.check_output(["git", "archive", commit], cwd=ROOT)
+        subprocess.run(["tar", "-x"], input=archive, cwd=folder, check=True)
+        yield Path(folder)
+
+
+@contextmanager
+def busy_process() -> Iterator[None]:
+    with subprocess.Popen([sys.executable, "-c", "while True: pass"]) as process:
+        try:
+            yield
+        finally:
+            process.kill()
+
+
+def operations_per_decision(settings: Settings) -> float:
+    """Of the matrix products: forward in the rollout, and forward and back in each epoch."""
+    network = networks.build(
+        settings.network, settings.game, width=settings.width, depth=settings.depth
+    )
+    seen = torch.from_numpy(envs.make_batch(settings.game, 1, seed=0).reset().observation)
+    with FlopCounterMode(display=False) as playing:
+        network(seen)
+    with FlopCounterMode(display=False) as learning:
+        sum(output.sum() for output in network(seen)).backward()
+    return playing.get_total_flops() + settings.epochs * learning.get_total_flops()
+
+
+def operations_per_second() -> float:
+    """Of one core, on the best of several large matrix products."""
+    size, matrix, fastest = 512, torch.rand(512, 512), float("inf")
+    for _ in range(200):
+        start = time.perf_counter()
+        matrix @ matrix
+        fastest = min(fastest, time.perf_counter() - start)
+    return 2 * size**3 / fastest
+
+
+def training_row(game: str, earlier: Path, rounds: int) -> list[str]:
+    for source in (earlier, ROOT):
+        train(source, game, "--steps", "1", "--eval-games", "10")
+    no_score = ("--eval-games", "10")
+    turns = [(train(earlier, game, *no_score)[0], *train(ROOT, game)) for _ in range(rounds)]
+    before, now, memory = map(statistics.median, zip(*turns, strict=True))
+    with busy_process():
+        crowded, _ = train(ROOT, game, *no_score)
+    settings = resolve(None, {"game": game})
+    limit = settings.threads * operations_per_second() / operations_per_decision(settings)
+    shares = [f"{now / before:.2f}×", f"{now / limit:.0%}", f"{crowded / now:.0%}"]
+    return [game, f"{before:,.0f}", f"{now:,.0f}", *shares, f"{memory:,.0f}"]
+
+
+def rollouts_row(game: str) -> list[str]:
+    rollouts, actions = (
+        Rollouts(game, NUM_ENVS, seed=0),
+        envs.make_batch(game, 1).single_action_space.n,
+    )
+
+    def trivial(observation: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        return torch.zeros(len(observation), actions), torch.zeros(len(observation))
+
+    trials = [batch_trial(game, NUM_ENVS), timed(lambda: len(rollouts.collect(trivial)))]
+    steps, decisions = rates(trials, seconds=2)
+    return [game, f"{steps:,.0f}", f"{decisions:,.0f}", f"{decisions / steps:.2f}"]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seconds", type=float, default=30, help="for train.ppo")
-    parser.add_argument("--recipe-seconds", type=float, default=600)
-    parser.add_argument("--games", type=int, default=20_000)
+    parser.add_argument("--against", default="bac2d51", help="a commit (default: %(default)s)")
+    parser.add_argument("--rounds", type=int, default=3, help="the median of these is reported")
     given = parser.parse_args()
-
-    train_ours(0)  # compiles
-    ours, recipe = train_ours(given.seconds), train_recipe(given.recipe_seconds)
-
-    def wins(agent: object, against: object) -> str:
-        result = agents.evaluate(agent, GAME, against, given.games)
-        return f"{result.win_rate:.3f} ({result.ci95[0]:.3f} to {result.ci95[1]:.3f})"
-
-    def row(name: str, one: Trained, other: Trained) -> list[str]:
-        speed = [f"{one.seconds:.1f}", f"{one.rate:,.0f}", f"{one.rate / recipe.rate:.1f}×"]
-        return [name, *speed, wins(one.agent, "scripted"), wins(one.agent, other.agent)]
-
+    torch.set_num_threads(1)
+    print_line(f"Rollouts of {NUM_ENVS:,} games with a trivial policy, on one core")
     print_table(
-        ["trainer", "seconds", "decisions/s", "ratio", "against scripted", "against the other"],
-        [row("recipe", recipe, ours), row("train.ppo", ours, recipe)],
+        ["game", "make_batch steps/s", "decisions/s", "ratio"], list(map(rollouts_row, GAMES))
     )
-    shares = (f"{work} {spent / ours.seconds:.0%}" for work, spent in ours.parts.items())
-    print_line("Time in train.ppo: " + ", ".join(shares))
+    with checked_out(given.against) as earlier:
+        rows = [training_row(game, earlier, given.rounds) for game in GAMES]
+    print_line("Decisions a second of train.ppo")
+    print_table(["game", given.against, "now", "ratio", "of limit", "if crowded", "peak MB"], rows)
 
 
 if __name__ == "__main__":

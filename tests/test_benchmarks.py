@@ -24,7 +24,7 @@ def test_the_copied_game_is_played_legally(recwarn):
 
 
 def test_training_counts_only_the_updates_that_end_in_time(monkeypatch):
-    from benchmarks import training
+    from benchmarks import recipe as training
 
     updates, clock = [], SimpleNamespace(perf_counter=lambda: 4.0 * len(updates))
 
@@ -37,5 +37,5 @@ def test_training_counts_only_the_updates_that_end_in_time(monkeypatch):
     monkeypatch.setattr(training, "time", clock)
     trained = training.train_ours(10)
     assert (trained.steps, trained.seconds) == (200, 8)
-    assert trained.agent._network.actor.bias[0] == 2
+    assert trained.agent.module.actor.bias[0] == 2
     assert updates[1:] == [250, 250]

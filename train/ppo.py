@@ -4,20 +4,23 @@ import argparse
 import contextlib
 import itertools
 import time
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from agents.evaluation import read_evaluation
+from agents.evaluation import Evaluation, read_evaluation
+from agents.networks.files import BUILT_IN
 from envs.inputs.errors import InputError, quoted
 from envs.inputs.files import PathLike
 from train.console.arguments import Parser, given_rules
 from train.console.evaluation import print_evaluation
+from train.console.outputs import report
 from train.runs.checks import check_runnable, users_factories
 from train.runs.config import anchored, find_config, read_config, resolve, resumed
 from train.runs.folder import RunFolder
+from train.runs.run import open_run
 from train.runs.settings import Settings
-from train.selfplay.launch import launch
 
 __all__ = ["resume", "run"]
 
@@ -41,7 +44,7 @@ def run(
     folder = RunFolder(_new_folder(resolved) if out is None else out)
     with folder.locked():
         folder.check_unused()
-        launch(folder, resolved, progress)
+        _train(folder, resolved, progress)
     return folder.path
 
 
@@ -57,22 +60,33 @@ def resume(
     if not begun.config.is_file():
         raise InputError(f"{begun} holds no run to resume; begin one with --out {begun}")
     given = read_config(find_config(config)) if config else {}
-    flags = Settings.with_known_keys(settings)
+    flags = Settings.with_known_keywords(settings)
     stored = begun.settings()
     resolved = resumed(stored, [given, flags])
     with begun.locked():
         if not begun.evaluation.exists():
-            if "opponents" not in given | flags:
-                _refuse_imports(begun, stored)
+            _refuse_imports(begun, stored, given | flags)
             check_runnable(resolved)
-            launch(begun, resolved, progress)
+            _train(begun, resolved, progress)
     return begun.path
 
 
-def _refuse_imports(folder: RunFolder, settings: Settings) -> None:
-    for name in users_factories(settings):
+def _train(folder: RunFolder, settings: Settings, progress: bool) -> None:
+    with open_run(folder, settings, progress) as opened:
+        from train.selfplay.ppo import learn  # Torch takes seconds, so input errors come first.
+
+        for _ in learn(opened):
+            pass
+
+
+def _refuse_imports(folder: RunFolder, stored: Settings, given: Container[str]) -> None:
+    """A run's folder never imports code by itself. The user must name it again."""
+    imported = [] if "opponents" in given else users_factories(stored)
+    if stored.network not in BUILT_IN and "network" not in given:
+        imported.append(stored.network)
+    for name in imported:
         raise InputError(
-            f"this run imports the opponent {quoted(name)}. If you trust it, say so by adding "
+            f"this run imports {quoted(name)}. If you trust it, say so by adding "
             f"--config {folder}/{folder.config.name}"
         )
 
@@ -96,6 +110,7 @@ def build_parser() -> Parser:
     place = parser.add_mutually_exclusive_group()
     place.add_argument("--out", metavar="DIR", help="the run folder (default: a new one in runs/)")
     place.add_argument("--resume", metavar="DIR", help="go on with the run in this folder")
+    parser.add_argument("--details", action="store_true", help="also print the costliest mistakes")
     group = parser.add_argument_group("settings", "These win over the config and the presets.")
     for name, field in Settings.model_fields.items():
         if field.description:
@@ -109,14 +124,18 @@ def build_parser() -> Parser:
 
 def main(argv: Sequence[str] | None = None) -> None:
     with build_parser().running(argv) as given:
-        flags: dict[str, Any] = vars(given) | {"rules": given_rules(given) or None}
-        settings = {k: v for k, v in flags.items() if k in Settings.model_fields and v is not None}
-        if given.resume is not None:
-            folder = RunFolder(resume(given.resume, given.config, **settings))
-        else:
-            folder = RunFolder(run(given.config, given.out, **settings))
-        print_evaluation(read_evaluation(folder.evaluation))
-        print(f"The run is in {folder}")
+        report(partial(_run_by_flags, given), partial(print_evaluation, details=given.details))
+
+
+def _run_by_flags(given: argparse.Namespace) -> Evaluation:
+    flags: dict[str, Any] = vars(given) | {"rules": given_rules(given) or None}
+    settings = {k: v for k, v in flags.items() if k in Settings.model_fields and v is not None}
+    if given.resume is not None:
+        folder = RunFolder(resume(given.resume, given.config, **settings))
+    else:
+        folder = RunFolder(run(given.config, given.out, **settings))
+    print(f"The run is in {folder}")
+    return read_evaluation(folder.evaluation)
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple
 
 import numpy as np
 import safetensors.numpy
@@ -12,12 +12,14 @@ from safetensors import SafetensorError
 
 from envs.engine.game import Array
 from envs.engine.registry import find_game
-from envs.inputs.errors import InputError, printable
+from envs.inputs.errors import InputError, printable, quoted
+from envs.inputs.factories import is_factory, split_settings
 from envs.inputs.files import MAX_TEXT_BYTES, write_atomically
 from envs.inputs.validation import Schema, between, check_format
 
 FORMAT = 1
 POLICY_NAME = "policy.safetensors"
+BUILT_IN = DEFAULT, MLP = "default", "mlp"  # networks
 MAX_WIDTH, MAX_DEPTH = 2048, 8
 MAX_POLICY_BYTES = 1 << 29  # holds the largest network
 _LENGTH_BYTES = 8  # a safetensors file begins with the length of its JSON header
@@ -33,6 +35,29 @@ class Header(Schema):
     depth: Annotated[int, between(1, MAX_DEPTH)]
     greedy: bool  # plays its likeliest action, or else samples
     config: dict[str, Any]  # of the run that made it; only ever shown
+    network: str = DEFAULT  # a built-in one, or a user's module:factory with its settings
+    observation: Literal["current", "history"] = "current"
+
+    @property
+    def is_built_in(self) -> bool:
+        return self.network in BUILT_IN
+
+    def trusted(self, named: object, advice: str) -> str:
+        """The network to build. A file never imports code, so the user must name a factory.
+
+        `advice` says how, up to the factory's name. The file supplies the factory's settings.
+        """
+        own = split_settings(self.network)[0]
+        if self.is_built_in:
+            if named not in (None, self.network):
+                raise InputError(f"its network is {self.network!r}, not {quoted(named)}")
+            return self.network
+        if not isinstance(named, str) or not is_factory(split_settings(named)[0]):
+            raise InputError(
+                f"its network comes from {quoted(own)}, and a file never imports code by itself. "
+                f"If you trust that module, {advice}{printable(own)}"
+            )
+        return named if split_settings(named)[1] else named.strip() + self.network.removeprefix(own)
 
 
 class PolicyFile(NamedTuple):

@@ -38,15 +38,15 @@ def from_observations(game: Game, layout: Layout, write: Writer) -> Callable[[Ar
 
 
 @cache
-def from_states(game: Game, layout: Layout, write: Writer) -> Callable[[Array, Array], Array]:
+def from_states(game: Game, layout: Layout, write: Writer) -> Callable[[Array], Array]:
     state_type, feature_type, size = game.rules.STATE, layout.dtype, layout.size
 
     @compiled
-    def secrets(states: Array, chosen: Array) -> Array:
-        rows = np.zeros((len(chosen), size), np.float32)
+    def secrets(states: Array) -> Array:
+        rows = np.zeros((len(states), size), np.float32)
         games, out = states.view(state_type), rows.view(feature_type)
-        for i, row in enumerate(chosen):
-            write(games[row, 0], out[i, 0])
+        for row in range(len(states)):
+            write(games[row, 0], out[row, 0])
         return rows
 
     return secrets

@@ -1,36 +1,37 @@
-"""What every game's network offers, and how one is built."""
+"""The built-in networks, and building any network from what a policy file says about it.
 
-import os
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+A network is a torch module: `network(observation)` gives `(logits, values)`.
+"""
+
+from collections.abc import Mapping
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
+from agents.networks.files import DEFAULT, Header
+from agents.networks.runtime import seeded
 from agents.registry import agents_of
-from envs.engine.game import Array
+from envs.engine.game import Array, is_history
+from envs.engine.registry import find_game
+from envs.inputs.errors import InputError, quoted
+from envs.inputs.factories import check_call, import_factory, split_settings, users_code
 
-if hasattr(os, "register_at_fork"):
-    # A child that was forked after torch used its thread pool hangs unless it has one thread.
-    os.register_at_fork(after_in_child=lambda: torch.set_num_threads(1))
 
+class FeatureNetwork(nn.Module):
+    """A game's default network: a policy and its critic on one trunk, over compiled features."""
 
-class Network(nn.Module):
-    """A policy and its critic on one trunk."""
-
-    def __init__(self, width: int, depth: int) -> None:
-        super().__init__()
+    num_secrets = 0
 
     def features(self, observations: Array) -> Array:
-        """The input of `forward`."""
+        """The input of `trunk`. It comes from the observations alone."""
         raise NotImplementedError
 
-    def secrets(self, states: Array, rows: Array) -> Array:
-        """What the critic is told beyond the observation."""
-        return np.zeros((len(rows), 0), np.float32)
+    def secrets(self, states: Array) -> Array:
+        """What the critic is told of the hidden cards."""
+        raise NotImplementedError
 
-    def forward(self, features: Tensor) -> tuple[Tensor, Tensor]:
+    def trunk(self, features: Tensor) -> tuple[Tensor, Tensor]:
         """Logits before masking, and a summary of the position for `value`."""
         raise NotImplementedError
 
@@ -38,24 +39,41 @@ class Network(nn.Module):
         """The mover's expected final reward, of shape (N,)."""
         raise NotImplementedError
 
-    def weights(self) -> dict[str, Array]:
-        return {name: tensor.cpu().numpy().copy() for name, tensor in self.state_dict().items()}
+    def inputs(self, observations: Array, states: Array | None = None) -> Array:
+        """The features, followed by the secrets. Without states, those are zeros."""
+        features = self.features(observations)
+        if not self.num_secrets:
+            return features
+        if states is None:
+            return np.pad(features, ((0, 0), (0, self.num_secrets)))
+        return np.concatenate([features, self.secrets(states)], axis=1)
 
-    def set_weights(self, weights: Mapping[str, Array]) -> None:
-        self.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
+    def from_inputs(self, inputs: Tensor) -> tuple[Tensor, Tensor]:
+        features, secrets = inputs.tensor_split([inputs.shape[1] - self.num_secrets], dim=1)
+        logits, summary = self.trunk(features)
+        return logits, self.value(summary, secrets)
+
+    def forward(self, observation: Tensor) -> tuple[Tensor, Tensor]:
+        observations = observation.detach().to("cpu", torch.float32).contiguous().numpy()
+        inputs = torch.from_numpy(self.inputs(observations))
+        return self.from_inputs(inputs.to(next(self.parameters())))
 
 
-def new_network(game: str, width: int, depth: int, seed: int = 0) -> Network:
-    """With weights drawn from `seed`. Leaves torch's global generator as it was."""
-    with torch.random.fork_rng(devices=[]):
-        torch.default_generator.manual_seed(seed)
-        return agents_of(game).network(width, depth)  # type: ignore[misc, return-value]
+class MLP(nn.Module):
+    """Plain layers on the raw observation, for any game."""
 
+    def __init__(self, inputs: int, actions: int, width: int, depth: int) -> None:
+        super().__init__()
+        sizes = [inputs] + [width] * (depth - 1)
+        self.layers = nn.ModuleList(linear(size, width, gain=2**0.5) for size in sizes)
+        self.actor = linear(width, actions, gain=0.01)
+        self.critic = linear(width, 1, gain=0.1)
 
-def weight_shapes(game: str, width: int, depth: int) -> dict[str, tuple[int, ...]]:
-    """Without allocating the weights."""
-    with torch.device("meta"):
-        return {k: tuple(v.shape) for k, v in new_network(game, width, depth).state_dict().items()}
+    def forward(self, observation: Tensor) -> tuple[Tensor, Tensor]:
+        hidden = observation
+        for layer in self.layers:
+            hidden = layer(hidden).relu_()
+        return self.actor(hidden), self.critic(hidden)[:, 0]
 
 
 def linear(inputs: int, outputs: int, gain: float = 1.0, bias: bool = True) -> nn.Linear:
@@ -68,11 +86,62 @@ def linear(inputs: int, outputs: int, gain: float = 1.0, bias: bool = True) -> n
     return layer
 
 
-@contextmanager
-def torch_threads(count: int) -> Iterator[None]:
-    before = torch.get_num_threads()
-    torch.set_num_threads(count)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(before)
+def new_network(header: Header, seed: int = 0) -> nn.Module:
+    """With weights drawn from `seed`. For a user's network, this imports the user's module."""
+    with seeded(seed):
+        return built_in_network(header) if header.is_built_in else _users_network(header)
+
+
+def built_in_network(header: Header) -> nn.Module:
+    """A game without a network of its own has the plain one as its default."""
+    game, history = find_game(header.game, header.version), is_history(header.observation)
+    own = agents_of(game.name).network
+    if header.network == DEFAULT and own:
+        return own(header.width, header.depth, history)
+    return MLP(game.layout(history).size, game.rules.NUM_ACTIONS, header.width, header.depth)
+
+
+def _users_network(header: Header) -> nn.Module:
+    name, settings = split_settings(header.network)
+    game, history = find_game(header.game, header.version), is_history(header.observation)
+    rules = game.options.read(header.options).model_dump()
+    if history:
+        rules["observation"] = header.observation
+    factory = import_factory(name, "network")
+    with users_code(f"cannot build the network {name}"):
+        usage = f"{name} is called as factory(game, rules, **settings)"
+        check_call(factory, usage, game.name, rules, **settings)
+        network = factory(game.name, rules, **settings)
+        if not isinstance(network, nn.Module):
+            raise InputError(f"{name} must return a torch.nn.Module, not {quoted(network)}")
+        if any(map(nn.parameter.is_lazy, network.parameters())):  # An input fixes their size.
+            network(torch.zeros(2, game.layout(history).size))
+    return network
+
+
+def weights_of(network: nn.Module) -> dict[str, Array]:
+    return {name: tensor.cpu().numpy().copy() for name, tensor in network.state_dict().items()}
+
+
+def set_weights(network: nn.Module, weights: Mapping[str, Array]) -> None:
+    check_fit(network, weights)
+    network.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
+
+
+def check_fit(network: nn.Module, weights: Mapping[str, Array]) -> None:
+    wanted = {name: tuple(tensor.shape) for name, tensor in network.state_dict().items()}
+    for name in wanted | dict(weights):
+        stored = weights[name].shape if name in weights else "absent"
+        if stored != wanted.get(name):
+            raise InputError(
+                f"the stored weights do not fit the network: {quoted(name)} is {stored} in the "
+                f"file, and {wanted.get(name, 'absent')} in the network"
+            )
+
+
+def with_history(weights: Mapping[str, Array], network: nn.Module) -> dict[str, Array]:
+    """A built-in network's weights for one that also sees the history, and so far ignores it."""
+    grown = {name: np.zeros_like(array) for name, array in weights_of(network).items()}
+    for name, array in weights.items():
+        grown[name][..., : array.shape[-1]] = array
+    return grown

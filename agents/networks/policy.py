@@ -6,69 +6,94 @@ from typing import Any
 import numpy as np
 import torch
 
+from agents.networks.contract import Module, device_of, evaluating, outputs_of
 from agents.networks.files import PolicyFile, read_policy
-from agents.networks.network import Network, new_network, weight_shapes
-from envs.engine.actions import one_hot
-from envs.engine.game import Array
+from agents.networks.network import (
+    FeatureNetwork,
+    built_in_network,
+    check_fit,
+    new_network,
+    set_weights,
+)
+from agents.networks.runtime import torch_threads
+from agents.networks.softmax import NOT_FINITE, probabilities_of
+from envs.engine.agent import Observation
+from envs.engine.game import Array, is_history
 from envs.engine.registry import find_game
 from envs.inputs.errors import InputError, printable, quoted
 
 _CHUNK = 1024  # observations at a time, which stay in the processor's cache
-_TIE = 1e-4  # Logits this close tie, or rounding would choose among equal actions.
 
 
-class Policy:
-    def __init__(self, network: Network, greedy: bool, file: PolicyFile | None = None) -> None:
-        self._network, self._greedy, self.file = network, greedy, file
-        if file:
-            self.provenance = {"sha256": file.sha256, "settings": {"greedy": greedy}}
-            # A loaded agent warns wherever it plays by other rules than these.
-            self.trained_rules = find_game(file.header.game).options.read(file.header.options)
+class ModuleAgent:
+    """Plays by `module(observation) -> (logits, values)`, and follows it as it goes on learning.
 
-    def probabilities(self, observation: dict[str, Array]) -> Array:
-        vectors, masks = observation["observation"], observation["action_mask"]
-        device = next(self._network.parameters()).device
-        logits = np.empty(masks.shape, np.float32)
-        with torch.inference_mode():
+    It draws from the softmax of the legal logits, or if `greedy` plays the best action.
+    """
+
+    def __init__(self, module: Module, greedy: bool = False, observation: str = "current") -> None:
+        if not callable(module):
+            raise InputError(f"a ModuleAgent needs a module to call, not {quoted(module)}")
+        self.module, self.greedy = module, greedy
+        self.observation = "history" if is_history(observation) else "current"
+
+    def probabilities(self, observation: Observation) -> Array:
+        """A distribution over actions, 0 where masked, for one observation or a batch."""
+        vectors = np.require(np.atleast_2d(observation["observation"]), np.float32, ["C", "W"])
+        masks = np.atleast_2d(observation["action_mask"]).astype(bool).view(np.int8)
+        logits, device = np.empty(masks.shape, np.float32), device_of(self.module)
+        with evaluating(self.module), torch.autocast(device.type, enabled=False):
             for first in range(0, len(vectors), _CHUNK):
                 chunk = slice(first, first + _CHUNK)
-                features = torch.from_numpy(self._network.features(vectors[chunk])).to(device)
-                logits[chunk] = self._network(features)[0].cpu().numpy()
-        if not np.isfinite(logits).all():
-            raise FloatingPointError(
-                "the network's output is not finite: it needs training with a lower learning_rate"
-            )
-        logits[masks == 0] = -np.inf
-        logits -= logits.max(axis=1, keepdims=True)
-        if self._greedy:
-            return one_hot((logits > -_TIE).argmax(axis=1), masks)
-        weights = np.exp(logits).astype(np.float64)
-        return weights / weights.sum(axis=1, keepdims=True)  # type: ignore[no-any-return]
+                logits[chunk] = self._logits(vectors[chunk], masks.shape[1], device)
+        probabilities, finite = probabilities_of(logits, masks, bool(self.greedy))
+        if not finite:
+            raise FloatingPointError(NOT_FINITE)
+        return probabilities.reshape(np.shape(observation["action_mask"]))
+
+    def _logits(self, vectors: Array, actions: int, device: torch.device) -> Array:
+        if not isinstance(self.module, FeatureNetwork):
+            return outputs_of(self.module, vectors, actions, device)[0]
+        # The critic is skipped. More threads gain nothing here, and stall on a busy machine.
+        with torch.inference_mode(), torch_threads(1):
+            features = torch.from_numpy(self.module.features(vectors)).to(device)
+            return self.module.trunk(features)[0].cpu().numpy()
+
+
+class Policy(ModuleAgent):
+    """The agent of a policy file."""
+
+    def __init__(self, file: PolicyFile, greedy: bool) -> None:
+        header = file.header
+        if header.is_built_in:
+            with torch.device("meta"):  # A header alone must not make us allocate a huge network.
+                check_fit(built_in_network(header), file.weights)
+        network = new_network(header).eval()
+        set_weights(network, file.weights)
+        super().__init__(network, greedy, header.observation)
+        self.file = file
+        self.provenance = {"sha256": file.sha256, "settings": {"greedy": greedy}}
+        self.trained_rules = find_game(header.game).options.read(header.options)
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Torch would pass its tensors between processes through shared memory, which can end early.
-        if self.file is None:
-            return Policy, (self._network, self._greedy)
-        return _from_file, (self.file, self._greedy)
+        return Policy, (self.file, self.greedy)
 
 
-def build(game: str, rules: dict[str, Any], path: str, greedy: object = None) -> Policy:
-    """`greedy=true` or `false` overrides how the file says that it plays."""
+def load_policy(game: str, path: str, greedy: object = None, network: object = None) -> Policy:
+    """`greedy` overrides how the file says that it plays. `network` names a user's factory."""
     if greedy not in (None, True, False):
         raise InputError(f"greedy must be true or false, not {quoted(greedy)}")
     file = read_policy(Path(path))
-    header = file.header
-    if header.game != game:
+    if file.header.game != game:
         raise InputError(
-            f"{printable(path)} is a policy for another game: {header.game}, not {game}"
+            f"{printable(path)} is a policy for another game: {file.header.game}, not {game}"
         )
-    shapes = {name: array.shape for name, array in file.weights.items()}
-    if shapes != weight_shapes(game, header.width, header.depth):
-        raise InputError(f"{printable(path)}: its weights do not fit the network that it names")
-    return _from_file(file, header.greedy if greedy is None else bool(greedy))
-
-
-def _from_file(file: PolicyFile, greedy: bool) -> Policy:
-    network = new_network(file.header.game, file.header.width, file.header.depth)
-    network.set_weights(file.weights)
-    return Policy(network, greedy, file)
+    try:
+        advice = f"load it as {printable(path)},network="
+        header = file.header.model_copy(update={"network": file.header.trusted(network, advice)})
+        return Policy(
+            file._replace(header=header), header.greedy if greedy is None else bool(greedy)
+        )
+    except InputError as error:
+        raise InputError(f"{printable(path)}: {error}") from None

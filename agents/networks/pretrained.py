@@ -11,9 +11,9 @@ WEIGHTS = Path(__file__).parent.parent / "weights"
 
 
 def build(game: str, rules: dict[str, Any], greedy: object = None) -> Any:
-    from agents.networks import policy  # Finding a file needs no torch.
+    from agents.networks.policy import load_policy  # Finding a file needs no torch.
 
-    return policy.build(game, rules, str(pretrained_file(game, rules)), greedy)
+    return load_policy(game, str(pretrained_file(game, rules)), greedy)
 
 
 def pretrained_file(game: str, rules: dict[str, Any]) -> Path:

@@ -18,9 +18,9 @@ def holding(s: State, seat: int, zone: int) -> tuple[int, int, int]:
     total = lowest = next_lowest = 0
     for value in range(NUM_VALUES, 0, -1):
         count = s.hand[seat, zone * NUM_VALUES + value - 1]
-        if count:
-            total += count * value
-            lowest, next_lowest = value, value if count > 1 else lowest
+        total += count * value
+        next_lowest = value if count > 1 else lowest if count else next_lowest
+        lowest = value if count else lowest
     return total, lowest, next_lowest
 
 

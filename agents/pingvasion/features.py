@@ -2,8 +2,9 @@
 
 from enum import IntEnum
 
+import numpy as np
+
 from agents.pingvasion.appraisal import (
-    best_rival,
     holding,
     is_doomed,
     lead_chance,
@@ -138,44 +139,64 @@ def _write_standing(s: State, zone: int, out: Array) -> None:
 
 @jitable
 def _write_cards(s: State, zone: int, out: State) -> None:
+    """Sums whole numbers and avoids branches, as this is much of the time of a rollout."""
     inputs = out.zones[zone]
+    in_hand = unseen_sum = unseen_high = 0
+    left = right = (0, 0, 0)  # of the gifts: their sum, their number and the highest
     for value in range(1, NUM_VALUES + 1):
         card = zone * NUM_VALUES + value - 1
         inputs[Input.HAND + value - 1] = s.hand[0, card]
-        inputs[Input.HAND_COUNT.value] += s.hand[0, card] * 0.5
+        in_hand += s.hand[0, card]
         unseen = max(COPIES[card] * (zone < s.zones) - s.shown[card] - s.hand[0, card], 0)
-        for side in (LEFT, RIGHT):
-            given = min(s.given[0, side, card], unseen)
-            if given:
-                unseen -= given
-                inputs[Input.GIVEN_SUMS + side] += given * value / _TEN
-                inputs[Input.GIVEN_COUNTS + side] += given * 0.5
-                inputs[Input.GIVEN_HIGHEST + side] = value / _TEN
-                if value <= SPOTTER:
-                    out.specials_given[value - 1] += given * 0.5
-        inputs[Input.UNSEEN_SUM.value] += unseen * value * (1 / 40)
-        if value > 6:
-            inputs[Input.UNSEEN_HIGH.value] += unseen * 0.25
+        to_left = min(s.given[0, LEFT, card], unseen)
+        to_right = min(s.given[0, RIGHT, card], unseen - to_left)
+        left, right = _with_gifts(left, to_left, value), _with_gifts(right, to_right, value)
+        unseen -= to_left + to_right
+        unseen_sum += unseen * value
+        unseen_high += unseen * (value > 6)
         if value <= SPOTTER:
+            out.specials_given[value - 1] += (to_left + to_right) * 0.5
             out.specials_unseen[value - 1] += unseen * 0.2
+    inputs[Input.HAND_COUNT.value] = in_hand * 0.5
+    inputs[Input.UNSEEN_SUM.value] = unseen_sum * (1 / 40)
+    inputs[Input.UNSEEN_HIGH.value] = unseen_high * 0.25
+    for side, (total, count, highest) in ((LEFT, left), (RIGHT, right)):
+        inputs[Input.GIVEN_SUMS + side] = total * (1 / _TEN)
+        inputs[Input.GIVEN_COUNTS + side] = count * 0.5
+        inputs[Input.GIVEN_HIGHEST + side] = highest * (1 / _TEN)
+
+
+@jitable
+def _with_gifts(gifts: tuple[int, int, int], copies: int, value: int) -> tuple[int, int, int]:
+    total, count, highest = gifts
+    return total + copies * value, count + copies, max(highest, value * (copies > 0))
 
 
 @jitable
 def write_secrets(s: State, out: State) -> None:
     """How every seat really stands, from the mover on."""
-    drawn, pile, seat = 2 * DRAW + DRAW * s.round, rules.pile_size(s), int(s.seat)
-    best_worth = best_score = best_hope = 0.0
+    drawn, pile = 2 * DRAW + DRAW * s.round, rules.pile_size(s)
+    tables = np.zeros((2, MAX_PLAYERS, NUM_ZONES), np.int64)
+    forces, coming = tables[0], tables[1]
+    for seat in range(s.num_players):
+        for zone in range(NUM_ZONES):
+            forces[seat, zone] = visible_force(s, seat, zone)
+        for index in range(seat * pile + drawn, (seat + 1) * pile):
+            coming[seat, ZONE[s.deck[index]]] += VALUE[s.deck[index]]
+    seat, best_worth, best_score, best_hope = int(s.seat), 0.0, 0.0, 0.0
     for offset in range(s.num_players):
+        worth, score, hand, hope = 0.0, 0, 0, 0.0
         for zone in range(NUM_ZONES):
             total, lowest, _ = holding(s, seat, zone)
-            force, rival = visible_force(s, seat, zone), best_rival(s, seat, zone)
-            coming = 0
-            for index in range(seat * pile + drawn, (seat + 1) * pile):
-                coming += VALUE[s.deck[index]] * (ZONE[s.deck[index]] == zone)
-            out.worth[offset] += zone_worth(s, force, rival, total, lowest) / 20
-            out.score[offset] += (total if force >= max(rival, 1) else lowest * (force > 0)) / 20
-            out.hand[offset] += total / 40
-            out.coming[offset] += coming * lead_chance(s, force, rival) / 20
+            force, rival = forces[seat, zone], 0
+            for other in range(MAX_PLAYERS):
+                rival = max(rival, forces[other, zone] * (other != seat))
+            worth += zone_worth(s, force, rival, total, lowest)
+            score += total if force >= max(rival, 1) else lowest * (force > 0)
+            hand += total
+            hope += coming[seat, zone] * lead_chance(s, force, rival)
+        out.worth[offset], out.score[offset] = worth / 20, score / 20
+        out.hand[offset], out.coming[offset] = hand / 40, hope / 20
         if offset:
             best_worth = max(best_worth, out.worth[offset])
             best_score = max(best_score, out.score[offset])

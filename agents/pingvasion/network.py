@@ -4,11 +4,12 @@ The zones are interchangeable, so one small network serves all five. Between its
 is told a summary of them all.
 """
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
 from agents.networks.inputs import from_observations, from_states
-from agents.networks.network import Network, linear
+from agents.networks.network import FeatureNetwork, linear
 from agents.pingvasion.features import (
     FEATURES,
     SECRETS,
@@ -20,14 +21,18 @@ from agents.pingvasion.features import (
 from envs.engine.game import Array
 from envs.pingvasion import GAME
 from envs.pingvasion.cards import NUM_VALUES, NUM_ZONES
+from envs.pingvasion.observation import OBSERVATION
 
 _ZONES = FEATURES.slices["zones"]
 _COMMON = slice(_ZONES.stop, FEATURES.size)
+_HISTORY_CARDS = (GAME.layout(history=True).size - OBSERVATION.size) // NUM_ZONES
 
 
-class GameNetwork(Network):
-    def __init__(self, width: int, depth: int) -> None:
-        super().__init__(width, depth)
+class GameNetwork(FeatureNetwork):
+    num_secrets = SECRETS.size
+
+    def __init__(self, width: int, depth: int, history: bool) -> None:
+        super().__init__()
         common = _COMMON.stop - _COMMON.start
         self.zone_in = linear(ZONE_INPUTS, width, bias=False)
         self.common_in = linear(common, width)
@@ -36,18 +41,25 @@ class GameNetwork(Network):
         self.critic = nn.Sequential(
             linear(width + SECRETS.size, width), nn.ReLU(), linear(width, 1, gain=0.1)
         )
+        self.history_in = linear(_HISTORY_CARDS, width, bias=False) if history else None
 
     def features(self, observations: Array) -> Array:
-        return from_observations(GAME, FEATURES, write_features)(observations)
+        current, history = np.split(observations, [OBSERVATION.size], axis=1)
+        features = from_observations(GAME, FEATURES, write_features)(np.ascontiguousarray(current))
+        return features if self.history_in is None else np.concatenate([features, history], axis=1)
 
-    def secrets(self, states: Array, rows: Array) -> Array:
-        return from_states(GAME, SECRETS, write_secrets)(states, rows)
+    def secrets(self, states: Array) -> Array:
+        return from_states(GAME, SECRETS, write_secrets)(states)
 
-    def forward(self, features: Tensor) -> tuple[Tensor, Tensor]:
+    def trunk(self, features: Tensor) -> tuple[Tensor, Tensor]:
         # With the zones on the first axis, pooling adds whole contiguous blocks.
         zones = features[:, _ZONES].view(-1, NUM_ZONES, ZONE_INPUTS).transpose(0, 1).contiguous()
         common = features[:, _COMMON]
-        hidden = self.zone_in(zones).add_(self.common_in(common)).relu_()
+        hidden = self.zone_in(zones).add_(self.common_in(common))
+        if self.history_in is not None:  # It lists cards, each as a number for every zone.
+            cards = features[:, FEATURES.size :].view(-1, _HISTORY_CARDS, NUM_ZONES)
+            hidden += self.history_in(cards.permute(2, 0, 1))
+        hidden = hidden.relu_()
         for block in self.blocks:
             hidden = block(hidden, common)
         choice = features[:, FEATURES.slices["choice"]].argmax(dim=1, keepdim=True)

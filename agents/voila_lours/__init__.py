@@ -12,10 +12,10 @@ if TYPE_CHECKING:
     from torch import nn
 
 
-def _network(width: int, depth: int) -> "nn.Module":
+def _network(width: int, depth: int, history: bool) -> "nn.Module":
     from agents.voila_lours.network import GameNetwork
 
-    return GameNetwork(width, depth)
+    return GameNetwork(width, depth)  # The history adds nothing here.
 
 
 AGENTS = GameAgents(

@@ -66,8 +66,12 @@ def whole_number(name: str, value: object, low: int, high: int) -> int:
     """Checks one argument of a function, as `between` does a field."""
     if type(value) is int and low <= value <= high:
         return value
+    return int(real_number(name, value, low, high))
+
+
+def real_number(name: str, value: object, low: float, high: float) -> float:
     try:
-        return int(between(low, high).func(value))  # type: ignore[call-arg]
+        return between(low, high).func(value)  # type: ignore[call-arg, no-any-return]
     except ValueError as error:
         raise InputError(f"{name} {error}") from None
 

@@ -1,4 +1,10 @@
 import csv
+import signal
+
+import pytest
+
+from agents.networks.files import read_policy
+from train import ppo
 
 #: Settings for a run of a few updates.
 TINY = {
@@ -16,8 +22,6 @@ TINY = {
 
 
 def weights_of(folder):
-    from agents.networks.files import read_policy
-
     return {name: array.tobytes() for name, array in read_policy(folder).weights.items()}
 
 
@@ -25,3 +29,41 @@ def log_of(folder):
     """The rows of progress.csv but for their times."""
     with (folder / "progress.csv").open() as file:
         return [row | {"seconds": None} for row in csv.DictReader(file)]
+
+
+class Tripwire:
+    """An opponent that plays at random, and lets a test act in the middle of a run."""
+
+    on_load = on_move = None
+
+    def __init__(self, game, rules, weights=None):
+        if Tripwire.on_load:
+            Tripwire.on_load()
+
+    def probabilities(self, observation):
+        if Tripwire.on_move:
+            Tripwire.on_move()
+        masks = observation["action_mask"]
+        return masks / masks.sum(axis=1, keepdims=True)
+
+
+TRIPWIRE = f"{__name__}:Tripwire"
+
+
+def at_row(monkeypatch, folder, number, action):
+    """Has the tripwire do something once, in the rollout after this many updates."""
+
+    def on_move():
+        if len(log_of(folder)) == number:
+            Tripwire.on_move = None
+            action()
+
+    monkeypatch.setattr(Tripwire, "on_move", on_move)
+
+
+def stopped_run(monkeypatch, folder, rows, **settings):
+    """A run with the tripwire among its opponents, stopped by Ctrl-C after this many updates."""
+    at_row(monkeypatch, folder, rows, lambda: signal.raise_signal(signal.SIGINT))
+    with pytest.raises(KeyboardInterrupt, match="--resume"):
+        ppo.run(out=folder, **settings)
+    return folder

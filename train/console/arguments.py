@@ -2,6 +2,7 @@
 
 import argparse
 import difflib
+import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NoReturn
@@ -38,6 +39,8 @@ class Parser(argparse.ArgumentParser):
         self, argv: Sequence[str] | None, interactive: bool = False
     ) -> Iterator[argparse.Namespace]:
         """The frame of every command: it gives the arguments, and ends as `clean_exit` does."""
+        # Torch's threads would spin while they wait, and so stall beside another busy process.
+        os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
         with clean_exit(interactive):
             yield self.parse_args(argv)
 

@@ -5,7 +5,7 @@ from typing import Any
 from train.methods.task import Task, Training
 from train.runs.config import resolve
 from train.runs.folder import RunFolder
-from train.selfplay.launch import launch
+from train.runs.run import open_run
 
 
 def train(task: Task, seed: int, **settings: Any) -> Training:
@@ -13,5 +13,8 @@ def train(task: Task, seed: int, **settings: Any) -> Training:
     folder = RunFolder(task.folder)
     with folder.locked():
         if not folder.evaluation.exists():
-            launch(folder, resolve(None, settings | given), progress=False)
+            with open_run(folder, resolve(None, settings | given), progress=False) as run:
+                from train.selfplay.ppo import learn
+
+                yield from learn(run)
     yield task.steps, folder.policy

@@ -2,18 +2,21 @@
 
 import time
 import warnings
-from typing import Any
+from collections.abc import Callable
+from typing import Any, Protocol
 
-from agents.networks.files import read_tensors, write_tensors
+from agents.networks.files import PolicyFile, read_tensors, write_tensors
+from envs.engine.agent import Agent
 from envs.engine.game import Array
 from envs.inputs.errors import InputError, printable
 from envs.inputs.validation import Schema
+from train.runs.checks import opponent_hashes
 from train.runs.folder import RunFolder
 from train.runs.settings import Settings
 
 MAX_CHECKPOINT_BYTES = 1 << 33
 _LOG = "log"
-_LONGEST_GAP = 60.0  # seconds between checkpoints
+LONGEST_GAP = 60.0  # seconds between checkpoints
 
 
 class _About(Schema):
@@ -28,26 +31,74 @@ class _About(Schema):
         return any(stored not in (None, now) for stored, now in pairs)
 
 
-class Pace:
+class Learner(Protocol):
+    """What a run needs of the algorithm whose files it keeps."""
+
+    iteration: int
+    num_timesteps: int
+
+    def agent(self) -> Agent: ...
+
+    def weights(self) -> dict[str, Array]: ...
+
+    def start_from(self, policy: PolicyFile) -> None: ...
+
+    def tensors(self) -> dict[str, Array]: ...
+
+    def restore(self, tensors: dict[str, Array], iteration: int, steps: int) -> None: ...
+
+
+class Checkpoints:
+    def __init__(self, folder: RunFolder, settings: Settings, learner: Learner) -> None:
+        self._folder, self._settings, self._learner = folder, settings, learner
+        self._opponents = opponent_hashes(settings)
+
+    def save(self, log: Array) -> None:
+        about = _About(
+            iteration=self._learner.iteration,
+            steps=self._learner.num_timesteps,
+            settings=self._settings.plain(),
+            opponents=self._opponents,
+        )
+        tensors = self._learner.tensors() | {_LOG: log}
+        write_tensors(self._folder.checkpoint, "checkpoint", about.plain(), tensors)
+
+    def load(self) -> Array:
+        """Restores the learner, and gives the rows of its log."""
+        folder = self._folder
+        about, tensors = _read(folder)
+        if changed := Settings.read(about.settings, folder.checkpoint).differences(self._settings):
+            raise InputError(
+                f"{printable(folder.config)} was changed since the checkpoint: {changed}"
+            )
+        if about.met_others(self._opponents):
+            raise InputError(
+                f"an opponent's weights have changed since the run in {folder} began; put them back"
+            )
+        self._learner.restore(tensors, about.iteration, about.steps)
+        return tensors[_LOG]
+
+
+class Schedule:
     """Says when a checkpoint is due, and warns once if a slow update holds it up."""
 
-    def __init__(self, seconds: float) -> None:
-        self._seconds, self._warned = seconds, False
-        self._saved = self._asked = time.monotonic()
+    def __init__(self, seconds: float, clock: Callable[[], float] = time.monotonic) -> None:
+        self._seconds, self._clock, self._warned = seconds, clock, False
+        self._saved = self._asked = clock()
 
     def is_due(self) -> bool:
         """Ask after each update, and save if so."""
         self.warn_if_late()
-        now = time.monotonic()
+        now = self._clock()
         waited, update = now - self._saved, now - self._asked
         self._asked = now
-        if waited < self._seconds and waited + update < _LONGEST_GAP:
+        if waited < self._seconds and waited + update < LONGEST_GAP:
             return False
         self._saved = now
         return True
 
     def warn_if_late(self) -> None:
-        if not self._warned and time.monotonic() - self._saved > _LONGEST_GAP:
+        if not self._warned and self._clock() - self._saved > LONGEST_GAP:
             self._warned = True
             warnings.warn(
                 "no checkpoint for over a minute, as one can only follow a whole rollout and its "
@@ -55,30 +106,6 @@ class Pace:
                 "sooner",
                 stacklevel=1,
             )
-
-
-def save_checkpoint(folder: RunFolder, model: Any, log: Array) -> None:
-    about = _About(
-        iteration=model.iteration,
-        steps=model.num_timesteps,
-        settings=model.settings.plain(),
-        opponents=model.opponent_hashes,
-    )
-    write_tensors(folder.checkpoint, "checkpoint", about.plain(), model.tensors() | {_LOG: log})
-
-
-def load_checkpoint(folder: RunFolder, model: Any) -> Array:
-    """Restores the model, and gives the rows of its log."""
-    about, tensors = _read(folder)
-    changed = Settings.read(about.settings, folder.checkpoint).differences(model.settings)
-    if changed:
-        raise InputError(f"{printable(folder.config)} was changed since the checkpoint: {changed}")
-    if about.met_others(model.opponent_hashes):
-        raise InputError(
-            f"an opponent's weights have changed since the run in {folder} began; put them back"
-        )
-    model.restore(tensors, about.iteration, about.steps)
-    return tensors[_LOG]
 
 
 def met_other_opponents(folder: RunFolder, hashes: list[str | None]) -> bool:

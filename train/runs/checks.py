@@ -3,12 +3,18 @@
 import warnings
 
 from agents.loading import as_agent, find_source, weights_hash
+from agents.networks.files import BUILT_IN
 from envs.inputs.errors import InputError, quoted
+from envs.inputs.names import normalised
 from train.runs.settings import PAST, SELF, Settings
 
 
 def check_runnable(settings: Settings) -> None:
     opponent_hashes(settings)  # Each must load.
+    if settings.network not in BUILT_IN:
+        from agents.networks.contract import check_trainable  # Torch takes seconds to import.
+
+        check_trainable(settings.header())
     if settings.device not in ("cpu", "auto"):
         _check_device(settings.device)
 
@@ -22,8 +28,12 @@ def opponent_hashes(settings: Settings) -> list[str | None]:
 
 def users_factories(settings: Settings) -> list[str]:
     """The opponents for which a module would be imported."""
-    names = _fixed_opponents(settings)
-    return [name for name in names if find_source(name, settings.found_game).is_users]
+    sources = {name: find_source(name, settings.found_game) for name in _fixed_opponents(settings)}
+    return [
+        name
+        for name, source in sources.items()
+        if source.is_users or "network" in map(normalised, source.settings)
+    ]
 
 
 def _fixed_opponents(settings: Settings) -> list[str]:

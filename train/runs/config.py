@@ -1,24 +1,27 @@
 """From presets, a config file and overrides to the settings of a run."""
 
 import os
+import warnings
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from agents.loading import find_source
-from agents.networks.files import read_header
+from agents.networks.files import BUILT_IN, DEFAULT, Header, read_header
 from agents.networks.pretrained import pretrained_file
 from envs.engine.game import Game
 from envs.engine.registry import find_game
 from envs.inputs.errors import InputError, printable, quoted
+from envs.inputs.factories import split_settings
 from envs.inputs.files import PathLike, read_yaml
 from envs.inputs.names import choose
 from envs.inputs.validation import check_format
 from train.console.arguments import DEFAULT_GAME
-from train.runs.settings import FORMAT, PAST, SELF, Settings
+from train.runs.settings import FORMAT, PAST, SELF, Settings, network_name
 
 PRESETS = Path(__file__).parents[2] / "configs"  # by its path, as users have a `configs` too
+_SIZES = ("width", "depth")
 
 
 def find_config(name: PathLike, folders: tuple[str, ...] = ("", "pretrained")) -> Path:
@@ -53,7 +56,7 @@ def read_config(path: Path) -> dict[str, Any]:
 
 def resolve(config: PathLike | None, overrides: Mapping[str, Any]) -> Settings:
     """The task's default preset, under the config, under the overrides."""
-    overrides = Settings.with_known_keys(overrides)
+    overrides = Settings.with_known_keywords(overrides)
     if config is None:
         return _layered({}, overrides)
     path = find_config(config)
@@ -67,13 +70,16 @@ def resolve(config: PathLike | None, overrides: Mapping[str, Any]) -> Settings:
 
 def resumed(stored: Settings, layers: list[dict[str, Any]]) -> Settings:
     """A run's own settings under those given again. It needs no preset and no `init` file."""
-    given = {name: value for layer in layers for name, value in layer.items()}
+    given = {name: value for layer in layers for name, value in _with_network_apart(layer).items()}
+    if given.get("network") == split_settings(stored.network)[0]:  # The run knows its settings.
+        given["network"] = stored.network
     if find_game(given.get("game", stored.game)).name != stored.game:
         raise InputError(f"a resumed run keeps its settings: its game is {stored.game}")
     rules = _merged_rules(stored.found_game, [stored.rules, *(one.get("rules") for one in layers)])
     if _is_pretrained(given.get("init")):
         given["init"] = pretrained_file(stored.game, rules)
     settings = Settings.read(stored.plain() | given | {"game": stored.game, "rules": rules})
+    settings = _without_idle_settings(settings, given)
     if _real(settings.init) == _real(stored.init):
         settings = settings.model_copy(update={"init": stored.init})
     if changed := stored.differences(settings):
@@ -105,7 +111,8 @@ def _real(path: str | None) -> str | None:
 
 
 def _layered(stored: dict[str, Any], overrides: dict[str, Any]) -> Settings:
-    given, layers = stored | overrides, [stored.get("rules"), overrides.get("rules")]
+    given = _with_network_apart(stored) | _with_network_apart(overrides)
+    layers = [stored.get("rules"), overrides.get("rules")]
     if _is_pretrained(given.get("init")):
         game = find_game(given.get("game", DEFAULT_GAME))
         given["init"] = pretrained_file(game.name, _merged_rules(game, layers))
@@ -116,11 +123,62 @@ def _layered(stored: dict[str, Any], overrides: dict[str, Any]) -> Settings:
     options = _merged_rules(game, [start and start.options, *layers])
     given |= {"game": game.name, "rules": options}
     if start:
-        given = {"width": start.width, "depth": start.depth} | given
-    settings = Settings.read(_default_preset(game.name, options) | given)
-    if start and (settings.width, settings.depth) != (start.width, start.depth):
+        given = {
+            "width": start.width,
+            "depth": start.depth,
+            "observation": start.observation,
+        } | given
+        try:
+            given["network"] = start.trusted(given.get("network"), "add --network ")
+        except InputError as error:
+            raise InputError(f"init: {error}") from None
+    network = given.get("network", DEFAULT)
+    settings = Settings.read(_default_preset(game.name, options, network) | given)
+    if start:
+        _check_start(settings, start)
+    return _without_idle_settings(settings, given)
+
+
+def _with_network_apart(given: dict[str, Any]) -> dict[str, Any]:
+    """Reads `mlp,width=128`, and `runs/x,network=mine:build` as `init`, into separate settings."""
+    given = dict(given)
+    if isinstance(init := given.get("init"), str) and not Path(init).exists():
+        given["init"], settings = split_settings(init)
+        given = {
+            choose(key, ["network"], "setting of init"): v for key, v in settings.items()
+        } | given
+    if "network" in given:
+        given["network"] = network_name(given["network"])
+        name, settings = split_settings(given["network"])
+        if name in BUILT_IN:
+            sizes = {choose(key, _SIZES, f"setting of {name}"): v for key, v in settings.items()}
+            for key in filter(given.__contains__, sizes):
+                raise InputError(f"{key} is given twice: by itself, and after the network's name")
+            given |= sizes | {"network": name}
+    return given
+
+
+def _check_start(settings: Settings, start: Header) -> None:
+    if start.is_built_in and (settings.width, settings.depth) != (start.width, start.depth):
         raise InputError(f"init needs width {start.width} and depth {start.depth}, as it has")
-    return settings
+    can_gain_history = start.is_built_in and settings.observation == "history"
+    if settings.observation != start.observation and not can_gain_history:
+        raise InputError(f"init needs the observation {start.observation!r}, as it has")
+
+
+def _without_idle_settings(settings: Settings, given: Mapping[str, Any]) -> Settings:
+    """Some settings are for built-in networks alone. A warning says so if they were given."""
+    idle: dict[str, object] = {} if settings.network == DEFAULT else {"secret_critic": False}
+    if settings.network not in BUILT_IN:
+        idle |= {name: Settings.model_fields[name].default for name in _SIZES}
+    for name, value in idle.items():
+        if name in given and getattr(settings, name) != value:
+            warnings.warn(
+                f"{name} has no effect on the network {printable(settings.network)}. A factory "
+                "takes its settings after commas, as in mine:build,width=128",
+                stacklevel=1,
+            )
+    return settings.model_copy(update=idle)
 
 
 def _merged_rules(game: Game, layers: list[Any]) -> dict[str, Any]:
@@ -137,12 +195,18 @@ def _default_presets() -> list[dict[str, Any]]:
     return [read_config(path) for path in sorted(PRESETS.glob("*.yaml"))]
 
 
-def _default_preset(game: str, options: dict[str, Any]) -> dict[str, Any]:
-    """Of the game's presets whose rules all hold, the one that states most."""
+def _default_preset(game: str, options: dict[str, Any], network: str) -> dict[str, Any]:
+    """Of the game's presets whose rules all hold, the one that states most.
+
+    A user's network takes those of the plain one.
+    """
 
     def fits(preset: dict[str, Any]) -> bool:
-        rules = preset.get("rules", {})
-        return preset["game"] == game and all(str(options[k]) == v for k, v in rules.items())
+        if preset["game"] != game or (preset.get("network", DEFAULT) == DEFAULT) != (
+            network == DEFAULT
+        ):
+            return False
+        return all(str(options[k]) == v for k, v in preset.get("rules", {}).items())
 
     presets = filter(fits, _default_presets())
     return max(presets, key=lambda preset: len(preset.get("rules", {})), default={})

@@ -3,12 +3,18 @@
 import io
 import math
 import time
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 
 import numpy as np
+from tensorboard.backend.event_processing.event_file_loader import RawEventFileLoader
 from tensorboard.compat.proto.event_pb2 import Event
 from tensorboard.summary.writer.record_writer import RecordWriter
 
 from envs.engine.game import Array
+from envs.inputs.errors import printable
 from envs.inputs.files import write_atomically
 from train.runs.folder import RunFolder
 
@@ -17,24 +23,32 @@ Row = dict[str, float]  # `win_rate` is NaN where it was not measured
 
 
 class Log:
-    """The checkpoint holds the rows. Both files are written anew from them, so none is doubled."""
+    """The checkpoint holds the rows, so a file that cannot be written only brings a warning."""
 
-    def __init__(self, folder: RunFolder, table: Array | None) -> None:
-        self._folder = folder
-        stored = [] if table is None else table.tolist()
-        self.rows: list[Row] = [dict(zip(COLUMNS, row, strict=True)) for row in stored]
-        write_atomically(folder.progress, ",".join(COLUMNS) + "\n" + "".join(map(_line, self.rows)))
-        opening = _framed(Event(wall_time=time.time(), file_version="brain.Event:2"))
-        write_atomically(folder.events, opening + b"".join(map(_event, self.rows)))
+    def __init__(self, folder: RunFolder, table: list[list[float]]) -> None:
+        self._folder, self._failed = folder, set[Path]()
+        self._rows: list[Row] = [dict(zip(COLUMNS, row, strict=True)) for row in table]
+        self._newest_event = 0  # its step
+        self._write_csv()
+        with self._writing(folder.events):
+            self._open_events()
 
     def add(self, row: Row) -> None:
-        self.rows.append(row)
-        with self._folder.progress.open("ab") as lines, self._folder.events.open("ab") as events:
-            lines.write(_line(row).encode())
-            events.write(_event(row))
+        self._rows.append(row)
+        self._append(self._folder.progress, _line(row).encode())
+        self._add_events([row])
+
+    def last(self, column: str) -> float:
+        return self._rows[-1][column] if self._rows else 0
 
     def table(self) -> Array:
-        return np.array([[row[name] for name in COLUMNS] for row in self.rows])
+        return np.array([[row[name] for name in COLUMNS] for row in self._rows])
+
+    def finish(self, measure: str) -> None:
+        if self._folder.progress in self._failed:
+            self._write_csv()
+        with self._writing(self._folder.curves):
+            self.plot(measure)
 
     def plot(self, against: str) -> None:
         from matplotlib.figure import Figure
@@ -46,7 +60,7 @@ class Log:
             "value_loss": "value loss",
         }
         for axes, (name, title) in zip(figure.subplots(1, 3), titles.items(), strict=True):
-            rows = [row for row in self.rows if not math.isnan(row[name])]
+            rows = [row for row in self._rows if not math.isnan(row[name])]
             marker = "." if len(rows) < 100 else None
             axes.plot([row["steps"] for row in rows], [row[name] for row in rows], marker=marker)
             axes.set_title(title, parse_math=False)
@@ -55,21 +69,58 @@ class Log:
         figure.savefig(picture, format="png", dpi=120)
         write_atomically(self._folder.curves, picture.getvalue())
 
+    def _write_csv(self) -> None:
+        with self._writing(self._folder.progress):
+            text = ",".join(COLUMNS) + "\n" + "".join(map(_line, self._rows))
+            write_atomically(self._folder.progress, text)
+
+    def _open_events(self) -> None:
+        """A running TensorBoard reads on from where it was, so the file is kept and added to."""
+        path = self._folder.events
+        records = list(RawEventFileLoader(str(path)).Load()) if path.is_file() else []
+        self._newest_event = Event.FromString(records[-1]).step if records else 0
+        with path.open("ab") as file:
+            file.truncate(sum(len(_framed(record)) for record in records))  # The last may be torn.
+            if not records:
+                opening = Event(wall_time=time.time(), file_version="brain.Event:2")
+                file.write(_framed(opening.SerializeToString()))
+        self._add_events(self._rows)
+
+    def _add_events(self, rows: list[Row]) -> None:
+        """A resumed run repeats the updates since its checkpoint, which the file already has."""
+        began = time.time() - self.last("seconds")
+        fresh = [row for row in rows if row["steps"] > self._newest_event]
+        self._append(self._folder.events, b"".join(_event(row, began) for row in fresh))
+
+    def _append(self, path: Path, content: bytes) -> None:
+        if path not in self._failed:  # Nothing must follow a torn row.
+            with self._writing(path), path.open("ab") as file:
+                file.write(content)
+
+    @contextmanager
+    def _writing(self, path: Path) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            self._failed.add(path)
+            cause = f"cannot write {printable(path)}: {error.strerror}"
+            warnings.warn(f"{cause}. The run goes on without it", stacklevel=1)
+
 
 def _line(row: Row) -> str:
     rest = ("" if math.isnan(row[name]) else f"{row[name]:.6g}" for name in COLUMNS[1:])
     return ",".join([str(int(row["steps"])), *rest]) + "\n"
 
 
-def _event(row: Row) -> bytes:
-    event = Event(wall_time=time.time(), step=int(row["steps"]))
+def _event(row: Row, began: float) -> bytes:
+    event = Event(wall_time=began + row["seconds"], step=int(row["steps"]))
     for name in COLUMNS[1:]:
         if not math.isnan(row[name]):
             event.summary.value.add(tag=f"train/{name}", simple_value=row[name])
-    return _framed(event)
+    return _framed(event.SerializeToString())
 
 
-def _framed(event: Event) -> bytes:
+def _framed(record: bytes) -> bytes:
     content = io.BytesIO()
-    RecordWriter(content).write(event.SerializeToString())
+    RecordWriter(content).write(record)
     return content.getvalue()

@@ -7,12 +7,14 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from agents.loading import agent_names
-from agents.networks.files import MAX_DEPTH, MAX_WIDTH
+from agents.networks.files import BUILT_IN, DEFAULT, MAX_DEPTH, MAX_WIDTH, Header
 from envs.engine.game import Game, Options
 from envs.engine.registry import find_game
 from envs.engine.rng import MAX_SEED
+from envs.engine.threads import MAX_THREADS
+from envs.inputs.errors import InputError
 from envs.inputs.factories import is_factory, split_settings
-from envs.inputs.names import normalised
+from envs.inputs.names import choose, normalised
 from envs.inputs.validation import Schema, Switch, between, one_of
 
 FORMAT = 1
@@ -25,6 +27,8 @@ _FREE = ("format", "eval_games", "checkpoint_seconds", "device")  # may change w
 Fraction = Annotated[float, between(0.0, 1.0)]
 Weight = Annotated[float, between(0.0, 100.0)]
 Chain = Literal["seat", "team"]
+Form = Literal["current", "history"]
+Optimizer = Literal["muon", "adam"]
 
 
 def _as_list(value: object) -> object:
@@ -44,6 +48,17 @@ def _opponent(value: object) -> object:
     ):
         return normalised(name)
     return name
+
+
+def network_name(value: object) -> str:
+    """A built-in network's name, or a factory's with its settings, in one spelling."""
+    head, settings = split_settings(value) if isinstance(value, str) else (value, {})
+    if not (isinstance(head, str) and is_factory(head)):
+        try:
+            head = choose(head, BUILT_IN, "network")
+        except InputError as error:
+            raise InputError(f"{error}, or module:factory") from None
+    return ",".join([head.strip(), *(f"{key}={value}" for key, value in settings.items())])
 
 
 def _device(value: object) -> object:
@@ -67,48 +82,63 @@ class Settings(Schema):
     seed: Annotated[int, between(0, MAX_SEED)] = 0
 
     steps: Annotated[int, between(1, 10**13)] = _setting(
-        1_000_000, "decisions to learn from, rounded up to a whole rollout"
+        1_000_000, "Decisions to learn from, rounded up to a whole rollout."
     )
     opponents: Annotated[tuple[Opponent, ...], BeforeValidator(_as_list)] = _setting(
-        (SELF,), "who fills the other seats, in equal shares of the games: self, past or any agent"
+        (SELF,), "Who fills the other seats: self, past or any agent. Each gets an equal share."
     )
     init: Annotated[str | None, BeforeValidator(_as_text)] = _setting(
-        None, "a policy or pretrained to start from; its network size then applies"
+        None, "A policy to start from, or pretrained. The run takes over its network and size."
     )
-    width: Annotated[int, between(1, MAX_WIDTH)] = _setting(64, "units in a hidden layer")
-    depth: Annotated[int, between(1, MAX_DEPTH)] = _setting(2, "hidden layers")
-    greedy: Switch = _setting(True, "the policy plays its likeliest action, or else samples")
+    network: Annotated[str, BeforeValidator(network_name)] = _setting(
+        DEFAULT, "The network: default, mlp, or your own as module:factory."
+    )
+    observation: Annotated[Form, one_of(Form)] = _setting(
+        "current", "What the network sees: current, or history for perfect recall."
+    )
+    width: Annotated[int, between(1, MAX_WIDTH)] = _setting(64, "Units in a hidden layer.")
+    depth: Annotated[int, between(1, MAX_DEPTH)] = _setting(2, "Number of hidden layers.")
+    greedy: Switch = _setting(True, "If true, the finished policy plays its likeliest action.")
 
     num_envs: Annotated[int, between(1, MAX_ROLLOUT_GAMES)] = _setting(
-        512, "games in a rollout, each played to its end"
+        512, "Games in a rollout. Each is played to its end."
     )
-    batch_size: Annotated[int, between(2, 1 << 16)] = _setting(2048, "decisions in a minibatch")
-    epochs: Annotated[int, between(1, 100)] = _setting(1, "passes over each rollout")
-    learning_rate: Annotated[float, between(0.0, 1e9)] = _setting(2e-3, "falls linearly to 0")
-    entropy: Weight = _setting(0.02, "weight of the entropy bonus at the start")
-    final_entropy: Weight = _setting(0.01, "and at the end")
-    gae_lambda: Fraction = _setting(0.8, "0 trusts the critic, 1 the final reward")
+    batch_size: Annotated[int, between(2, 1 << 16)] = _setting(2048, "Decisions in a minibatch.")
+    epochs: Annotated[int, between(1, 100)] = _setting(1, "Passes over each rollout.")
+    optimizer: Annotated[Optimizer, one_of(Optimizer)] = _setting("muon", "Either muon or adam.")
+    learning_rate: Annotated[float, between(0.0, 1e9)] = _setting(
+        2e-3, "The learning rate at the start. It falls linearly to 0."
+    )
+    entropy: Weight = _setting(0.02, "Weight of the entropy bonus at the start of training.")
+    final_entropy: Weight = _setting(0.01, "Weight of the entropy bonus at the end of training.")
+    gae_lambda: Fraction = _setting(0.8, "At 0 advantages trust the critic, at 1 the final reward.")
     chain: Annotated[Chain, one_of(Chain)] = _setting(
-        "seat", "chain advantages over a seat's decisions, or in cooperative play the team's"
+        "seat", "Advantages follow the decisions of one seat, or of the team in cooperative play."
     )
-    margin_weight: Weight = _setting(0.0, "reward for each point of score margin; falls to 0")
-    secret_critic: Switch = _setting(True, "the critic also sees the hidden cards")
-    value_weight: Weight = _setting(0.5, "weight of the critic's loss")
-    clip_range: Fraction = _setting(0.2, "PPO's clip on the ratio of probabilities")
-    max_grad_norm: Weight = _setting(0.5, "clip on the gradient's norm")
+    margin_weight: Weight = _setting(0.0, "Reward for each point of lead. It falls linearly to 0.")
+    secret_critic: Switch = _setting(True, "If true, the default network's critic sees all cards.")
+    value_weight: Weight = _setting(0.5, "Weight of the critic's loss.")
+    clip_range: Fraction = _setting(0.2, "PPO's clip on the ratio of probabilities.")
+    max_grad_norm: Weight = _setting(0.5, "Clip on the norm of the gradient.")
 
     eval_games: Annotated[int, between(10, 10**9)] = _setting(
-        20_000, "games against each baseline at the end"
+        20_000, "Games against each baseline at the end."
     )
     curve_points: Annotated[int, between(1, 10_000)] = _setting(
-        20, "times that the win rate is measured while training"
+        20, "How many times the win rate is measured during training."
     )
-    curve_games: Annotated[int, between(10, 10**6)] = _setting(1000, "games for each of those")
+    curve_games: Annotated[int, between(10, 10**6)] = _setting(
+        1000, "Games for each of those measurements."
+    )
     checkpoint_seconds: Annotated[float, between(0.0, 60.0)] = _setting(
-        20.0, "a checkpoint follows the first update after this time"
+        20.0, "A checkpoint is saved after the first update that ends this long after the last."
     )
-    threads: Annotated[int, between(1, 256)] = _setting(2, "of torch; the weights depend on it")
-    device: Annotated[str, BeforeValidator(_device)] = _setting("cpu", "passed to torch")
+    threads: Annotated[int, between(1, MAX_THREADS)] = _setting(
+        2, "Cores to use. The weights depend on it, through rounding."
+    )
+    device: Annotated[str, BeforeValidator(_device)] = _setting(
+        "cpu", "Where torch runs the network, such as cpu or cuda."
+    )
 
     @model_validator(mode="after")
     def _fit_together(self) -> Self:
@@ -128,6 +158,24 @@ class Settings(Schema):
     @property
     def options(self) -> Options:
         return self.found_game.options.read(self.rules, "rules")
+
+    @property
+    def shards(self) -> int:
+        """Among how many threads the games are split. A user's module may not be safe for that."""
+        return min(self.threads, self.num_envs) if self._is_sharded else 1
+
+    @property
+    def torch_threads(self) -> int:
+        return 1 if self._is_sharded else self.threads
+
+    @property
+    def _is_sharded(self) -> bool:
+        return self.network in BUILT_IN and self.device == "cpu"
+
+    def header(self) -> Header:
+        """That of the policy which these settings train."""
+        shared = {key: getattr(self, key) for key in Header.model_fields.keys() & vars(self)}
+        return Header(**shared, options=self.rules, config=self.plain())
 
     def differences(self, other: "Settings") -> str:
         """In words, those that bear on the weights; empty if there is none."""

@@ -3,7 +3,7 @@
 Torch's own Muon works in bfloat16, which most processors emulate slowly, and takes matrices only.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import torch
@@ -24,6 +24,8 @@ class Muon(torch.optim.Optimizer):
         (group,) = self.param_groups
         for weight in group["params"]:
             state, gradient = self.state[weight], weight.grad
+            if gradient is None:  # The network does not use this weight.
+                continue
             if not state:
                 state["mean"] = torch.zeros_like(weight)
             mean = state["mean"].lerp_(gradient, 1 - _MOMENTUM)
@@ -46,3 +48,9 @@ def _orthogonalised(matrix: Tensor) -> Tensor:
         gram = x @ x.T
         x = torch.addmm(x, torch.addmm(gram, gram, gram, beta=b, alpha=c), x, beta=a)
     return x.T if tall else x
+
+
+OPTIMIZERS: dict[str, Callable[[list[Any], float], torch.optim.Optimizer]] = {
+    "muon": Muon,
+    "adam": torch.optim.Adam,
+}

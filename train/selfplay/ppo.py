@@ -1,8 +1,10 @@
-"""MaskablePPO with its own update, but with rollouts in which every seat learns."""
+"""Self-play PPO: play whole games, estimate advantages, and update by Stable-Baselines3."""
 
 import copy
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -10,49 +12,59 @@ import torch
 from gymnasium.spaces import Discrete
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.logger import Logger
+from torch import nn
 
-from agents.loading import as_agent, weights_hash
-from agents.networks.network import Network
-from agents.networks.policy import Policy
-from envs.engine.batch import Results
+from agents.loading import as_agent
+from agents.networks.files import PolicyFile
+from agents.networks.network import (
+    new_network,
+    set_weights,
+    weights_of,
+    with_history,
+)
+from agents.networks.policy import ModuleAgent
+from agents.networks.runtime import on_threads, seeded, torch_threads
 from envs.engine.game import Array
 from envs.engine.seating import Watcher
+from train.runs.run import Run
 from train.runs.settings import PAST, SELF, Settings
-from train.selfplay.actor_critic import ActorCritic
-from train.selfplay.buffer import SeatBuffer
-from train.selfplay.rollouts import Arena, Stopwatch
+from train.selfplay.rollouts import Batch, link_decisions
+from train.selfplay.shards import Minibatches, Shard, ShardedPolicy
 
 _POOL_SIZE = 16  # past selves, spread evenly over the run
-_LOSSES = {
-    "policy_loss": "train/policy_gradient_loss",
-    "value_loss": "train/value_loss",
-    "entropy": "train/entropy_loss",
-    "approx_kl": "train/approx_kl",
-}
+
+
+def learn(run: Run) -> Iterator[tuple[int, ModuleAgent]]:
+    """Yields the decisions so far and the policy after each update. The run keeps the files."""
+    model = SelfPlayPPO(run.settings)
+    with run.keeping(model):
+        while not model.finished:
+            losses = model.iterate(run.check)
+            run.record(losses)
+            yield model.num_timesteps, model.agent()
 
 
 class SelfPlayPPO(MaskablePPO):
-    """All randomness follows from the seed and the number of the iteration."""
+    """MaskablePPO's own update, on rollouts in which every seat learns.
 
-    rollout_buffer: SeatBuffer  # type: ignore[assignment]
+    All randomness follows from the seed and the number of the iteration.
+    """
 
-    def __init__(
-        self, settings: Settings, network: Network, opponents: Sequence[Any] | None = None
-    ) -> None:
+    def __init__(self, settings: Settings, opponents: Sequence[Any] | None = None) -> None:
         """`opponents` takes the place of the setting, and may hold agent objects."""
+        self.settings, self.iteration = settings, 0
+        self.network = new_network(settings.header(), settings.seed)
         super().__init__(
-            ActorCritic,
+            ShardedPolicy,
             env=None,  # type: ignore[arg-type]
             learning_rate=lambda remaining: settings.learning_rate * remaining,
             batch_size=settings.batch_size,
             n_epochs=settings.epochs,
-            gamma=1.0,
-            gae_lambda=settings.gae_lambda,
             clip_range=settings.clip_range,
             vf_coef=settings.value_weight,
             max_grad_norm=settings.max_grad_norm,
-            rollout_buffer_class=SeatBuffer,  # type: ignore[arg-type]
-            policy_kwargs={"network": network},
+            rollout_buffer_class=lambda *_, **__: None,  # type: ignore[arg-type]
+            policy_kwargs={"network": self.network, "optimizer": settings.optimizer},
             device=settings.device,
             _init_setup_model=False,
         )
@@ -61,16 +73,11 @@ class SelfPlayPPO(MaskablePPO):
         self.action_space, self.n_envs = Discrete(game.rules.NUM_ACTIONS), settings.num_envs
         self._setup_model()
         self.set_logger(Logger(None, []))
-        self.settings, self.network, self.iteration = settings, network, 0
-        self.pool: list[dict[str, Array]] = []
-        self.stopwatch = Stopwatch()
-        self._past_self = copy.deepcopy(network)
-        self.opponent_hashes: list[str | None] = []
-        self._arena = self._new_arena(opponents or settings.opponents)
 
-    @property
-    def finished(self) -> bool:
-        return self.num_timesteps >= self.settings.steps
+        self._pool: list[dict[str, Array]] = []
+        others = [self._opponent(one) for one in opponents or settings.opponents]
+        numbers = np.array_split(np.arange(settings.num_envs), settings.shards)
+        self._shards = [Shard(settings, self.network, others, some) for some in numbers]
 
     def iterate(self, watcher: Watcher | None = None) -> dict[str, float]:
         """One rollout and one update. Gives the update's losses.
@@ -78,16 +85,72 @@ class SelfPlayPPO(MaskablePPO):
         `watcher` sees the opponents' moves. If it raises, the model is as it was before.
         """
         settings = self.settings
-        self._update_current_progress_remaining(self.num_timesteps, settings.steps)
-        left = self._current_progress_remaining
-        self.ent_coef = left * settings.entropy + (1 - left) * settings.final_entropy
-        self.collect_rollouts(watcher=watcher)
-        if len(self.rollout_buffer.values) < 2:  # too few to normalise advantages
-            return dict.fromkeys(_LOSSES, 0.0)
-        with self.stopwatch.timing("update"):
-            self.train()
-        losses = {name: float(self.logger.name_to_value[key]) for name, key in _LOSSES.items()}
-        losses["entropy"] *= -1
+        remaining = self._current_progress_remaining = 1 - self.num_timesteps / settings.steps
+        self.ent_coef = remaining * settings.entropy + (1 - remaining) * settings.final_entropy
+        generator = np.random.default_rng([settings.seed, self.iteration])
+        with torch_threads(settings.torch_threads), seeded(settings.seed, self.iteration):
+            batches, counts = self._roll_out(generator, watcher)
+            advantages = [self._credited(b).advantages(settings.gae_lambda) for b in batches]
+            self.rollout_buffer = Minibatches(batches, counts, advantages, generator)  # type: ignore[assignment]
+            decisions = sum(map(len, batches))
+            self.num_timesteps += max(decisions, 1)  # A game without choices must end its run too.
+            self.iteration += 1
+            if decisions > 1:  # Advantages are normalised, which takes two.
+                self.train()
+            del self.rollout_buffer
+        return self._losses()
+
+    def _roll_out(
+        self, generator: np.random.Generator, watcher: Watcher | None
+    ) -> tuple[Sequence[Batch], Sequence[Array]]:
+        """Each thread plays a shard of the games."""
+        pool = self._draw_past_self(generator) if PAST in self.settings.opponents else []
+        self.network.eval()
+        plays = [partial(shard.play, self.iteration, watcher) for shard in self._shards]
+        batches, counts = zip(*on_threads(plays), strict=True)
+        self._pool = pool
+        return batches, counts
+
+    def _credited(self, batch: Batch) -> Batch:
+        """With a reward for the margin of points, and with a team as one player if so set."""
+        settings, scores = self.settings, batch.scores
+        others = (scores.sum(axis=1, keepdims=True) - scores) / max(scores.shape[1] - 1, 1)
+        weight = settings.margin_weight * self._current_progress_remaining
+        rewards = batch.final_rewards + weight * (scores - others)
+        as_team = settings.chain == "team" and settings.options.cooperative
+        seats = np.zeros_like(batch.seat) if as_team else batch.seat
+        following, reward = link_decisions(batch.game, seats, rewards)
+        return replace(batch, next=following, reward=reward)
+
+    def _opponent(self, name: Any) -> Any:
+        if name == PAST:
+            return self._past_self
+        return (
+            name
+            if name == SELF
+            else as_agent(name, self.settings.found_game, self.settings.options)
+        )
+
+    @cached_property
+    def _past_self(self) -> nn.Module:
+        return copy.deepcopy(self.network).eval()
+
+    def _draw_past_self(self, generator: np.random.Generator) -> list[dict[str, Array]]:
+        """Gives the pool that it drew from, which may have grown by the present self."""
+        grows = len(self._pool) * self.settings.steps <= self.num_timesteps * _POOL_SIZE
+        pool = [*self._pool, weights_of(self.network)] if grows else self._pool
+        set_weights(self._past_self, pool[generator.integers(len(pool))])
+        return pool
+
+    def _losses(self) -> dict[str, float]:
+        logged = self.logger.name_to_value
+        losses = {
+            "policy_loss": float(logged["train/policy_gradient_loss"]),
+            "value_loss": float(logged["train/value_loss"]),
+            "entropy": -float(logged["train/entropy_loss"]),
+            "approx_kl": float(logged["train/approx_kl"]),
+        }
+        logged.clear()
         finite = all(bool(weight.isfinite().all()) for weight in self.network.parameters())
         if not (finite and all(map(math.isfinite, losses.values()))):
             raise FloatingPointError(
@@ -96,27 +159,27 @@ class SelfPlayPPO(MaskablePPO):
             )
         return losses
 
-    def collect_rollouts(self, *_: Any, watcher: Watcher | None = None, **__: Any) -> bool:
-        settings = self.settings
-        generator = np.random.default_rng([settings.seed, self.iteration])
-        pool = self._draw_past_self(generator) if PAST in settings.opponents else []
-        decisions, results = self._arena.play(
-            self.iteration, self.network, settings.secret_critic, self.stopwatch, watcher
-        )
-        self.pool = pool
-        if settings.chain == "team" and settings.options.cooperative:
-            decisions = decisions._replace(seats=np.zeros_like(decisions.seats))
-        self.rollout_buffer.fill(decisions, self._shaped(results), generator, self.device)
-        self.num_timesteps += max(len(decisions.actions), 1)  # A run must end without choices too.
-        self.iteration += 1
-        return True
+    @property
+    def finished(self) -> bool:
+        return self.num_timesteps >= self.settings.steps
+
+    def agent(self) -> ModuleAgent:
+        return ModuleAgent(self.network, self.settings.greedy, self.settings.observation)
+
+    def weights(self) -> dict[str, Array]:
+        return weights_of(self.network)
+
+    def start_from(self, policy: PolicyFile) -> None:
+        gains_history = policy.header.observation != self.settings.observation
+        weights = with_history(policy.weights, self.network) if gains_history else policy.weights
+        set_weights(self.network, weights)
 
     def tensors(self) -> dict[str, Array]:
         """All that an unbroken run would carry on with, but for its two counters."""
-        groups = {"network": self.network.weights()}
+        groups = {"network": self.weights()}
         for index, state in self.policy.optimizer.state_dict()["state"].items():
             groups[f"optimizer{index}"] = {k: v.cpu().numpy() for k, v in state.items()}
-        groups |= {f"pool{index}": weights for index, weights in enumerate(self.pool)}
+        groups |= {f"pool{index}": weights for index, weights in enumerate(self._pool)}
         return {f"{group}/{k}": v for group, arrays in groups.items() for k, v in arrays.items()}
 
     def restore(self, tensors: dict[str, Array], iteration: int, steps: int) -> None:
@@ -125,35 +188,10 @@ class SelfPlayPPO(MaskablePPO):
             return {k.removeprefix(prefix): v for k, v in tensors.items() if k.startswith(prefix)}
 
         self.iteration, self.num_timesteps = iteration, steps
-        self.network.set_weights(group("network"))
-        self.pool = [weights for index in range(_POOL_SIZE) if (weights := group(f"pool{index}"))]
-        for index, weight in enumerate(self.network.parameters()):
-            self.policy.optimizer.state[weight] = {
-                name: torch.tensor(array, device=self.device)
-                for name, array in group(f"optimizer{index}").items()
-            }
-
-    def _new_arena(self, names: Sequence[Any]) -> Arena:
-        settings, game, options = self.settings, self.settings.found_game, self.settings.options
-        opponents: list[Any] = []
-        for name in names:
-            if name in (SELF, PAST):
-                opponents.append(None if name == SELF else Policy(self._past_self, greedy=False))
-            else:
-                agent = as_agent(name, game, options)
-                opponents.append(agent)
-                self.opponent_hashes.append(weights_hash(agent))
-        return Arena(game, options, settings.num_envs, settings.seed, opponents)
-
-    def _draw_past_self(self, generator: np.random.Generator) -> list[dict[str, Array]]:
-        """Gives the pool that it drew from, which may have grown by the present self."""
-        grows = len(self.pool) * self.settings.steps <= self.num_timesteps * _POOL_SIZE
-        pool = [*self.pool, self.network.weights()] if grows else self.pool
-        self._past_self.set_weights(pool[generator.integers(len(pool))])
-        return pool
-
-    def _shaped(self, results: Results) -> Array:
-        scores = results.scores
-        others = (scores.sum(axis=1, keepdims=True) - scores) / max(scores.shape[1] - 1, 1)
-        weight = self.settings.margin_weight * self._current_progress_remaining
-        return results.rewards + weight * (scores - others)  # type: ignore[no-any-return]
+        set_weights(self.network, group("network"))
+        self._pool = [weights for index in range(_POOL_SIZE) if (weights := group(f"pool{index}"))]
+        saved = self.policy.optimizer.state_dict()
+        for index in saved["param_groups"][0]["params"]:
+            if state := group(f"optimizer{index}"):
+                saved["state"][index] = {name: torch.tensor(array) for name, array in state.items()}
+        self.policy.optimizer.load_state_dict(saved)

@@ -1,147 +1,238 @@
-"""Playing whole games with the network, and keeping its decisions."""
+"""Playing whole games with a network, and the advantages of its decisions."""
 
-import time
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from typing import Any, NamedTuple
+import threading
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import torch
 
-from agents.networks.network import Network
+from agents.loading import as_agent
+from agents.networks.contract import Module, device_of, evaluating, outputs_of
+from agents.networks.policy import ModuleAgent
+from agents.networks.softmax import choose_actions
+from envs.engine import rng
 from envs.engine.actions import decision_uniforms, forced_actions
-from envs.engine.batch import GameBatch, Results
+from envs.engine.batch import GameBatch
 from envs.engine.compiler import compiled
-from envs.engine.game import Array, Game, Options
+from envs.engine.game import Array, is_history
+from envs.engine.registry import find_game
 from envs.engine.seating import LEARNER, SeatedAgents, Watcher
+from envs.inputs.errors import InputError, quoted
+from envs.inputs.validation import real_number, whole_number
+from train.runs.settings import MAX_ROLLOUT_GAMES, PAST, SELF
+
+END = -1  # in place of the next decision
+_OPPONENTS_TURN = threading.RLock()  # Threads take turns, as an agent need not be safe for them.
 
 
-class Decisions(NamedTuple):
-    """The learner's decisions, in the order in which they were made."""
+@dataclass(frozen=True)
+class Batch:
+    """A row for each unforced decision of the learner, in the order in which they were made."""
 
-    games: Array
-    seats: Array
-    features: Array
-    secrets: Array
-    masks: Array
-    actions: Array
-    log_probs: Array
-    values: Array
+    observation: Array  # (R, D) float32
+    action_mask: Array  # (R, A) int8
+    action: Array  # (R,) int64
+    log_prob: Array  # (R,) float32: of that action, as it was drawn
+    value: Array  # (R,) float32
+    game: Array  # (R,) int64: from 0 to N - 1
+    seat: Array  # (R,) int64
+    next: Array  # (R,) int64: the row of that seat's next decision, or -1
+    reward: Array  # (R,) float32: the seat's final reward where `next` is -1, and else 0
 
+    final_rewards: Array  # (N, P): by game and seat, as are the next two
+    win_shares: Array
+    scores: Array
 
-class Stopwatch:
-    """Seconds spent on each kind of work."""
+    def __len__(self) -> int:
+        return len(self.action)
 
-    def __init__(self) -> None:
-        self.seconds: Counter[str] = Counter()
-
-    @contextmanager
-    def timing(self, work: str) -> Iterator[None]:
-        start = time.perf_counter()
-        yield
-        self.seconds[work] += time.perf_counter() - start  # type: ignore[assignment]
-
-
-class Arena:
-    """A batch of games. Rollout `i` plays each one's episode `i`, and so needs no other state.
-
-    The games take `opponents` in turn. Against an agent the learner has one seat, and against
-    None all of them.
-    """
-
-    def __init__(
-        self, game: Game, options: Options, size: int, seed: int, opponents: Sequence[Any]
-    ) -> None:
-        self._games = GameBatch(game, options, size)
-        self._games.seed(seed)
-        self._seated = SeatedAgents(
-            self._games, [agent for agent in opponents if agent is not None]
-        )
-        fixed = np.array([agent is not None for agent in opponents])
-        self._kinds = np.where(fixed, fixed.cumsum() - 1, LEARNER)
-
-    def play(
-        self,
-        episode: int,
-        network: Network,
-        secret_critic: bool,
-        stopwatch: Stopwatch,
-        watcher: Watcher | None = None,
-    ) -> tuple[Decisions, Results]:
-        games, rows = self._games, self._games.rows
-        made: list[Decisions] = []
-        with stopwatch.timing("games"):
-            self._deal(episode)
-        over = games.field("over")
-        while True:
-            with stopwatch.timing("games"):
-                if self._seated.agents:
-                    self._seated.play(rows, watcher)
-                rows = rows[~over[rows]]
-                if not len(rows):
-                    return _joined(made), games.results(games.rows)
-                observations, masks = games.observe(rows)
-                actions, free = forced_actions(masks)  # Only a free choice teaches.
-            if len(free):
-                with stopwatch.timing("inference"):
-                    if len(free) < len(rows):
-                        observations, masks = observations[free], masks[free]
-                    made.append(
-                        self._decide(network, rows[free], observations, masks, secret_critic)
-                    )
-                    actions[free] = made[-1].actions
-            with stopwatch.timing("games"):
-                games.step(rows, actions)
-
-    def _deal(self, episode: int) -> None:
-        games, lineups = self._games, self._seated.lineups
-        turns, kinds = np.divmod(games.rows + episode, len(self._kinds))
-        lineups[:] = self._kinds[kinds, None]
-        lineups[games.rows, turns % lineups.shape[1]] = LEARNER
-        games.episodes[:] = episode
-        self._seated.deal(games.rows)
-
-    def _decide(
-        self, network: Network, rows: Array, observations: Array, masks: Array, secret_critic: bool
-    ) -> Decisions:
-        games, device = self._games, next(network.parameters()).device
-        features, secrets = network.features(observations), network.secrets(games.states, rows)
-        secrets *= secret_critic
-        with torch.inference_mode():
-            logits, summary = network(torch.from_numpy(features).to(device))
-            values = network.value(summary, torch.from_numpy(secrets).to(device)).cpu().numpy()
-        uniforms = decision_uniforms(games.field("key")[rows], games.field("steps")[rows])
-        actions, log_probs = _sample(logits.cpu().numpy(), masks, uniforms)
-        seats = games.field("seat")[rows]
-        return Decisions(rows, seats, features, secrets, masks, actions, log_probs, values)
-
-
-def _joined(made: list[Decisions]) -> Decisions:
-    columns = (
-        zip(*made, strict=True) if made else [[np.zeros(0, np.int64)]] * len(Decisions._fields)
-    )
-    return Decisions(*map(np.concatenate, columns))
+    def advantages(self, gae_lambda: float = 0.8) -> Array:
+        """Generalised advantage estimates along each seat's own decisions, with no discount."""
+        gae_lambda = real_number("gae_lambda", gae_lambda, 0.0, 1.0)
+        return _advantages(self.next, self.value, self.reward, gae_lambda)
 
 
 @compiled
-def _sample(logits: Array, masks: Array, uniforms: Array) -> tuple[Array, Array]:
-    """Actions and their log-probabilities. Works on the legal actions alone, which are few."""
-    actions, log_probs = np.empty(len(masks), np.int64), np.empty(len(masks), np.float32)
-    legal, weights = np.empty(masks.shape[1], np.int64), np.empty(masks.shape[1])
-    for row in range(len(masks)):
-        count, highest, total = 0, -np.inf, 0.0
-        for action in range(masks.shape[1]):
-            legal[count] = action
-            count += masks[row, action]
-        for i in range(count):
-            highest = max(highest, logits[row, legal[i]])
-        for i in range(count):
-            total += np.exp(logits[row, legal[i]] - highest)
-            weights[i] = total
-        pick = 0
-        while pick < count - 1 and weights[pick] <= uniforms[row] * total:
-            pick += 1
-        actions[row] = legal[pick]
-        log_probs[row] = logits[row, legal[pick]] - highest - np.log(total)
-    return actions, log_probs
+def _advantages(following: Array, values: Array, rewards: Array, gae_lambda: float) -> Array:
+    advantages = np.empty(len(values), np.float32)
+    for row in range(len(values) - 1, -1, -1):
+        advantages[row] = rewards[row] - values[row]
+        if following[row] != END:
+            advantages[row] += values[following[row]] + gae_lambda * advantages[following[row]]
+    return advantages
+
+
+@compiled
+def link_decisions(games: Array, seats: Array, final_rewards: Array) -> tuple[Array, Array]:
+    """A batch's `next` and `reward`."""
+    following, rewards = np.empty(len(games), np.int64), np.zeros(len(games), np.float32)
+    latest = np.full(final_rewards.shape, END)
+    for row in range(len(games) - 1, -1, -1):
+        player = games[row], seats[row]
+        following[row], latest[player] = latest[player], row
+        if following[row] == END:
+            rewards[row] = final_rewards[player]
+    return following, rewards
+
+
+class _Decisions(NamedTuple):
+    """Those of one step of all games."""
+
+    action_mask: Array
+    action: Array
+    log_prob: Array
+    value: Array
+    game: Array
+    seat: Array
+
+    @classmethod
+    def none(cls, masks: Array) -> Self:
+        numbers, floats = np.zeros(0, np.int64), np.zeros(0, np.float32)
+        return cls(masks[:0], numbers, floats, floats, numbers, numbers)
+
+
+class Rollouts:
+    """Plays `num_envs` whole games at each `collect`, on new deals that follow from the seed.
+
+    The games are shared equally among `opponents`. Against "self" the learner has every seat.
+    Against an agent, a name for one or a module, it has one seat, and each seat in turn.
+    """
+
+    def __init__(
+        self,
+        game: str,
+        num_envs: int,
+        opponents: Any = (SELF,),
+        seed: int | None = None,
+        *,
+        observation: str = "current",
+        version: int = 0,
+        **rules: Any,
+    ) -> None:
+        self._game = find_game(game, version)
+        self._options = self._game.options.from_keywords(rules, self._game.name)
+        self._seed, self._history = rng.checked_seed(seed), is_history(observation)
+        self._named: dict[str, Any] = {}
+        size = whole_number("num_envs", num_envs, 1, MAX_ROLLOUT_GAMES)
+        self._games, self._numbers = GameBatch(self._game, self._options, size), np.arange(size)
+        self._expected_rows = 0
+        self.opponents = opponents
+        #: Rollouts so far. It is all that they remember, so set it to resume.
+        self.episode = 0
+        self._load_opponents()
+
+    def collect(self, module: Module, *, epsilon: float | None = None, device: Any = None) -> Batch:
+        """Plays with `module(observation) -> (logits, values)`, and without gradients.
+
+        Actions are drawn from the softmax of the legal logits. With `epsilon`, as for Q-values,
+        the best action is played, but with that chance any legal one. Observations go to
+        `device`, which is by default where the module's parameters are.
+        """
+        if not callable(module):
+            raise InputError(f"collect needs a module to call, not {quoted(module)}")
+        if epsilon is not None:
+            epsilon = real_number("epsilon", epsilon, 0.0, 1.0)
+        with evaluating(module):
+            return self._play(module, device or device_of(module), epsilon)[0]
+
+    def _play(
+        self,
+        module: Module,
+        device: torch.device,
+        epsilon: float | None = None,
+        watcher: Watcher | None = None,
+    ) -> tuple[Batch, Array]:
+        """The batch, and the number of its decisions at each step."""
+        games, seated = self._games, self._deal()
+        over, seats, keys, steps = map(games.field, ("over", "seat", "key", "steps"))
+        observations, masks = games.observe(games.rows[:0], history=self._history)
+        shown = _Rows(self._inputs(observations, games.rows[:0]), self._expected_rows)
+        rows, made = games.rows, [_Decisions.none(masks)]
+        while True:
+            if seated.agents:
+                with _OPPONENTS_TURN:
+                    seated.play(rows, watcher)
+            rows = rows[~over[rows]]
+            if not len(rows):
+                break
+            observations, masks = games.observe(rows, history=self._history)
+            actions, free = forced_actions(masks)  # Only a free choice teaches.
+            if len(free) < len(rows):
+                observations, masks = observations.take(free, axis=0), masks.take(free, axis=0)
+            if len(free):
+                choosing = rows[free]
+                inputs = self._inputs(observations, choosing)
+                shown.append(inputs)
+                logits, values = outputs_of(module, inputs, masks.shape[1], device)
+                uniforms = decision_uniforms(keys[choosing], steps[choosing])
+                chosen, log_probs = choose_actions(logits, masks, uniforms, epsilon)
+                made.append(_Decisions(masks, chosen, log_probs, values, choosing, seats[choosing]))
+                actions[free] = chosen
+            else:
+                made.append(made[0])
+            games.step(rows, actions)
+
+        decisions = _Decisions(*map(np.concatenate, zip(*made, strict=True)))
+        results = games.results(games.rows)
+        links = link_decisions(decisions.game, decisions.seat, results.rewards)
+        self.episode, self._expected_rows = self.episode + 1, len(decisions.game)
+        batch = Batch(shown.array(), *decisions, *links, *results)
+        return batch, np.array([len(step.game) for step in made])
+
+    def _inputs(self, observations: Array, rows: Array) -> Array:
+        """What the module is given for these games, and the batch keeps."""
+        return observations
+
+    def _deal(self) -> SeatedAgents:
+        opponents = self._load_opponents()
+        seated = SeatedAgents(self._games, [agent for agent in opponents if agent is not None])
+        is_agent = np.array([agent is not None for agent in opponents])
+        indices = np.where(is_agent, is_agent.cumsum() - 1, LEARNER)
+        turns, kinds = np.divmod(self._numbers + self.episode, len(opponents))
+        seated.lineups[:] = indices[kinds, None]
+        seated.lineups[self._games.rows, turns % self._options.num_players] = LEARNER
+        self._games.streams[:] = rng.streams(self._seed, self._numbers)
+        self._games.episodes[:] = self.episode
+        seated.deal(self._games.rows)
+        return seated
+
+    def _load_opponents(self) -> list[Any]:
+        """Agents, with None for "self"."""
+        given = self.opponents if isinstance(self.opponents, list | tuple) else [self.opponents]
+        if not given:
+            raise InputError('opponents must hold at least one: "self", an agent or a module')
+        return [self._load(opponent) for opponent in given]
+
+    def _load(self, opponent: Any) -> Any:
+        if isinstance(opponent, str):
+            if opponent.strip().lower() == SELF:
+                return None
+            if opponent.strip().lower() == PAST:
+                raise InputError("only train.ppo keeps past selves; pass a copy of your module")
+            if opponent not in self._named:
+                self._named[opponent] = as_agent(opponent, self._game, self._options)
+            return self._named[opponent]
+        if callable(opponent) and not any(hasattr(opponent, m) for m in ("probabilities", "step")):
+            opponent = ModuleAgent(opponent, observation="history" if self._history else "current")
+        return as_agent(opponent, self._game, self._options)
+
+
+class _Rows:
+    """A growing array. Observations are large, and joining pieces would take twice the memory."""
+
+    _HEADROOM = 1.25
+
+    def __init__(self, like: Array, expected: int) -> None:
+        self._store = np.empty((int(self._HEADROOM * expected), like.shape[1]), like.dtype)
+        self._size = 0
+
+    def append(self, rows: Array) -> None:
+        end = self._size + len(rows)
+        if end > len(self._store):
+            filled, self._store = self.array(), np.empty((2 * end, rows.shape[1]), rows.dtype)
+            self._store[: self._size] = filled
+        self._store[self._size : end], self._size = rows, end
+
+    def array(self) -> Array:
+        return self._store[: self._size]

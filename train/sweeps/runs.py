@@ -59,7 +59,7 @@ class Run:
 
     def do(self, root: Path, tell: Callable[[float], None]) -> None:
         """`tell` hears which share of the budget is used."""
-        from agents.networks.network import torch_threads
+        from agents.networks.runtime import torch_threads
 
         settings = self.settings
         roster = Roster(settings.game, settings.rules | {"version": settings.version}, [])

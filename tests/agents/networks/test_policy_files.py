@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 import agents
 from agents.networks import files
-from agents.networks.network import new_network
+from agents.networks.network import new_network, weights_of
 from envs.engine.registry import find_game
 from tests.agents.positions import TASKS, some_positions
 
@@ -21,7 +21,8 @@ def write(path, game="pingvasion", rules=None, greedy=False, **changes):
     options = find_game(game).options.read(rules or {}).plain()
     about = {"game": game, "version": 0, "options": options, "width": 8, "depth": 2}
     about |= {"greedy": greedy, "config": {}}
-    weights = {name: 5 * array for name, array in new_network(game, 8, 2).weights().items()}
+    network = new_network(files.Header.read(about))
+    weights = {name: 5 * array for name, array in weights_of(network).items()}
     files.write_policy(path, files.Header.read(about | changes), weights)
     return path
 
@@ -124,3 +125,16 @@ def test_a_damaged_file_is_read_right_or_refused(policy, place, patch, cut):
         original = files.read_policy(policy)
         assert read.header == original.header
         np.testing.assert_equal(read.weights, original.weights)
+
+
+@pytest.mark.parametrize("game", ["pingvasion", "voila_lours"])
+def test_a_policy_plays_alike_under_autocast_and_a_float64_default(game):
+    batch = some_positions(game, {}, 20)
+    expected = agents.load("pretrained,greedy=false", game).probabilities(batch)
+    torch.set_default_dtype(torch.float64)
+    try:
+        with torch.autocast("cpu"):
+            found = agents.load("pretrained,greedy=false", game).probabilities(batch)
+    finally:
+        torch.set_default_dtype(torch.float32)
+    np.testing.assert_array_equal(found, expected)

@@ -13,7 +13,8 @@ from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv
 import agents
 import envs
 from agents.networks.files import Header, write_policy
-from agents.networks.network import new_network, torch_threads
+from agents.networks.network import new_network, weights_of
+from agents.networks.runtime import torch_threads
 
 PATIENCE = 120  # seconds before a worker counts as hung
 METHODS = [name for name in ("fork", "spawn") if name in multiprocessing.get_all_start_methods()]
@@ -28,7 +29,7 @@ def maker(tmp_path_factory):
     )
     task = {"game": "pingvasion", "version": 0, "options": {"rounds": 2}}
     header = Header(**task, **size, greedy=False, config={})
-    write_policy(path, header, new_network("pingvasion", **size).weights())
+    write_policy(path, header, weights_of(new_network(header)))
     with torch_threads(2):
         # Once torch has started its threads, a forked child that waits for them hangs.
         torch.ones(512, 512).exp() @ torch.ones(512, 512)

@@ -1,15 +1,15 @@
 import io
-import math
 import os
 import subprocess
 import sys
 
 import pytest
+import torch
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from agents import networks
 from agents.networks.files import MAX_DEPTH, MAX_POLICY_BYTES, MAX_WIDTH
-from agents.networks.network import weight_shapes
 from envs.inputs.errors import InputError
 from envs.inputs.files import MAX_TEXT_BYTES
 from train import ppo
@@ -136,7 +136,11 @@ def test_bad_flags_exit_2_before_anything_is_written(flags, message, tmp_path, c
 
 @pytest.mark.parametrize("game", ["pingvasion", "voila_lours"])
 def test_the_largest_network_fits_in_a_policy_file(game):
-    weights = sum(map(math.prod, weight_shapes(game, MAX_WIDTH, MAX_DEPTH).values()))
+    with torch.device("meta"):
+        network = networks.build(
+            "default", game, width=MAX_WIDTH, depth=MAX_DEPTH, observation="history"
+        )
+    weights = sum(weight.numel() for weight in network.parameters())
     assert 4 * weights + MAX_TEXT_BYTES < MAX_POLICY_BYTES
 
 
@@ -167,6 +171,6 @@ def test_the_zoobreak_command_works_beside_a_users_own_train_py(tmp_path):
 def test_help_is_printed_in_any_encoding(monkeypatch):
     output = io.TextIOWrapper(io.BytesIO(), encoding="ascii", write_through=True)
     monkeypatch.setattr("sys.stdout", output)
-    with pytest.raises(SystemExit, match="0"):
-        Parser("ppo", "Voilà").parse_args(["--help"])
+    with pytest.raises(SystemExit, match="0"), Parser("ppo", "Voilà").running(["--help"]):
+        pass
     assert b"Voil?" in output.buffer.getvalue()

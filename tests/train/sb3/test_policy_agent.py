@@ -17,7 +17,7 @@ from stable_baselines3 import PPO
 from stable_baselines3.common.vec_env import VecNormalize
 
 import envs
-from agents.networks import network
+from agents.networks import runtime
 from train.sb3 import PolicyAgent, SeatVecEnv
 
 
@@ -95,10 +95,10 @@ def test_its_module_alone_keeps_a_forked_worker_to_one_thread(monkeypatch):
     hooks = []
     monkeypatch.setattr(os, "register_at_fork", lambda after_in_child: hooks.append(after_in_child))
     # As in a process that loaded no policy file; a real one would take seconds to start.
-    monkeypatch.delattr(network.__name__)
-    monkeypatch.delitem(sys.modules, network.__name__)
+    monkeypatch.delattr(runtime.__name__)
+    monkeypatch.delitem(sys.modules, runtime.__name__)
     runpy.run_path(sys.modules[PolicyAgent.__module__].__file__)
-    with network.torch_threads(2):
+    with runtime.torch_threads(2):
         for hook in hooks:
             hook()
         assert torch.get_num_threads() == 1

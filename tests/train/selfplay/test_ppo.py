@@ -4,53 +4,70 @@ import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import agents
-from agents.networks.network import new_network
-from envs.engine.registry import find_game
+import envs
+from agents.networks.softmax import chain_rule, log_probs_and_entropies
 from tests.train.tiny import TINY, log_of, weights_of
 from train import ppo
 from train.runs.config import resolve
-from train.selfplay.buffer import chained_advantages
 from train.selfplay.ppo import SelfPlayPPO
-from train.selfplay.rollouts import Arena, Stopwatch
 
 
-def test_advantages_follow_each_seat_through_uneven_turns():
-    # In game 0 the seats move 0, 0, 1, 0, 1 and seat 1 wins. Game 1 has one move, in between.
-    games, seats = np.array([0, 0, 1, 0, 0, 0]), np.array([0, 0, 0, 1, 0, 1], np.int8)
-    values = np.array([0.1, 0.3, 0.25, -0.2, -0.5, 0.6], np.float32)
-    rewards = np.array([[-1.0, 1.0], [1.0, -1.0]])
-    by_hand = [
-        -0.325,  # (0.3 - 0.1) + 0.5 * -1.05
-        -1.05,  # (-0.5 - 0.3) + 0.5 * -0.5
-        0.75,  # 1 - 0.25
-        1.0,  # (0.6 + 0.2) + 0.5 * 0.4
-        -0.5,  # -1 + 0.5
-        0.4,  # 1 - 0.6
-    ]
-    assert chained_advantages(games, seats, values, rewards, 0.5) == pytest.approx(by_hand)
+def trained(updates=1, **given):
+    model = SelfPlayPPO(resolve(None, TINY | given))
+    return model, [model.iterate() for _ in range(updates)]
 
 
+@pytest.mark.parametrize("network", ["default", "mlp"])
+@pytest.mark.parametrize("observation", ["current", "history"])
 @pytest.mark.parametrize("game", ["pingvasion", "voila_lours"])
-def test_the_update_sees_the_probabilities_and_values_of_the_rollout(game):
-    settings = resolve(None, {"game": game, "num_envs": 8, "width": 8})
-    model = SelfPlayPPO(settings, new_network(game, 8, settings.depth))
+def test_the_update_sees_the_probabilities_of_the_rollout(game, observation, network):
+    task = {"game": game, "rules": {}, "observation": observation, "network": network}
+    model, _ = trained(0, **task, num_envs=8, learning_rate=0, threads=2)
     model.network.actor.weight.data *= 100
-    model.collect_rollouts()
-    batch = next(model.rollout_buffer.get(10**6))
-    values, log_probs, _ = model.policy.evaluate_actions(
-        batch.observations, batch.actions, batch.action_masks
+    assert model.iterate()["approx_kl"] == pytest.approx(0, abs=1e-7)
+
+
+def test_the_compiled_softmax_has_torchs_values_and_gradients():
+    generator = np.random.default_rng(0)
+    masks = (generator.random((50, 9)) < 0.5) | (np.arange(9) == 4)
+    actions = (masks * generator.uniform(1, 2, masks.shape)).argmax(axis=1)
+    logits = torch.tensor(generator.normal(0, 3, masks.shape), dtype=torch.float32).requires_grad_()
+    policy = torch.distributions.Categorical(logits=logits.masked_fill(~torch.tensor(masks), -1e9))
+    expected = torch.stack([policy.log_prob(torch.tensor(actions)), policy.entropy()])
+    weights = generator.random(expected.shape, np.float32)
+    expected.backward(torch.tensor(weights))
+    found, gradients = log_probs_and_entropies(
+        logits.detach().numpy(), masks.view(np.int8), actions
     )
-    assert torch.allclose(log_probs, batch.old_log_prob, atol=1e-5)
-    assert torch.allclose(values, batch.old_values, atol=1e-5)
+    np.testing.assert_allclose(found, expected.detach(), atol=1e-5)
+    np.testing.assert_allclose(chain_rule(weights, gradients), logits.grad, atol=1e-5)
 
 
-def test_against_an_agent_the_learner_takes_one_seat_and_each_in_turn():
-    game = find_game("pingvasion")
-    opponents = [None, agents.load("scripted", game.name)]
-    arena = Arena(game, game.options.read({"num_players": 3}), 6, 0, opponents)
-    decisions, _ = arena.play(0, new_network(game.name, 8, 2), True, Stopwatch())
-    seats = [set(decisions.seats[decisions.games == row].tolist()) for row in range(6)]
-    assert seats == [{0, 1, 2}, {0}, {0, 1, 2}, {1}, {0, 1, 2}, {2}]
+@pytest.mark.parametrize("threads", [2, 3])
+def test_threads_change_only_the_rounding_and_always_alike(threads):
+    given = {"opponents": ["self", "past", "novice"], "batch_size": 64, "learning_rate": 1e-3}
+    one, many, again = (trained(2, **given, threads=n)[0].weights() for n in (1, threads, threads))
+    np.testing.assert_equal(many, again)
+    for name, weights in one.items():
+        np.testing.assert_allclose(many[name], weights, atol=1e-4)
+
+
+@pytest.mark.parametrize("games", [1, 2, 3])
+def test_the_smallest_minibatches_work(games):
+    rules = {"num_players": 3, "rounds": 1}
+    _, losses = trained(4, rules=rules, batch_size=2, num_envs=games, threads=2)
+    assert all(row["entropy"] > 0 for row in losses)
+
+
+def test_torchs_number_type_and_autocast_change_nothing():
+    expected = trained()[0].weights()
+    torch.set_default_dtype(torch.float64)
+    try:
+        with torch.autocast("cpu"):
+            found = trained()[0].weights()
+    finally:
+        torch.set_default_dtype(torch.float32)
+    np.testing.assert_equal(found, expected)
 
 
 @pytest.mark.parametrize(
@@ -90,3 +107,20 @@ def test_a_run_can_start_from_a_policy(tmp_path, no_plot):
     still = {"init": first, "learning_rate": 0, "seed": 5}
     second = ppo.run(out=tmp_path / "second", **TINY | still)
     assert weights_of(second) == weights_of(first)
+
+
+@pytest.mark.parametrize("network", ["default", "mlp"])
+def test_a_policy_can_go_on_with_history_and_at_first_ignores_it(network, tmp_path, no_plot):
+    first = ppo.run(out=tmp_path / "first", network=network, greedy=False, **TINY)
+    given = TINY | {"init": first, "observation": "history", "greedy": False}
+    still = ppo.run(out=tmp_path / "still", learning_rate=0, **given)
+    moved = ppo.run(out=tmp_path / "moved", **given)
+    step = envs.make_batch("pingvasion", 20, 0, observation="history", **TINY["rules"]).reset()
+    seen = {"observation": step.observation, "action_mask": step.action_mask}
+    blank = seen | {"observation": step.observation * (np.arange(953) < 303)}
+    before, same, after = (agents.load(run, "pingvasion") for run in (first, still, moved))
+    np.testing.assert_allclose(same.probabilities(seen), before.probabilities(seen), atol=1e-6)
+    assert after.observation == "history"
+    assert not np.allclose(*map(after.unwrapped.probabilities, (seen, blank)), atol=1e-6)
+    with pytest.raises(ValueError, match="init needs the observation 'history'"):
+        ppo.run(out=tmp_path / "back", **given | {"init": moved, "observation": "current"})

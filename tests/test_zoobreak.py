@@ -1,0 +1,87 @@
+"""`import zoobreak`, where nothing hides our packages and beside a project's own."""
+
+import os
+import subprocess
+import sys
+from importlib import import_module
+from pathlib import Path
+
+import pytest
+
+import agents
+import envs
+import zoobreak
+
+ROOT = Path(__file__).parents[1]
+SCRIPT = """
+import multiprocessing, pickle, sys
+import zoobreak
+assert "torch" not in sys.modules and zoobreak.__version__
+
+import gymnasium
+from zoobreak import agents, envs
+
+def wins(agent):
+    return agents.evaluate(agent, "pingvasion", "random", games=8).win_rate_by_seat
+
+if __name__ == "__main__":
+    for name in sys.argv[1:]:
+        assert __import__(name).IS_MINE
+    env = gymnasium.make("zoobreak/pingvasion-v0", others="scripted")
+    assert (env.reset(seed=0)[0] == pickle.loads(pickle.dumps(env)).reset(seed=0)[0]).all()
+    agent = agents.load("pretrained", "pingvasion")
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        assert pool.apply(wins, [agent]) == wins(agent)
+    from zoobreak.train.selfplay import Rollouts
+    assert len(Rollouts("pingvasion", 2).collect(agents.networks.build("mlp", "pingvasion")))
+    assert "envs" in sys.argv or envs is __import__("envs")
+"""
+
+
+def project(folder, names):
+    for name in names:
+        path = folder / ("train.py" if name == "train" else f"{name}/__init__.py")
+        path.parent.mkdir(exist_ok=True)
+        path.write_text("IS_MINE = True")
+    return {"cwd": folder, "env": os.environ | {"PYTHONPATH": str(ROOT)}, "check": True}
+
+
+def test_where_nothing_hides_them_they_are_the_same_modules():
+    import_module("zoobreak.envs.views.spaces")
+    from train.selfplay import Rollouts
+    from zoobreak.train import selfplay
+
+    assert (zoobreak.envs, zoobreak.agents, selfplay.Rollouts) == (envs, agents, Rollouts)
+    assert sys.modules["zoobreak.envs.views.spaces"].__spec__.name == "envs.views.spaces"
+
+
+def test_what_does_not_exist_says_so():
+    assert not hasattr(zoobreak, "games")
+    with pytest.raises(ModuleNotFoundError, match=r"zoobreak\.envs\.chess"):
+        import_module("zoobreak.envs.chess")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("names", [["train"], ["envs", "agents", "train", "configs"]])
+def test_the_library_works_beside_a_projects_own_modules(names, tmp_path):
+    (tmp_path / "script.py").write_text(SCRIPT)
+    subprocess.run([sys.executable, "script.py", *names], **project(tmp_path, names))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "command",
+    [[sys.executable, "-m", "zoobreak.train.ppo"], [f"{sys.exec_prefix}/bin/zoobreak", "ppo"]],
+    ids=["module", "command"],
+)
+def test_a_network_in_a_projects_own_train_py_is_trained(command, tmp_path):
+    inside = project(tmp_path, ["envs", "agents", "configs"])
+    (tmp_path / "train.py").write_text(
+        "from zoobreak import agents\n"
+        "def build(game, rules): return agents.networks.build('mlp', game, width=8)"
+    )
+    flags = (
+        "--network train:build --steps 1 --num-envs 4 --eval-games 10 --curve-games 10 --out run"
+    )
+    subprocess.run([*command, *flags.split()], **inside)
+    assert agents.read_evaluation(tmp_path / "run/evaluation.json")["results"]

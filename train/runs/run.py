@@ -1,0 +1,138 @@
+"""All that surrounds the learning: resuming, the log, checkpoints, signals and the final score."""
+
+import math
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+from numba.core import event
+
+from agents.evaluation import evaluation_document
+from agents.evaluation.deals import LARGEST_CHUNK, Deals
+from agents.evaluation.matches import Roster
+from agents.networks.files import BUILT_IN, read_policy, write_policy
+from agents.progress import progress_bar
+from agents.registry import baselines
+from envs.engine.rng import MAX_SEED
+from envs.inputs.factories import split_settings
+from envs.inputs.files import Saves, write_json
+from train.runs.checkpoint import Checkpoints, Learner, Schedule
+from train.runs.folder import RunFolder
+from train.runs.settings import SELF, Settings
+from train.runs.signals import Signals, Stopped, deferred_signals
+
+
+@contextmanager
+def open_run(folder: RunFolder, settings: Settings, progress: bool) -> Iterator["Run"]:
+    """To begin or to resume. The caller has checked the settings, and holds the folder's lock."""
+    with deferred_signals(f"go on with --resume {folder}") as signals:
+        if not folder.config.exists():  # It comes before torch, which takes seconds to import.
+            folder.write_settings(settings)
+        yield Run(folder, settings, signals, progress)
+
+
+class Run:
+    def __init__(
+        self, folder: RunFolder, settings: Settings, signals: Signals, progress: bool
+    ) -> None:
+        self.folder, self.settings = folder, settings
+        self._signals, self._progress = signals, progress
+        self._compiling = event.TimingListener()
+        self._schedule = Schedule(settings.checkpoint_seconds, self._time_without_compiling)
+        against = baselines(settings.game)[-1]
+        self._measure = "as a team" if settings.options.cooperative else f"against {against}"
+
+    @contextmanager
+    def keeping(self, learner: Learner) -> Iterator[None]:
+        """Resumes the learner. When the block ends, saves its policy and scores it."""
+        from agents.networks.runtime import torch_threads
+        from train.runs.log import Log
+
+        self._learner, self._checkpoints = learner, Checkpoints(self.folder, self.settings, learner)
+        self._log = Log(self.folder, self._resume())
+        self._began = time.monotonic() - self._log.last("seconds")
+        with (
+            progress_bar("training", self.settings.steps, self._progress) as self._advance,
+            event.install_listener("numba:compile", self._compiling),
+        ):
+            self._advance(learner.num_timesteps)
+            try:
+                self._signals.check()
+                yield
+            except Stopped:
+                self._checkpoints.save(self._log.table())
+                raise
+        self._signals.stop_deferring()
+        write_policy(self.folder.policy, self.settings.header(), learner.weights())
+        self._log.finish(self._measure)
+        with torch_threads(self.settings.torch_threads):
+            self._evaluate()
+
+    def check(self, *_: object) -> None:
+        """For a long rollout to call now and then. It raises if the run is to stop."""
+        self._signals.check()
+        self._schedule.warn_if_late()
+
+    def record(self, losses: dict[str, float]) -> None:
+        """Takes note of an update."""
+        settings = self.settings
+        before, steps = int(self._log.last("steps")), self._learner.num_timesteps
+        points = [done * settings.curve_points // settings.steps for done in (before, steps)]
+        win_rate, status = math.nan, None
+        if points[0] < points[1]:
+            win_rate = self._win_rate()
+            status = f"wins {win_rate:.3f} {self._measure}"
+        seconds = time.monotonic() - self._began
+        self._log.add(losses | {"steps": steps, "seconds": seconds, "win_rate": win_rate})
+        if self._schedule.is_due() or steps >= settings.steps:
+            self._checkpoints.save(self._log.table())
+        self._advance(steps - before, status)
+        self._signals.check()
+
+    def _resume(self) -> list[list[float]]:
+        """Gives the rows of the log so far."""
+        rows = []
+        if self.folder.checkpoint.exists():
+            rows = self._checkpoints.load().tolist()
+        elif self.settings.init:
+            self._learner.start_from(read_policy(Path(self.settings.init)))
+        if self.folder.settings() != self.settings:  # Only now is a change known to be harmless.
+            self.folder.write_settings(self.settings)
+        return rows
+
+    def _win_rate(self) -> float:
+        """As `agents.evaluate` gives it, but on all threads, and on other deals than the final."""
+        from agents.networks.runtime import on_threads, torch_threads
+
+        settings, shares = self.settings, []
+        match = Roster(settings.game, settings.rules, []).match(self._learner.agent())
+        count = match.deals_for(settings.curve_games)
+        with torch_threads(settings.torch_threads):
+            for some in np.array_split(np.arange(count), math.ceil(count / LARGEST_CHUNK)):
+                parts = np.array_split(some, min(settings.shards, len(some)))
+                shares += on_threads(
+                    [Deals(match, MAX_SEED - settings.seed, p).play for p in parts]
+                )
+        return float(np.concatenate(shares)[:, :, 0].mean())
+
+    def _evaluate(self) -> None:
+        settings, policy = self.settings, self.folder.policy
+        factory = split_settings(settings.network)[0]
+        document = evaluation_document(
+            policy if factory in BUILT_IN else f"{policy},network={factory}",
+            settings.game,
+            [SELF] * settings.options.cooperative + baselines(settings.game),
+            settings.eval_games,
+            settings.seed,
+            progress=self._progress,
+        )
+        saves = Saves()
+        with saves.attempt():
+            write_json(self.folder.evaluation, document)
+        saves.finish(document)
+
+    def _time_without_compiling(self) -> float:
+        """Fewer games would not shorten that wait, so it brings no such advice."""
+        return time.monotonic() - (self._compiling.duration if self._compiling.done else 0)
