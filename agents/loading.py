@@ -62,14 +62,16 @@ def as_agent(
 ) -> LoadedAgent:
     """A loaded agent for a name or for any agent object."""
     if isinstance(agent, LoadedAgent):
-        agent.warn_of_other_rules(game, options)
+        if (agent._game, agent._options) != (game, options):  # Loading has warned of its own.
+            agent.warn_of_other_rules(game, options)
         return agent
-    provenance = Provenance(name=type(agent).__name__, settings={})
+    provenance, is_built_in = Provenance(name=type(agent).__name__, settings={}), False
     if isinstance(agent, str | os.PathLike):
         name = as_name(agent)
         source = find_source(name, game)
         agent = _build(source, game, options)
         provenance = Provenance(name=name, settings=source.settings)
+        is_built_in = not source.is_users
         if source.is_users and (hashes := _file_hashes(source.settings)):
             provenance["files"] = hashes
     check_agent(agent)
@@ -79,7 +81,7 @@ def as_agent(
         if "sha256" in declared:
             provenance["sha256"] = declared["sha256"]
     wrapper = LoadedWithMemory if has_memory(agent) else LoadedWithoutMemory
-    return wrapper(agent, game, options, provenance, seed)
+    return wrapper(agent, game, options, provenance, seed, is_built_in)
 
 
 def built_in_agents(game: str) -> dict[str, Factory]:

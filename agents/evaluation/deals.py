@@ -7,6 +7,7 @@ import numpy as np
 
 from agents.evaluation.matches import Match
 from envs.engine import rng
+from envs.engine.agent import unchecked
 from envs.engine.batch import GameBatch
 from envs.engine.game import Array
 from envs.engine.seating import SeatedAgents, Watcher, distinct, rotated
@@ -47,6 +48,7 @@ class Deals:
     def play(self, watcher: Watcher | None = None) -> Array:
         """Plays every game to its end, and gives the shares as `by_place` arranges them."""
         agents, lineup = distinct(self.match.lineup)
+        agents = list(map(unchecked, agents))  # They have warned of other rules already.
         seated = SeatedAgents(self.games, agents)
         seated.lineups[:] = rotated(lineup, self.seat_of)
         seated.deal(self.games.rows)

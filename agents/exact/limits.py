@@ -4,7 +4,10 @@ import math
 from time import perf_counter
 from typing import Any
 
+from agents.exact.consistency import answer_if_consistent, two_answers
 from agents.exact.machine import usable_memory
+from envs.engine.actions import ask
+from envs.engine.agent import Batch
 from envs.engine.game import Array
 
 MAX_HOURS = 4
@@ -22,8 +25,11 @@ def size_obstacle(needed: int) -> str | None:
 
 
 def time_obstacle(agent: Any, decisions: int, vectors: Array, masks: Array) -> str | None:
-    """Times the agent on a sample of `SAMPLE_SIZE` decisions, given as observations and masks."""
-    hours = decisions * _seconds_per_decision(agent, vectors, masks) / 3600
+    """Tries the agent on a sample of `SAMPLE_SIZE` decisions, given as observations and masks."""
+    seconds, tried = _seconds_per_decision(agent, vectors, masks)
+    if answer_if_consistent(agent, tried) is None:
+        return two_answers(agent)
+    hours = decisions * seconds / 3600
     if hours <= MAX_HOURS:
         return None
     return (
@@ -32,15 +38,18 @@ def time_obstacle(agent: Any, decisions: int, vectors: Array, masks: Array) -> s
     )
 
 
-def _seconds_per_decision(agent: Any, vectors: Array, masks: Array) -> float:
-    """Times growing batches, so that a slow agent is judged quickly and a fast one fairly."""
+def _seconds_per_decision(agent: Any, vectors: Array, masks: Array) -> tuple[float, Batch]:
+    """Times growing batches, so that a slow agent is judged quickly and a fast one fairly.
+
+    Also gives the last batch.
+    """
     best = math.inf
     for rows in (1, *_PROBE_ROWS):  # The first call may compile or load something.
         batch = {"observation": vectors[:rows].copy(), "action_mask": masks[:rows].copy()}
         started = perf_counter()
-        agent.probabilities(batch)
+        ask(agent, batch)
         seconds = perf_counter() - started
         best = min(best, seconds / len(batch["action_mask"]))
         if rows > 1 and seconds > _PROBE_SECONDS:
             break
-    return best
+    return best, {"observation": vectors[:rows], "action_mask": masks[:rows]}

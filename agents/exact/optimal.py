@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 
 from agents.exact import solving
-from agents.loaded import as_batch
 from envs.engine.actions import one_hot
-from envs.engine.agent import Observation
+from envs.engine.agent import Batch, Observation
 from envs.engine.game import Array, Game, Options
+from envs.engine.observations import as_batch, checked_positions
 from envs.engine.registry import find_game
 
 
@@ -25,15 +25,18 @@ class Optimal:
         Takes one observation or a batch.
         """
         batch, single = as_batch(observation, self._game)
-        values = solving.action_values(self._game, self._options, batch)
+        values = solving.action_values(
+            self._game, self._options, checked_positions(batch, self._game)
+        )
         return values[0] if single else values
 
-    def probabilities(self, observation: dict[str, Array]) -> Array:
+    def probabilities(self, observation: Batch) -> Array:
         """Plays the first of the best actions."""
         masks = observation["action_mask"]
         actions = masks.argmax(axis=1)
         choices = masks.sum(axis=1) > 1  # Some views offer one action to a seat that only waits.
-        values = self.action_values({key: rows[choices] for key, rows in observation.items()})
+        free = {key: rows[choices] for key, rows in observation.items()}
+        values = solving.action_values(self._game, self._options, free)
         actions[choices] = np.nanargmax(values, axis=1)
         return one_hot(actions, masks)
 

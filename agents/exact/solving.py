@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from agents.loaded import as_batch
+from agents.exact.consistency import Consistent
 from agents.registry import BestPlay, Solver, agents_of
-from envs.engine.agent import Observation, has_memory
+from envs.engine.agent import Batch, has_memory
 from envs.engine.game import Array, Game, Options
 from envs.inputs.errors import InputError
 from envs.inputs.files import PathLike, write_atomically
@@ -36,20 +36,18 @@ def best_play(game: Game, options: Options) -> float:
     return _solver(game, options).best_play(options)
 
 
-def action_values(game: Game, options: Options, observation: Observation) -> Array:
+def action_values(game: Game, options: Options, batch: Batch) -> Array:
     """(N, A): the chance to win after each action if play is perfect afterwards; NaN if masked."""
-    return _solver(game, options).action_values(options, as_batch(observation, game)[0])
+    return _solver(game, options).action_values(options, batch)
 
 
 def mistake_kinds(game: Game) -> tuple[str, ...]:
     return _best_play(game).MISTAKE_KINDS
 
 
-def expected_losses(
-    game: Game, options: Options, observation: Observation, probabilities: Array
-) -> Array:
+def expected_losses(game: Game, options: Options, batch: Batch, probabilities: Array) -> Array:
     """(N, kinds): the best value minus the expected one. Over a game, their mean sum is regret."""
-    method, batch = _solver(game, options), as_batch(observation, game)[0]
+    method = _solver(game, options)
     choices = batch["action_mask"].sum(axis=1) > 1
     values = method.action_values(options, {key: rows[choices] for key, rows in batch.items()})
     costs = np.fmax(np.fmax.reduce(values, axis=1, keepdims=True) - values, 0)  # 0 for NaN
@@ -74,7 +72,9 @@ def exact_shares(
     if len(lineup) != options.num_players:
         raise InputError(f"{options.num_players} seats need as many agents, not {len(lineup)}")
     check_exact(game, options, lineup)
-    return _method(game, _SAMPLE).exact_shares(options, lineup, progress)
+    stand_ins = {id(agent): Consistent(agent, _SAMPLE) for agent in lineup}
+    seated = [stand_ins[id(agent)] for agent in lineup]
+    return _method(game, _SAMPLE).exact_shares(options, seated, progress)
 
 
 def shares_by_seat(
@@ -107,7 +107,7 @@ def best_response_share(
     if seat not in range(options.num_players):
         raise InputError(f"the seat must be from 0 to {options.num_players - 1}, not {seat}")
     check_best_response(game, options, agent)
-    return _method(game, _TRAIN).response_share(options, agent, seat, progress)
+    return _method(game, _TRAIN).response_share(options, Consistent(agent, _TRAIN), seat, progress)
 
 
 def best_response_shares(game: Game, options: Options, agent: Any, progress: bool = False) -> Array:

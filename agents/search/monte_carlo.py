@@ -17,12 +17,10 @@ from envs.engine.compiler import compiled, jitable
 from envs.engine.game import Array, Game, State
 from envs.engine.loops import chance_player
 from envs.engine.registry import find_game
-from envs.inputs.errors import InputError
 from envs.inputs.validation import whole_number
 
 MAX_SIMULATIONS = 10_000_000
 _PLAIN_SIMULATIONS = 1000
-_NO_POSITION = -1
 _HASH_UNIT = 720  # makes the usual fractions whole, so that rounding leaves the hash alone
 _POINT_WORTH = 0.05  # of a point of margin, in wins: it tells apart playouts that end alike
 
@@ -38,8 +36,6 @@ class Search:
         actions, free = forced_actions(masks)
         for row in free:  # A call for each game lets Ctrl-C through.
             actions[row] = search(observation["observation"][row], self._simulations)
-            if actions[row] == _NO_POSITION:
-                raise InputError(f"the observation is not one that {self._game.name} gives a mover")
         return one_hot(actions, masks)
 
 
@@ -101,10 +97,6 @@ def _searcher(game: Game, heuristic: Heuristic) -> Callable[[Array, int], int]:
         root, world, playout = 0, 1, 2
         encoding.decode_observation(vector.view(observation_type)[0], states[root, 0])
         key, worlds = _stable_hash(vector), 0
-        echo = np.zeros(len(vector), np.float32)
-        encoding.observe(states[root, 0], 0, echo.view(observation_type)[0])
-        if _stable_hash(echo) != key:  # Playing on from nonsense might never end.
-            return _NO_POSITION
         actions, totals = np.zeros(rules.NUM_ACTIONS, np.int64), np.zeros(rules.NUM_ACTIONS)
         results = np.zeros((3, int(states[root, 0].num_players)))
         count = distinct_actions(scratch[root], actions)

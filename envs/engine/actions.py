@@ -6,11 +6,13 @@ from typing import Any
 import numpy as np
 
 from envs.engine import rng
+from envs.engine.agent import Batch, unchecked
 from envs.engine.compiler import compiled
 from envs.engine.game import Array
 from envs.inputs.errors import InputError
 
 _SUM_TOLERANCE = 1e-3
+_HALF_PRECISION_BYTES, _HALF_PRECISION_TOLERANCE = 2, 0.02  # bfloat16 has 8 significant bits
 
 
 class _Fault(IntEnum):
@@ -29,27 +31,35 @@ _MESSAGES = {
 }
 
 
+def ask(agent: Any, batch: Batch) -> Array:
+    """The checked answer of an agent without memory, to observations that are known to be sound."""
+    masks = batch["action_mask"].copy()  # The agent may write into what it is given.
+    return checked_probabilities(unchecked(agent).probabilities(batch), masks)
+
+
 def checked_probabilities(answer: Any, masks: Array) -> Array:
     """An agent's answer as float64, if it is a distribution over each mask's legal actions."""
+    is_coarse = getattr(getattr(answer, "dtype", None), "itemsize", None) == _HALF_PRECISION_BYTES
     if hasattr(answer, "detach"):
-        answer = answer.detach().cpu()
+        answer = answer.detach().cpu().double()
     try:
         probabilities = np.ascontiguousarray(np.asarray(answer), np.float64)
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, RuntimeError):
         raise InputError("the agent returned something that is not an array of numbers") from None
     if probabilities.shape != masks.shape:
         raise InputError(
             f"the agent returned probabilities of shape {probabilities.shape}, not {masks.shape}"
         )
-    fault, row, action = _find_fault(probabilities, masks)
+    tolerance = _HALF_PRECISION_TOLERANCE if is_coarse else _SUM_TOLERANCE
+    fault, row, action = _find_fault(probabilities, masks, tolerance)
     if fault:
         message = _MESSAGES[_Fault(fault)].format(action=action, total=probabilities[row].sum())
         raise InputError(f"the agent returned {message}")
-    return probabilities
+    return probabilities / probabilities.sum(axis=1, keepdims=True) if is_coarse else probabilities
 
 
 @compiled
-def _find_fault(probabilities: Array, masks: Array) -> tuple[int, int, int]:
+def _find_fault(probabilities: Array, masks: Array, tolerance: float) -> tuple[int, int, int]:
     for row in range(len(masks)):
         total = 0.0
         for action in range(masks.shape[1]):
@@ -61,7 +71,7 @@ def _find_fault(probabilities: Array, masks: Array) -> tuple[int, int, int]:
             if (p > 0) & (masks[row, action] == 0):
                 return _Fault.MASKED.value, row, action
             total += p
-        if abs(total - 1) > _SUM_TOLERANCE:
+        if abs(total - 1) > tolerance:
             return _Fault.SUM.value, row, 0
     return _Fault.NONE.value, 0, 0
 
@@ -117,6 +127,6 @@ def decision_uniforms(keys: Array, steps: Array) -> Array:
 class UniformPolicy:
     """Plays evenly among legal actions."""
 
-    def probabilities(self, observation: dict[str, Array]) -> Array:
+    def probabilities(self, observation: Batch) -> Array:
         masks = observation["action_mask"]
         return masks / masks.sum(axis=-1, keepdims=True)  # type: ignore[no-any-return]

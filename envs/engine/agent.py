@@ -1,9 +1,10 @@
 """What an agent is. It lies below `agents`, since views seat agents too."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from typing import Any, Protocol, TypeGuard, runtime_checkable
 
-from envs.engine.game import Array
+from envs.engine.game import Array, Game, Options
 from envs.inputs.errors import InputError, quoted
 
 #: What a user passes: `observation` and `action_mask`, of one seat or with a leading batch axis.
@@ -29,6 +30,21 @@ class AgentWithMemory(Protocol):
 
     def step(self, observation: Batch, state: Any, /) -> tuple[Any, Any]:
         """The probabilities, as `Agent` gives them, and the next state."""
+
+
+class CheckedAgent(ABC):
+    """A wrapper that checks what users hand to an agent, as `agents.load` returns one."""
+
+    unwrapped: Any
+
+    @abstractmethod
+    def warn_of_other_rules(self, game: Game, options: Options) -> None:
+        """Warns if it was trained for other rules, and refuses another game."""
+
+
+def unchecked(agent: Any) -> Any:
+    """The agent without those checks, for observations that the engine itself has written."""
+    return unchecked(agent.unwrapped) if isinstance(agent, CheckedAgent) else agent
 
 
 def has_memory(agent: object) -> TypeGuard[AgentWithMemory]:

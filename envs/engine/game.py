@@ -165,6 +165,14 @@ class Game:
     has_pictures = False
     #: Jitable `(s, seat)`: draws afresh from `s.key` all that the seat does not know.
     redraw_hidden = staticmethod(_redraw_nothing)
+    #: Jitable `(seen, s)`: whether a position gives this observation, which was decoded into `s`.
+    #: It sets `s.seat` and `s.over` for an observer who is not to move. Without it, an observation
+    #: passes if observing `s` gives it again.
+    is_possible: Callable[[Fields, State], bool] | None = None
+    #: Likewise, after that, for the further fields of a history observation.
+    is_possible_history: Callable[[Fields, State], bool] | None = None
+    #: The fields of the observation that show nothing but an option.
+    rule_fields: tuple[str, ...] = ()
     #: `(seen, seat)`: a history observation in words. Without secrets, the game's past serves.
     information_state: Callable[[Fields, int], str] | None = None
 

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from envs.engine.actions import checked_probabilities, decision_uniforms, draw_actions
-from envs.engine.agent import check_agent, has_memory
+from envs.engine.actions import ask, decision_uniforms, draw_actions
+from envs.engine.agent import CheckedAgent, check_agent, has_memory, unchecked
 from envs.engine.batch import NO_SCRIPT, GameBatch
 from envs.engine.game import Array, wants_history
 from envs.engine.memory import BatchedMemory, SeparateMemory, memory_for
@@ -33,7 +33,7 @@ class SeatedAgents:
         """Those that stay keep their memories. The caller must renumber `lineups`."""
         for agent in agents:
             check_agent(agent)
-            if hasattr(agent, "warn_of_other_rules"):
+            if isinstance(agent, CheckedAgent):
                 agent.warn_of_other_rules(self.games.game, self.games.options)
         kept = {id(self.agents[index]): memory for index, memory in self._memories.items()}
         self._memories = {
@@ -80,15 +80,14 @@ class SeatedAgents:
                     self._move(index, chosen, watcher)
 
     def _move(self, index: int, rows: Array, watcher: Watcher | None) -> None:
-        games, agent = self.games, self.agents[index]
+        games, agent = self.games, unchecked(self.agents[index])
         vectors, masks = games.observe(rows, history=wants_history(agent))
-        # The agent gets a mask of its own, so it cannot change what it is checked against.
-        observation = {"observation": vectors, "action_mask": masks.copy()}
+        observation = {"observation": vectors, "action_mask": masks}
         if index in self._memories:
             slots = self._slots(rows, games.field("seat")[rows])
             probabilities = self._memories[index].step(agent, observation, slots)
         else:
-            probabilities = checked_probabilities(agent.probabilities(observation), masks)
+            probabilities = ask(agent, observation)
         uniforms = decision_uniforms(games.field("key")[rows], games.field("steps")[rows])
         actions = draw_actions(probabilities, uniforms)
         if watcher:

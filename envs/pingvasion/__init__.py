@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from envs.engine.game import Drawing, Game
 from envs.inputs.errors import InputError
 from envs.inputs.validation import is_list, whole_number
-from envs.pingvasion import hidden, history, observation, rules
+from envs.pingvasion import hidden, history, observation, possible, rules
 from envs.pingvasion.cards import COPIES, NUM_VALUES
 from envs.pingvasion.display import commentary, recall, text
 from envs.pingvasion.options import PingvasionOptions
+from envs.pingvasion.possible_history import is_possible_history
 
 
 class Pingvasion(Game):
@@ -21,6 +22,9 @@ class Pingvasion(Game):
     has_scores = True
 
     redraw_hidden = staticmethod(hidden.redraw_hidden)
+    is_possible = staticmethod(possible.is_possible)
+    is_possible_history = staticmethod(is_possible_history)
+    rule_fields = possible.RULE_FIELDS
     history = history
     information_state = staticmethod(recall.information_state)
     state_layout = observation.FULL_STATE

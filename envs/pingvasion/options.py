@@ -9,20 +9,20 @@ from envs.engine.game import Options, State
 from envs.inputs.validation import Switch, between, one_of
 from envs.pingvasion.cards import CARDS_PER_ZONE, NUM_VALUES, NUM_ZONES
 
-MAX_PLAYERS = 5
+MIN_PLAYERS, MAX_PLAYERS = 2, 5
 MAX_ROUNDS = 8
 DRAW = 2  # cards at set-up, and in each round
 MAX_PILE = DRAW + DRAW * MAX_ROUNDS
-DISARMED = NUM_VALUES + 1
+MIN_THRESHOLD, DISARMED = 4, NUM_VALUES + 1
 
 Reward = Literal["win", "margin"]
 
 
 class PingvasionOptions(Options):
-    num_players: Annotated[int, between(2, MAX_PLAYERS)] = 4
+    num_players: Annotated[int, between(MIN_PLAYERS, MAX_PLAYERS)] = 4
     rounds: Annotated[int, between(1, MAX_ROUNDS)] = 8
     zones: Annotated[int, between(1, NUM_ZONES)] = 5
-    kamikaze_threshold: Annotated[int, between(4, DISARMED)] = 7
+    kamikaze_threshold: Annotated[int, between(MIN_THRESHOLD, DISARMED)] = 7
     table_points: Switch = False
     reward: Annotated[Reward, one_of(Reward)] = "win"
 

@@ -6,7 +6,7 @@ from envs.engine.game import Drawing, Game
 from envs.inputs.errors import InputError, quoted
 from envs.inputs.names import choose
 from envs.inputs.validation import is_list
-from envs.voila_lours import observation, rules
+from envs.voila_lours import observation, possible, rules
 from envs.voila_lours.display import commentary, text
 from envs.voila_lours.options import VoilaOptions
 from envs.voila_lours.rules import MAX_STEPS, Outcome
@@ -20,6 +20,8 @@ class VoilaLours(Game):
     options = VoilaOptions
     rules = rules
     encoding = observation
+    is_possible = staticmethod(possible.is_possible)
+    rule_fields = possible.RULE_FIELDS
 
     action_name = staticmethod(text.action_name)
     text = staticmethod(text.text)

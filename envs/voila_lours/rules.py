@@ -194,12 +194,12 @@ def _end_tokens(s: State) -> None:
     s.phase = Phase.TILE
     if s.lone_turns == s.last_chance_turns:
         s.over = True
-    if s.gaps[s.seat] == CAUGHT or not _has_free_tile(s):
+    if s.gaps[s.seat] == CAUGHT or not has_free_tile(s):
         _next_turn(s)
 
 
 @jitable
-def _has_free_tile(s: State) -> bool:
+def has_free_tile(s: State) -> bool:
     tile = 1
     while tile < s.ring and not is_free(s, tile):
         tile += 1

@@ -9,8 +9,8 @@ from envs.engine.loops import blank_state
 from envs.inputs.errors import InputError
 from envs.voila_lours import GAME, rules
 from envs.voila_lours.observation import OBSERVATION, decode_observation
-from envs.voila_lours.options import MAX_KEEPERS, NUM_BACKS, VoilaOptions
-from envs.voila_lours.rules import CAUGHT, FLIP, NUM_ACTIONS, STATE, STOP, Outcome, Phase
+from envs.voila_lours.options import NUM_BACKS, VoilaOptions
+from envs.voila_lours.rules import FLIP, NUM_ACTIONS, STATE, STOP, Outcome, Phase
 
 _SEEN = OBSERVATION.dtype
 _ALL_FIT = -1
@@ -20,7 +20,7 @@ _AHEAD, _BRANCH = range(2)  # the states of one lookahead
 def action_values(options: VoilaOptions, batch: dict[str, Array]) -> Array:
     vectors, masks = batch["observation"], batch["action_mask"]
     states = np.zeros((len(vectors), STATE.itemsize), np.uint8)
-    misfit = _read_states(vectors, masks, blank_state(GAME, options), states)
+    misfit = _read_states(vectors, blank_state(GAME, options), states)
     if misfit != _ALL_FIT:
         raise InputError(
             f"observation {misfit} is not a decision in the game that was solved (cooperative, "
@@ -33,17 +33,13 @@ def action_values(options: VoilaOptions, batch: dict[str, Array]) -> Array:
 
 
 @compiled
-def _read_states(vectors: Array, masks: Array, blank: Array, states: Array) -> int:
+def _read_states(vectors: Array, blank: Array, states: Array) -> int:
     """Gives the first row that the table does not cover: looking it up would check no bounds."""
     observations, games, options = vectors.view(_SEEN), states.view(STATE), blank.view(STATE)[0]
     for row in range(len(vectors)):
         seen, s = observations[row, 0], games[row, 0]
         decode_observation(seen, s)
-        fits = seen.to_move[0] > 0 and _has_options(s, options) and _is_possible(s)
-        for action in range(NUM_ACTIONS):
-            if masks[row, action]:
-                fits &= rules.is_legal(s, s.seat, action)
-        if not fits:
+        if not (seen.to_move[0] > 0 and _has_options(s, options)):
             return row
     return _ALL_FIT
 
@@ -55,17 +51,6 @@ def _has_options(s: State, options: State) -> bool:
     for back in range(NUM_BACKS):
         same &= s.backs[back] <= options.backs[back]
     return bool(same)
-
-
-@jitable
-def _is_possible(s: State) -> bool:
-    possible = s.shoes <= s.tokens - s.paws and s.gaps[s.seat] + s.shoes < s.ring
-    for seat in range(MAX_KEEPERS):
-        possible &= (s.gaps[seat] != CAUGHT) == (seat < s.num_players) and s.gaps[seat] < s.ring
-    tiles = 0
-    for back in range(NUM_BACKS):
-        tiles += s.backs[back]
-    return bool(possible and tiles == s.ring and s.lone_turns == 0)
 
 
 @compiled

@@ -38,3 +38,7 @@ def build(game, rules, plays="random", **labels):
 
 def build_counting(game, rules):
     return Counting()
+
+
+def build_lowest(game, rules):
+    return Lowest()

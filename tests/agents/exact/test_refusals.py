@@ -60,6 +60,50 @@ def test_an_agent_with_memory_is_refused(tmp_path):
         solving.plot_choices(GAME, options, agent, tmp_path / "map.png")
 
 
+class Sampling:
+    """Returns a draw in place of its distribution, in this share of its decisions."""
+
+    def __init__(self, share):
+        self.share, self.generator = share, np.random.default_rng(0)
+
+    def probabilities(self, observation):
+        masks = observation["action_mask"]
+        noise = self.generator.random(masks.shape)
+        noise *= self.generator.random((len(masks), 1)) < self.share
+        return np.eye(masks.shape[1])[(masks * (1 + noise)).argmax(axis=1)]
+
+
+class ByRow:
+    def probabilities(self, observation):
+        masks = observation["action_mask"]
+        weights = masks * (1 + np.arange(len(masks))[:, None] * np.arange(masks.shape[1]) % 3)
+        return weights / weights.sum(axis=1, keepdims=True)
+
+
+class LateSampling(Sampling):
+    """Only when it removes a tile, which no trial before the work asks about."""
+
+    def probabilities(self, observation):
+        self.share = observation["action_mask"][:, 1:2] == 0
+        return super().probabilities(observation)
+
+
+@pytest.mark.parametrize("agent", [Sampling(1), Sampling(0.01), ByRow()])
+@pytest.mark.parametrize(
+    ("game", "rules"),
+    [("voila_lours", SMALL), ("pingvasion", {"num_players": 2, "rounds": 1, "zones": 1})],
+)
+def test_an_agent_that_answers_in_two_ways_is_refused(agent, game, rules):
+    with pytest.raises(InputError, match=r"in two ways.*sampled games"):
+        agents.evaluate(agent, game, "random", exact=True, regret=False, **rules)
+
+
+def test_two_answers_are_noticed_during_the_work_too():
+    with pytest.raises(InputError, match="in two ways"):
+        agents.evaluate(LateSampling(0), "voila_lours", exact=True, regret=False, **SMALL)
+    assert agents.evaluate(Sampling(0), "voila_lours", exact=True, regret=False, **SMALL).exact
+
+
 def test_too_little_memory_is_refused(monkeypatch):
     monkeypatch.setattr(limits, "usable_memory", lambda: 100e6)
     options = GAME.options(tokens=11)

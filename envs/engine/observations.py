@@ -1,0 +1,162 @@
+"""Observations that a user hands in. Compiled code checks no bounds, so they are checked here."""
+
+from collections.abc import Callable, Mapping
+from enum import IntEnum
+from functools import cache
+
+import numpy as np
+
+from envs.engine.agent import Batch, Observation
+from envs.engine.batch import GameBatch
+from envs.engine.compiler import compiled, jitable
+from envs.engine.game import Array, Fields, Game, Options, State
+from envs.inputs.errors import InputError
+
+_ROUNDING = 1e-3  # relative; float16 rounds by up to half of this
+
+
+class _Fault(IntEnum):
+    NONE = 0
+    POSITION = 1
+    MASK = 2
+
+
+def as_batch(observation: Observation, game: Game, history: bool = False) -> tuple[Batch, bool]:
+    """Arrays of one form, within bounds and with a batch axis, and whether it had to be added."""
+    if not isinstance(observation, Mapping) or {"observation", "action_mask"} - set(observation):
+        raise InputError("an observation is a dict with the keys 'observation' and 'action_mask'")
+    try:
+        vectors = np.require(observation["observation"], np.float32, ["C", "W"])
+        masks = np.require(observation["action_mask"], np.int8, ["C", "W"])
+    except (TypeError, ValueError, OverflowError):
+        raise InputError("an observation and its mask must be arrays of numbers") from None
+    single = vectors.ndim == 1
+    if single:
+        vectors, masks = vectors[None], masks[None]
+    layout, actions = game.layout(history), game.rules.NUM_ACTIONS
+    if vectors.shape[1:] == (game.layout(True).size,):
+        vectors = np.ascontiguousarray(vectors[:, : layout.size])
+    elif vectors.shape[1:] == (game.layout(False).size,) and history:
+        raise InputError(
+            "this agent needs perfect recall: make the view with observation='history'"
+        )
+    if vectors.shape[1:] != (layout.size,) or masks.shape != (len(vectors), actions):
+        raise InputError(
+            f"{game.name} has observations of shape (N, {layout.size}) and masks of shape "
+            f"(N, {actions}), not {np.shape(observation['observation'])} and "
+            f"{np.shape(observation['action_mask'])}"
+        )
+    if not masks.any(axis=1).all():
+        raise InputError("the action mask is all zero: this seat is not to move")
+    if not _within(vectors, layout.high):
+        raise InputError(f"the observation lies outside {game.name}'s observation space")
+    return {"observation": vectors, "action_mask": masks}, single
+
+
+def checked_positions(batch: Batch, game: Game) -> Batch:
+    """The batch as the game itself writes it, free of rounding. Refuses what no position gives."""
+    vectors, masks = batch["observation"].copy(), batch["action_mask"]
+    states = np.zeros((len(vectors), game.rules.STATE.itemsize), np.uint8)
+    fault, row = _checker(game)(vectors, masks, states)
+    if not fault and vectors.shape[1] > game.layout(False).size and game.is_possible_history:
+        fault, row = _history_checker(game)(vectors, states)
+    if fault:
+        which = f"observation {row} of the batch" if len(vectors) > 1 else "the observation"
+        if fault == _Fault.MASK:
+            raise InputError(f"the action mask does not belong to {which}")
+        raise InputError(
+            f"{which} is not one that {game.name} gives, so it is not a decision that a built-in "
+            "agent can take. Pass it as it comes: not scaled, edited or cast to integers"
+        )
+    return {"observation": vectors, "action_mask": masks}
+
+
+def other_rules(vectors: Array, game: Game, options: Options) -> list[str]:
+    """The fields in which some of these observations show other options."""
+    columns, expected = _rule_columns(game, options)
+    differs = (abs(vectors[:, columns] - expected) > _ROUNDING * expected).sum(axis=0)
+    return [field for field, other in zip(game.rule_fields, differs, strict=True) if other]
+
+
+@cache
+def _rule_columns(game: Game, options: Options) -> tuple[list[int], Array]:
+    columns = [game.layout(False).slices[field].start for field in game.rule_fields]
+    games = GameBatch(game, options, 1)
+    games.deal(games.rows)
+    return columns, games.observe(games.rows)[0][0, columns]
+
+
+@compiled
+def _within(vectors: Array, high: Array) -> bool:
+    within = True
+    for row in range(len(vectors)):
+        for column in range(len(high)):
+            within &= 0 <= vectors[row, column] <= high[column] * (1 + _ROUNDING)
+    return within
+
+
+@jitable
+def _anything_is_possible(seen: Fields, s: State) -> bool:
+    return True
+
+
+@jitable
+def _only_waits(mask: Array) -> bool:
+    """Some views offer action 0 to a seat that has nothing to decide."""
+    waits = True
+    for action in range(len(mask)):
+        waits &= mask[action] == (action == 0)
+    return waits
+
+
+@cache
+def _checker(game: Game) -> Callable[[Array, Array, Array], tuple[int, int]]:
+    rules, encoding, state_type = game.rules, game.encoding, game.rules.STATE
+    fields_type, size = encoding.OBSERVATION.dtype, encoding.OBSERVATION.size
+    is_possible = game.is_possible or _anything_is_possible
+    movers_only = game.is_possible is None  # Decoding alone cannot tell that a seat waits.
+
+    @compiled
+    def check(vectors: Array, masks: Array, states: Array) -> tuple[int, int]:
+        """Decodes each row, and observes its state again. Gives the first fault and its row."""
+        echo, mask = np.zeros(size, np.float32), np.zeros(rules.NUM_ACTIONS, np.int8)
+        for row in range(len(vectors)):
+            if movers_only and _only_waits(masks[row]):
+                continue
+            seen, s = vectors[row, :size].view(fields_type)[0], states[row].view(state_type)[0]
+            encoding.decode_observation(seen, s)
+            if not is_possible(seen, s):
+                return _Fault.POSITION.value, row
+            echo.fill(0)
+            encoding.observe(s, 0, echo.view(fields_type)[0])
+            for column in range(size):
+                if abs(vectors[row, column] - echo[column]) > _ROUNDING * echo[column]:
+                    return _Fault.POSITION.value, row
+                vectors[row, column] = echo[column]
+            mask.fill(0)
+            if rules.acts(s, 0):
+                rules.write_mask(s, 0, mask)
+            else:
+                mask[0] = 1
+            for action in range(len(mask)):
+                if masks[row, action] != mask[action]:
+                    return _Fault.MASK.value, row
+        return _Fault.NONE.value, 0
+
+    return check
+
+
+@cache
+def _history_checker(game: Game) -> Callable[[Array, Array], tuple[int, int]]:
+    state_type, fields_type = game.rules.STATE, game.layout(True).dtype
+    is_possible_history = game.is_possible_history or _anything_is_possible
+
+    @compiled
+    def check_history(vectors: Array, states: Array) -> tuple[int, int]:
+        observations, games = vectors.view(fields_type), states.view(state_type)
+        for row in range(len(vectors)):
+            if not is_possible_history(observations[row, 0], games[row, 0]):
+                return _Fault.POSITION.value, row
+        return _Fault.NONE.value, 0
+
+    return check_history

@@ -1,0 +1,171 @@
+"""Which observations of Pingvasion some position gives. The observer is seat 0."""
+
+from envs.engine.compiler import jitable
+from envs.engine.game import Fields, State
+from envs.pingvasion import rules
+from envs.pingvasion.cards import (
+    CARDS_PER_ZONE,
+    COPIES,
+    KAMIKAZE,
+    NO_CARD,
+    NUM_VALUES,
+    NUM_ZONES,
+    SPOTTER,
+    TWINS,
+    VALUE,
+    ZONE,
+)
+from envs.pingvasion.options import MIN_PLAYERS, MIN_THRESHOLD
+from envs.pingvasion.rules import LEFT, NUM_STAGES, RIGHT, Stage
+
+#: The fields of the observation that show nothing but an option.
+RULE_FIELDS = (
+    "num_players",
+    "rounds",
+    "zones",
+    "kamikaze_threshold",
+    "table_points",
+    "pays_margin",
+)
+
+
+@jitable
+def is_possible(seen: Fields, s: State) -> bool:
+    if not _has_valid_options(s) or s.stage >= NUM_STAGES:
+        return False
+    s.over = not seen.stage[s.stage]
+    if s.over:
+        s.stage = _stage_at_the_end(s)
+    elif _choice(s, int(s.stage)) != NO_CARD:
+        s.seat = 1  # The observer has chosen, and waits.
+    in_time = s.round < s.rounds or (s.round == s.rounds and s.over)
+    return bool(
+        in_time
+        and _choices_fit_the_stage(s)
+        and _cards_exist(s)
+        and _hands_add_up(s)
+        and _forces_add_up(s)
+        and _powers_were_earned(s)
+    )
+
+
+@jitable
+def _has_valid_options(s: State) -> bool:
+    enough_cards = s.num_players * rules.pile_size(s) <= s.zones * CARDS_PER_ZONE
+    in_range = s.num_players >= MIN_PLAYERS and s.kamikaze_threshold >= MIN_THRESHOLD
+    return bool(in_range and s.rounds > 0 and enough_cards)
+
+
+@jitable
+def _choice(s: State, stage: int) -> int:
+    """The observer's card for this stage, if it lies before him."""
+    return int(s.passing[0, stage] if stage <= Stage.PASS_RIGHT else s.played[0, stage % 2])
+
+
+@jitable
+def _stage_at_the_end(s: State) -> int:
+    """A forfeit can end the game at any stage. This one shows the same cards."""
+    for seat in range(1, s.num_players):
+        if s.played[seat, 0] != NO_CARD:
+            return Stage.SPOTTER_PLAY.value
+    if s.played[0, 0] == NO_CARD:
+        return Stage.PASS_RIGHT.value
+    held = s.hand[0].sum() + 1 + (s.played[0, 1] != NO_CARD)
+    return Stage.PLAY_TWIN.value if s.held[0] == held else Stage.SPOTTER_PLAY.value
+
+
+@jitable
+def _choices_fit_the_stage(s: State) -> bool:
+    fit, anyone_acts = True, False
+    for seat in range(s.num_players):
+        anyone_acts |= rules.concerns(s, seat, int(s.stage))
+        has_first, has_second = s.played[seat, 0] != NO_CARD, s.played[seat, 1] != NO_CARD
+        fit &= not has_second or (has_first and s.twins[seat] > 0)
+        if rules.is_shown(s, seat):
+            fit &= has_first and has_second == s.twins[seat]
+    for stage in range(NUM_STAGES):
+        if rules.concerns(s, 0, stage) and stage != s.stage and not s.over:
+            taken_up = stage <= Stage.PASS_RIGHT < s.stage
+            fit &= (_choice(s, stage) != NO_CARD) == (stage < s.stage and not taken_up)
+    return fit and (anyone_acts or s.over)
+
+
+@jitable
+def _face_up(s: State, card: int) -> int:
+    """The copies that have been shown in this round."""
+    count = 0
+    for seat in range(s.num_players):
+        if rules.is_shown(s, seat):
+            count += (s.played[seat, 0] == card) + (s.played[seat, 1] == card)
+    return count
+
+
+@jitable
+def _face_down(s: State, card: int) -> int:
+    """The copies that the observer has chosen, and that nobody else has seen yet."""
+    count = 0
+    for slot in range(2):
+        count += s.passing[0, slot] == card
+        count += s.played[0, slot] == card and not rules.is_shown(s, 0)
+    return count
+
+
+@jitable
+def _cards_exist(s: State) -> bool:
+    exist, gifts = s.num_players > 2 or not s.given[0, RIGHT].any(), 0
+    for card, copies in enumerate(COPIES):
+        latest = int(s.latest_gift[0, LEFT] == card) + int(s.latest_gift[0, RIGHT] == card)
+        given = s.given[0, LEFT, card] + s.given[0, RIGHT, card]
+        located = s.hand[0, card] + _face_down(s, card) + s.shown[card] + latest
+        exist &= located <= copies if ZONE[card] < s.zones else located + given == 0
+        exist &= latest <= given and _face_up(s, card) <= s.shown[card]
+        gifts += given
+    for side in range(2):
+        card = s.latest_gift[0, side]
+        exist &= card == NO_CARD or s.given[0, rules.gift_side(s, side), card] > 0
+    passes = s.round + (s.over or s.stage > Stage.PASS_RIGHT)
+    return bool(exist and gifts <= 2 * passes)
+
+
+@jitable
+def _hands_add_up(s: State) -> bool:
+    drawn, own = rules.cards_drawn(s), 0
+    for card in range(len(COPIES)):
+        own += s.hand[0, card] + _face_down(s, card)
+    add_up = own == s.held[0] and s.held.sum() + s.shown.sum() == s.num_players * drawn
+    for seat in range(s.num_players):
+        # Each finished round took one card from the seat, or with twins two.
+        shown_now = rules.is_shown(s, seat) * (1 + s.twins[seat])
+        played_before = drawn - s.held[seat] - shown_now
+        add_up &= s.round <= played_before <= max(2 * s.round - 1, 0)
+    return bool(add_up)
+
+
+@jitable
+def _played_before(s: State, value: int) -> int:
+    """The cards of this value that finished rounds have shown."""
+    count = 0
+    for card in range(value - 1, len(COPIES), NUM_VALUES):
+        count += s.shown[card] - _face_up(s, card)
+    return count
+
+
+@jitable
+def _forces_add_up(s: State) -> bool:
+    """They are the values shown in finished rounds, less any that a kamikaze destroyed."""
+    add_up, any_kamikaze = True, _played_before(s, KAMIKAZE) > 0
+    for zone in range(NUM_ZONES):
+        least = most = 0
+        for card in range(zone * NUM_VALUES, (zone + 1) * NUM_VALUES):
+            worth = VALUE[card] * (s.shown[card] - _face_up(s, card))
+            most += worth
+            least += 0 if any_kamikaze and VALUE[card] >= s.kamikaze_threshold else worth
+        add_up &= least <= s.force[:, zone].sum() <= most
+    return add_up
+
+
+@jitable
+def _powers_were_earned(s: State) -> bool:
+    return bool(
+        s.twins.sum() <= _played_before(s, TWINS) and s.spotter.sum() <= _played_before(s, SPOTTER)
+    )
