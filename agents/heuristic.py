@@ -20,6 +20,8 @@ Heuristic = Callable[[State], int]
 class HeuristicAgent:
     """Plays what a heuristic chooses in the state that it reads from the observation."""
 
+    answers_in_parts = True
+
     def __init__(self, game: str, heuristic: Heuristic) -> None:
         self._game, self._heuristic = find_game(game), heuristic
 

@@ -1,10 +1,10 @@
-"""The speed of the environments on one core, as ratios from one run.
+"""The speed of the environments as ratios from one run.
 
 Run `python -m benchmarks.speed` from the repository.
 
 All play is random and legal, with the observation and the mask built at each step. Times are
-processor time. Each figure is the median of several rounds, which take turns so that a change in
-the machine's load falls on all rows alike.
+processor time on one core, except in the table of threads. Each figure is the median of several
+rounds, which take turns so that a change in the machine's load falls on all rows alike.
 """
 
 import argparse
@@ -17,6 +17,7 @@ import time
 import tracemalloc
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -36,7 +37,8 @@ else:  # run by its path
 GAMES = ("voila_lours", "pingvasion")
 BATCH_TARGETS = {"voila_lours": 250, "pingvasion": 100}
 AEC_TARGET, VECTOR_TARGET, COPY_TARGET, FIRST_STEP_TARGET = 4, 10, 10, 2
-NUM_ENVS = 1024
+HISTORY_TARGET, THREADS_TARGET = 1 / 3, 1.6
+NUM_ENVS, THREADED_ENVS = 1024, 16384
 BATCH_SIZES = (256, 4096, 65536)
 SYNC_ENVS = 16  # SyncVectorEnv steps its games one by one, so more do not make it faster
 ROUNDS = 5
@@ -47,11 +49,16 @@ env.reset(seed=0)
 env.step(env.last()[0]["action_mask"].argmax())
 """
 
+Clock = Callable[[], float]
 generator = np.random.default_rng(0)
 
 
 def legal_actions(masks: Any) -> Any:
     return (masks * (1 + generator.random(masks.shape, np.float32))).argmax(axis=-1)
+
+
+def observation_size(game: str, form: str = "current") -> int:
+    return max(field.stop for field in envs.observation_layout(game, observation=form).values())
 
 
 def aec_trial(env: Any, by_space: bool) -> Trial:
@@ -76,30 +83,30 @@ def aec_trial(env: Any, by_space: bool) -> Trial:
     return timed(play)
 
 
-def batch_trial(game: str, size: int) -> Trial:
+def batch_trial(game: str, size: int, clock: Clock = time.process_time, **settings: Any) -> Trial:
     """One `step`, without the choice of actions."""
-    batch = envs.make_batch(game, size, seed=0)
+    batch = envs.make_batch(game, size, seed=0, **settings)
     seen = batch.reset()
 
     def trial() -> tuple[int, float]:
         nonlocal seen
-        actions, start = legal_actions(seen.action_mask), time.process_time()
+        actions, start = legal_actions(seen.action_mask), clock()
         seen = batch.step(actions)
-        return size, time.process_time() - start
+        return size, clock() - start
 
     return trial
 
 
-def vector_trial(env: Any) -> Trial:
-    """One `step`. A step that only deals a new game is not counted as the learner's."""
+def vector_trial(env: Any, clock: Clock = time.process_time) -> Trial:
+    """One `step`. A step that only deals a new game is not counted as a decision."""
     infos, ended = env.reset(seed=0)[1], np.zeros(env.num_envs, bool)
 
     def trial() -> tuple[int, float]:
         nonlocal infos, ended
         decisions = int((~ended).sum())
-        actions, start = legal_actions(infos["action_mask"]), time.process_time()
+        actions, start = legal_actions(infos["action_mask"]), clock()
         _, _, ended, _, infos = env.step(actions)
-        return decisions, time.process_time() - start
+        return decisions, clock() - start
 
     return trial
 
@@ -149,7 +156,7 @@ def against_connect_four(seconds: float) -> Table:
         ("connect_four, AEC, rng.choice", 84, connect_four(False), 1, None),
     ]
     for game in GAMES:
-        size = max(field.stop for field in envs.observation_layout(game).values())
+        size = observation_size(game)
         batch = batch_trial(game, NUM_ENVS)
         rows += [
             (f"{game}, AEC", size, aec_trial(envs.make(game), True), 0, AEC_TARGET),
@@ -175,7 +182,7 @@ def against_sync_vector(seconds: float) -> Table:
         "ratio",
         "target",
     )
-    table = Table(*columns, title="The learner's steps/s against scripted")
+    table = Table(*columns, title="One seat's steps/s against scripted")
     for game in GAMES:
         others = agents.load("scripted", game)
         sync = SyncVectorEnv([partial(envs.make_single, game, others)] * SYNC_ENVS)
@@ -209,6 +216,34 @@ def scaling(seconds: float) -> Table:
     return table
 
 
+def history(seconds: float) -> Table:
+    table = Table("observation", "size", "steps/s", "ratio", "at least")
+    table.title = f"Perfect recall in a Pingvasion batch of {NUM_ENVS:,}"
+    forms = {"current": "", "history": f"{HISTORY_TARGET:.2f}"}
+    speeds = rates([batch_trial("pingvasion", NUM_ENVS, observation=f) for f in forms], seconds)
+    for (form, target), speed in zip(forms.items(), speeds, strict=True):
+        size = observation_size("pingvasion", form)
+        table.add_row(form, str(size), f"{speed:,.0f}", f"{speed / speeds[0]:.2f}", target)
+    return table
+
+
+def threads(seconds: float) -> Table:
+    table = Table("path", "1 thread", "2 threads", "ratio", "target")
+    table.title = f"Steps/s of {THREADED_ENVS:,} games, by the wall clock"
+
+    def trial(game: str, others: str | None, threads: int) -> Trial:
+        if others is None:
+            return batch_trial(game, THREADED_ENVS, time.perf_counter, threads=threads)
+        env = envs.make_vector(game, THREADED_ENVS, others, threads=threads)
+        return vector_trial(env, time.perf_counter)
+
+    for game, others in product(GAMES, (None, "random", "scripted")):
+        one, two = rates([trial(game, others, 1), trial(game, others, 2)], seconds)
+        path = f"{game}, " + (f"vector against {others}" if others else "batch")
+        table.add_row(path, f"{one:,.0f}", f"{two:,.0f}", f"{two / one:.2f}×", f"{THREADS_TARGET}×")
+    return table
+
+
 def first_step(seconds: float) -> Table:
     columns = ("game", "wall s", "processor s", "at most")
     table = Table(*columns, title="A new process to its first step and exit")
@@ -230,6 +265,8 @@ TABLES: dict[str, Callable[[float], Table]] = {
     "vector": against_sync_vector,
     "copies": copies,
     "scaling": scaling,
+    "history": history,
+    "threads": threads,
     "start": first_step,
 }
 
@@ -241,9 +278,10 @@ def main() -> None:
     arguments = parser.parse_args()
     if not 0 < arguments.seconds <= 3600:
         parser.error("--seconds must be above 0 and at most 3600")
-    if hasattr(os, "sched_setaffinity"):
-        os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
+    cores = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else None
     for name in arguments.only or TABLES:
+        if cores:
+            os.sched_setaffinity(0, cores if name == "threads" else {max(cores)})
         Console().print(TABLES[name](arguments.seconds))
 
 

@@ -7,6 +7,7 @@ from gymnasium.vector import AutoresetMode
 from envs.engine.batch import GameBatch
 from envs.engine.game import is_history
 from envs.engine.registry import find_game
+from envs.engine.threads import MAX_THREADS
 from envs.inputs.names import choose
 from envs.inputs.validation import whole_number
 from envs.views.aec import AECView
@@ -52,6 +53,7 @@ def make_batch(
     num_envs: int,
     seed: int | None = None,
     *,
+    threads: int = 1,
     render_mode: str | None = None,
     illegal_action: str = "lose",
     observation: str = "current",
@@ -59,7 +61,7 @@ def make_batch(
     **rules: Any,
 ) -> BatchView:
     """Many games stepped together, each seen by its seat to move and dealt anew as it ends."""
-    games = _games(game, version, rules, num_envs, illegal_action)
+    games = _games(game, version, rules, num_envs, illegal_action, threads)
     return BatchView(games, render_mode, is_history(observation), seed)
 
 
@@ -95,6 +97,7 @@ def make_vector(
     *,
     autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
     max_episode_steps: int | None = None,
+    threads: int = 1,
     render_mode: str | None = None,
     illegal_action: str = "lose",
     observation: str = "current",
@@ -102,7 +105,7 @@ def make_vector(
     **rules: Any,
 ) -> VectorView:
     """Many of `make_single` as one native `gymnasium.vector.VectorEnv`."""
-    games = _games(game, version, rules, num_envs, illegal_action)
+    games = _games(game, version, rules, num_envs, illegal_action, threads)
     history = is_history(observation)
     return VectorView(games, render_mode, history, others, seat, autoreset_mode, max_episode_steps)
 
@@ -126,9 +129,10 @@ def replay(record: Any, *, render_mode: str | None = None, observation: str = "c
 
 
 def _games(
-    name: str, version: int, rules: dict[str, Any], size: int, illegal_action: str
+    name: str, version: int, rules: dict[str, Any], size: int, illegal_action: str, threads: int = 1
 ) -> GameBatch:
     game = find_game(name, version)
     options = game.options.from_keywords(rules, game.name)
     strict = choose(illegal_action, ("lose", "raise"), "illegal_action") == "raise"
-    return GameBatch(game, options, whole_number("num_envs", size, 1, MAX_ENVS), strict)
+    size = whole_number("num_envs", size, 1, MAX_ENVS)
+    return GameBatch(game, options, size, strict, whole_number("threads", threads, 1, MAX_THREADS))

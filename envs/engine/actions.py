@@ -127,6 +127,8 @@ def decision_uniforms(keys: Array, steps: Array) -> Array:
 class UniformPolicy:
     """Plays evenly among legal actions."""
 
+    answers_in_parts = True
+
     def probabilities(self, observation: Batch) -> Array:
         masks = observation["action_mask"]
         return masks / masks.sum(axis=-1, keepdims=True)  # type: ignore[no-any-return]

@@ -1,21 +1,28 @@
 """Many games of one kind, under every view and under evaluation."""
 
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, NamedTuple, Self
+from functools import partial
+from itertools import pairwise
+from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 
 from envs.engine import rng
 from envs.engine.game import HEADER, NOBODY, Array, Game, Options, State
-from envs.engine.loops import TO_MOVE, Status, as_state, blank_state, loops_for
+from envs.engine.loops import TO_MOVE, Report, Status, as_state, blank_state, loops_for
+from envs.engine.threads import in_parallel
 from envs.engine.wording import seat_name
 from envs.inputs.errors import InputError
 
+T = TypeVar("T")
+ALL = slice(None)
 NO_SCRIPT = np.zeros(0, np.int64)
 #: `SINGLETONS[n]` is the array `[n]`, for one seat or action. Building it is a tenth of a step.
 SINGLETONS = list(np.arange(256)[:, None])
+SMALLEST_PART = 1024  # games for a thread; fewer take less time than waking it
+_CHANGING = ("states", "actions", "streams", "episodes")  # the arrays that play writes to
 _DONE = Status.DONE.value
 _SEAT_BYTE, _OVER_BYTE = (np.dtype(HEADER, align=True).fields[f][1] for f in ("seat", "over"))  # type: ignore[index]
 
@@ -34,9 +41,12 @@ class GameBatch:
     A game's chance comes from its stream and its episode number alone.
     """
 
-    def __init__(self, game: Game, options: Options, size: int, strict: bool = True) -> None:
+    def __init__(
+        self, game: Game, options: Options, size: int, strict: bool = True, threads: int = 1
+    ) -> None:
         self.game, self.options = game, options
         self.strict = strict  # whether a masked action raises, or else forfeits
+        self.threads = threads
         self.rows = np.arange(size)
         self.states = np.zeros((size, game.rules.STATE.itemsize), np.uint8)
         self.actions = np.zeros((size, game.rules.MAX_STEPS), np.uint8)  # so far, by step
@@ -68,12 +78,24 @@ class GameBatch:
     @contextmanager
     def transaction(self) -> Iterator[None]:
         """Puts every game back as it was if the block raises."""
-        before = self.copy()
+        before = self.copy() if self.threads == 1 else self._copy_in_parts()
         try:
             yield
         except BaseException:
             vars(self).update(vars(before))
             raise
+
+    def in_parts(self, count: int, work: Callable[[slice], T]) -> list[T]:
+        """Shares `count` items out among the threads, and calls `work` with each one's slice."""
+        threads, parts = self.threads, min(self.threads, count // SMALLEST_PART)
+        if parts < 2 or self._is_scripted():  # Undoing a failed script touches all games.
+            return [work(ALL)]
+        ends = pairwise(count * part // parts for part in range(parts + 1))
+        self.threads = 1  # A part is not split again.
+        try:
+            return in_parallel([partial(work, slice(*part)) for part in ends])
+        finally:
+            self.threads = threads
 
     def field(self, name: str) -> Array:
         """A live view of one field of all states, such as `seat` or `over`."""
@@ -87,7 +109,7 @@ class GameBatch:
         """A copy of one state, for Python code to read."""
         return as_state(self.game, self.states[row].copy())
 
-    def seed(self, seed: object, rows: Array | slice = slice(None)) -> None:
+    def seed(self, seed: object, rows: Array | slice = ALL) -> None:
         """Gives these games the streams of their indices under this seed, from episode 0."""
         self.streams[rows] = rng.streams(seed, self.rows[rows])
         self.episodes[rows] = 0
@@ -97,19 +119,27 @@ class GameBatch:
         if len(script):
             self.script = script
         self.has_record = True
-        if not self._loops.deal(
-            self.states, rows, self._blank, self.streams, self.episodes, script
-        ):
+        deal = partial(self._loops.deal, self.states, self._blank, self.streams, self.episodes)
+        if not all(self.in_parts(len(rows), lambda part: deal(script, rows[part]))):
             raise InputError("the scripted chance holds an impossible deal")
 
-    def step(self, rows: Array, actions: Array) -> None:
-        """Plays an int64 action in each game that is not over. An error changes nothing."""
-        before = self.states.copy() if len(self.script) else self.states  # Only a script can fail.
-        status, index = self._loops.step(
-            self.states, self.actions, rows, actions, self.script, self.strict
-        )
-        if status != _DONE:
-            self._report(Status(status), int(rows[index]), int(actions[index]), before)
+    def step(
+        self, rows: Array, actions: Array, then: Callable[[slice], None] | None = None
+    ) -> None:
+        """Plays an int64 action in each game that is not over. An error changes nothing.
+
+        `then` is called for each part of `rows`, on the thread whose cache holds those games.
+        """
+        # Only a script can fail once games have changed.
+        before = self.states.copy() if self._is_scripted() else self.states
+        if self.threads == 1 and then is None:  # One game's step would feel the detour.
+            report = self._loops.step(
+                self.states, self.actions, self.script, self.strict, rows, actions
+            )
+        else:
+            report = self._step_in_parts(rows, actions, then)
+        if report[0] != _DONE:
+            self._complain(report, before)
 
     def observe(
         self,
@@ -117,20 +147,29 @@ class GameBatch:
         seats: Array | None = None,
         simultaneous: bool = False,
         history: bool = False,
+        out: tuple[Array, Array] | None = None,
     ) -> tuple[Array, Array]:
-        """New observations and masks for `seats` (int64; default: those to move).
+        """Observations and masks for `seats` (int64; default: those to move), new or in `out`.
 
         Only the seat to move has a mask, or if `simultaneous`, all who act in this stage.
         """
-        vectors = np.empty((len(rows), self.game.layout(history).size), np.float32)
-        masks = np.zeros((len(rows), self.game.rules.NUM_ACTIONS), np.int8)
+        vectors, masks = out or self.blank_observations(len(rows), history)
         seats = self._to_move if seats is None else seats
-        observe = self._loops.observe_history if history else self._loops.observe
-        observe(self.states, self.actions, rows, seats, simultaneous, vectors, masks)
+        loop = self._loops.observe_history if history else self._loops.observe
+        if self.threads == 1:
+            loop(self.states, self.actions, simultaneous, rows, seats, vectors, masks)
+        else:
+            observe = partial(loop, self.states, self.actions, simultaneous)
+            self.in_parts(len(rows), lambda p: observe(rows[p], seats[p], vectors[p], masks[p]))
         return vectors, masks
 
-    def results(self, rows: Array) -> Results:
-        results = Results(*np.zeros((3, len(rows), self.options.num_players)))
+    def blank_observations(self, count: int, history: bool) -> tuple[Array, Array]:
+        """Room for `observe` to fill."""
+        vectors = np.empty((count, self.game.layout(history).size), np.float32)
+        return vectors, np.empty((count, self.game.rules.NUM_ACTIONS), np.int8)
+
+    def results(self, rows: Array, out: Results | None = None) -> Results:
+        results = out or Results(*np.empty((3, len(rows), self.options.num_players)))
         self._loops.write_results(self.states, rows, *results)
         return results
 
@@ -168,9 +207,8 @@ class GameBatch:
         if self.turn()[1]:
             return twin  # Its results are out, and they rest on the hidden cards.
         twin.field("key")[0] = rng.branches(twin.streams, rng.Purpose.RESAMPLE)[0]
-        unchanged = twin.states.copy()
         self._loops.resample(twin.states[0], twin.actions[0], seat)
-        twin.has_record = self.has_record and np.array_equal(twin.states, unchanged)
+        twin.has_record = self.has_record and not self.game.has_secrets
         twin.script = np.array(self.past(0)[0] if twin.has_record else [], np.int64)
         twin.field("scripted")[0] = len(twin.script)
         twin.actions[0, twin.field("steps")[0] :] = 0  # left from earlier games
@@ -180,14 +218,43 @@ class GameBatch:
         where = f" in game {row}" if len(self.rows) > 1 else ""
         return f"illegal action {action} by {seat_name(seat)}{where}: its mask allows {list(legal)}"
 
-    def _report(self, status: Status, row: int, action: int, before: Array) -> None:
+    def _is_scripted(self) -> bool:
+        return len(self.script) > 0 and bool(self.field("scripted").any())
+
+    def _copy_in_parts(self) -> Self:
+        twin = object.__new__(type(self))
+        twin.__dict__ = vars(self) | {name: np.empty_like(vars(self)[name]) for name in _CHANGING}
+
+        def work(part: slice) -> None:
+            for name in _CHANGING:
+                vars(twin)[name][part] = vars(self)[name][part]
+
+        self.in_parts(len(self.rows), work)
+        return twin
+
+    def _step_in_parts(
+        self, rows: Array, actions: Array, then: Callable[[slice], None] | None
+    ) -> Report:
+        step = partial(self._loops.step, self.states, self.actions, self.script, False)
+
+        def work(part: slice) -> Report:
+            report = step(rows[part], actions[part])
+            if then and report[0] in (Status.DONE, Status.FORFEITED):
+                then(part)
+            return report
+
+        report = self._loops.check(self.states, self.strict, rows, actions)
+        return max(self.in_parts(len(rows), work)) if report[0] == _DONE else report
+
+    def _complain(self, report: Report, before: Array) -> None:
+        status, row, seat, action = Status(report[0]), *report[1:]
         s = self.position(row)
         if status is Status.OUT_OF_RANGE:
             last = self.game.rules.NUM_ACTIONS - 1
             raise InputError(f"action {action} is outside the action space, 0 to {last}")
         if status is Status.MASKED:
             legal = np.flatnonzero(self.observe(np.array([row]))[1]).tolist()
-            raise InputError(self.masked_message(row, s.seat, action, legal))
+            raise InputError(self.masked_message(row, seat, action, legal))
         if status is Status.IMPOSSIBLE_CHANCE:
             self.states[:] = before
             outcome = self.game.write_chance([self.script[s.draws]], self.options)[0]
@@ -197,7 +264,7 @@ class GameBatch:
         if not self._warned:
             self._warned = True
             warnings.warn(
-                f"illegal action {action} by player_{s.seat}, who loses the game. Choose from the "
-                "action mask, or pass illegal_action='raise'. This is said once per environment.",
+                f"illegal action {action} by {seat_name(seat)}, who loses the game. Choose from "
+                "the action mask, or pass illegal_action='raise'. Each environment says this once.",
                 stacklevel=4,
             )

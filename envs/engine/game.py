@@ -179,6 +179,10 @@ class Game:
     def __deepcopy__(self, memo: object) -> Self:
         return self
 
+    @property
+    def has_secrets(self) -> bool:
+        return self.information_state is not None
+
     def layout(self, history: bool) -> Layout:
         """Of the usual observation, or of the one with perfect recall, which begins with it."""
         return (self.history if history else self.encoding).OBSERVATION
@@ -223,7 +227,7 @@ class Game:
     def text(self, s: State, viewer: int | None) -> str:
         """The position as one seat sees it, or for `viewer=None` with nothing hidden."""
         status = "the game is over" if s.over else f"{seat_name(s.seat)} to move"
-        secret = viewer is not None and self.information_state is not None
+        secret = self.has_secrets and viewer is not None
         names = () if secret else s.dtype.names[len(HEADER) :]
         return wrapped([f"{self.title}: {status}", *(f"{n}: {s[n].tolist()}" for n in names)])
 
@@ -258,7 +262,7 @@ class MarkovHistory:
 class _PlainCommentary:
     def __init__(self, game: Game) -> None:
         self._game = game
-        self.HAS_SECRETS = game.information_state is not None
+        self.HAS_SECRETS = game.has_secrets
         self.COLOURS: dict[str, str] = {}
 
     def guide(self, s: State) -> list[str]:

@@ -15,6 +15,7 @@ from envs.engine.compiler import compiled, jitable
 from envs.engine.game import NOBODY, Array, Game, History, MarkovHistory, Options, State
 
 TO_MOVE = -1  # in place of a seat
+Report = tuple[int, int, int, int]  # a `Status`, and the row, seat and action that it is about
 
 
 class Status(IntEnum):
@@ -61,7 +62,7 @@ class Loops:
 
         @compiled
         def deal(
-            states: Array, rows: Array, blank: Array, streams: Array, episodes: Array, script: Array
+            states: Array, blank: Array, streams: Array, episodes: Array, script: Array, rows: Array
         ) -> bool:
             games, template = states.view(state_type), blank.view(state_type)
             possible = True
@@ -75,48 +76,49 @@ class Loops:
                 possible &= play_script(s, script)
             return possible
 
-        @jitable
-        def find_fault(states: Array, rows: Array, actions: Array, strict: bool) -> tuple[int, int]:
+        @compiled
+        def check(states: Array, strict: bool, rows: Array, actions: Array) -> Report:
             games = states.view(state_type)
             for i, row in enumerate(rows):
                 s = games[row, 0]
                 if not 0 <= actions[i] < rules.NUM_ACTIONS:
-                    return Status.OUT_OF_RANGE.value, i
+                    return Status.OUT_OF_RANGE.value, row, s.seat, actions[i]
                 if strict and not s.over and not rules.is_legal(s, int(s.seat), actions[i]):
-                    return Status.MASKED.value, i
-            return Status.DONE.value, 0
+                    return Status.MASKED.value, row, s.seat, actions[i]
+            return Status.DONE.value, 0, 0, 0
 
         @compiled
         def step(
-            states: Array, past: Array, rows: Array, actions: Array, script: Array, strict: bool
-        ) -> tuple[int, int]:
-            """Gives a status, and the index in `rows` that it is about."""
-            status, culprit = find_fault(states, rows, actions, strict)
-            if status != Status.DONE.value:
-                return status, culprit
+            states: Array, past: Array, script: Array, strict: bool, rows: Array, actions: Array
+        ) -> Report:
+            report = check(states, strict, rows, actions)
+            if report[0] != Status.DONE.value:
+                return report
             games = states.view(state_type)
             for i, row in enumerate(rows):
                 s = games[row, 0]
                 if s.over:
                     continue
                 if s.steps == rules.MAX_STEPS:
-                    return Status.TOO_LONG.value, i
+                    return Status.TOO_LONG.value, row, s.seat, actions[i]
                 past[row, s.steps] = actions[i]
                 if rules.is_legal(s, int(s.seat), actions[i]):
                     rules.apply_action(s, actions[i])
                     s.steps += 1
                     if not play_script(s, script):
-                        return Status.IMPOSSIBLE_CHANCE.value, i
+                        return Status.IMPOSSIBLE_CHANCE.value, row, s.seat, actions[i]
                 else:
                     s.offender, s.over = s.seat, True
-                    status, culprit = Status.FORFEITED.value, i
-            return status, culprit
+                    report = Status.FORFEITED.value, row, s.seat, actions[i]
+            return report
 
         @compiled
         def write_results(
             states: Array, rows: Array, rewards: Array, shares: Array, scores: Array
         ) -> None:
             games = states.view(state_type)
+            for results in (rewards, shares, scores):
+                results.fill(0)
             for i, row in enumerate(rows):
                 if games[row, 0].over:
                     rules.write_result(games[row, 0], rewards[i], shares[i], scores[i])
@@ -149,7 +151,8 @@ class Loops:
                     rules.apply_action(s, np.int64(actions[step]))  # type: ignore[arg-type]
                     s.steps += 1
 
-        self.deal, self.step, self.resample, self.retrace = deal, step, resample, retrace
+        self.deal, self.check, self.step = deal, check, step
+        self.resample, self.retrace = resample, retrace
         self.write_results, self.write_full_states = write_results, write_full_states
         self.observe = _observer(game, MarkovHistory(game))
         self.observe_history = _observer(game, game.history)
@@ -162,7 +165,7 @@ def loops_for(game: Game) -> Loops:
 
 def _observer(
     game: Game, form: History
-) -> Callable[[Array, Array, Array, Array, bool, Array, Array], None]:
+) -> Callable[[Array, Array, bool, Array, Array, Array, Array], None]:
     rules, observe_seat = game.rules, form.observe
     state_type, observation_type = rules.STATE, form.OBSERVATION.dtype
 
@@ -170,9 +173,9 @@ def _observer(
     def observe(
         states: Array,
         past: Array,
+        simultaneous: bool,
         rows: Array,
         seats: Array,
-        simultaneous: bool,
         vectors: Array,
         masks: Array,
     ) -> None:
@@ -182,6 +185,8 @@ def _observer(
             seat = int(s.seat) if seats[i] == TO_MOVE else seats[i]
             for j in range(vectors.shape[1]):
                 vectors[i, j] = 0
+            for action in range(rules.NUM_ACTIONS):
+                masks[i, action] = 0
             observe_seat(s, past[row], seat, observations[i, 0])
             if rules.acts(s, seat) and (simultaneous or seat == s.seat):
                 rules.write_mask(s, seat, masks[i])

@@ -75,7 +75,7 @@ def _check(game: Game) -> None:
     for_secrets = {
         game.redraw_hidden is not Game.redraw_hidden,
         not isinstance(game.history, MarkovHistory),
-        game.information_state is not None,
+        game.has_secrets,
     }
     require(len(for_secrets) == 1, "secrets need redraw_hidden, history and information_state")
     usual = game.layout(history=False).fields

@@ -3,13 +3,14 @@
 import copy
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from envs.engine.actions import ask, decision_uniforms, draw_actions
 from envs.engine.agent import CheckedAgent, check_agent, has_memory, unchecked
-from envs.engine.batch import NO_SCRIPT, GameBatch
+from envs.engine.batch import NO_SCRIPT, SMALLEST_PART, GameBatch
 from envs.engine.game import Array, wants_history
 from envs.engine.memory import BatchedMemory, SeparateMemory, memory_for
 
@@ -42,6 +43,8 @@ class SeatedAgents:
             if has_memory(agent)
         }
         self.agents = list(agents)
+        # Such agents may be asked from several threads, and answer a row alike in any batch.
+        self._share_threads = all(getattr(a, "answers_in_parts", False) is True for a in agents)
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
@@ -67,13 +70,21 @@ class SeatedAgents:
 
     def play(self, rows: Array, watcher: Watcher | None = None) -> None:
         """Lets the agents move until each of these games is over or waits for the caller."""
+        if watcher is None and self._share_threads and self.games.threads > 1:
+            # Threads would only wait for each other over the last few games.
+            work = partial(self._play, leaving=SMALLEST_PART // 2)
+            rows = np.concatenate(self.games.in_parts(len(rows), lambda part: work(rows[part])))
+        self._play(rows, watcher)
+
+    def _play(self, rows: Array, watcher: Watcher | None = None, leaving: int = 0) -> Array:
+        """Stops once at most `leaving` games wait for an agent, and gives those."""
         over, seats = self.games.field("over"), self.games.field("seat")
         while True:
             movers = self.lineups[rows, seats[rows]]
             waiting = (movers != LEARNER) & ~over[rows]
             rows, movers = rows[waiting], movers[waiting]
-            if not len(rows):
-                return
+            if len(rows) <= leaving:
+                return np.asarray(rows)
             for index in range(len(self.agents)):
                 chosen = rows[movers == index]
                 if len(chosen):

@@ -7,7 +7,7 @@ import gymnasium
 import numpy as np
 
 from envs.engine import rng
-from envs.engine.batch import GameBatch
+from envs.engine.batch import ALL, GameBatch
 from envs.engine.game import Array
 from envs.inputs.errors import InputError, quoted
 from envs.inputs.names import choose
@@ -19,7 +19,6 @@ from envs.views.window import Window
 RENDER_MODES = ["ansi", "rgb_array", "human"]
 RENDER_FPS = 2
 UNKNOWN_SEED = -1  # as Gymnasium has it
-ALL = slice(None)
 
 
 class View:

@@ -1,12 +1,13 @@
 """Many games at once, each seen by its seat to move."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 from gymnasium.spaces import Discrete
 
-from envs.engine.batch import GameBatch
+from envs.engine.batch import GameBatch, Results
 from envs.engine.game import NOBODY, Array
 from envs.views.base import ManyGamesView
 from envs.views.checks import many_actions, reset_rows, reset_script
@@ -44,20 +45,34 @@ class BatchView(ManyGamesView):
         self._note_seed(self._seed_games(seed, rows))
         self.games.deal(rows, script)
         self._dealt = True
-        return self._report()
+        step = self._blank_step()
+        self.games.in_parts(self.num_envs, partial(self._write, step))
+        self._show_if_human()
+        return step
 
     def step(self, actions: Any) -> BatchStep:
         self._require_reset("step")
-        self.games.step(self.games.rows, many_actions(actions, self.games))
-        return self._report()
-
-    def _report(self) -> BatchStep:
-        games = self.games
-        terminated = games.field("over").copy()
-        illegal = games.field("offender") != NOBODY
-        results = games.results(games.rows)
-        games.deal(terminated.nonzero()[0])
+        actions, step = many_actions(actions, self.games), self._blank_step()
+        self.games.step(self.games.rows, actions, then=partial(self._write, step))
         self._show_if_human()
-        seats = games.field("seat").astype(np.int64)
-        seen = games.observe(games.rows, history=self._history)
-        return BatchStep(*seen, seats, terminated, illegal, *results)
+        return step
+
+    def _blank_step(self) -> BatchStep:
+        count = self.num_envs
+        return BatchStep(
+            *self.games.blank_observations(count, self._history),
+            np.empty(count, np.int64),
+            *np.empty((2, count), bool),
+            *np.empty((3, count, self.num_players)),
+        )
+
+    def _write(self, step: BatchStep, part: slice) -> None:
+        """Fills in these games' part of the step, and deals the finished ones anew."""
+        games, rows = self.games, self.games.rows[part]
+        step.terminated[part] = games.field("over")[part]
+        step.illegal_action[part] = games.field("offender")[part] != NOBODY
+        games.results(rows, Results(step.rewards[part], step.win_shares[part], step.scores[part]))
+        games.deal(rows[step.terminated[part]])
+        step.seat[part] = games.field("seat")[part]
+        seen = step.observation[part], step.action_mask[part]
+        games.observe(rows, history=self._history, out=seen)

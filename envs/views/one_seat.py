@@ -8,12 +8,12 @@ import numpy as np
 
 from envs.engine import rng
 from envs.engine.actions import UniformPolicy
-from envs.engine.batch import NO_SCRIPT, GameBatch
+from envs.engine.batch import ALL, NO_SCRIPT, GameBatch
 from envs.engine.game import Array
 from envs.engine.seating import LEARNER, SeatedAgents, distinct
 from envs.inputs.errors import InputError
 from envs.inputs.validation import whole_number
-from envs.views.base import ALL, View
+from envs.views.base import View
 
 #: The one hook to the package above. It is imported when an opponent is first given by name.
 _LOAD_AGENT = "zoobreak.agents:load"
@@ -106,7 +106,6 @@ class OneSeatView(View):
         self._seated.lineups[rows] = self._lineups[rows[:, None], offsets]
 
     def _deal(self, rows: Array, script: Array = NO_SCRIPT) -> None:
-        """Starts new games, and plays up to the caller's first move or to their end."""
         if not len(rows):
             return
         self._seated.deal(rows, script)
@@ -114,20 +113,21 @@ class OneSeatView(View):
         drawn = (draws % np.uint64(self.games.options.num_players)).astype(np.int64)
         chosen = self._next_seats[rows]
         self._take_seats(rows, np.where(chosen == _DRAWN, drawn, chosen))
-        self._seated.play(rows)
 
-    def _play(self, rows: Array, actions: Array) -> None:
-        """Plays the caller's actions, then up to its next move or to the end."""
+    def _step(self, rows: Array, actions: Array) -> None:
         games = self.games
         if games.strict:
             for i in np.flatnonzero(games.field("over")[rows] & (actions != 0))[:1]:
                 seat = self._seats()[rows[i]]
                 raise InputError(games.masked_message(rows[i], seat, actions[i], [0]))
         games.step(rows, actions)
-        self._seated.play(rows)
 
-    def _look(self, stepped: Array) -> Timestep:
-        """Only games where `stepped` holds can end: a new one that is over waits for a step."""
+    def _play_on(self, stepped: Array) -> Timestep:
+        """Lets the opponents play up to the caller's next move, and gives what it then sees.
+
+        Only games where `stepped` holds can end: a new one that is over waits for a step.
+        """
+        self._seated.play(self.games.rows)
         games, seats = self.games, self._seats()
         observations, masks = games.observe(games.rows, seats, history=self._history)
         over = games.field("over")

@@ -9,7 +9,7 @@ from envs.engine.batch import GameBatch
 from envs.engine.game import Array
 from envs.views.base import RENDER_FPS, RENDER_MODES, OneGameView, game_over
 from envs.views.checks import one_action, reset_script
-from envs.views.one_seat import OneSeatView
+from envs.views.one_seat import OneSeatView, Timestep
 
 
 class SingleView(OneSeatView, OneGameView, gymnasium.Env[Array, Any]):
@@ -35,10 +35,11 @@ class SingleView(OneSeatView, OneGameView, gymnasium.Env[Array, Any]):
         with self._seated.transaction():
             seed = self._seed_games(seed)
             self._deal(self.games.rows, script)
+            timestep = self._play_on(stepped=np.array([False]))
         self._note_seed(seed)
         self._np_random = self.np_random  # Gymnasium's checker expects it to be built.
         self._dealt = True
-        observation, _, info = self._report(stepped=False)
+        observation, _, info = self._report(timestep)
         return observation, info
 
     def step(self, action: Any) -> tuple[Array, float, bool, bool, dict[str, Any]]:
@@ -46,8 +47,9 @@ class SingleView(OneSeatView, OneGameView, gymnasium.Env[Array, Any]):
         if self._ended:
             raise game_over()
         with self._seated.transaction():
-            self._play(self.games.rows, np.array([one_action(action, self.games)]))
-        observation, reward, info = self._report(stepped=True)
+            self._step(self.games.rows, np.array([one_action(action, self.games)]))
+            timestep = self._play_on(stepped=np.array([True]))
+        observation, reward, info = self._report(timestep)
         return observation, reward, self._ended, False, info
 
     def action_masks(self) -> Array:
@@ -60,8 +62,8 @@ class SingleView(OneSeatView, OneGameView, gymnasium.Env[Array, Any]):
         twin._seated.forget(twin.games.rows)
         return twin
 
-    def _report(self, stepped: bool) -> tuple[Array, float, dict[str, Any]]:
-        observations, rewards, terminated, infos = self._look(np.array([stepped]))
+    def _report(self, timestep: Timestep) -> tuple[Array, float, dict[str, Any]]:
+        observations, rewards, terminated, infos = timestep
         self._ended = bool(terminated[0])
         self._show_if_human()
         info = {key: rows[0] if rows.ndim > 1 else rows.item() for key, rows in infos.items()}

@@ -62,10 +62,10 @@ class VectorView(OneSeatView, ManyGamesView, VectorEnv[Array, Array, Array]):
             seed_games = self._seed_each if isinstance(seed, Sequence) else self._seed_games
             seed = seed_games(seed, rows)
             self._deal(rows, script)
+            timestep = self._play_on(stepped=np.zeros(self.num_envs, bool))
         self._note_seed(seed)
         self._dealt, self._ended[rows], self._steps[rows] = True, False, 0
         self._show_if_human()
-        timestep = self._look(np.zeros(self.num_envs, bool))
         return timestep.observations, _vector_infos(timestep.infos, np.isin(self.games.rows, rows))
 
     def step(self, actions: Any) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
@@ -81,9 +81,9 @@ class VectorView(OneSeatView, ManyGamesView, VectorEnv[Array, Array, Array]):
         steps = (self._steps + 1) * playing
         truncated = steps >= self._max_steps
         with self._seated.transaction():
-            self._play(rows[playing], actions[playing])
+            self._step(rows[playing], actions[playing])
             self._deal(rows[self._ended])
-            timestep = self._look(playing)
+            timestep = self._play_on(playing)
             ended = timestep.terminated | truncated
             if self.autoreset_mode is AutoresetMode.SAME_STEP and ended.any():
                 observations, infos = self._deal_anew(timestep, ended)
@@ -123,7 +123,7 @@ class VectorView(OneSeatView, ManyGamesView, VectorEnv[Array, Array, Array]):
     def _deal_anew(self, final: Timestep, ended: Array) -> tuple[Array, dict[str, Any]]:
         everywhere = np.ones(self.num_envs, bool)
         self._deal(self.games.rows[ended])
-        fresh = self._look(~everywhere)
+        fresh = self._play_on(~everywhere)
         last_seen = np.full(self.num_envs, None, object)
         for row in np.flatnonzero(ended):
             last_seen[row] = final.observations[row].copy()
