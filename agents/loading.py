@@ -39,9 +39,10 @@ class Source(NamedTuple):
 
 
 def load(name: PathLike, game: str, seed: int | None = None, **rules: Any) -> LoadedAgent:
-    """An agent, by name, policy file, run folder or `package.module:factory`.
+    """Loads an agent by its name, policy file, run folder or `package.module:factory`.
 
-    Settings follow after commas, as in `search,simulations=1000`. `seed` is for `act` alone.
+    Settings follow the name after commas, as in `search,simulations=1000`. `rules` are the game's
+    options. `seed` fixes the draws of `act`, and nothing else.
     """
     return as_agent(name, *read_task(game, rules, [name]), seed)
 

@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 
-from agents.evaluation import evaluation_document
-from agents.evaluation.document import DEFAULT_GAMES
+from agents.evaluation import DEFAULT_GAMES, evaluation_document
 from agents.evaluation.matches import flattened
 from envs.inputs.errors import InputError
 from train.console.arguments import Parser, chosen_task
@@ -29,8 +28,8 @@ def build_parser() -> Parser:
         metavar="NAME",
         action="append",
         default=[],
-        help="the agent in all other seats, or 'self' (repeatable, a result for each; "
-        "default: self in cooperative play, else scripted)",
+        help="the agent in all other seats, or 'self'; repeat the flag to get a result for each "
+        "(default: self in cooperative games, scripted in the others)",
     )
     add(
         "--lineup",
@@ -38,19 +37,38 @@ def build_parser() -> Parser:
         nargs="+",
         action="append",
         dest="against",
-        help="as --against, with an agent for each other seat from the left neighbour on",
+        help="like --against, with an agent for each other seat, starting at the left neighbour",
     )
     add(
-        "--games", metavar="N", default=DEFAULT_GAMES, help="for each result (default: %(default)s)"
+        "--games",
+        metavar="N",
+        default=DEFAULT_GAMES,
+        help="games for each result (default: %(default)s)",
     )
-    add("--exact", action="store_true", help="sum over all outcomes, and sample no games")
-    add("--compare", metavar="OTHER", help="give the paired difference from this agent")
-    add("--pool", action="store_true", help="pool the AGENTs, one from each training seed")
-    add("--no-regret", action="store_true", help="skip the regret, and so the solver")
+    add(
+        "--exact",
+        action="store_true",
+        help="compute the true win rate by summing over all outcomes",
+    )
+    add(
+        "--compare",
+        metavar="OTHER",
+        help="play the same deals with this agent, and report the difference",
+    )
+    add(
+        "--pool",
+        action="store_true",
+        help="average over the AGENTs, which come from different training seeds",
+    )
+    add(
+        "--no-regret",
+        action="store_true",
+        help="do not measure regret, which has to solve the game",
+    )
     add("--details", action="store_true", help="also show each seat, and the costliest mistakes")
-    add("--json", metavar="FILE", help="save the results")
+    add("--json", metavar="FILE", help="save the results as JSON")
     add("--save-deals", metavar="FILE", help="save each deal's result as CSV")
-    add("--save-records", metavar="DIR", help="save sample games and the worst ones")
+    add("--save-records", metavar="DIR", help="save records of a few games, and of the worst ones")
     add("--plot", metavar="FILE", help="draw the agent's choices beside those of best play")
     return parser
 

@@ -1,11 +1,12 @@
-"""Play a game in the terminal, against or beside any agents."""
+"""Plays a game with you in the terminal. Any agents can take the other seats."""
 
 import secrets
 from collections.abc import Sequence
 from typing import Any
 
 from agents.evaluation.matches import Roster
-from agents.loading import as_agent
+from agents.loading import AgentLike, as_agent
+from agents.registry import baselines
 from envs.engine.batch import GameBatch
 from envs.engine.rng import checked_seed
 from envs.engine.wording import counted
@@ -17,13 +18,12 @@ from train.console.outputs import check_outputs
 
 __all__ = ["play"]
 
-_DEFAULT_AGENT = "scripted"
 _FRESH_SEEDS = 10**6  # short enough to type again
 
 
 def play(
     game: str,
-    against: Any = _DEFAULT_AGENT,
+    against: AgentLike | Sequence[AgentLike] | None = None,
     *,
     seat: int = 0,
     seed: int | None = None,
@@ -31,16 +31,17 @@ def play(
     version: int = 0,
     **rules: Any,
 ) -> dict[str, Any]:
-    """Plays one game on standard input and output, and gives its record, finished or not.
+    """Plays one game on standard input and output, and returns its record, finished or not.
 
-    `against` fills the other seats: one agent or name, or a list from the left neighbour on.
-    The file `record` is kept up to date, however the game is left.
+    `against` fills the other seats (default: "scripted"). It is one agent, or a list that starts
+    at your left neighbour. The file `record` is kept up to date, however you leave the game.
     """
     roster = Roster(game, rules | {"version": version}, [against])
     found, options = roster.game, roster.options
     seat = whole_number("seat", seat, 0, options.num_players - 1)
     seed = secrets.randbelow(_FRESH_SEEDS) if seed is None else checked_seed(seed)
-    given = list(against) if isinstance(against, list | tuple) else [against]
+    against = baselines(found.name)[-1] if against is None else against
+    given: list[Any] = list(against) if isinstance(against, list | tuple) else [against]
     seats = options.num_players - 1
     if len(given) not in (1, seats):
         raise InputError(
@@ -63,18 +64,20 @@ def build_parser() -> Parser:
         "--against",
         metavar="NAME",
         action="append",
-        help=f"the agent in all other seats (default: {_DEFAULT_AGENT}), "
-        "or repeated, in each from your left neighbour on",
+        help="the agent in all other seats (default: scripted); "
+        "repeat the flag to name one for each seat, starting at your left neighbour",
     )
     parser.add_argument("--seat", metavar="N", default=0, help="your seat (default: 0, the first)")
-    parser.add_argument("--record", metavar="FILE", help="keeps the game there, for train.replay")
+    parser.add_argument(
+        "--record", metavar="FILE", help="save the game in this file, for train.replay"
+    )
     return parser
 
 
 def main(argv: Sequence[str] | None = None) -> None:
     with build_parser().running(argv, interactive=True) as arguments:
-        against = arguments.against or [_DEFAULT_AGENT]
-        game, rules = chosen_task(arguments, against)
+        against = arguments.against
+        game, rules = chosen_task(arguments, against or [])
         record = arguments.record or None
         play(game, against, seat=arguments.seat, seed=arguments.seed, record=record, **rules)
 

@@ -1,4 +1,4 @@
-"""Turn a recorded game into a self-contained HTML page or a GIF, or tell it in the terminal."""
+"""Turns a recorded game into an HTML page or a GIF, or prints it in the terminal."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -76,11 +76,15 @@ def _print(story: Story, viewer: int | None) -> None:
 def build_parser() -> Parser:
     parser = Parser("replay", __doc__)
     parser.add_argument("record", metavar="RECORD", help="a JSON file with one game")
-    parser.add_task_flags("They must agree with the record, which also fixes all chance.")
-    parser.add_argument("--agent", metavar="NAME", help="shows its probabilities at each decision")
-    parser.add_argument("--html", metavar="FILE", help="writes a page that needs no network")
-    parser.add_argument("--gif", metavar="FILE", help="writes an animation")
-    parser.add_argument("--seat", metavar="N", help="shows what this seat knows (default: all)")
+    parser.add_task_flags(
+        "The record fixes the game, its rules and all chance. These flags only check it."
+    )
+    parser.add_argument(
+        "--agent", metavar="NAME", help="show this agent's probabilities at each decision"
+    )
+    parser.add_argument("--html", metavar="FILE", help="write a page that works offline")
+    parser.add_argument("--gif", metavar="FILE", help="write an animation")
+    parser.add_argument("--seat", metavar="N", help="show only what this seat knows")
     return parser
 
 

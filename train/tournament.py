@@ -37,9 +37,10 @@ def tournament(
     progress: bool = False,
     **rules: Any,
 ) -> Tournament:
-    """JSON data with a result of `games` games for each agent among copies of each other one.
+    """Plays each agent among copies of each other agent, and returns the results as JSON data.
 
-    `agents` are names or objects; a dict gives them the names to show. The folder `out` gets
+    `agents` is a list of names or objects, or a dict from the names to show to the agents.
+    The folder `out` gets
     the results as JSON, CSV, Markdown and a heat map.
     """
     if not isinstance(agents, Mapping | list | tuple) or not 2 <= len(agents) <= _MAX_ENTRANTS:
@@ -89,9 +90,14 @@ def build_parser() -> Parser:
     )
     parser.add_task_flags()
     parser.add_argument(
-        "--games", metavar="N", default=_DEFAULT_GAMES, help="for each cell (default: %(default)s)"
+        "--games",
+        metavar="N",
+        default=_DEFAULT_GAMES,
+        help="games for each pair (default: %(default)s)",
     )
-    parser.add_argument("--out", metavar="DIR", help="save JSON, CSV, Markdown and a heat map")
+    parser.add_argument(
+        "--out", metavar="DIR", help="save the results as JSON, CSV, Markdown and a heat map"
+    )
     return parser
 
 

@@ -74,7 +74,7 @@ class Evaluator:
         return Result(result, difference_interval=statistics.PAIRED, other=theirs.finish())
 
     def pooled(self, matches: Sequence[Match]) -> Result:
-        """Each policy gets deals of its own: luck that all shared would not show in the spread."""
+        """Each policy gets deals of its own, so that their chance shows in the spread."""
         rows: list[Result] = []
         for match in matches:
             rows.append(self.single(match, first_deal=sum(row.deals for row in rows)))

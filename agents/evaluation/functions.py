@@ -3,12 +3,16 @@
 from collections.abc import Sequence
 from typing import Any
 
-from agents.evaluation.document import DEFAULT_GAMES, evaluation_document
-from agents.evaluation.result import Result
+from agents.evaluation.evaluator import Evaluator
+from agents.evaluation.matches import Match, Roster
+from agents.evaluation.result import FORMAT, Evaluation, Result
+from agents.evaluation.saving import Outputs
+from agents.exact import solving
 from agents.loading import AgentLike
 from envs.inputs.errors import InputError
 from envs.inputs.files import PathLike
 
+DEFAULT_GAMES = 12_000  # whole deals for every player count
 Opponents = AgentLike | Sequence[AgentLike] | None
 
 
@@ -26,13 +30,15 @@ def evaluate(
     save_records: PathLike | None = None,
     **rules: Any,
 ) -> Result:
-    """The agent's mean share of the win, with each deal played from every seat.
+    """Measures the agent's win rate. Each deal is played once with the agent in each seat.
 
-    Agents are names or objects. `against` fills the other seats: one agent, a list from the left
-    neighbour on, or "self". By default it is "self" in cooperative play, and else "scripted".
-    `games` is rounded up to whole deals. `exact` sums over all outcomes instead. `regret` is by
-    default measured wherever best play is known. `save_deals` names a CSV file for each deal's
-    result, and `save_records` a folder for sample games and the worst ones.
+    An agent is a name, a path or an object. `against` fills the other seats. It is one agent,
+    "self", or a list that starts at the agent's left neighbour. The default is "self" in
+    cooperative games, and "scripted" in the others.
+
+    `games` is rounded up to whole deals. `exact=True` sums over all outcomes and plays no games.
+    Regret is measured wherever best play is known, unless `regret=False`. `save_deals` names a
+    CSV file for the result of each deal, and `save_records` a folder for a few of the games.
     """
     settings = {"exact": exact, "regret": regret, "progress": progress, **rules}
     settings |= {"save_deals": save_deals, "save_records": save_records}
@@ -48,9 +54,10 @@ def compare(
     seed: int | None = 0,
     **settings: Any,
 ) -> Result:
-    """`evaluate` for two agents on the same deals, with the same keywords.
+    """Evaluates two agents on the same deals. It takes the keywords of `evaluate`.
 
-    The result is `agent`'s. It also has `other`'s, and their paired `difference` in win rate.
+    It returns the result of `agent`. In that, `other` is the second agent's result, and
+    `difference` is the paired difference in win rate.
     """
     if other is None:
         raise InputError("compare needs a second agent, not None")
@@ -65,11 +72,84 @@ def evaluate_seeds(
     seed: int | None = 0,
     **settings: Any,
 ) -> Result:
-    """`evaluate` for one policy from each training seed, with the same keywords.
+    """Evaluates one policy from each training seed. It takes the keywords of `evaluate`.
 
-    The result is their mean, with an interval over seeds. `seeds` holds each one's own result.
+    It returns their mean, with an interval over the seeds. `seeds` lists each policy's result.
     """
     return _one_result(policies, game, against, games, seed, settings, pool=True)
+
+
+def evaluation_document(
+    agent: Any,
+    game: str,
+    opponents: Sequence[Any] = (),
+    games: int = DEFAULT_GAMES,
+    seed: int | None = 0,
+    *,
+    pool: bool = False,
+    compare: AgentLike | None = None,
+    exact: bool = False,
+    regret: bool | None = None,
+    progress: bool = False,
+    save_deals: PathLike | None = None,
+    save_records: PathLike | None = None,
+    plot: PathLike | None = None,
+    **rules: Any,
+) -> Evaluation:
+    """Evaluates the agent against each of `opponents`, and returns all results as JSON data.
+
+    Each opponent is what `evaluate` takes as `against`.
+    With `pool`, `agent` is a list of policies from different training seeds. `compare` is a
+    second agent for the same deals, and `plot` a file for the agent's choices beside best play's.
+    If a file cannot be written, the `OSError` comes at the end, with the data as its `result`.
+    """
+    if not isinstance(opponents, list | tuple):
+        opponents = [opponents]
+    policies = _checked_pool(agent, compare) if pool else [agent]
+    scored = policies if compare is None else [agent, compare]
+    roster = Roster(game, rules, [*scored, *opponents])
+    outputs = Outputs(save_deals, save_records)
+    evaluator = Evaluator(roster, games, seed, exact, regret, progress, outputs)
+    if plot is not None and (pool or not solving.is_solved(roster.game, roster.options)):
+        raise InputError("the plot is of one agent, in a cooperative game whose best play is known")
+    groups = [[roster.match(one, against) for one in scored] for against in opponents or [None]]
+    if exact:
+        if save_deals is not None or save_records is not None:
+            raise InputError("an exact score plays no games, so it has no deals or records to save")
+        for match in (match for group in groups for match in group):
+            solving.check_exact(match.game, match.options, match.lineup)
+    if pool and len({id(match.lineup[0]) for match in groups[0]}) < len(policies):
+        raise InputError("a policy is given twice; pool one from each training seed")
+
+    def result(matches: list[Match]) -> Result:
+        if pool:
+            return evaluator.pooled(matches)
+        return evaluator.single(matches[0]) if compare is None else evaluator.paired(*matches)
+
+    with outputs.opened(roster.options.num_players):
+        if plot is not None:
+            with outputs.saves.attempt():
+                solving.plot_choices(roster.game, roster.options, roster.load(agent), plot)
+        results = [result(matches) for matches in groups]
+    document: Evaluation = {
+        "format": FORMAT,
+        "game": roster.game.name,
+        "version": roster.game.version,
+        "options": roster.options.plain(),
+        "agent": results[0].agent,
+        "seed": evaluator.seed,
+        "results": results,
+    }
+    outputs.saves.finish(document)
+    return document
+
+
+def _checked_pool(policies: Any, compare: Any) -> list[Any]:
+    if not isinstance(policies, list | tuple) or len(policies) < 2:
+        raise InputError("an interval over training seeds needs a list of two policies or more")
+    if compare is not None:
+        raise InputError("either pool policies or compare two agents, not both at once")
+    return list(policies)
 
 
 def _one_result(

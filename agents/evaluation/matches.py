@@ -55,7 +55,7 @@ class Roster:
         key = as_name(agent) if _is_name(agent) else id(agent)
         if key not in self._loaded:
             loaded = as_agent(agent, self.game, self.options)
-            # A baseline is the same player however it was loaded or spelt.
+            # A baseline is the same player however it was loaded or named.
             if is_baseline(name_of(loaded)) and (_is_name(agent) or isinstance(agent, LoadedAgent)):
                 loaded = self._loaded.setdefault((normalised(name_of(loaded)),), loaded)
             self._loaded[key] = loaded

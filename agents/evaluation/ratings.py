@@ -22,7 +22,7 @@ _ELO_PER_NAT = 400 / math.log(10)
 class Resampled:
     """Sums over deals: `sums[0]` as they fell, and then under each resample's weights.
 
-    A deal has the same weights in every match, as all matches share its luck.
+    A deal has the same weights in every match, as all matches play the same deals.
     """
 
     def __init__(self, seed: int, columns: int) -> None:

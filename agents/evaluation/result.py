@@ -1,8 +1,16 @@
-"""The types of an evaluation and of its rows."""
+"""The document of an evaluation: its types, and reading one back."""
 
-from typing import TYPE_CHECKING, Any, TypedDict
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Annotated, Any, Self, TypedDict, cast
+
+from pydantic import ConfigDict
 
 from agents.loaded import Provenance
+from envs.inputs.errors import InputError, printable, quoted
+from envs.inputs.files import PathLike, read_results
+from envs.inputs.validation import Schema, between, check_format
+
+FORMAT = 1
 
 
 class SeatRegret(TypedDict):
@@ -82,3 +90,55 @@ class Evaluation(TypedDict):
     agent: str | list[str]
     seed: int
     results: list[Result]
+
+
+class _Extensible(Schema):
+    """Keeps the keys that a later version adds within this format."""
+
+    model_config = ConfigDict(extra="allow")
+
+    @classmethod
+    def with_known_keys(cls, given: Mapping[Any, Any]) -> dict[str, Any]:
+        return dict(given)
+
+
+_Rate = Annotated[float, between(0.0, 1.0)]
+
+
+class _Row(_Extensible):
+    against: str | list[str]
+    games: Annotated[int, between(0, 10**18)]
+    win_rate: _Rate
+    ci95: tuple[_Rate, _Rate]
+    exact: bool
+    other: Self | None = None
+    seeds: list[Self] | None = None
+
+    def result(self) -> Result:
+        result = Result(self.model_dump(mode="json", exclude_unset=True))
+        if self.other:
+            result["other"] = self.other.result()
+        if self.seeds:
+            result["seeds"] = [row.result() for row in self.seeds]
+        return result
+
+
+class _Document(_Extensible):
+    format: int
+    game: str
+    version: int
+    options: dict[str, Any]
+    agent: str | list[str]
+    seed: int
+    results: list[_Row]
+
+
+def read_evaluation(path: PathLike) -> Evaluation:
+    """A stored evaluation, with each of its `results` as a `Result`. It loads no agent."""
+    stored = read_results(path)
+    if not isinstance(stored, dict):
+        raise InputError(f"{printable(path)}: an evaluation is a JSON object, not {quoted(stored)}")
+    check_format(stored, FORMAT, path)
+    document = _Document.read(stored, path)
+    results = [row.result() for row in document.results]
+    return cast(Evaluation, document.plain() | {"results": results})

@@ -119,7 +119,7 @@ def seeds_interval(rates: Sequence[float], at_least: Interval | None = None) -> 
 
 
 def over_seeds(runs: Sequence[Mapping[str, Any]], figure: str, interval: str) -> dict[str, Any]:
-    """The interval is never narrower than the luck of the deals allows. One seed gives none."""
+    """The mean, with an interval that is at least the one over deals. One seed gives none."""
     values = [run[figure] for run in runs]
     mean = float(np.mean(values))
     margins = np.linalg.norm([np.subtract(run[interval], run[figure]) for run in runs], axis=0)

@@ -28,17 +28,17 @@ def is_solved(game: Game, options: Options) -> bool:
 
 
 def check_solved(game: Game, options: Options) -> None:
-    _solver(game, options)
+    _solved(game, options)
 
 
 def best_play(game: Game, options: Options) -> float:
     """The chance to win when every seat plays perfectly."""
-    return _solver(game, options).best_play(options)
+    return _solved(game, options).best_play(options)
 
 
 def action_values(game: Game, options: Options, batch: Batch) -> Array:
     """(N, A): the chance to win after each action if play is perfect afterwards; NaN if masked."""
-    return _solver(game, options).action_values(options, batch)
+    return _solved(game, options).action_values(options, batch)
 
 
 def mistake_kinds(game: Game) -> tuple[str, ...]:
@@ -47,11 +47,11 @@ def mistake_kinds(game: Game) -> tuple[str, ...]:
 
 def expected_losses(game: Game, options: Options, batch: Batch, probabilities: Array) -> Array:
     """(N, kinds): the best value minus the expected one. Over a game, their mean sum is regret."""
-    method = _solver(game, options)
+    method = _solved(game, options)
     choices = batch["action_mask"].sum(axis=1) > 1
     values = method.action_values(options, {key: rows[choices] for key, rows in batch.items()})
     costs = np.fmax(np.fmax.reduce(values, axis=1, keepdims=True) - values, 0)  # 0 for NaN
-    weights = np.atleast_2d(probabilities)[choices]
+    weights = probabilities[choices]
     losses = np.zeros((len(choices), len(method.MISTAKE_KINDS)))
     losses[choices] = (costs * weights) @ np.eye(losses.shape[1])[method.KIND_OF_ACTION]
     losses[choices] /= weights.sum(axis=1, keepdims=True)
@@ -60,7 +60,7 @@ def expected_losses(game: Game, options: Options, batch: Batch, probabilities: A
 
 def check_exact(game: Game, options: Options, agents: Sequence[Any]) -> None:
     """Refuses what `exact_shares` cannot do for these agents."""
-    method = _method(game, _SAMPLE)
+    method = _solver(game, _SAMPLE)
     obstacle = _memory_obstacle(agents) or method.shares_obstacle(options, agents)
     _refuse("an exact score", obstacle, _SAMPLE)
 
@@ -74,14 +74,14 @@ def exact_shares(
     check_exact(game, options, lineup)
     stand_ins = {id(agent): Consistent(agent, _SAMPLE) for agent in lineup}
     seated = [stand_ins[id(agent)] for agent in lineup]
-    return _method(game, _SAMPLE).exact_shares(options, seated, progress)
+    return _solver(game, _SAMPLE).exact_shares(options, seated, progress)
 
 
 def shares_by_seat(
     game: Game, options: Options, lineup: Sequence[Any], progress: bool = False
 ) -> Array:
     """(P,): the true mean share of `lineup[0]` in each seat, with the others to its left."""
-    if _method(game, _SAMPLE).SEATS_ARE_ALIKE:
+    if _solver(game, _SAMPLE).SEATS_ARE_ALIKE:
         return np.full(len(lineup), exact_shares(game, options, lineup, progress)[0])
     shares, known = np.empty(len(lineup)), {}
     for seat in range(len(lineup)):
@@ -95,7 +95,7 @@ def shares_by_seat(
 
 def check_best_response(game: Game, options: Options, agent: Any) -> None:
     """Refuses what `best_response_share` cannot do for this agent."""
-    method = _method(game, _TRAIN)
+    method = _solver(game, _TRAIN)
     obstacle = _memory_obstacle([agent]) or method.response_obstacle(options, agent)
     _refuse("an exact best response", obstacle, _TRAIN)
 
@@ -107,42 +107,29 @@ def best_response_share(
     if seat not in range(options.num_players):
         raise InputError(f"the seat must be from 0 to {options.num_players - 1}, not {seat}")
     check_best_response(game, options, agent)
-    return _method(game, _TRAIN).response_share(options, Consistent(agent, _TRAIN), seat, progress)
+    return _solver(game, _TRAIN).response_share(options, Consistent(agent, _TRAIN), seat, progress)
 
 
 def best_response_shares(game: Game, options: Options, agent: Any, progress: bool = False) -> Array:
     """(P,): `best_response_share` for each seat."""
-    seats = 1 if _method(game, _TRAIN).SEATS_ARE_ALIKE else options.num_players
+    seats = 1 if _solver(game, _TRAIN).SEATS_ARE_ALIKE else options.num_players
     shares = [best_response_share(game, options, agent, seat, progress) for seat in range(seats)]
     return np.resize(shares, options.num_players)
 
 
-def check_plot(game: Game, options: Options, agent: Any, path: PathLike) -> None:
-    """Refuses what `plot_choices` cannot do."""
-    check_solved(game, options)
-    _refuse("a map of choices", _memory_obstacle([agent]), "read its costliest mistakes instead")
-    _picture_format(path)
-
-
 def plot_choices(game: Game, options: Options, agent: Any, path: PathLike) -> None:
     """Writes a picture of the agent's choices beside those of best play."""
-    check_plot(game, options, agent, path)
-    figure, picture = _solver(game, options).draw_choices(options, agent), io.BytesIO()
-    figure.savefig(picture, format=_picture_format(path))
+    _refuse("a map of choices", _memory_obstacle([agent]), "read its costliest mistakes instead")
+    suffix = choose(Path(path).suffix.lstrip(".") or "png", _PICTURE_FORMATS, "picture format")
+    figure, picture = _solved(game, options).draw_choices(options, agent), io.BytesIO()
+    figure.savefig(picture, format=suffix)
     write_atomically(path, picture.getvalue())
 
 
-def _picture_format(path: PathLike) -> str:
-    return choose(Path(path).suffix.lstrip(".") or "png", _PICTURE_FORMATS, "picture format")
-
-
-def _method(game: Game, alternative: str) -> Solver:
+def _solver(game: Game, alternative: str) -> Solver:
     solver = agents_of(game.name).solver
     if solver is None:
-        raise InputError(
-            f"{game.name} has far too many positions for an exact computation to fit in memory; "
-            + alternative
-        )
+        raise InputError(f"{game.name} has no exact solver; {alternative}")
     return solver
 
 
@@ -153,7 +140,8 @@ def _best_play(game: Game) -> BestPlay:
     return method
 
 
-def _solver(game: Game, options: Options) -> BestPlay:
+def _solved(game: Game, options: Options) -> BestPlay:
+    """Best play for these options, or a refusal."""
     method = _best_play(game)
     _refuse("optimal play", method.solver_obstacle(options), _SEARCH)
     return method

@@ -86,7 +86,7 @@ def _trial_observations(header: Header) -> Array:
     history = is_history(header.observation)
     seated.play(games.rows, lambda rows, *_: seen.append(games.observe(rows, history=history)[0]))
     observations: Array = np.concatenate(seen)
-    return observations[np.linspace(0, len(observations) - 1, _TRIAL_ROWS).astype(int)]
+    return observations[np.linspace(0, len(observations) - 1, _TRIAL_ROWS, dtype=np.int64)]
 
 
 def _check_shapes(outputs: object, observations: Array, actions: int) -> None:

@@ -26,13 +26,16 @@ _POINT_WORTH = 0.05  # of a point of margin, in wins: it tells apart playouts th
 
 
 class Search:
-    def __init__(self, game: str, heuristic: Heuristic, simulations: object) -> None:
+    """Without a heuristic, its playouts are random."""
+
+    def __init__(self, game: str, heuristic: Heuristic | None, simulations: object) -> None:
         self._game, self._heuristic = find_game(game), heuristic
         self._simulations = whole_number("simulations", simulations, 1, MAX_SIMULATIONS)
         self.provenance = {"settings": {"simulations": self._simulations}}
 
     def probabilities(self, observation: dict[str, Array]) -> Array:
-        search, masks = _searcher(self._game, self._heuristic), observation["action_mask"]
+        search = _searcher(self._game, self._heuristic or random_heuristic(self._game))
+        masks = observation["action_mask"]
         actions, free = forced_actions(masks)
         for row in free:  # A call for each game lets Ctrl-C through.
             actions[row] = search(observation["observation"][row], self._simulations)
@@ -49,8 +52,8 @@ def search_factory(heuristic: Heuristic, default_simulations: int) -> Factory:
 def build_plain_search(
     game: str, rules: object, simulations: object = _PLAIN_SIMULATIONS
 ) -> Search:
-    """The search of a game that registers none: its playouts are random."""
-    return Search(game, random_heuristic(find_game(game)), simulations)
+    """The search of a game that registers none."""
+    return Search(game, None, simulations)
 
 
 @cache

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from agents.evaluation.document import DEFAULT_GAMES
+from agents.evaluation import DEFAULT_GAMES
 from agents.loading import as_name
 from envs.engine.rng import MAX_SEED
 from envs.inputs.errors import InputError, quoted

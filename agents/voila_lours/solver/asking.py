@@ -9,6 +9,7 @@ from agents.voila_lours.solver.numbering import Numbering, place
 from agents.voila_lours.solver.ring import Ring
 from envs.engine.compiler import compiled
 from envs.engine.game import Array
+from envs.engine.seating import distinct
 from envs.voila_lours import rules
 from envs.voila_lours.observation import OBSERVATION, observe
 from envs.voila_lours.options import NUM_BACKS
@@ -27,7 +28,7 @@ def ask(
     masks = masks_of(states)
     probabilities = masks.astype(np.float64)
     is_choice, seats = _totals(probabilities) > 1, states.view(STATE)["seat"][:, 0]
-    for agent in distinct(lineup):
+    for agent in distinct(lineup)[0]:
         plays = np.array([other is agent for other in lineup])
         rows = np.flatnonzero(is_choice & plays[seats])
         if len(rows):
@@ -35,10 +36,6 @@ def ask(
             probabilities[rows] = agent.probabilities(batch)
     probabilities /= _totals(probabilities)[:, None]  # as sampling does, after rounding
     return probabilities
-
-
-def distinct(agents: Sequence[Any]) -> list[Any]:
-    return list({id(agent): agent for agent in agents}.values())
 
 
 def masks_of(states: Array) -> Array:

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from agents.exact.limits import SAMPLE_SIZE, size_obstacle, time_obstacle
-from agents.voila_lours.solver.asking import distinct
 from agents.voila_lours.solver.numbering import Numbering, count_geometries, matrix_shapes
 from envs.engine.batch import GameBatch
 from envs.engine.game import Array
+from envs.engine.seating import distinct
 from envs.voila_lours import GAME
 from envs.voila_lours.options import VoilaOptions
 from envs.voila_lours.rules import FLIP
@@ -61,7 +61,7 @@ def _time_obstacle(options: VoilaOptions, agents: Sequence[Any]) -> str | None:
     # The ring's size nearly fixes who moves, so the positions of one seat are about all.
     decisions = sum(_sizes(options, by_seat=False))
     sample = _sample_decisions(options)
-    obstacles = (time_obstacle(agent, decisions, *sample) for agent in distinct(agents))
+    obstacles = (time_obstacle(agent, decisions, *sample) for agent in distinct(agents)[0])
     return next(filter(None, obstacles), None)
 
 

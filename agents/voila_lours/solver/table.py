@@ -1,5 +1,6 @@
 """The values of best cooperative play, solved or read once in a process."""
 
+import inspect
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -67,7 +68,7 @@ def _table(num_players: int, tokens: int, paws: int, tiles: tuple[int, ...]) -> 
 
 
 def _solver_version() -> str:
-    """Changes with the rules and with the solver, whose classes only their source describes."""
-    moves = [rules.is_legal, rules.apply_action, rules.chance_of, rules.apply_chance]
-    sources = [path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))]
-    return fingerprint([VoilaOptions.write, *moves, rules.write_result, *sources])
+    """A hash of the source of the rules and of the solver, whatever name they are imported by."""
+    solver = sorted(Path(__file__).parent.glob("*.py"))
+    game = [Path(inspect.getfile(rules)), Path(inspect.getfile(VoilaOptions))]
+    return fingerprint([path.read_bytes() for path in (*game, *solver)])

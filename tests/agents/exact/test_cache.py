@@ -1,6 +1,7 @@
 """The table on disk is used when it is right, and never otherwise."""
 
 import os
+import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -9,9 +10,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from agents.exact import cache as _cache
-from agents.voila_lours.solver import table
-from envs.voila_lours import rules
+import agents
+from agents.exact import cache
 
 SIZE = 1000
 COUNTING = np.arange(SIZE)
@@ -31,7 +31,7 @@ def was_computed(key="key"):
         calls.append(key)
         floats += COUNTING
 
-    np.testing.assert_array_equal(_cache.cached_floats(key, SIZE, count), COUNTING)
+    np.testing.assert_array_equal(cache.cached_floats(key, SIZE, count), COUNTING)
     return bool(calls)
 
 
@@ -55,9 +55,15 @@ def test_a_damaged_file_is_replaced(cache_folder, damage):
     assert [was_computed(), was_computed()] == [True, False]
 
 
-def test_a_file_of_another_key_is_not_trusted():
-    was_computed("a")
-    _cache._path("a").rename(_cache._path("b"))
+def stored_file(key, folder):
+    before = set(folder.glob("*"))
+    was_computed(key)
+    (file,) = set(folder.glob("*")) - before
+    return file
+
+
+def test_a_file_of_another_key_is_not_trusted(cache_folder):
+    stored_file("a", cache_folder).replace(stored_file("b", cache_folder))
     assert was_computed("b")
 
 
@@ -68,17 +74,16 @@ def test_no_folder_is_needed(cache_folder):
 
 
 def test_the_least_recently_used_files_make_room(cache_folder, monkeypatch):
-    monkeypatch.setattr(_cache, "MAX_CACHE_BYTES", 2.5 * 8 * SIZE)
-    for key in "ab":
-        was_computed(key)
-    abandoned = cache_folder / f".{_cache._path('a').name}.1234.part"
+    monkeypatch.setattr(cache, "MAX_CACHE_BYTES", 2.5 * 8 * SIZE)
+    a, b = (stored_file(key, cache_folder) for key in "ab")
+    abandoned = cache_folder / f".{a.name}.1234.part"
     foreign = cache_folder / "zoobreak-notes.table"
-    for moment, path in enumerate([abandoned, foreign, _cache._path("a"), _cache._path("b")]):
+    for moment, path in enumerate([abandoned, foreign, a, b]):
         path.touch()
         os.utime(path, (moment, moment))
     was_computed("a")
-    was_computed("c")
-    assert set(cache_folder.iterdir()) == {foreign, _cache._path("a"), _cache._path("c")}
+    c = stored_file("c", cache_folder)
+    assert set(cache_folder.iterdir()) == {foreign, a, c}
 
 
 def test_writers_at_once_leave_one_whole_file(cache_folder):
@@ -88,17 +93,26 @@ def test_writers_at_once_leave_one_whole_file(cache_folder):
     assert not was_computed()
 
 
-def test_other_processes_store_the_table_that_this_one_reads(cache_folder, monkeypatch):
-    code = "from agents.voila_lours.solver import table; table._table(2, 7, 3, (3, 2, 2, 1))"
-    root = Path(_cache.__file__).parents[1]
-    processes = [subprocess.Popen([sys.executable, "-c", code], cwd=root) for _ in range(2)]
-    assert [process.wait() for process in processes] == [0, 0]
-    monkeypatch.delattr(table, "sweep_back")
-    assert table._table(2, 7, 3, (3, 2, 2, 1)).values.max() == 1
-    assert len(list(cache_folder.iterdir())) == 1
+@pytest.mark.slow
+def test_a_table_is_shared_under_either_import_name_until_the_rules_change(cache_folder, tmp_path):
+    source, project = tmp_path / "source", tmp_path / "project"
+    for package in ("zoobreak", "envs", "agents"):
+        shutil.copytree(Path(agents.__file__).parents[1] / package, source / package)
+    project.mkdir()
+    (project / "envs.py").touch()  # It hides ours, so all is loaded under `zoobreak.`.
+    code = (
+        "from zoobreak.agents.exact.solving import best_play; "
+        "from zoobreak.envs.voila_lours import GAME; "
+        "print(best_play.__module__, best_play(GAME, GAME.options(tiles=(2, 2, 1, 1))))"
+    )
 
+    def solve_in(folder):
+        environment = os.environ | {"PYTHONPATH": str(source)}
+        said = subprocess.check_output([sys.executable, "-c", code], cwd=folder, env=environment)
+        return *said.decode().split(), {file.stat().st_ino for file in cache_folder.iterdir()}
 
-def test_a_change_deep_in_the_rules_changes_the_key(monkeypatch):
-    before = table._solver_version()
-    monkeypatch.setattr(rules, "_turn_round", rules._next_turn)
-    assert table._solver_version() != before
+    (plain, *first), (hidden, *second) = solve_in(source), solve_in(project)
+    assert hidden == f"zoobreak.{plain}" and first == second
+    with (source / "envs" / "voila_lours" / "rules.py").open("a") as rules:
+        rules.write("CHANGED = True\n")
+    assert len(solve_in(source)[-1]) == 2
