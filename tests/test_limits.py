@@ -43,6 +43,7 @@ REQUESTS = {
     "Levels of nesting in JSON or YAML": lambda n: read_yaml(with_text("[" * n + "]" * n)),
     "Values in YAML, with aliases expanded": lambda n: read_yaml(with_text(f"[{'1,' * (n - 1)}]")),
     "`num_envs` of a view": lambda n: envs.make_batch(GAME, n),
+    "`threads` of a view": lambda n: envs.make_batch(GAME, 1, threads=n),
     "`num_envs` of training": lambda n: run(game=GAME, num_envs=n),
     "`width` of a network": lambda n: run(game=GAME, width=n),
     "`depth` of a network": lambda n: run(game=GAME, depth=n),
@@ -54,7 +55,9 @@ REQUESTS = {
     "`simulations` of `search`": lambda n: agents.load(f"search,simulations={n}", GAME),
     "Games in an evaluation": lambda n: agents.evaluate("random", GAME, games=n),
     "Agents in a tournament": lambda n: tournament(["random"] * n, GAME),
-    "Runs in a sweep": lambda n: sweep({"tasks": [{"name": "a", "game": GAME}], "seeds": [*range(n)]}, "out"),
+    "Runs in a sweep": lambda n: sweep(
+        {"tasks": [{"name": "a", "game": GAME}], "seeds": [*range(n)]}, "out"
+    ),
 }
 
 
