@@ -1,8 +1,10 @@
 """`train.ppo` as a method. It writes the usual run folder, and resumes from its checkpoint."""
 
+import csv
 from typing import Any
 
-from train.methods.task import Task, Training
+from envs.inputs.factories import split_settings
+from train.methods import Task, Training
 from train.runs.config import resolve
 from train.runs.folder import RunFolder
 from train.runs.run import open_run
@@ -10,11 +12,14 @@ from train.runs.run import open_run
 
 def train(task: Task, seed: int, **settings: Any) -> Training:
     given = {"game": task.game, "rules": task.rules, "steps": task.steps, "seed": seed}
-    folder = RunFolder(task.folder)
+    folder, resolved, update = RunFolder(task.folder), resolve(None, settings | given), None
     with folder.locked():
         if not folder.evaluation.exists():
-            with open_run(folder, resolve(None, settings | given), progress=False) as run:
-                from train.selfplay.ppo import learn
+            with open_run(folder, resolved, progress=False) as run:
+                from train.selfplay.ppo import learn  # Torch takes seconds to import.
 
-                yield from learn(run)
-    yield task.steps, folder.policy
+                for update in learn(run):
+                    yield update
+    if not update:  # An earlier attempt did all the learning.
+        *_, last = csv.DictReader(folder.progress.read_text("utf-8-sig").splitlines())
+        yield int(last["steps"]), f"{folder.policy},network={split_settings(resolved.network)[0]}"

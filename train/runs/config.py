@@ -70,7 +70,7 @@ def resolve(config: PathLike | None, overrides: Mapping[str, Any]) -> Settings:
 
 def resumed(stored: Settings, layers: list[dict[str, Any]]) -> Settings:
     """A run's own settings under those given again. It needs no preset and no `init` file."""
-    given = {name: value for layer in layers for name, value in _with_network_apart(layer).items()}
+    given = {name: value for layer in layers for name, value in with_network_apart(layer).items()}
     if given.get("network") == split_settings(stored.network)[0]:  # The run knows its settings.
         given["network"] = stored.network
     if find_game(given.get("game", stored.game)).name != stored.game:
@@ -111,7 +111,7 @@ def _real(path: str | None) -> str | None:
 
 
 def _layered(stored: dict[str, Any], overrides: dict[str, Any]) -> Settings:
-    given = _with_network_apart(stored) | _with_network_apart(overrides)
+    given = with_network_apart(stored) | with_network_apart(overrides)
     layers = [stored.get("rules"), overrides.get("rules")]
     if _is_pretrained(given.get("init")):
         game = find_game(given.get("game", DEFAULT_GAME))
@@ -139,7 +139,7 @@ def _layered(stored: dict[str, Any], overrides: dict[str, Any]) -> Settings:
     return _without_idle_settings(settings, given)
 
 
-def _with_network_apart(given: dict[str, Any]) -> dict[str, Any]:
+def with_network_apart(given: dict[str, Any]) -> dict[str, Any]:
     """Reads `mlp,width=128`, and `runs/x,network=mine:build` as `init`, into separate settings."""
     given = dict(given)
     if isinstance(init := given.get("init"), str) and not Path(init).exists():

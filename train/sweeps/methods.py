@@ -17,6 +17,7 @@ from envs.inputs.factories import check_call, import_factory, is_factory, split_
 from envs.inputs.names import choose, normalised
 from train import methods
 from train.methods import Training
+from train.runs.config import with_network_apart
 from train.runs.settings import Settings
 from train.sweeps.config import MethodConfig, SweepConfig
 
@@ -77,7 +78,10 @@ class Method:
         varied = dict(sorted((varied | self._grid).items()))
         for values in itertools.product(*varied.values()):
             point = dict(zip(varied, values, strict=True))
-            yield point, fixed | self._settings | point
+            stated = fixed | self._settings | point
+            if self.function in BUILT_IN:
+                point, stated = with_network_apart(point), with_network_apart(stated)
+            yield point, stated
 
     def as_settings(self, stated: Values) -> Values:
         """Those that mean what `train.ppo`'s settings do, and are checked as such."""

@@ -33,9 +33,9 @@ class Recipe:
 
     def shares_preset(self, other: "Recipe", key: str) -> bool:
         """Whether a preset decides this setting for both, and in the same way."""
-        ours, theirs = self.settings.plain(), other.settings.plain()
-        alike = key in COMMON or ours.get("network") == theirs.get("network")
-        return alike and key in other.left_open() and ours[key] == theirs[key]
+        ours, theirs = self.settings, other.settings
+        alike = key in COMMON or ours.network == theirs.network
+        return alike and key in other.left_open() and getattr(ours, key) == getattr(theirs, key)
 
 
 def as_begun(recipes: Sequence[Recipe], root: Path) -> list[Settings]:

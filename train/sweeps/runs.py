@@ -12,6 +12,7 @@ import numpy as np
 from agents.evaluation import read_evaluation
 from agents.evaluation.matches import Roster, default_opponent
 from agents.loaded import LoadedAgent
+from agents.networks.files import BUILT_IN
 from envs.inputs.errors import InputError, printable, quoted
 from envs.inputs.factories import users_code
 from envs.inputs.files import read_results, write_json
@@ -66,7 +67,8 @@ class Run:
         against = self.against.load(roster, root) if self.against else None
         # From the root, no stored file of ppo's names a place on one machine. But a user's own
         # code may read files from where the sweep was started.
-        stays = self.method != PPO or (users_factories(settings) and not self._ppo_reads_inputs)
+        has_users_code = users_factories(settings) or settings.network not in BUILT_IN
+        stays = self.method != PPO or (has_users_code and not self._ppo_reads_inputs)
         folder = root / self.path if stays else Path(self.path)
         with (
             contextlib.chdir(Path.cwd() if stays else root),

@@ -20,6 +20,7 @@ from envs.inputs.errors import InputError
 from tests.train.sweeps import tiny
 from tests.train.sweeps.tiny import COMMON
 from tests.train.sweeps.tiny import with_methods as config
+from tests.train.tiny import log_of
 from train.methods import ppo
 from train.sweep import print_sweep, sweep
 
@@ -91,6 +92,23 @@ def test_ppo_measures_itself_just_as_we_would(tmp_path, mine):
     methods = {"name": "ppo", "train": "ppo", "settings": own}, mine(wrapped, settings=own)
     found = rows(sweep(config(*methods), tmp_path))
     assert found["wrapped"]["ci95"] == found["ppo"]["ci95"]
+    for measured in zip(*(found[name]["runs"] for name in found), strict=True):
+        own, ours = (tmp_path / run["path"] for run in measured)
+        curve = [(int(r["steps"]), float(r["win_rate"])) for r in log_of(own) if r["win_rate"]]
+        stored = json.loads((ours / "measurements.json").read_text())["curve"]
+        assert len(curve) == 4 and np.array(stored) == pytest.approx(np.array(curve))
+
+
+def test_a_grid_of_networks_may_hold_a_users_own(tmp_path, done):
+    networks = ["mlp,width=8", "mlp,width=4", "tests.train.networks:Awkward,units=8"]
+    settings = {key: value for key, value in tiny.SETTINGS.items() if key != "width"}
+    asked = tiny.config(settings=settings, grid={"network": networks}, seeds=1)
+    results = sweep(asked, tmp_path)
+    assert list(rows(results))[1:] == ["network=mlp, width=4", f"network={networks[2]}"]
+    assert not results["failures"] and len(results["across_tasks"]) == 3
+    *_, users = rows(results).values()
+    (tmp_path / users["runs"][0]["path"] / "evaluation.json").unlink()
+    assert sweep(asked, tmp_path) == results
 
 
 def test_settings_and_grids_reach_the_methods_that_take_them(tmp_path, mine):

@@ -17,6 +17,7 @@ from queue import SimpleQueue
 from threading import Thread
 from typing import IO, Any
 
+from envs.inputs.streams import unbreakable
 from train.sweeps.folder import GRACE_SECONDS
 from train.sweeps.jobs import Job, Outcome, Report, attempt
 
@@ -81,9 +82,10 @@ def _start(hidden: bool) -> "subprocess.Popen[bytes]":
         load = f"sys.path.insert(0, {ours!a}); from {module} import main; del sys.path[0]"
     search_path = os.pathsep.join(map(os.path.abspath, sys.path))
     return subprocess.Popen(
-        [sys.executable, "-P", "-u", "-c", f"import sys; {load}; main()"],
+        [sys.executable, "-P", "-c", f"import sys; {load}; main()"],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
+        stderr=None if sys.__stderr__ else subprocess.DEVNULL,
         env=os.environ | dict.fromkeys(_THREAD_LIMITS, "1") | {"PYTHONPATH": search_path},
         start_new_session=True,  # Ctrl-C reaches the sweep alone, which passes it on.
     )
@@ -113,6 +115,7 @@ def main() -> None:
     orders, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
+    sys.stdout = sys.stderr = unbreakable(sys.stderr)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     jobs: SimpleQueue[tuple[Job, Path]] = SimpleQueue()
     Thread(target=_listen, args=(orders, jobs), daemon=True).start()
