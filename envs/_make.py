@@ -12,6 +12,7 @@ from envs.inputs.names import choose
 from envs.inputs.validation import whole_number
 from envs.views.aec import AECView
 from envs.views.batch import BatchView
+from envs.views.one_seat import Others
 from envs.views.parallel import ParallelView
 from envs.views.replaying import positions
 from envs.views.single import SingleView
@@ -29,7 +30,11 @@ def make(
     version: int = 0,
     **rules: Any,
 ) -> AECView:
-    """A PettingZoo `AECEnv`."""
+    """A PettingZoo `AECEnv`, in which the seats move one at a time.
+
+    `illegal_action` is "lose" or "raise". `observation` is "current", or "history" for perfect
+    recall. `**rules` are the game's options. The other `make` functions take all of these too.
+    """
     games = _games(game, version, rules, 1, illegal_action)
     return AECView(games, render_mode, is_history(observation))
 
@@ -60,14 +65,17 @@ def make_batch(
     version: int = 0,
     **rules: Any,
 ) -> BatchView:
-    """Many games stepped together, each seen by its seat to move and dealt anew as it ends."""
+    """Many games that step together. Each shows the observation of its seat to move.
+
+    A finished game is dealt again at once. `threads` changes the speed, and never the games.
+    """
     games = _games(game, version, rules, num_envs, illegal_action, threads)
     return BatchView(games, render_mode, is_history(observation), seed)
 
 
 def make_single(
     game: str,
-    others: Any = None,
+    others: Others = None,
     seat: int | None = None,
     *,
     render_mode: str | None = None,
@@ -92,7 +100,7 @@ make_single.metadata = SingleView.metadata  # type: ignore[attr-defined]
 def make_vector(
     game: str,
     num_envs: int,
-    others: Any = None,
+    others: Others = None,
     seat: int | None = None,
     *,
     autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
@@ -104,7 +112,10 @@ def make_vector(
     version: int = 0,
     **rules: Any,
 ) -> VectorView:
-    """Many of `make_single` as one native `gymnasium.vector.VectorEnv`."""
+    """Many games of `make_single` as one `gymnasium.vector.VectorEnv`.
+
+    `max_episode_steps` truncates a game after that many of the seat's own steps.
+    """
     games = _games(game, version, rules, num_envs, illegal_action, threads)
     history = is_history(observation)
     return VectorView(games, render_mode, history, others, seat, autoreset_mode, max_episode_steps)

@@ -11,6 +11,8 @@ from typing import Any
 import numpy as np
 
 import agents
+import envs
+from envs.engine.loops import loops_for
 from train.tournament import tournament
 
 
@@ -40,6 +42,12 @@ def use(observation: dict[str, Any]) -> None:
     agents.read_evaluation("a.json")["result"]  # wrong
     tournament([Even(), "random"], "pingvasion")["ratings"][0]["rating"]
     tournament([Even(), "random"], "pingvasion")["ratings"][0]["elo"]  # wrong
+    batch = envs.make_batch("pingvasion", 2)
+    batch.reset().reward  # wrong
+    loops_for(batch.games.game).observe
+    loops_for(batch.games.game).obsreve  # wrong
+    envs.make_single("pingvasion", [Even(), "random", loaded]).information_state(0).split()
+    envs.make_single("pingvasion", Forgetful())  # wrong
     raise agents.InputError
 """
 

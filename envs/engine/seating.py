@@ -14,18 +14,18 @@ from envs.engine.batch import NO_SCRIPT, SMALLEST_PART, GameBatch
 from envs.engine.game import Array, wants_history
 from envs.engine.memory import BatchedMemory, SeparateMemory, memory_for
 
-LEARNER = -1  # in a line-up: a seat that the caller plays
+CALLER = -1  # in a line-up: a seat that the caller plays
 
 #: Called before each step with `(rows, observation, probabilities, actions)`.
 Watcher = Callable[[Array, dict[str, Array], Array, Array], None]
 
 
 class SeatedAgents:
-    """`lineups[row, seat]` is an index into `agents`, or LEARNER. A game's key fixes all draws."""
+    """`lineups[row, seat]` is an index into `agents`, or CALLER. A game's key fixes all draws."""
 
     def __init__(self, games: GameBatch, agents: Sequence[Any]) -> None:
         self.games = games
-        self.lineups = np.full((len(games.rows), games.options.num_players), LEARNER)
+        self.lineups = np.full((len(games.rows), games.options.num_players), CALLER)
         self.agents: list[Any] = []
         self._memories: dict[int, BatchedMemory | SeparateMemory] = {}
         self.set_agents(agents)
@@ -81,7 +81,7 @@ class SeatedAgents:
         over, seats = self.games.field("over"), self.games.field("seat")
         while True:
             movers = self.lineups[rows, seats[rows]]
-            waiting = (movers != LEARNER) & ~over[rows]
+            waiting = (movers != CALLER) & ~over[rows]
             rows, movers = rows[waiting], movers[waiting]
             if len(rows) <= leaving:
                 return np.asarray(rows)

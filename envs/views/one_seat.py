@@ -2,18 +2,23 @@
 
 import os
 import pkgutil
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from envs.engine import rng
 from envs.engine.actions import UniformPolicy
+from envs.engine.agent import Agent, AgentWithMemory
 from envs.engine.batch import ALL, NO_SCRIPT, GameBatch
 from envs.engine.game import Array
-from envs.engine.seating import LEARNER, SeatedAgents, distinct
+from envs.engine.seating import CALLER, SeatedAgents, distinct
 from envs.inputs.errors import InputError
 from envs.inputs.validation import whole_number
 from envs.views.base import View
+
+Opponent = Agent | AgentWithMemory | str | os.PathLike[str]
+Others = Opponent | Sequence[Opponent] | None
 
 #: The one hook to the package above. It is imported when an opponent is first given by name.
 _LOAD_AGENT = "zoobreak.agents:load"
@@ -35,23 +40,23 @@ class OneSeatView(View):
         games: GameBatch,
         render_mode: str | None,
         history: bool,
-        others: Any,
+        others: Others,
         seat: int | None,
     ) -> None:
         super().__init__(games, render_mode, history)
         self._seated = SeatedAgents(games, [])
         self._next_seats = np.full_like(games.rows, _DRAWN)
         #: Each game's indices into `_seated.agents`, from the caller's seat on to the left.
-        self._lineups = np.full_like(self._seated.lineups, LEARNER)
+        self._lineups = np.full_like(self._seated.lineups, CALLER)
         self.others, self.seat = others, seat
 
     @property
-    def others(self) -> Any:
+    def others(self) -> Others:
         """The opponents, as they were last given. New ones take over at once."""
         return self._others
 
     @others.setter
-    def others(self, others: Any) -> None:
+    def others(self, others: Others) -> None:
         self.set_others(others, ALL)
         self._others = others
 
@@ -65,7 +70,7 @@ class OneSeatView(View):
         self.set_seat(seat, ALL)
         self._seat = seat
 
-    def set_others(self, others: Any, rows: Array | slice) -> None:
+    def set_others(self, others: Others, rows: Array | slice) -> None:
         """Sets `others` for some of the games."""
         before, newcomers = self._seated.agents, self._opponents(others)
         agents, indices = distinct([*before, *newcomers])
@@ -98,7 +103,7 @@ class OneSeatView(View):
 
     def _seats(self) -> Array:
         """The caller's, in the games now played."""
-        return (self._seated.lineups == LEARNER).argmax(axis=1)  # type: ignore[no-any-return]
+        return (self._seated.lineups == CALLER).argmax(axis=1)  # type: ignore[no-any-return]
 
     def _take_seats(self, rows: Array, seats: Array) -> None:
         players = self.games.options.num_players

@@ -9,7 +9,7 @@ from envs.engine.batch import GameBatch
 from envs.engine.game import Array
 from envs.views.base import RENDER_FPS, RENDER_MODES, OneGameView, game_over
 from envs.views.checks import one_action, reset_script
-from envs.views.one_seat import OneSeatView, Timestep
+from envs.views.one_seat import OneSeatView, Others, Timestep
 
 
 class SingleView(OneSeatView, OneGameView, gymnasium.Env[Array, Any]):
@@ -20,7 +20,7 @@ class SingleView(OneSeatView, OneGameView, gymnasium.Env[Array, Any]):
         games: GameBatch,
         render_mode: str | None,
         history: bool,
-        others: Any,
+        others: Others,
         seat: int | None,
     ) -> None:
         super().__init__(games, render_mode, history, others, seat)

@@ -16,7 +16,7 @@ from envs.inputs.names import choose
 from envs.inputs.validation import whole_number
 from envs.views.base import UNKNOWN_SEED, ManyGamesView
 from envs.views.checks import many_actions, one_action, reset_rows, reset_script
-from envs.views.one_seat import OneSeatView, Timestep
+from envs.views.one_seat import OneSeatView, Others, Timestep
 
 _MODES = [mode.value for mode in AutoresetMode]
 _NO_LIMIT = np.iinfo(np.int64).max
@@ -28,7 +28,7 @@ class VectorView(OneSeatView, ManyGamesView, VectorEnv[Array, Array, Array]):
         games: GameBatch,
         render_mode: str | None,
         history: bool,
-        others: Any,
+        others: Others,
         seat: int | None,
         autoreset_mode: AutoresetMode | str,
         max_episode_steps: int | None,

@@ -7,7 +7,7 @@ import numpy as np
 
 from envs.engine.batch import GameBatch
 from envs.engine.game import Array, State
-from envs.engine.seating import LEARNER, SeatedAgents, rotated
+from envs.engine.seating import CALLER, SeatedAgents, rotated
 from envs.engine.wording import seat_name
 from envs.inputs.files import PathLike, Saves, write_json
 from envs.views.records import write_record
@@ -23,7 +23,7 @@ class Session:
     ) -> None:
         self._games, self._seat, self._file = games, seat, file
         self._seated = SeatedAgents(games, others)
-        self._seated.lineups[:] = rotated([LEARNER, *range(len(others))], np.array([seat]))
+        self._seated.lineups[:] = rotated([CALLER, *range(len(others))], np.array([seat]))
         self._terminal = Terminal(games.game)
         self._saves = Saves()
         self._untold: tuple[State, int] | None = None  # a position, and the action taken in it
@@ -54,7 +54,7 @@ class Session:
         game = self._games.game
         self._terminal.say([f"{game.title} (seed {seed})"], "bold")
         for seat, index in enumerate(self._seated.lineups[0]):
-            who = "you" if index == LEARNER else self._seated.agents[index].provenance["name"]
+            who = "you" if index == CALLER else self._seated.agents[index].provenance["name"]
             self._terminal.say([f"  {seat_name(seat)}: {who}"])
         self._terminal.say(["", *game.commentary.guide(self._games.position()), COMMANDS, ""])
 

@@ -16,6 +16,7 @@ from envs.engine.rng import MAX_SEED, checked_seed
 from envs.inputs.errors import InputError, quoted
 from envs.inputs.validation import whole_number
 from envs.views.checks import reset_script
+from envs.views.one_seat import Others
 
 Info = dict[str, Any]
 
@@ -43,7 +44,7 @@ class SeatVecEnv(VecEnv):
         self,
         game: str,
         num_envs: int,
-        others: Any = None,
+        others: Others = None,
         seat: int | None = None,
         *,
         max_episode_steps: int | None = None,
@@ -67,7 +68,9 @@ class SeatVecEnv(VecEnv):
             **rules,
         )
         self._actions: Array | None = None
-        self._attributes = [{"others": others, "seat": seat} for _ in range(view.num_envs)]
+        self._attributes: list[Info] = [
+            {"others": others, "seat": seat} for _ in range(view.num_envs)
+        ]
         super().__init__(view.num_envs, view.single_observation_space, view.single_action_space)
         self.metadata = view.metadata
 

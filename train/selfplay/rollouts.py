@@ -17,7 +17,7 @@ from envs.engine.batch import GameBatch
 from envs.engine.compiler import compiled
 from envs.engine.game import Array, is_history
 from envs.engine.registry import find_game
-from envs.engine.seating import LEARNER, SeatedAgents, Watcher
+from envs.engine.seating import CALLER, SeatedAgents, Watcher
 from envs.inputs.errors import InputError, quoted
 from envs.inputs.validation import real_number, whole_number
 from train.runs.settings import MAX_ROLLOUT_GAMES, PAST, SELF
@@ -188,10 +188,10 @@ class Rollouts:
         opponents = self._load_opponents()
         seated = SeatedAgents(self._games, [agent for agent in opponents if agent is not None])
         is_agent = np.array([agent is not None for agent in opponents])
-        indices = np.where(is_agent, is_agent.cumsum() - 1, LEARNER)
+        indices = np.where(is_agent, is_agent.cumsum() - 1, CALLER)
         turns, kinds = np.divmod(self._numbers + self.episode, len(opponents))
         seated.lineups[:] = indices[kinds, None]
-        seated.lineups[self._games.rows, turns % self._options.num_players] = LEARNER
+        seated.lineups[self._games.rows, turns % self._options.num_players] = CALLER
         self._games.streams[:] = rng.streams(self._seed, self._numbers)
         self._games.episodes[:] = self.episode
         seated.deal(self._games.rows)

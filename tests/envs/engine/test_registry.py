@@ -72,3 +72,14 @@ def test_a_game_without_pictures_offers_text_alone():
 def test_search_beats_random_play_in_pig():
     result = agents.evaluate("search", "pig", against="random", games=400, seed=0, num_players=2)
     assert result.win_rate > 0.6
+
+
+@pytest.mark.slow
+def test_ppo_learns_pig_without_a_preset_or_a_network_of_its_own(tmp_path):
+    pytest.importorskip("torch")
+    from train import ppo
+
+    small = {"steps": 100_000, "eval_games": 200, "curve_games": 100, "threads": 1, "seed": 0}
+    run = ppo.run(None, tmp_path / "run", game="pig", rules={"num_players": 2}, **small)
+    result = agents.evaluate(run, "pig", against="random", games=2000, seed=0)
+    assert result.win_rate > 0.6
