@@ -19,17 +19,29 @@ def rows(text):
     return [[cell.strip(" `") for cell in line.split("|")[1:-1]] for line in lines]
 
 
+def expected_rows(layout):
+    return [
+        [field.name, f"{at.start}:{at.stop}", " × ".join(map(str, field.shape or [1]))]
+        for field, at in zip(layout.fields, layout.slices.values(), strict=True)
+    ]
+
+
 @pytest.mark.parametrize("name", SHIPPED)
 def test_the_observation_and_state_tables(name):
     game = GAMES[name]
     for title, layout in (("Observation", game.layout(False)), ("State", game.state_layout)):
         text = section(name, title) or section(name, "Observation")
-        expected = [
-            [field.name, f"{at.start}:{at.stop}", " × ".join(map(str, field.shape or [1]))]
-            for field, at in zip(layout.fields, layout.slices.values(), strict=True)
-        ]
-        assert [row[:3] for row in rows(text)] == expected
+        assert [row[:3] for row in rows(text)] == expected_rows(layout)
         assert re.findall(r"(\d+) floats", text) == [str(layout.size)]
+
+
+def test_the_table_of_the_history():
+    game = GAMES["pingvasion"]
+    whole, usual = game.layout(True), len(game.layout(False).fields)
+    assert [row[:3] for row in rows(section("pingvasion", "History"))] == expected_rows(whole)[
+        usual:
+    ]
+    assert f"{whole.size} floats" in section("pingvasion", "History")
 
 
 @pytest.mark.parametrize("name", SHIPPED)
