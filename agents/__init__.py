@@ -5,6 +5,7 @@ from agents.evaluation import Evaluation, Result, compare, evaluate, evaluate_se
 from agents.loaded import LoadedAgent
 from agents.loading import load
 from agents.registry import register_agents
+from agents.text import TextAgent
 from envs.engine.agent import Agent, AgentWithMemory
 from envs.inputs.errors import InputError
 
@@ -15,6 +16,7 @@ __all__ = [
     "InputError",
     "LoadedAgent",
     "Result",
+    "TextAgent",
     "compare",
     "evaluate",
     "evaluate_seeds",

@@ -13,9 +13,11 @@ from envs._make import (
 )
 from envs.engine.registry import register_game
 from envs.inputs.errors import InputError
+from envs.words import describe, rules_text
 
 __all__ = [
     "InputError",
+    "describe",
     "make",
     "make_batch",
     "make_parallel",
@@ -23,6 +25,7 @@ __all__ = [
     "make_vector",
     "observation_layout",
     "replay",
+    "rules_text",
     "state_layout",
 ]
 

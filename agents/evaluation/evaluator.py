@@ -94,6 +94,8 @@ class Evaluator:
                 statistics.over_seeds(rows, "regret", "regret_ci95"), best_play=rows[0].best_play
             )
             result["regret_interval"] = statistics.OVER_SEEDS
+        if any(row.replaced_replies is not None for row in rows):
+            result["replaced_replies"] = sum(row.replaced_replies or 0 for row in rows)
         return Result(result, seeds=rows)
 
     def _start(self, match: Match) -> Score:

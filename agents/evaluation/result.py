@@ -49,6 +49,7 @@ class Result(dict[str, Any]):
     interval: str
     win_rate_by_seat: list[float]
     lineup: list[Provenance] | None
+    replaced_replies: int | None  # of all text agents in the line-up
 
     best_play: float | None
     regret: float | None

@@ -1,5 +1,7 @@
 """The score of one match: from sampled deals, or summed over all outcomes."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -13,6 +15,7 @@ from agents.evaluation.statistics import EXACT, OVER_DEALS, Sample, share_interv
 from agents.exact import solving
 from agents.loaded import Provenance
 from envs.engine.game import Array
+from envs.engine.seating import distinct
 
 
 class Score:
@@ -24,11 +27,13 @@ class Score:
         self.match, self._seed, self._outputs = match, seed, outputs or Outputs(None, None)
         self._shares, self._by_seat = Sample(), [Sample() for _ in match.lineup]
         self._regret = Regret(match) if regret else None
+        self._replaced = _ReplacedReplies(match)
 
     def play(self, numbers: Array) -> tuple[Array, Array | None]:
         """Adds these deals, and gives each one's mean share and regret."""
         deals = Deals(self.match, self._seed, numbers)
-        played = self._regret.play(deals) if self._regret else Played(deals.play()[:, :, 0])
+        with self._replaced.counting():
+            played = self._regret.play(deals) if self._regret else Played(deals.play()[:, :, 0])
         self._shares.add(played.shares.mean(axis=1))
         for seat, sample in enumerate(self._by_seat):
             sample.add(played.shares[:, seat])
@@ -45,13 +50,16 @@ class Score:
             interval=OVER_DEALS,
             win_rate_by_seat=[sample.mean for sample in self._by_seat],
             **(self._regret.summary() if self._regret else {}),
+            **self._replaced.summary(),
             lineup=_described(self.match),
         )
 
 
 def exact_result(match: Match, seed: int, regret: bool, progress: bool) -> Result:
     game, options = match.game, match.options
-    by_seat = solving.shares_by_seat(game, options, match.lineup, progress).tolist()
+    replaced = _ReplacedReplies(match)
+    with replaced.counting():
+        by_seat = solving.shares_by_seat(game, options, match.lineup, progress).tolist()
     rate = float(np.mean(by_seat))
     result = Result(
         **_heading(match, seed, deals=0),
@@ -60,6 +68,7 @@ def exact_result(match: Match, seed: int, regret: bool, progress: bool) -> Resul
         exact=True,
         interval=EXACT,
         win_rate_by_seat=by_seat,
+        **replaced.summary(),
     )
     if regret:
         best = float(solving.best_play(game, options))
@@ -67,6 +76,24 @@ def exact_result(match: Match, seed: int, regret: bool, progress: bool) -> Resul
         result.update(best_play=best, regret=lost, regret_ci95=[lost, lost], regret_interval=EXACT)
     result["lineup"] = _described(match)
     return result
+
+
+class _ReplacedReplies:
+    """Counts for one match alone, though its text agents may play others in between."""
+
+    def __init__(self, match: Match) -> None:
+        agents, _ = distinct([agent.unwrapped for agent in match.lineup])
+        self._agents = [agent for agent in agents if hasattr(agent, "replaced_replies")]
+        self._count = 0
+
+    @contextmanager
+    def counting(self) -> Iterator[None]:
+        self._count -= sum(agent.replaced_replies for agent in self._agents)
+        yield
+        self._count += sum(agent.replaced_replies for agent in self._agents)
+
+    def summary(self) -> dict[str, int]:
+        return {"replaced_replies": self._count} if self._agents else {}
 
 
 def _heading(match: Match, seed: int, deals: int) -> dict[str, Any]:

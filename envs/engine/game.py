@@ -132,9 +132,10 @@ class Commentary(Protocol):
 
     HAS_SECRETS: bool  # whether a seat's legal actions and choices are hidden from the others
     COLOURS: dict[str, str]  # terminal colours for some of the game's words
+    HOW_TO_TYPE: str  # a move
 
-    def guide(self, s: State) -> list[str]:
-        """The rules in a few paragraphs, and how to type a move."""
+    def guide(self, options: Any) -> list[str]:
+        """The whole rules with these options, in a few paragraphs."""
 
     def spellings(self, s: State) -> dict[int, tuple[str, ...]]:
         """What a person may type for each legal action, beside its name. Menus show the first."""
@@ -231,6 +232,10 @@ class Game:
         names = () if secret else s.dtype.names[len(HEADER) :]
         return wrapped([f"{self.title}: {status}", *(f"{n}: {s[n].tolist()}" for n in names)])
 
+    def describe(self, seen: Fields, s: State) -> str:
+        """All that an observation of either form holds. `s` is that observation, decoded."""
+        return self.text(s, 0)
+
     @cached_property
     def commentary(self) -> Commentary:
         return _PlainCommentary(self)
@@ -264,9 +269,10 @@ class _PlainCommentary:
         self._game = game
         self.HAS_SECRETS = game.has_secrets
         self.COLOURS: dict[str, str] = {}
+        self.HOW_TO_TYPE = "Type a move's number."
 
-    def guide(self, s: State) -> list[str]:
-        return ["Type a move's number."]
+    def guide(self, options: Options) -> list[str]:
+        return [", ".join([self._game.title, *(f"{name}={value}" for name, value in options)])]
 
     def spellings(self, s: State) -> dict[int, tuple[str, ...]]:
         rules = self._game.rules

@@ -10,6 +10,7 @@ from envs.engine.agent import Batch, Observation
 from envs.engine.batch import GameBatch
 from envs.engine.compiler import compiled, jitable
 from envs.engine.game import Array, Fields, Game, Options, State
+from envs.engine.loops import as_state
 from envs.inputs.errors import InputError
 
 _ROUNDING = 1e-3  # relative; float16 rounds by up to half of this
@@ -23,6 +24,26 @@ class _Fault(IntEnum):
 
 def as_batch(observation: Observation, game: Game, history: bool = False) -> tuple[Batch, bool]:
     """Arrays of one form, within bounds and with a batch axis, and whether it had to be added."""
+    batch, single = _as_arrays(observation, game, history)
+    if not batch["action_mask"].any(axis=1).all():
+        raise InputError("the action mask is all zero: this seat is not to move")
+    return batch, single
+
+
+def decoded(observation: Observation, game: Game) -> tuple[Fields, State, bool]:
+    """One checked observation of either form: its fields, its state, and whether it has a move."""
+    vector = observation.get("observation", ()) if isinstance(observation, Mapping) else ()
+    history = np.shape(vector)[-1:] == (game.layout(True).size,)
+    batch, single = _as_arrays(observation, game, history)
+    if not single:
+        raise InputError("this takes the observation of one seat, not a batch")
+    vectors, states = _checked(batch, game)
+    s = as_state(game, states[0])
+    to_move = batch["action_mask"].any() and game.rules.acts(s, 0)
+    return game.layout(history).named(vectors)[0], s, bool(to_move)
+
+
+def _as_arrays(observation: Observation, game: Game, history: bool) -> tuple[Batch, bool]:
     if not isinstance(observation, Mapping) or {"observation", "action_mask"} - set(observation):
         raise InputError("an observation is a dict with the keys 'observation' and 'action_mask'")
     try:
@@ -46,8 +67,6 @@ def as_batch(observation: Observation, game: Game, history: bool = False) -> tup
             f"(N, {actions}), not {np.shape(observation['observation'])} and "
             f"{np.shape(observation['action_mask'])}"
         )
-    if not masks.any(axis=1).all():
-        raise InputError("the action mask is all zero: this seat is not to move")
     if not _within(vectors, layout.high):
         raise InputError(f"the observation lies outside {game.name}'s observation space")
     return {"observation": vectors, "action_mask": masks}, single
@@ -55,6 +74,11 @@ def as_batch(observation: Observation, game: Game, history: bool = False) -> tup
 
 def checked_positions(batch: Batch, game: Game) -> Batch:
     """The batch as the game itself writes it, free of rounding. Refuses what no position gives."""
+    return {"observation": _checked(batch, game)[0], "action_mask": batch["action_mask"]}
+
+
+def _checked(batch: Batch, game: Game) -> tuple[Array, Array]:
+    """The exact vectors, and the states that they were decoded into."""
     vectors, masks = batch["observation"].copy(), batch["action_mask"]
     states = np.zeros((len(vectors), game.rules.STATE.itemsize), np.uint8)
     fault, row = _checker(game)(vectors, masks, states)
@@ -68,7 +92,7 @@ def checked_positions(batch: Batch, game: Game) -> Batch:
             f"{which} is not one that {game.name} gives, so it is not a decision that a built-in "
             "agent can take. Pass it as it comes: not scaled, edited or cast to integers"
         )
-    return {"observation": vectors, "action_mask": masks}
+    return vectors, states
 
 
 def other_rules(vectors: Array, game: Game, options: Options) -> list[str]:
@@ -102,10 +126,10 @@ def _anything_is_possible(seen: Fields, s: State) -> bool:
 
 @jitable
 def _only_waits(mask: Array) -> bool:
-    """Some views offer action 0 to a seat that has nothing to decide."""
+    """A seat that has nothing to decide is offered no action, or in some views action 0."""
     waits = True
-    for action in range(len(mask)):
-        waits &= mask[action] == (action == 0)
+    for action in range(1, len(mask)):
+        waits &= mask[action] == 0
     return waits
 
 
@@ -121,10 +145,10 @@ def _checker(game: Game) -> Callable[[Array, Array, Array], tuple[int, int]]:
         """Decodes each row, and observes its state again. Gives the first fault and its row."""
         echo, mask = np.zeros(size, np.float32), np.zeros(rules.NUM_ACTIONS, np.int8)
         for row in range(len(vectors)):
-            if movers_only and _only_waits(masks[row]):
-                continue
             seen, s = vectors[row, :size].view(fields_type)[0], states[row].view(state_type)[0]
             encoding.decode_observation(seen, s)
+            if movers_only and _only_waits(masks[row]):
+                continue
             if not is_possible(seen, s):
                 return _Fault.POSITION.value, row
             echo.fill(0)
@@ -139,7 +163,7 @@ def _checker(game: Game) -> Callable[[Array, Array, Array], tuple[int, int]]:
             else:
                 mask[0] = 1
             for action in range(len(mask)):
-                if masks[row, action] != mask[action]:
+                if masks[row, action] != mask[action] and masks[row].any():
                     return _Fault.MASK.value, row
         return _Fault.NONE.value, 0
 

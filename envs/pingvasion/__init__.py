@@ -32,6 +32,7 @@ class Pingvasion(Game):
 
     action_name = staticmethod(text.action_name)
     text = staticmethod(text.text)
+    describe = staticmethod(recall.describe)
     commentary = commentary
     has_pictures = True
 

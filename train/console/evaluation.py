@@ -58,6 +58,8 @@ class _Report:
         if self._has_one_agent:
             lines += [f"Agent: {name}" for name in self._agents.values()]
         lines += self._win_rates(rows)
+        if counts := [row.replaced_replies for row in rows if row.replaced_replies is not None]:
+            lines += wrapped(f"Replies replaced by random moves: {', '.join(map(str, counts))}")
         if self._main.other:
             lines += self._differences(results)
         if self._main.regret is not None:

@@ -1,20 +1,18 @@
 """Asking a person for a move."""
 
-import difflib
 import math
-import re
 import sys
 
 from envs.engine.batch import GameBatch
 from envs.engine.game import State
-from envs.inputs.errors import quoted
+from envs.inputs.errors import InputError
 from envs.inputs.names import normalised
+from envs.words import Moves
 from train.console.terminal import Terminal
 from train.playing.hints import Adviser
 
-COMMANDS = "Also: hint, board, help, quit."
+_COMMANDS = "Also: hint, board, help, quit."
 _LONGEST_MOVE = 100  # characters
-_NUMBER = re.compile(r"[-+]?[\d.,]*\d")
 
 
 class Prompt:
@@ -38,7 +36,7 @@ class Prompt:
                 case "board":
                     self._show(s)
                 case "help":
-                    self._terminal.say([*self._game.commentary.guide(s), COMMANDS])
+                    self._terminal.say(help_lines(self._games))
                 case _:
                     action = self._move(s, typed)
                     if action is not None:
@@ -46,9 +44,7 @@ class Prompt:
 
     def _show(self, s: State) -> None:
         self._terminal.show_board(self._game.text(s, int(s.seat)))
-        spellings = self._game.commentary.spellings(s)
-        moves = {forms[0]: self._game.action_name(s, a) for a, forms in spellings.items()}
-        self._terminal.say(["", *_menu(moves, self._terminal.width)])
+        self._terminal.say(["", *_menu(Moves(self._game, s).menu, self._terminal.width)])
 
     def _read(self) -> str:
         try:
@@ -61,22 +57,19 @@ class Prompt:
 
     def _move(self, s: State, typed: str) -> int | None:
         """The action that was typed, or else None, after saying why not."""
-        legal = self._game.commentary.spellings(s)
-        actions = {
-            _key(spelling): action
-            for action, spellings in legal.items()
-            for spelling in (*spellings, self._game.action_name(s, action))
-        }
-        if not typed and len(legal) == 1:
-            return next(iter(legal))
-        if _key(typed) in actions:
-            return actions[_key(typed)]
-        complaint = f"{quoted(typed)} is not a move that you have now." if typed else "Type a move."
-        nearest = difflib.get_close_matches(_key(typed), actions, n=1, cutoff=0.7)
-        if nearest:
-            complaint += f" Did you mean '{self._game.action_name(s, actions[nearest[0]])}'?"
-        self._terminal.say([complaint])
-        return None
+        moves = Moves(self._game, s)
+        if not typed and len(moves.names) == 1:
+            return next(iter(moves.names))
+        try:
+            return moves.read(typed)
+        except InputError as error:
+            self._terminal.say([str(error)])
+            return None
+
+
+def help_lines(games: GameBatch) -> list[str]:
+    commentary = games.game.commentary
+    return [*commentary.guide(games.options), commentary.HOW_TO_TYPE, _COMMANDS]
 
 
 def _menu(moves: dict[str, str], width: int) -> list[str]:
@@ -88,8 +81,3 @@ def _menu(moves: dict[str, str], width: int) -> list[str]:
     column = max(map(len, items)) + 1
     rows = math.ceil(len(items) / max(1, width // column))
     return ["".join(i.ljust(column) for i in items[row::rows]).rstrip() for row in range(rows)]
-
-
-def _key(spelling: str) -> str:
-    """Case and punctuation do not count, but -1 is not 1, and 1.2 or "1 2" is not 12."""
-    return " ".join([normalised(spelling), *_NUMBER.findall(spelling)])

@@ -12,7 +12,7 @@ from envs.engine.wording import seat_name
 from envs.inputs.files import PathLike, Saves, write_json
 from envs.views.records import write_record
 from train.console.terminal import Terminal
-from train.playing.prompt import COMMANDS, Prompt
+from train.playing.prompt import Prompt, help_lines
 
 
 class Session:
@@ -56,7 +56,7 @@ class Session:
         for seat, index in enumerate(self._seated.lineups[0]):
             who = "you" if index == CALLER else self._seated.agents[index].provenance["name"]
             self._terminal.say([f"  {seat_name(seat)}: {who}"])
-        self._terminal.say(["", *game.commentary.guide(self._games.position()), COMMANDS, ""])
+        self._terminal.say(["", *help_lines(self._games), ""])
 
     def _play(self) -> None:
         games, prompt = self._games, Prompt(self._games, self._terminal)

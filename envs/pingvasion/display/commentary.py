@@ -5,28 +5,40 @@ from collections.abc import Iterator
 import numpy as np
 
 from envs.engine.game import State
-from envs.engine.wording import listed, seat_name
+from envs.engine.wording import counted, listed, seat_name
 from envs.pingvasion import rules
-from envs.pingvasion.cards import NO_CARD, VALUE, ZONE, ZONE_NAMES
+from envs.pingvasion.cards import COPIES, NO_CARD, NUM_VALUES, VALUE, ZONE, ZONE_NAMES
 from envs.pingvasion.display import visible
 from envs.pingvasion.display.text import SIDES, action_name, card_name, kamikaze_effect
+from envs.pingvasion.options import PingvasionOptions
 from envs.pingvasion.rules import LEFT, RIGHT, Stage
 
 HAS_SECRETS = True
 COLOURS = dict(zip(ZONE_NAMES, ("cyan", "yellow", "green", "red", "magenta"), strict=True))
+HOW_TO_TYPE = "Type a move's number, or its card, such as 'jungle 7' or 'j7'."
 
 
-def guide(s: State) -> list[str]:
-    bonus = " and the force itself" if s.table_points else ""
+def guide(options: PingvasionOptions) -> list[str]:
+    bonus = " and the force itself" if options.table_points else ""
+    goal = (
+        "Your reward is your total minus the mean of the others' totals."
+        if options.reward == "margin"
+        else "The highest total wins, and players who tie share the win."
+    )
     return [
-        "Each round you draw two cards, pass one to each neighbour, and play one. Your played "
-        "cards add up to your force in their zone. At the end, the greatest force in a zone scores "
-        f"all its owner's hand cards of that zone{bonus}, and any smaller "
-        "force only the lowest of them. The highest total wins.",
-        "1, Ninja Twins: you play two cards in the next round.",
-        f"2, Kamikaze: {kamikaze_effect(s)}.",
-        "3, Spotter: in the next round you play after the others have shown their cards.",
-        "Type a move's number, or its card, such as 'jungle 7' or 'j7'.",
+        f"This is Pingvasion for {options.num_players} players, over "
+        f"{counted(options.rounds, 'round')}, in {counted(options.zones, 'zone')}: "
+        f"{listed(ZONE_NAMES[: options.zones])}. In each zone the deck has the values 1 to "
+        f"{NUM_VALUES}, in {listed(map(str, COPIES[:NUM_VALUES]))} copies.",
+        "You begin with two cards. Each round you draw two more, pass one card to your left "
+        "neighbour and one to your right, take up the two that you are given, and play one. "
+        "All choose at the same time, face down, and then show the cards that they played.",
+        "Your played cards add up to your force in their zone. At the end, the greatest force in "
+        f"a zone scores all its owner's hand cards of that zone{bonus}, also in a tie. A smaller "
+        f"force scores only the lowest of them, and no force scores nothing. {goal}",
+        "Playing a 1, Ninja Twins: you play two cards in the next round.",
+        f"Playing a 2, Kamikaze: {kamikaze_effect(options.kamikaze_threshold)}, for all players.",
+        "Playing a 3, Spotter: in the next round you play after the others have shown their cards.",
     ]
 
 

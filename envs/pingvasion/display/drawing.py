@@ -125,7 +125,7 @@ def _legend(board: Scene, s: State) -> None:
     entries = (
         (marks.star(22), "greatest force" + ", which scores" * bool(s.table_points)),
         (sprites.special(TWINS), "Ninja Twins: two cards next round"),
-        (sprites.special(KAMIKAZE), f"Kamikaze: {text.kamikaze_effect(s)}"),
+        (sprites.special(KAMIKAZE), f"Kamikaze: {text.kamikaze_effect(s.kamikaze_threshold)}"),
         (sprites.special(SPOTTER), "Spotter: plays last next round"),
     )
     x, y = float(MARGIN), board.size[1] - _FOOTER // 2

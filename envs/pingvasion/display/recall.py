@@ -4,13 +4,28 @@ from typing import Any
 
 import numpy as np
 
-from envs.engine.game import Array, Fields
-from envs.engine.wording import listed, seat_name
-from envs.pingvasion.cards import NO_CARD, NUM_VALUES, NUM_ZONES
-from envs.pingvasion.display.text import SIDES, card_name
-from envs.pingvasion.observation import TEN
+from envs.engine.compiler import compiled
+from envs.engine.game import Array, Fields, State
+from envs.engine.wording import listed, seat_name, wrapped
+from envs.pingvasion.cards import NO_CARD, NUM_CARDS
+from envs.pingvasion.display import visible
+from envs.pingvasion.display.text import SIDES, TASKS, board, card_name, progress
+from envs.pingvasion.observation import read_card
 from envs.pingvasion.options import DRAW, MAX_PLAYERS
 from envs.pingvasion.rules import Stage
+
+
+def describe(seen: Fields, s: State) -> str:
+    """The board of a decoded observation, and what the seat remembers beside it."""
+    lines = [f"Pingvasion, {progress(s)}: time {TASKS[Stage(s.stage)]}", ""]
+    lines += board(s, visible.places(s, 0), 0)
+    if shown := _names(np.repeat(np.arange(NUM_CARDS), s.shown).tolist()):
+        lines.append(f"Shown so far: {listed(shown)}")
+    if gifts := _by_side(s.latest_gift[0].tolist(), "to"):
+        lines.append(f"Your latest gifts, unseen since: {listed(gifts)}")
+    if "drawn" in seen.dtype.names:
+        lines += ["", "Your game so far:", *rounds(seen, 0)]
+    return wrapped(lines)
 
 
 def information_state(seen: Fields, seat: int) -> str:
@@ -42,10 +57,17 @@ def rounds(seen: Fields, seat: int) -> list[str]:
 
 
 def _cards(by_zone: Array) -> list[Any]:
-    """Nested lists of card numbers. `observation.read_card` is slow outside compiled code."""
-    values = np.rint(by_zone * TEN).astype(int)
-    numbers = (values > 0) @ (np.arange(NUM_ZONES) * NUM_VALUES) + values.sum(axis=-1) - 1
-    return list(numbers.tolist())
+    """Nested lists of card numbers."""
+    cards: list[Any] = _read_cards(by_zone).tolist()
+    return cards
+
+
+@compiled
+def _read_cards(by_zone: Array) -> Array:
+    cards = np.empty(by_zone.shape[:-1], np.int64)
+    for index in np.ndindex(cards.shape):
+        cards[index] = read_card(by_zone[index])
+    return cards
 
 
 def _names(cards: list[int]) -> list[str]:
@@ -53,4 +75,5 @@ def _names(cards: list[int]) -> list[str]:
 
 
 def _by_side(cards: list[int], way: str) -> list[str]:
-    return [f"{name} {way} the {side}" for name, side in zip(_names(cards), SIDES, strict=False)]
+    by_side = zip(cards, SIDES, strict=True)
+    return [f"{card_name(card)} {way} the {side}" for card, side in by_side if card != NO_CARD]

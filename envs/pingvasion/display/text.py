@@ -13,7 +13,7 @@ from envs.pingvasion.options import DISARMED
 from envs.pingvasion.rules import Stage
 
 SIDES = ("left", "right")
-_TASKS = {
+TASKS = {
     Stage.PASS_LEFT: "to pass a card to the left",
     Stage.PASS_RIGHT: "to pass a card to the right",
     Stage.PLAY: "to play a card",
@@ -42,7 +42,7 @@ def progress(s: State) -> str:
 
 def status(s: State, seen: list[Place]) -> str:
     if not s.over:
-        return f"{seat_name(s.seat)} {_TASKS[Stage(s.stage)]}"
+        return f"{seat_name(s.seat)} {TASKS[Stage(s.stage)]}"
     if s.offender != NOBODY:
         return f"{seat_name(s.offender)} forfeits by an illegal move"
     winners = visible.winners(seen)
@@ -52,16 +52,19 @@ def status(s: State, seen: list[Place]) -> str:
     return f"players {listed(map(str, winners))} tie with {points}"
 
 
-def kamikaze_effect(s: State) -> str:
-    if s.kamikaze_threshold == DISARMED:
+def kamikaze_effect(threshold: int) -> str:
+    if threshold == DISARMED:
         return "disarmed"
-    return f"destroys this round's cards of {s.kamikaze_threshold} and up"
+    return f"destroys this round's cards of {threshold} and up"
 
 
 def text(s: State, viewer: int | None) -> str:
     seen = visible.places(s, viewer)
-    lines = [f"Pingvasion, {progress(s)}: {status(s, seen)}", ""]
-    lines += _row("", list(ZONE_NAMES[: s.zones]))
+    return wrapped([f"Pingvasion, {progress(s)}: {status(s, seen)}", "", *board(s, seen, viewer)])
+
+
+def board(s: State, seen: list[Place], viewer: int | None) -> list[str]:
+    lines = list(_row("", list(ZONE_NAMES[: s.zones])))
     for place in seen:
         lines += _cards_by_zone(place, viewer)
     lines.append(
@@ -78,7 +81,7 @@ def text(s: State, viewer: int | None) -> str:
                 lines.append(
                     f"Given to {seat_name(place.seat)}, unseen since: {_names(place.gifts)}"
                 )
-    return wrapped(lines)
+    return lines
 
 
 def _cards_by_zone(place: Place, viewer: int | None) -> Iterator[str]:

@@ -3,12 +3,15 @@
 from collections.abc import Iterator
 
 from envs.engine.game import NOBODY, State
-from envs.engine.wording import counted, seat_name
+from envs.engine.wording import counted, listed, seat_name
 from envs.voila_lours import rules
+from envs.voila_lours.display.text import BACK_NAMES
+from envs.voila_lours.options import VoilaOptions
 from envs.voila_lours.rules import CAUGHT, FLIP, STOP, Outcome, Phase
 
 HAS_SECRETS = False
 COLOURS = {"bear": "yellow", "paw": "red", "shoe": "green"}
+HOW_TO_TYPE = "Type a move's number, 'flip' or 'f', 'stop' or 's', or the number of a tile."
 _BACK_EFFECTS = {
     Outcome.BLANK: "it is blank",
     Outcome.PLUS: "the bear walks 1 tile",
@@ -17,19 +20,26 @@ _BACK_EFFECTS = {
 }
 
 
-def guide(s: State) -> list[str]:
+def guide(options: VoilaOptions) -> list[str]:
+    backs = (f"{count} x {name}" for count, name in zip(options.tiles, BACK_NAMES, strict=True))
     goal = (
-        "The first keeper to catch the bear wins. One whom the bear catches is out, and the last "
-        f"one left has {counted(s.last_chance_turns, 'turn')}."
-        if s.competitive
-        else "All win if a keeper catches the bear, and all lose if the bear catches anyone."
+        "All win if a keeper catches the bear, and all lose if the bear catches anyone."
+        if options.cooperative
+        else "The first keeper to catch the bear wins, and all others lose. One whom the bear "
+        f"catches is out. The last one left has {counted(options.last_chance_turns, 'more turn')} "
+        "to catch the bear, or all lose."
     )
     return [
-        "You chase the bear (B) round a ring of tiles, and he chases you (@). Flip tokens: each "
-        "shoe takes you one tile on. Stop to keep those steps, as a paw takes them back and moves "
-        "the bear. Then remove a tile: its back may move the bear, or turn everyone round.",
-        goal,
-        "Type a move's number, 'flip' or 'f', 'stop' or 's', or the number of a tile.",
+        f"This is Voila l'ours for {counted(options.num_players, 'keeper')}. You (@) chase the "
+        f"bear (B) round a ring of {sum(options.tiles)} tiles, and he chases you. Whoever reaches "
+        f"the other's tile from behind catches him. {goal}",
+        f"In your turn, flip one or more of {options.tokens} shuffled tokens, which show "
+        f"{counted(options.paws, 'paw')} and {counted(options.tokens - options.paws, 'shoe')}. "
+        "Each shoe takes you one tile on. Stop to keep those steps. A paw takes them all back, "
+        "ends your flipping, and makes the bear walk one tile.",
+        "Then remove a tile on which nobody stands, if there is one, and the ring closes up. The "
+        "tile's hidden back may make the bear walk, or turn everyone round, so that ahead and "
+        f"behind swap. At the start the backs are {listed(backs)}.",
     ]
 
 

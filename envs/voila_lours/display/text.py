@@ -26,6 +26,8 @@ def mode(s: State) -> str:
 
 
 def status(s: State) -> str:
+    if rules.awaits_chance(s):
+        return f"{seat_name(s.seat)} turns a {'token' if s.phase == Phase.TOKEN_FALLS else 'tile'}"
     if not s.over:
         flips = "to flip or stop" if s.shoes else "to flip a token"
         return f"{seat_name(s.seat)} {flips if s.phase == Phase.TOKENS else 'to remove a tile'}"

@@ -1,0 +1,153 @@
+"""`TextAgent`."""
+
+import itertools
+import json
+import re
+
+import numpy as np
+import pytest
+
+import agents
+import envs
+from tests.envs.support import started
+from train.evaluate import main
+
+SMALL = {"num_players": 2, "tokens": 3, "tiles": (2, 1, 1, 1)}
+
+
+def menu(prompt):
+    return re.findall(r"^\d+\) (.*)", prompt, re.MULTILINE)
+
+
+def flip_or_stop():
+    env = started("voila_lours", chance=["shoe"])
+    env.step(1)
+    return env.last()[0]
+
+
+def build(game, rules):
+    return agents.TextAgent(lambda prompt: "banana", game, **rules)
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "stop",
+        "2",
+        " **Stop.** \n",
+        "2) stop",
+        "Move: s",
+        "I think that I will stop here.",
+        "I could flip a token, but it is risky.\n\nstop",
+        "stop\nA paw is too likely.",
+        "word " * 100_000 + "stop",
+    ],
+    ids=lambda reply: reply[:20],
+)
+def test_ways_to_name_a_move(reply):
+    agent = agents.TextAgent(lambda prompt: reply, "voila_lours")
+    assert agent.probabilities(flip_or_stop())[0] == 1
+    assert (agent.decisions, agent.replaced_replies) == (1, 0)
+
+
+@pytest.mark.parametrize(
+    "reply", ["", "banana", "7", "stop, or flip a token", "unstoppable", "\x00\ud800", None, 2]
+)
+def test_a_reply_without_one_legal_move_is_asked_for_again_and_then_replaced(reply):
+    prompts = []
+    agent = agents.TextAgent(lambda prompt: prompts.append(prompt) or reply, "voila_lours")
+    assert agent.probabilities(flip_or_stop())[:2].tolist() == [0.5, 0.5]
+    assert ["not understood" in prompt for prompt in prompts] == [False, True]
+    assert menu(prompts[1]) == ["flip a token", "stop"]
+    assert (agent.decisions, agent.replaced_replies) == (1, 1)
+
+
+def test_a_second_reply_counts_as_the_move():
+    replies = iter(["stpo", "stop"])
+    agent = agents.TextAgent(lambda prompt: next(replies), "voila_lours")
+    assert agent.probabilities(flip_or_stop())[0] == 1
+    assert agent.replaced_replies == 0
+
+
+def test_a_forced_move_costs_no_call():
+    agent = agents.TextAgent(lambda prompt: pytest.fail(prompt), "voila_lours")
+    assert agent.probabilities(started("voila_lours").last()[0])[1] == 1
+    assert agent.decisions == 0
+
+
+def test_a_prompt_has_the_rules_and_the_seats_history_and_no_secret():
+    prompts, rules = [], {"num_players": 3, "rounds": 3}
+    agent = agents.TextAgent(lambda prompt: prompts.append(prompt) or "1", "pingvasion", **rules)
+    env = started("pingvasion", observation="history", **rules)
+    for _ in range(13):
+        env.step(env.last()[0]["action_mask"].argmax())
+    world = env.unwrapped.resample(env.possible_agents.index(env.agent_selection), seed=1)
+    assert (world.state() != env.state()).any()
+    for view in (env, world):
+        agent.probabilities(view.last()[0])
+    assert prompts[0] == prompts[1]
+    assert envs.rules_text("pingvasion", **rules) in prompts[0]
+    assert envs.describe("pingvasion", env.last()[0]) in prompts[0]
+
+
+def test_it_plays_the_moves_that_it_names():
+    class LastLegal:
+        def probabilities(self, observation):
+            masks = observation["action_mask"]
+            return np.eye(masks.shape[1])[masks.cumsum(axis=1).argmax(axis=1)]
+
+    rules = {"num_players": 2, "rounds": 2}
+    text = agents.TextAgent(lambda prompt: menu(prompt)[-1], "pingvasion", **rules)
+    ours, theirs = (
+        agents.evaluate(agent, "pingvasion", "random", games=40, **rules)
+        for agent in (text, LastLegal())
+    )
+    assert ours.win_rate_by_seat == theirs.win_rate_by_seat
+    assert (ours.replaced_replies, theirs.replaced_replies) == (0, None)
+
+
+def test_each_result_counts_its_own_replaced_replies():
+    calls = itertools.count()
+    agent = agents.TextAgent(lambda prompt: str(100 + next(calls)), "voila_lours", **SMALL)
+    settings = {"games": 20, "regret": False, **SMALL}
+    first = agents.evaluate(agent, "voila_lours", **settings)
+    assert first.replaced_replies == next(calls) // 2 > 0
+    assert first.win_rate == agents.evaluate("random", "voila_lours", **settings).win_rate
+
+    paired = agents.compare(agent, "random", "voila_lours", **settings)
+    assert paired.replaced_replies == first.replaced_replies
+    assert paired.other.replaced_replies is None
+    pooled = agents.evaluate_seeds([agent, build("voila_lours", SMALL)], "voila_lours", **settings)
+    assert pooled.replaced_replies == sum(row.replaced_replies for row in pooled.seeds)
+
+
+@pytest.mark.slow
+def test_an_exact_score_takes_a_replaced_reply_as_random_play():
+    ours, chance = (
+        agents.evaluate(agent, "voila_lours", exact=True, **SMALL)
+        for agent in (build("voila_lours", SMALL), "random")
+    )
+    assert ours.regret == pytest.approx(chance.regret)
+    assert ours.replaced_replies > 0
+
+
+def test_the_command_prints_and_stores_the_count(capsys, tmp_path):
+    task = ["--game", "pingvasion", "--players", "2", "--rule", "rounds=1", "--against", "random"]
+    main([f"{__name__}:build", *task, "--games", "4", "--json", str(tmp_path / "result.json")])
+    count = json.loads((tmp_path / "result.json").read_text())["results"][0]["replaced_replies"]
+    assert 0 < count <= 12
+    assert f"replaced by random moves: {count}" in capsys.readouterr().out
+
+
+def test_other_rules_than_those_in_the_prompt_cause_a_warning():
+    agent = agents.TextAgent(lambda prompt: "1", "pingvasion", rounds=1)
+    with pytest.warns(UserWarning, match="num_players=4, not 2"):
+        agents.evaluate(agent, "pingvasion", "random", games=2, num_players=2, rounds=1)
+
+
+def test_a_fault_of_the_function_itself_is_not_hidden():
+    agent = agents.TextAgent(lambda prompt: 1 / 0, "voila_lours")
+    with pytest.raises(ZeroDivisionError):
+        agent.probabilities(flip_or_stop())
+    with pytest.raises(ValueError, match="reply must be a function"):
+        agents.TextAgent("voila_lours", "voila_lours")
