@@ -1,0 +1,88 @@
+"""Pingvasion for OpenSpiel, with the sampling of hidden cards that its search needs."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pyspiel
+
+from envs import pingvasion
+from envs.engine.agent import Observation
+from envs.engine.compiler import compiled
+from envs.engine.game import Array, Options
+from envs.engine.loops import as_state, loops_for
+from envs.engine.observations import decoded, other_rules
+from envs.engine.rng import checked_seed
+from envs.engine.wording import listed
+from envs.inputs.errors import InputError
+from envs.openspiel._game import SpielGame
+from envs.openspiel._state import SpielState
+from envs.pingvasion.display.text import card_name
+from envs.pingvasion.history import OBSERVATION, imagine
+from envs.pingvasion.options import MAX_PLAYERS, MIN_PLAYERS, PingvasionOptions
+from envs.pingvasion.rules import FORFEIT_MARGIN, MAX_STEPS, STATE
+
+_HISTORY_FIELDS = OBSERVATION.dtype
+_KEYS = 2**53  # as many as a float in [0, 1) tells apart
+
+
+class Pingvasion(SpielGame):
+    engine, players = pingvasion.GAME, (MIN_PLAYERS, MAX_PLAYERS)
+
+    @staticmethod
+    def utility(options: Options) -> Any:
+        return pyspiel.GameType.Utility.ZERO_SUM
+
+    @staticmethod
+    def limit(options: PingvasionOptions) -> float:
+        return -FORFEIT_MARGIN if options.reward == "margin" else 1.0
+
+    @staticmethod
+    def outcome_name(outcome: int) -> str:
+        return f"deal {card_name(outcome)}"
+
+    def new_initial_state(self) -> SpielState:
+        return PingvasionState(self)
+
+    def state_from_observation(self, observation: Observation, seed: int = 0) -> SpielState:
+        """A state in which player 0 is to move, and has this observation of the history form.
+
+        The cards that he has not seen are drawn from `seed`.
+        """
+        seen, _, to_move = decoded(observation, self.engine)
+        if seen.dtype != _HISTORY_FIELDS or not to_move:
+            raise InputError("this needs the observation='history' of a seat that is to move")
+        vector = np.array(seen, ndmin=1).view(np.float32)
+        if other := other_rules(vector[None], self.engine, self.options):
+            raise InputError(f"the observation differs from {self} in {listed(other)}")
+        world, actions = np.zeros_like(self.blank), np.zeros(MAX_STEPS, np.uint8)
+        as_state(self.engine, world).key = checked_seed(seed)
+        _imagine(vector, world, actions)
+        return _replayed(self, world, actions)
+
+
+class PingvasionState(SpielState):
+    def resample_from_infostate(self, player: int, sampler: Callable[[], float]) -> SpielState:
+        """A state that the player cannot tell from this one, as the views' `resample` gives."""
+        seat = self.checked_seat(player)
+        if self.is_chance_node():
+            raise InputError("a state can be resampled only after the deal")
+        if self.is_terminal():  # Its results are out, and they rest on the hidden cards.
+            return self.clone()  # type: ignore[no-any-return]
+        world, actions = self.bytes.copy(), self.actions.copy()
+        as_state(self.engine, world).key = int(sampler() * _KEYS)
+        loops_for(self.engine).resample(world, actions, seat)
+        return _replayed(self.get_game(), world, actions)
+
+
+def _replayed(game: Pingvasion, world: Array, actions: Array) -> SpielState:
+    """Plays an invented past, so that the state's `history()` is true to it."""
+    s, state = as_state(game.engine, world), game.new_initial_state()
+    for move in [*s.deck[: s.dealt].tolist(), *actions[: s.steps].tolist()]:
+        state.apply_action(move)
+    return state
+
+
+@compiled
+def _imagine(vector: Array, world: Array, actions: Array) -> None:
+    imagine(vector.view(_HISTORY_FIELDS)[0], world.view(STATE)[0], actions)

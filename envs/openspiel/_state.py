@@ -1,0 +1,103 @@
+"""One of our states as OpenSpiel's, and what a seat sees of it."""
+
+from typing import Any
+
+import numpy as np
+import pyspiel
+
+from envs.engine.batch import SINGLETONS
+from envs.engine.game import Array, Game, State
+from envs.engine.loops import as_state, loops_for
+from envs.engine.wording import seat_name
+from envs.inputs.errors import InputError
+from envs.inputs.validation import whole_number
+from envs.openspiel._steps import CHANCE, ILLEGAL, TERMINAL, steps_for
+
+_ROW = SINGLETONS[0]
+
+
+class SpielState(pyspiel.State):  # type: ignore[misc]
+    """OpenSpiel clones and serialises a state by its attributes, so they are plain data."""
+
+    def __init__(self, game: Any) -> None:
+        super().__init__(game)
+        self.engine: Game = game.engine
+        self.bytes: Array = game.blank.copy()
+        self.actions = np.zeros(self.engine.rules.MAX_STEPS, np.uint8)
+        self._player = steps_for(self.engine).start(self.bytes)
+
+    def current_player(self) -> int:
+        return self._player
+
+    def is_terminal(self) -> bool:
+        return self._player == TERMINAL
+
+    def _legal_actions(self, player: int) -> list[int]:
+        actions: list[int] = steps_for(self.engine).legal_actions(self.bytes).tolist()
+        return actions
+
+    def chance_outcomes(self) -> list[tuple[int, float]]:
+        if self._player != CHANCE:
+            raise InputError("this state is not a chance node")
+        chances = steps_for(self.engine).chances(self.bytes).tolist()
+        return [(outcome, chance) for outcome, chance in enumerate(chances) if chance > 0]
+
+    def _apply_action(self, action: int) -> None:
+        player = steps_for(self.engine).apply(self.bytes, self.actions, action)
+        if player == ILLEGAL:
+            raise InputError(f"illegal action {action}: the state allows {self.legal_actions()}")
+        self._player = player
+
+    def _action_to_string(self, player: int, action: int) -> str:
+        if player == CHANCE:
+            return str(self.get_game().outcome_name(action))
+        return self.engine.action_name(self.position(), action)
+
+    def returns(self) -> list[float]:
+        rewards, shares, scores = np.zeros((3, 1, self.num_players()))
+        loops_for(self.engine).write_results(self.bytes[None], _ROW, rewards, shares, scores)
+        return list(rewards[0].tolist())
+
+    def __str__(self) -> str:
+        return self.engine.text(self.position(), None)
+
+    def position(self) -> State:
+        return as_state(self.engine, self.bytes)
+
+    def checked_seat(self, player: int) -> int:
+        return whole_number("player", player, 0, self.num_players() - 1)
+
+
+class Observer:
+    """Our observation of one seat: the history form for perfect recall, and else the usual."""
+
+    def __init__(self, game: Game, recalls: bool) -> None:
+        loops, layout = loops_for(game), game.layout(recalls)
+        self._game, self._recalls = game, recalls
+        self._observe = loops.observe_history if recalls else loops.observe
+        self._mask = np.zeros((1, game.rules.NUM_ACTIONS), np.int8)
+        self.tensor = np.zeros(layout.size, np.float32)
+        self.dict = {
+            field.name: self.tensor[layout.slices[field.name]].reshape(field.shape or 1)
+            for field in layout.fields
+        }
+        self._seen = layout.named(self.tensor[None])[0]
+
+    def set_from(self, state: SpielState, player: int) -> None:
+        seat = SINGLETONS[state.checked_seat(player)]
+        if state.current_player() == CHANCE:  # Observations are defined only between moves.
+            self.tensor.fill(0)
+        else:
+            states, actions, vectors = state.bytes[None], state.actions[None], self.tensor[None]
+            self._observe(states, actions, _ROW, seat, False, vectors, self._mask)
+
+    def string_from(self, state: SpielState, player: int) -> str:
+        seat = state.checked_seat(player)
+        if not self._recalls:
+            return self._game.text(state.position(), seat)
+        if self._game.information_state is None:  # There are no secrets.
+            return f"{seat_name(seat)}\n{state.history_str()}"
+        if state.current_player() == CHANCE:
+            return f"{seat_name(seat)}\nCards dealt: {state.move_number()}"
+        self.set_from(state, seat)
+        return self._game.information_state(self._seen, seat)
