@@ -89,7 +89,7 @@ class Observer:
             self.tensor.fill(0)
         else:
             states, actions, vectors = state.bytes[None], state.actions[None], self.tensor[None]
-            self._observe(states, actions, _ROW, seat, False, vectors, self._mask)
+            self._observe(states, actions, False, _ROW, seat, vectors, self._mask)
 
     def string_from(self, state: SpielState, player: int) -> str:
         seat = state.checked_seat(player)
