@@ -5,48 +5,43 @@ from functools import cache
 
 import numpy as np
 
-from envs.engine.compiler import compiled
+from envs.engine.compiler import compiled, jitable, keep_alive
 from envs.engine.game import Array, Game, State
 from envs.engine.layout import Layout
 
-#: A jitable function that fills a zeroed record with features for `s.seat`.
+#: A jitable function that fills its fields of a zeroed record, for the seat to move.
 Writer = Callable[[State, State], None]
 
 
+@jitable
+def no_secrets(s: State, out: State) -> None:
+    """For a game in which nothing is hidden."""
+
+
 @cache
-def from_observations(game: Game, layout: Layout, write: Writer) -> Callable[[Array], Array]:
-    """The writer gets only what an observation holds, so a policy cannot cheat."""
-    encoding, state_type, feature_type = game.encoding, game.rules.STATE, layout.dtype
-    observation_type, state_size, size = (
-        encoding.OBSERVATION.dtype,
-        state_type.itemsize,
-        layout.size,
-    )
+def encoder(
+    game: Game, layout: Layout, write_features: Writer, write_secrets: Writer = no_secrets
+) -> Callable[[Array, Array, Array], None]:
+    """`(observations, states, out)`. With no states, the secrets are zeros.
+
+    The features come from a state that holds only what was observed, so a policy cannot cheat.
+    """
+    encoding, state_type, input_type = game.encoding, game.rules.STATE, layout.dtype
+    observation_type, state_size = encoding.OBSERVATION.dtype, state_type.itemsize
 
     @compiled
-    def features(vectors: Array) -> Array:
-        rows, scratch = np.zeros((len(vectors), size), np.float32), np.empty(state_size, np.uint8)
-        observations, out = vectors.view(observation_type), rows.view(feature_type)
-        s = scratch.view(state_type)[0]
+    def encode(vectors: Array, states: Array, out: Array) -> None:
+        observations, inputs = vectors.view(observation_type), out.view(input_type)
+        games, scratch = states.view(state_type), np.empty(state_size, np.uint8)
+        seen = scratch.view(state_type)[0]
         for row in range(len(vectors)):
+            for column in range(out.shape[1]):
+                out[row, column] = 0
             scratch.fill(0)
-            encoding.decode_observation(observations[row, 0], s)
-            write(s, out[row, 0])
-        return rows
+            encoding.decode_observation(observations[row, 0], seen)
+            write_features(seen, inputs[row, 0])
+            if len(games):
+                write_secrets(games[row, 0], inputs[row, 0])
+        keep_alive(scratch)
 
-    return features
-
-
-@cache
-def from_states(game: Game, layout: Layout, write: Writer) -> Callable[[Array], Array]:
-    state_type, feature_type, size = game.rules.STATE, layout.dtype, layout.size
-
-    @compiled
-    def secrets(states: Array) -> Array:
-        rows = np.zeros((len(states), size), np.float32)
-        games, out = states.view(state_type), rows.view(feature_type)
-        for row in range(len(states)):
-            write(games[row, 0], out[row, 0])
-        return rows
-
-    return secrets
+    return encode

@@ -10,48 +10,49 @@ import torch
 from torch import Tensor, nn
 
 from agents.networks.files import DEFAULT, Header
+from agents.networks.kernels.layers import Kernel, Perceptron
 from agents.networks.runtime import seeded
 from agents.registry import agents_of
-from envs.engine.game import Array, is_history
+from envs.engine.game import Array, Game, is_history
 from envs.engine.registry import find_game
 from envs.inputs.errors import InputError, quoted
 from envs.inputs.factories import check_call, import_factory, split_settings, users_code
 
 
-class FeatureNetwork(nn.Module):
+class BuiltInNetwork(nn.Module):
+    def kernel(self) -> Kernel | None:
+        """The same function of its inputs as compiled code, if there is such."""
+        return None
+
+
+class FeatureNetwork(BuiltInNetwork):
     """A game's default network: a policy and its critic on one trunk, over compiled features."""
 
-    num_secrets = 0
+    game: Game
+    input_size: int
 
-    def features(self, observations: Array) -> Array:
-        """The input of `trunk`. It comes from the observations alone."""
+    def write_inputs(self, observations: Array, states: Array, out: Array) -> None:
+        """Features of the observations, and for the critic alone, secrets from any states."""
         raise NotImplementedError
 
-    def secrets(self, states: Array) -> Array:
-        """What the critic is told of the hidden cards."""
-        raise NotImplementedError
-
-    def trunk(self, features: Tensor) -> tuple[Tensor, Tensor]:
+    def trunk(self, inputs: Tensor) -> tuple[Tensor, Tensor]:
         """Logits before masking, and a summary of the position for `value`."""
         raise NotImplementedError
 
-    def value(self, summary: Tensor, secrets: Tensor) -> Tensor:
+    def value(self, summary: Tensor, inputs: Tensor) -> Tensor:
         """The mover's expected final reward, of shape (N,)."""
         raise NotImplementedError
 
     def inputs(self, observations: Array, states: Array | None = None) -> Array:
-        """The features, followed by the secrets. Without states, those are zeros."""
-        features = self.features(observations)
-        if not self.num_secrets:
-            return features
+        out = np.empty((len(observations), self.input_size), np.float32)
         if states is None:
-            return np.pad(features, ((0, 0), (0, self.num_secrets)))
-        return np.concatenate([features, self.secrets(states)], axis=1)
+            states = np.empty((0, self.game.rules.STATE.itemsize), np.uint8)
+        self.write_inputs(observations, states, out)
+        return out
 
     def from_inputs(self, inputs: Tensor) -> tuple[Tensor, Tensor]:
-        features, secrets = inputs.tensor_split([inputs.shape[1] - self.num_secrets], dim=1)
-        logits, summary = self.trunk(features)
-        return logits, self.value(summary, secrets)
+        logits, summary = self.trunk(inputs)
+        return logits, self.value(summary, inputs)
 
     def forward(self, observation: Tensor) -> tuple[Tensor, Tensor]:
         observations = observation.detach().to("cpu", torch.float32).contiguous().numpy()
@@ -59,7 +60,7 @@ class FeatureNetwork(nn.Module):
         return self.from_inputs(inputs.to(next(self.parameters())))
 
 
-class MLP(nn.Module):
+class MLP(BuiltInNetwork):
     """Plain layers on the raw observation, for any game."""
 
     def __init__(self, inputs: int, actions: int, width: int, depth: int) -> None:
@@ -74,6 +75,9 @@ class MLP(nn.Module):
         for layer in self.layers:
             hidden = layer(hidden).relu_()
         return self.actor(hidden), self.critic(hidden)[:, 0]
+
+    def kernel(self) -> Kernel:
+        return Perceptron(self.layers, self.actor, self.critic)
 
 
 def linear(inputs: int, outputs: int, gain: float = 1.0, bias: bool = True) -> nn.Linear:

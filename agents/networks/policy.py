@@ -56,8 +56,8 @@ class ModuleAgent:
             return outputs_of(self.module, vectors, actions, device)[0]
         # The critic is skipped. More threads gain nothing here, and stall on a busy machine.
         with torch.inference_mode(), torch_threads(1):
-            features = torch.from_numpy(self.module.features(vectors)).to(device)
-            return self.module.trunk(features)[0].cpu().numpy()
+            inputs = torch.from_numpy(self.module.inputs(vectors)).to(device)
+            return self.module.trunk(inputs)[0].cpu().numpy()
 
 
 class Policy(ModuleAgent):

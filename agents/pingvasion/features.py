@@ -83,6 +83,7 @@ SECRETS = Layout(
     Field("score_margin"),
     Field("hope_margin"),
 )
+INPUTS = Layout(*FEATURES.fields, *SECRETS.fields)
 
 
 @jitable

@@ -8,16 +8,19 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from agents.networks.inputs import from_observations, from_states
+from agents.networks.inputs import encoder
+from agents.networks.kernels.layers import Kernel
 from agents.networks.network import FeatureNetwork, linear
 from agents.pingvasion.features import (
     FEATURES,
+    INPUTS,
     SECRETS,
     ZONE_INPUTS,
     Choice,
     write_features,
     write_secrets,
 )
+from agents.pingvasion.kernel import GameKernel
 from envs.engine.game import Array
 from envs.pingvasion import GAME
 from envs.pingvasion.cards import NUM_VALUES, NUM_ZONES
@@ -29,7 +32,7 @@ _HISTORY_CARDS = (GAME.layout(history=True).size - OBSERVATION.size) // NUM_ZONE
 
 
 class GameNetwork(FeatureNetwork):
-    num_secrets = SECRETS.size
+    game = GAME
 
     def __init__(self, width: int, depth: int, history: bool) -> None:
         super().__init__()
@@ -42,32 +45,39 @@ class GameNetwork(FeatureNetwork):
             linear(width + SECRETS.size, width), nn.ReLU(), linear(width, 1, gain=0.1)
         )
         self.history_in = linear(_HISTORY_CARDS, width, bias=False) if history else None
+        self.input_size = INPUTS.size + history * _HISTORY_CARDS * NUM_ZONES
 
-    def features(self, observations: Array) -> Array:
+    def write_inputs(self, observations: Array, states: Array, out: Array) -> None:
+        encode = encoder(GAME, INPUTS, write_features, write_secrets)
+        if self.history_in is None:
+            encode(observations, states, out)
+            return
         current, history = np.split(observations, [OBSERVATION.size], axis=1)
-        features = from_observations(GAME, FEATURES, write_features)(np.ascontiguousarray(current))
-        return features if self.history_in is None else np.concatenate([features, history], axis=1)
+        encoded = np.empty((len(out), INPUTS.size), np.float32)
+        encode(current.copy(), states, encoded)
+        np.concatenate([encoded, history], axis=1, out=out)
 
-    def secrets(self, states: Array) -> Array:
-        return from_states(GAME, SECRETS, write_secrets)(states)
-
-    def trunk(self, features: Tensor) -> tuple[Tensor, Tensor]:
+    def trunk(self, inputs: Tensor) -> tuple[Tensor, Tensor]:
         # With the zones on the first axis, pooling adds whole contiguous blocks.
-        zones = features[:, _ZONES].view(-1, NUM_ZONES, ZONE_INPUTS).transpose(0, 1).contiguous()
-        common = features[:, _COMMON]
+        zones = inputs[:, _ZONES].view(-1, NUM_ZONES, ZONE_INPUTS).transpose(0, 1).contiguous()
+        common = inputs[:, _COMMON]
         hidden = self.zone_in(zones).add_(self.common_in(common))
         if self.history_in is not None:  # It lists cards, each as a number for every zone.
-            cards = features[:, FEATURES.size :].view(-1, _HISTORY_CARDS, NUM_ZONES)
+            cards = inputs[:, INPUTS.size :].view(-1, _HISTORY_CARDS, NUM_ZONES)
             hidden += self.history_in(cards.permute(2, 0, 1))
         hidden = hidden.relu_()
         for block in self.blocks:
             hidden = block(hidden, common)
-        choice = features[:, FEATURES.slices["choice"]].argmax(dim=1, keepdim=True)
+        choice = inputs[:, FEATURES.slices["choice"]].argmax(dim=1, keepdim=True)
         wanted = choice * NUM_VALUES + torch.arange(NUM_VALUES, device=choice.device)
         logits = self.actor(hidden).gather(2, wanted.expand(NUM_ZONES, -1, -1))
         return logits.transpose(0, 1).flatten(1), hidden.sum(dim=0) / NUM_ZONES
 
-    def value(self, summary: Tensor, secrets: Tensor) -> Tensor:
+    def kernel(self) -> Kernel | None:
+        return GameKernel(self) if self.history_in is None else None
+
+    def value(self, summary: Tensor, inputs: Tensor) -> Tensor:
+        secrets = inputs[:, FEATURES.size : INPUTS.size]
         value: Tensor = self.critic(torch.cat([summary, secrets], dim=1))[:, 0]
         return value
 

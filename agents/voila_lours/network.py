@@ -7,40 +7,44 @@ a tile's logit is the sum over those whose gap it would shrink.
 import torch
 from torch import Tensor, nn
 
-from agents.networks.inputs import from_observations
+from agents.networks.inputs import encoder
+from agents.networks.kernels.layers import Kernel
 from agents.networks.network import FeatureNetwork, linear
 from agents.voila_lours.features import FEATURES, TILE_UNIT, write_features
+from agents.voila_lours.kernel import TOKEN_ACTIONS, GameKernel
 from envs.engine.game import Array
 from envs.voila_lours import GAME
 from envs.voila_lours.options import MAX_KEEPERS, MAX_TILES
 
-_TOKEN_ACTIONS = 2
-
 
 class GameNetwork(FeatureNetwork):
+    game, input_size = GAME, FEATURES.size
     beyond: Tensor  # by gap and tile: whether a keeper there stands beyond that tile
 
     def __init__(self, width: int, depth: int) -> None:
         super().__init__()
         sizes = [FEATURES.size] + [width] * (depth - 1)
         self.layers = nn.ModuleList(linear(size, width, gain=2**0.5) for size in sizes)
-        self.actor = linear(width, _TOKEN_ACTIONS + MAX_KEEPERS, gain=0.01)
+        self.actor = linear(width, TOKEN_ACTIONS + MAX_KEEPERS, gain=0.01)
         self.critic = linear(width, 1, gain=0.1)
         beyond = torch.ones(MAX_TILES, MAX_TILES).tril(-1)[:, 1:].contiguous()
         self.register_buffer("beyond", beyond, persistent=False)
 
-    def features(self, observations: Array) -> Array:
-        return from_observations(GAME, FEATURES, write_features)(observations)
+    def write_inputs(self, observations: Array, states: Array, out: Array) -> None:
+        encoder(GAME, FEATURES, write_features)(observations, states, out)
 
-    def trunk(self, features: Tensor) -> tuple[Tensor, Tensor]:
-        hidden = features
+    def trunk(self, inputs: Tensor) -> tuple[Tensor, Tensor]:
+        hidden = inputs
         for layer in self.layers:
             hidden = layer(hidden).relu_()
-        tokens, keepers = self.actor(hidden).split([_TOKEN_ACTIONS, MAX_KEEPERS], dim=1)
-        gaps = (features[:, FEATURES.slices["gaps"]] * TILE_UNIT).long()
+        tokens, keepers = self.actor(hidden).split([TOKEN_ACTIONS, MAX_KEEPERS], dim=1)
+        gaps = (inputs[:, FEATURES.slices["gaps"]] * TILE_UNIT).long()
         by_gap = keepers.new_zeros(len(gaps), MAX_TILES).scatter_add(1, gaps, keepers)
         return torch.cat([tokens, by_gap @ self.beyond], dim=1), hidden
 
-    def value(self, summary: Tensor, secrets: Tensor) -> Tensor:
+    def kernel(self) -> Kernel:
+        return GameKernel(self.layers, self.actor, self.critic)
+
+    def value(self, summary: Tensor, inputs: Tensor) -> Tensor:
         value: Tensor = self.critic(summary)[:, 0]
         return value

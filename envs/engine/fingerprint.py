@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 #: Numba has its own code for these, so their source never reaches a compiled function.
-_LIBRARIES = sys.stdlib_module_names | {"numba", "numpy"}
+_LIBRARIES = sys.stdlib_module_names | {"llvmlite", "numba", "numpy"}
 
 
 def fingerprint(function: Any) -> str:
@@ -20,7 +20,7 @@ def fingerprint(function: Any) -> str:
 
 def _describe(value: Any, names: tuple[str, ...], seen: set[object]) -> Iterator[str]:
     """`names` are those that the calling code mentions, and so may look up in a module."""
-    value = getattr(value, "py_func", value)
+    value = getattr(value, "__wrapped__", value)  # Numba wraps a function to compile it.
     if isinstance(value, FunctionType):
         yield f"{value.__module__}.{value.__qualname__}"
         if _is_source(value.__module__) and value not in seen:

@@ -50,6 +50,8 @@ class SelfPlayPPO(MaskablePPO):
     All randomness follows from the seed and the number of the iteration.
     """
 
+    policy: ShardedPolicy
+
     def __init__(self, settings: Settings, opponents: Sequence[Any] | None = None) -> None:
         """`opponents` takes the place of the setting, and may hold agent objects."""
         self.settings, self.iteration = settings, 0
@@ -106,7 +108,8 @@ class SelfPlayPPO(MaskablePPO):
         """Each thread plays a shard of the games."""
         pool = self._draw_past_self(generator) if PAST in self.settings.opponents else []
         self.network.eval()
-        plays = [partial(shard.play, self.iteration, watcher) for shard in self._shards]
+        kernel = self.policy.kernel
+        plays = [partial(shard.play, self.iteration, kernel, watcher) for shard in self._shards]
         batches, counts = zip(*on_threads(plays), strict=True)
         self._pool = pool
         return batches, counts

@@ -1,11 +1,11 @@
 """Playing whole games with a network, and the advantages of its decisions."""
 
 import threading
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-import torch
 
 from agents.loading import as_agent
 from agents.networks.contract import Module, device_of, evaluating, outputs_of
@@ -87,9 +87,9 @@ class _Decisions(NamedTuple):
     seat: Array
 
     @classmethod
-    def none(cls, masks: Array) -> Self:
+    def none(cls, actions: int) -> Self:
         numbers, floats = np.zeros(0, np.int64), np.zeros(0, np.float32)
-        return cls(masks[:0], numbers, floats, floats, numbers, numbers)
+        return cls(np.zeros((0, actions), np.int8), numbers, floats, floats, numbers, numbers)
 
 
 class Rollouts:
@@ -116,7 +116,7 @@ class Rollouts:
         self._named: dict[str, Any] = {}
         size = whole_number("num_envs", num_envs, 1, MAX_ROLLOUT_GAMES)
         self._games, self._numbers = GameBatch(self._game, self._options, size), np.arange(size)
-        self._expected_rows = 0
+        self._store = np.empty((0, self._game.layout(self._history).size), np.float32)
         self.opponents = opponents
         #: Rollouts so far. It is all that they remember, so set it to resume.
         self.episode = 0
@@ -133,22 +133,21 @@ class Rollouts:
             raise InputError(f"collect needs a module to call, not {quoted(module)}")
         if epsilon is not None:
             epsilon = real_number("epsilon", epsilon, 0.0, 1.0)
+        actions, device = self._game.rules.NUM_ACTIONS, device or device_of(module)
+        self._store = np.empty_like(self._store)  # The last batch keeps its own.
         with evaluating(module):
-            return self._play(module, device or device_of(module), epsilon)[0]
+            return self._play(lambda seen: outputs_of(module, seen, actions, device), epsilon)[0]
 
     def _play(
         self,
-        module: Module,
-        device: torch.device,
+        network: Callable[[Array], tuple[Array, Array]],
         epsilon: float | None = None,
         watcher: Watcher | None = None,
     ) -> tuple[Batch, Array]:
         """The batch, and the number of its decisions at each step."""
         games, seated = self._games, self._deal()
         over, seats, keys, steps = map(games.field, ("over", "seat", "key", "steps"))
-        observations, masks = games.observe(games.rows[:0], history=self._history)
-        shown = _Rows(self._inputs(observations, games.rows[:0]), self._expected_rows)
-        rows, made = games.rows, [_Decisions.none(masks)]
+        rows, made, count = games.rows, [_Decisions.none(self._game.rules.NUM_ACTIONS)], 0
         while True:
             if seated.agents:
                 with _OPPONENTS_TURN:
@@ -162,9 +161,10 @@ class Rollouts:
                 observations, masks = observations.take(free, axis=0), masks.take(free, axis=0)
             if len(free):
                 choosing = rows[free]
-                inputs = self._inputs(observations, choosing)
-                shown.append(inputs)
-                logits, values = outputs_of(module, inputs, masks.shape[1], device)
+                count += len(free)
+                logits, values = network(
+                    self._keep(observations, choosing, self._room(count)[-len(free) :])
+                )
                 uniforms = decision_uniforms(keys[choosing], steps[choosing])
                 chosen, log_probs = choose_actions(logits, masks, uniforms, epsilon)
                 made.append(_Decisions(masks, chosen, log_probs, values, choosing, seats[choosing]))
@@ -176,13 +176,21 @@ class Rollouts:
         decisions = _Decisions(*map(np.concatenate, zip(*made, strict=True)))
         results = games.results(games.rows)
         links = link_decisions(decisions.game, decisions.seat, results.rewards)
-        self.episode, self._expected_rows = self.episode + 1, len(decisions.game)
-        batch = Batch(shown.array(), *decisions, *links, *results)
+        self.episode += 1
+        batch = Batch(self._room(count), *decisions, *links, *results)
         return batch, np.array([len(step.game) for step in made])
 
-    def _inputs(self, observations: Array, rows: Array) -> Array:
-        """What the module is given for these games, and the batch keeps."""
+    def _keep(self, observations: Array, rows: Array, kept: Array) -> Array:
+        """Writes what the batch keeps of these games, and gives the network's input."""
+        kept[:] = observations
         return observations
+
+    def _room(self, rows: int) -> Array:
+        """The first rows of the store. Observations are large, so they are copied only once."""
+        if rows > len(self._store):
+            full, self._store = self._store, np.empty((2 * rows, self._store.shape[1]), np.float32)
+            self._store[: len(full)] = full
+        return self._store[:rows]
 
     def _deal(self) -> SeatedAgents:
         opponents = self._load_opponents()
@@ -216,23 +224,3 @@ class Rollouts:
         if callable(opponent) and not any(hasattr(opponent, m) for m in ("probabilities", "step")):
             opponent = ModuleAgent(opponent, observation="history" if self._history else "current")
         return as_agent(opponent, self._game, self._options)
-
-
-class _Rows:
-    """A growing array. Observations are large, and joining pieces would take twice the memory."""
-
-    _HEADROOM = 1.25
-
-    def __init__(self, like: Array, expected: int) -> None:
-        self._store = np.empty((int(self._HEADROOM * expected), like.shape[1]), like.dtype)
-        self._size = 0
-
-    def append(self, rows: Array) -> None:
-        end = self._size + len(rows)
-        if end > len(self._store):
-            filled, self._store = self.array(), np.empty((2 * end, rows.shape[1]), rows.dtype)
-            self._store[: self._size] = filled
-        self._store[self._size : end], self._size = rows, end
-
-    def array(self) -> Array:
-        return self._store[: self._size]

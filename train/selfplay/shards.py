@@ -4,8 +4,8 @@
 Gradients are added in a fixed order, so the weights do not depend on which thread ends first.
 """
 
-from collections.abc import Iterator, Sequence
-from functools import partial
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -15,8 +15,9 @@ from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.policies import BasePolicy
 from torch import Tensor, nn
 
-from agents.networks.contract import Module, device_of
-from agents.networks.network import FeatureNetwork
+from agents.networks.contract import device_of
+from agents.networks.kernels.layers import Gradients, Kernel, Pass
+from agents.networks.network import BuiltInNetwork, FeatureNetwork
 from agents.networks.runtime import on_threads
 from agents.networks.softmax import chain_rule, log_probs_and_entropies
 from envs.engine.game import Array
@@ -31,7 +32,7 @@ _UNUSED = torch.zeros(0, dtype=torch.int64)  # The parts hold the actions and th
 
 
 class Shard(Rollouts):
-    """The games with these numbers. For a network with features, batches keep its inputs."""
+    """The games with these numbers. A batch keeps the network's inputs until the next one."""
 
     def __init__(
         self, settings: Settings, network: nn.Module, opponents: Sequence[Any], numbers: Array
@@ -39,20 +40,20 @@ class Shard(Rollouts):
         task = {"observation": settings.observation, "version": settings.version, **settings.rules}
         super().__init__(settings.game, len(numbers), opponents, settings.seed, **task)
         self._numbers, self._network, self._tells_secrets = numbers, network, settings.secret_critic
+        if isinstance(network, FeatureNetwork):
+            self._store = np.empty((0, network.input_size), np.float32)
 
-    def play(self, episode: int, watcher: Watcher | None) -> tuple[Batch, Array]:
+    def play(self, episode: int, kernel: Kernel, watcher: Watcher | None) -> tuple[Batch, Array]:
         self.episode = episode
-        return self._play(_on_inputs(self._network), device_of(self._network), None, watcher)
+        with torch.no_grad():
+            return self._play(lambda inputs: kernel(inputs)[:2], None, watcher)
 
-    def _inputs(self, observations: Array, rows: Array) -> Array:
+    def _keep(self, observations: Array, rows: Array, kept: Array) -> Array:
         if not isinstance(self._network, FeatureNetwork):
-            return observations
-        states = self._games.states.take(rows, axis=0) if self._tells_secrets else None
-        return self._network.inputs(observations, states)
-
-
-def _on_inputs(network: nn.Module) -> Module:
-    return network.from_inputs if isinstance(network, FeatureNetwork) else network
+            return super()._keep(observations, rows, kept)
+        states = self._games.states.take(rows if self._tells_secrets else rows[:0], axis=0)
+        self._network.write_inputs(observations, states, kept)
+        return kept
 
 
 class Minibatches:
@@ -106,37 +107,60 @@ class ShardedPolicy(MaskableActorCriticPolicy):
         self._weights = [weight for weight in network.parameters() if weight.requires_grad]
         self.optimizer = OPTIMIZERS[optimizer](self._weights, lr_schedule(1))
 
+    @cached_property
+    def kernel(self) -> Kernel:
+        """The network on arrays: compiled where it can be, and else through torch."""
+        network = self.network
+        is_ours = isinstance(network, BuiltInNetwork) and device_of(network).type == "cpu"
+        return (network.kernel() if is_ours else None) or self._through_torch  # type: ignore[operator]
+
     def evaluate_actions(  # type: ignore[override]
         self, obs: Sequence[Part], *_: Any, **__: Any
     ) -> tuple[Tensor, ...]:
-        """Values, log-probabilities and entropies. Their gradient is passed on to the threads."""
-        module = _on_inputs(self.network)
-        passes = on_threads([partial(_Pass, module, self._weights, *part) for part in obs])
-        outputs = torch.from_numpy(np.concatenate([one.outputs for one in passes], axis=1))
-        outputs.requires_grad_().register_hook(partial(self._backward, passes))  # type: ignore[no-untyped-call]
+        """Values, log-probabilities and entropies. Their gradient goes back to the threads."""
+        by_part, backwards = zip(
+            *on_threads([partial(self._evaluate, *part) for part in obs]), strict=True
+        )
+        outputs = torch.from_numpy(np.concatenate(by_part, axis=1)).requires_grad_()
+
+        def set_gradients(by_outputs: Tensor) -> None:
+            ends = np.cumsum([len(rows) for _, rows in obs])
+            parts = zip(backwards, np.split(by_outputs.numpy(), ends[:-1], axis=1), strict=True)
+            first, *others = on_threads([partial(back, part.copy()) for back, part in parts])
+            for weight, gradient in first.items():
+                weight.grad = torch.as_tensor(sum((other[weight] for other in others), gradient))
+
+        outputs.register_hook(set_gradients)  # type: ignore[no-untyped-call]
         return outputs.unbind()
 
-    def _backward(self, passes: Sequence["_Pass"], gradient: Tensor) -> None:
-        ends = np.cumsum([one.outputs.shape[1] for one in passes])
-        parts = zip(passes, np.split(gradient.numpy(), ends[:-1], axis=1), strict=True)
-        by_pass = on_threads([partial(one.backward, part.copy()) for one, part in parts])
-        for weight, (total, *others) in zip(self._weights, zip(*by_pass, strict=True), strict=True):
-            weight.grad = None if total is None else sum(others, total).contiguous()
-
-
-class _Pass:
-    """The network on some rows of a batch: forward at once, and backward when it is asked."""
-
-    def __init__(self, module: Module, weights: list[Any], batch: Batch, rows: Array) -> None:
-        inputs = torch.from_numpy(batch.observation.take(rows, axis=0)).to(weights[0].device)
-        self._weights = weights
-        self._results = [result.to("cpu", torch.float32) for result in module(inputs)]
-        logits, values = (result.detach().contiguous().numpy() for result in self._results)
+    def _evaluate(self, batch: Batch, rows: Array) -> tuple[Array, Callable[[Array], Gradients]]:
+        logits, values, backward = self.kernel(batch.observation.take(rows, axis=0))
         masks, actions = batch.action_mask.take(rows, axis=0), batch.action.take(rows)
-        of_policy, self._gradients = log_probs_and_entropies(logits, masks, actions)
-        self.outputs = np.concatenate([values[None], of_policy])
+        of_policy, derivatives = log_probs_and_entropies(logits, masks, actions)
+        return (
+            np.concatenate([values[None], of_policy]),
+            lambda by_outputs: backward(chain_rule(by_outputs[1:], derivatives), by_outputs[0]),
+        )
 
-    def backward(self, by_outputs: Array) -> tuple[Tensor | None, ...]:
-        by_results = chain_rule(by_outputs[1:], self._gradients), by_outputs[0]
-        gradients = list(map(torch.from_numpy, by_results))
-        return torch.autograd.grad(self._results, self._weights, gradients, allow_unused=True)
+    def _through_torch(self, inputs: Array) -> Pass:
+        network = self.network
+        module = network.from_inputs if isinstance(network, FeatureNetwork) else network
+        outputs = module(torch.from_numpy(inputs).to(device_of(network)))
+        outputs = [output.to("cpu", torch.float32).contiguous() for output in outputs]
+
+        def backward(*by_outputs: Array) -> Gradients:
+            learning = [i for i, output in enumerate(outputs) if output.requires_grad]
+            found = torch.autograd.grad(
+                [outputs[i] for i in learning],
+                self._weights,
+                [torch.from_numpy(by_outputs[i]) for i in learning],
+                allow_unused=True,
+            )
+            return {
+                w: g.contiguous()
+                for w, g in zip(self._weights, found, strict=True)
+                if g is not None
+            }
+
+        logits, values = (output.detach().numpy().copy() for output in outputs)
+        return Pass(logits, values, backward)

@@ -1,0 +1,36 @@
+"""The compiled passes give what torch gives."""
+
+import numpy as np
+import pytest
+import torch
+
+from agents.networks import build
+from agents.pingvasion.features import SECRETS
+from tests.agents.positions import some_positions
+
+
+@pytest.mark.parametrize("rows", [1, 203])
+@pytest.mark.parametrize(("width", "depth"), [(5, 1), (48, 2), (20, 3)])
+@pytest.mark.parametrize("name", ["default", "mlp"])
+@pytest.mark.parametrize("game", ["pingvasion", "voila_lours"])
+def test_outputs_and_gradients(game, name, width, depth, rows):
+    generator = np.random.default_rng(0)
+    network = build(name, game, width=width, depth=depth)
+    kernel = network.kernel()
+    for weight in network.parameters():  # The kernel must follow a change.
+        weight.data.copy_(torch.tensor(generator.normal(0, 0.2, weight.shape)))
+    inputs, module = some_positions(game, {})["observation"][-rows:], network
+    if name == "default":
+        inputs, module = network.inputs(inputs), network.from_inputs
+        if game == "pingvasion":
+            inputs[:, -SECRETS.size :] = generator.random((rows, SECRETS.size))
+
+    *found, backward = kernel(inputs)
+    expected = module(torch.tensor(inputs))
+    for ours, torchs in zip(found, expected, strict=True):
+        np.testing.assert_allclose(ours, torchs.detach(), atol=1e-4)
+    by_outputs = [generator.standard_normal(output.shape, np.float32) for output in found]
+    torch.autograd.backward(expected, list(map(torch.tensor, by_outputs)))
+    gradients = backward(*by_outputs)
+    for weight in network.parameters():
+        np.testing.assert_allclose(gradients[weight], weight.grad, atol=1e-3)
