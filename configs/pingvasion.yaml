@@ -1,9 +1,10 @@
 # Pingvasion with three players or more.
 game: pingvasion
-steps: 4e6
-width: 48
-num_envs: 512
-learning_rate: 0.02
+steps: 7e6
+width: 32
+num_envs: 768
+batch_size: 4096
+learning_rate: 0.025
 entropy: 0.03
 gae_lambda: 0.6
 value_weight: 2

@@ -1,10 +1,11 @@
 # Pingvasion with two players, whose games are half as long.
 game: pingvasion
 rules: {num_players: 2}
-steps: 4e6
-width: 48
-num_envs: 768
-learning_rate: 0.02
+steps: 7e6
+width: 32
+num_envs: 1152
+batch_size: 4096
+learning_rate: 0.025
 entropy: 0.03
 gae_lambda: 0.6
 value_weight: 2

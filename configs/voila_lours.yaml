@@ -1,8 +1,10 @@
 # Voilà l'ours, cooperative.
 game: voila_lours
-steps: 6e6
-num_envs: 1536
-learning_rate: 0.01
+steps: 8e6
+width: 48
+num_envs: 4096
+batch_size: 8192
+learning_rate: 0.04
 entropy: 0.08
 final_entropy: 0.02
 gae_lambda: 0.5

@@ -109,7 +109,8 @@ def test_flags_win_over_the_config_which_wins_over_the_preset(tmp_path):
 @pytest.mark.parametrize("path", sorted(PRESETS.glob("*.yaml")), ids=lambda path: path.stem)
 def test_a_preset_is_the_default_for_its_task(path):
     named = resolve(path.stem, {})
-    assert resolve(None, {"game": named.game, "rules": named.rules}) == named
+    task = {"game": named.game, "rules": named.rules, "network": named.network}
+    assert resolve(None, task) == named
 
 
 @pytest.mark.parametrize(
