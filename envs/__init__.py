@@ -1,7 +1,11 @@
 """Zoobreak's games as environments. The names in `__all__` are public; all else is private."""
 
 from envs import pingvasion, voila_lours
-from envs._make import (
+from envs.engine.registry import register_game
+from envs.inputs.errors import InputError
+from envs.words import describe, rules_text
+
+from ._make import (
     make,
     make_batch,
     make_parallel,
@@ -11,9 +15,6 @@ from envs._make import (
     replay,
     state_layout,
 )
-from envs.engine.registry import register_game
-from envs.inputs.errors import InputError
-from envs.words import describe, rules_text
 
 __all__ = [
     "InputError",

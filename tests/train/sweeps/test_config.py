@@ -11,7 +11,7 @@ from envs.inputs.files import read_yaml
 from tests.train.sweeps import tiny
 from train.runs.config import find_config
 from train.sweep import main, sweep
-from train.sweeps.workers.cluster import _greet
+from train.sweeps.workers.cluster import greet
 
 STORED = tiny.ROOT / "tests/data/formats/sweep-1.yaml"
 PLAIN = """
@@ -118,12 +118,12 @@ def test_ray_or_its_cluster_is_missing(tmp_path, monkeypatch, found, words):
 def test_a_port_that_is_not_rays_is_refused(monkeypatch):
     monkeypatch.setattr("train.sweeps.workers.cluster._ANSWER_SECONDS", 0.05)
     with socket.create_server(("127.0.0.1", 0)) as silent, pytest.raises(TimeoutError):
-        _greet(*silent.getsockname())
+        greet(*silent.getsockname())
     monkeypatch.undo()
     with HTTPServer(("127.0.0.1", 0), BaseHTTPRequestHandler) as web:
         threading.Thread(target=web.handle_request).start()
         with pytest.raises(ConnectionError):
-            _greet(*web.server_address)
+            greet(*web.server_address)
 
 
 def test_the_benchmark_scores_pretrained_on_default_rules_alone():

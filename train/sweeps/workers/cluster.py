@@ -40,7 +40,7 @@ def joined(address: str) -> Iterator[None]:
     if find_spec("ray") is None:
         raise InputError("--ray needs Ray: pip install 'zoobreak[ray]'")
     try:
-        _greet(parts["host"].strip("[]"), int(parts["port"]))
+        greet(parts["host"].strip("[]"), int(parts["port"]))
     except (OSError, UnicodeError) as error:
         raise InputError(f"no Ray cluster answers at {address}: {printable(error)}") from None
     import ray
@@ -55,7 +55,7 @@ def joined(address: str) -> Iterator[None]:
         ray.shutdown()
 
 
-def _greet(host: str, port: int) -> None:
+def greet(host: str, port: int) -> None:
     """Ray would keep trying for many minutes, also at a wrong port such as its dashboard's."""
     with socket.create_connection((host, port), _ANSWER_SECONDS) as connection:
         if os.environ.get("RAY_USE_TLS", "").lower() in ("1", "true"):
