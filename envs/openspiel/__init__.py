@@ -6,8 +6,8 @@ except ModuleNotFoundError as error:
     error.add_note("This needs Zoobreak's extra `openspiel`: pip install open_spiel")
     raise
 
-from envs.openspiel._pingvasion import Pingvasion
-from envs.openspiel._voila_lours import VoilaLours
+from ._pingvasion import Pingvasion
+from ._voila_lours import VoilaLours
 
 for _game in (VoilaLours, Pingvasion):
     pyspiel.register_game(_game.game_type(_game.engine.options.read({})), _game)

@@ -8,7 +8,8 @@ import pyspiel
 from envs.engine.game import Game, Options
 from envs.engine.loops import blank_state
 from envs.inputs.errors import InputError
-from envs.openspiel._state import Observer, SpielState
+
+from ._state import Observer, SpielState
 
 _Type = pyspiel.GameType
 #: Commas part a game's parameters when OpenSpiel writes it as text, so a list cannot have them.

@@ -15,12 +15,13 @@ from envs.engine.observations import decoded, other_rules
 from envs.engine.rng import checked_seed
 from envs.engine.wording import listed
 from envs.inputs.errors import InputError
-from envs.openspiel._game import SpielGame
-from envs.openspiel._state import SpielState
 from envs.pingvasion.display.text import card_name
 from envs.pingvasion.history import OBSERVATION, imagine
 from envs.pingvasion.options import MAX_PLAYERS, MIN_PLAYERS, PingvasionOptions
 from envs.pingvasion.rules import FORFEIT_MARGIN, MAX_STEPS, STATE
+
+from ._game import SpielGame
+from ._state import SpielState
 
 _HISTORY_FIELDS = OBSERVATION.dtype
 _KEYS = 2**53  # as many as a float in [0, 1) tells apart

@@ -11,7 +11,8 @@ from envs.engine.loops import as_state, loops_for
 from envs.engine.wording import seat_name
 from envs.inputs.errors import InputError
 from envs.inputs.validation import whole_number
-from envs.openspiel._steps import CHANCE, ILLEGAL, TERMINAL, steps_for
+
+from ._steps import CHANCE, ILLEGAL, TERMINAL, steps_for
 
 _ROW = SINGLETONS[0]
 

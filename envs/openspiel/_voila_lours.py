@@ -1,9 +1,10 @@
 """Voilà l'ours for OpenSpiel."""
 
 from envs import voila_lours
-from envs.openspiel._game import SpielGame
 from envs.voila_lours.options import MAX_KEEPERS
 from envs.voila_lours.rules import Outcome
+
+from ._game import SpielGame
 
 
 class VoilaLours(SpielGame):
