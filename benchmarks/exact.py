@@ -1,58 +1,142 @@
-"""Checks all 24 known chances of Voilà l'ours, and prints the time and memory of each.
+"""Checks the solvers against known figures, and prints the time and memory of each.
 
-Run `python -m benchmarks.exact` from the repository. Each figure gets a new process and an empty
-table cache. Times are CPU seconds once the code is compiled.
+Run `python -m benchmarks.exact` from the repository, with a game's name for that game alone. Each
+figure gets a new process and an empty table cache. Times are CPU seconds once the code is compiled.
 """
 
+import argparse
 import multiprocessing
 import os
 import resource
 import sys
 import tempfile
 import time
+import warnings
+from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from typing import NamedTuple
 
 import agents
 from agents.exact import solving
-from envs.voila_lours import GAME
+from agents.pingvasion import solver
+from envs import pingvasion, voila_lours
+from envs.engine.actions import UniformPolicy
+from envs.engine.game import Array
 from tests.agents.exact.figures import BEST_PLAY, RANDOM_PLAY
+from tests.agents.pingvasion.solver import figures
+from tests.agents.pingvasion.solver.figures import one_round
+from train.exploit import exploitability
 
 TOLERANCE = 1e-6
 RSS_UNITS_PER_MB = 1e6 if sys.platform == "darwin" else 1e6 / 1024
+NETWORK = "pretrained,greedy=false"
+
+
+class Figure(NamedTuple):
+    name: str
+    compute: Callable[[], float]
+    warm_up: Callable[[], float]  # a small case, which compiles the same code
+    known: float | None = None
 
 
 def chance(play: str, **rules: object) -> float:
-    options = GAME.options.read(rules, GAME.name)
+    game = voila_lours.GAME
+    options = game.options.read(rules, game.name)
     if play == "best":
-        return solving.best_play(GAME, options)
-    lineup = [agents.load(play, GAME.name, **options.plain())] * options.num_players
-    return float(solving.exact_shares(GAME, options, lineup)[0])
+        return solving.best_play(game, options)
+    lineup = [agents.load(play, game.name, **options.plain())] * options.num_players
+    return float(solving.exact_shares(game, options, lineup)[0])
 
 
-def measure(play: str, keepers: int, tokens: int, paws: int) -> tuple[float, float, float]:
+def voila_lours_figures() -> Iterator[Figure]:
+    for play, table in {"best": BEST_PLAY, "random": RANDOM_PLAY}.items():
+        warm_up = partial(chance, play, num_players=1, tiles=(1, 1, 1, 1))
+        for (tokens, paws), chances in table.items():
+            for keepers, known in enumerate(chances, start=1):
+                name = f"{play} play, keepers={keepers} tokens={tokens} paws={paws}"
+                compute = partial(chance, play, num_players=keepers, tokens=tokens, paws=paws)
+                yield Figure(name, compute, warm_up, known)
+
+
+class WithHistory:
+    """Has an agent asked in every information state, and counts them."""
+
+    observation = "history"
+
+    def __init__(self, agent: agents.Agent) -> None:
+        self.agent, self.asked = agent, 0
+
+    def probabilities(self, observation: dict[str, Array]) -> Array:
+        self.asked += len(observation["action_mask"])
+        return self.agent.probabilities(observation)
+
+
+def gain(name: str, zones: int, history: bool = False) -> float:
+    agent = agents.load(name, "pingvasion", **one_round(zones))
+    asked = WithHistory(agent) if history else agent
+    return float(exploitability(asked, "pingvasion", method="exact", **one_round(zones))["gain"])
+
+
+def win_rate(name: str, zones: int) -> float:
+    return agents.evaluate(name, "pingvasion", "random", exact=True, **one_round(zones)).win_rate
+
+
+def information_states(zones: int) -> float:
+    agent, options = WithHistory(UniformPolicy()), pingvasion.GAME.options(**one_round(zones))
+    solver.response_share(options, agent, 0, progress=False)
+    return agent.asked
+
+
+def pingvasion_figures() -> Iterator[Figure]:
+    def figure(
+        name: str, compute: Callable[[int], float], zones: int, known: float | None = None
+    ) -> Figure:
+        return Figure(f"{name}, zones={zones}", partial(compute, zones), partial(compute, 1), known)
+
+    for zones, known in figures.INFORMATION_STATES.items():
+        yield figure("information states", information_states, zones, known)
+    for zones, known in {1: figures.SCRIPTED_AGAINST_RANDOM, 2: None, 3: None}.items():
+        yield figure("scripted against random", partial(win_rate, "scripted"), zones, known)
+    for name in ("random", "scripted", NETWORK):
+        for zones in (1, 2, 3):
+            known = figures.GAINS.get(zones, {}).get(name)
+            yield figure(f"gain, {name}", partial(gain, name), zones, known)
+    for zones in (1, 2):
+        yield figure("the same, with history", partial(gain, NETWORK, history=True), zones)
+    for zones in (1, 2):
+        compute, warm_up = partial(gain, "equilibrium", zones), partial(gain, "random", 1, True)
+        yield Figure(f"solving and gain, equilibrium, zones={zones}", compute, warm_up)
+
+
+GAMES = {"voila_lours": voila_lours_figures, "pingvasion": pingvasion_figures}
+
+
+def measure(figure: Figure) -> tuple[float, float, float]:
+    warnings.filterwarnings("ignore", ".*not trained for these rules")
     with tempfile.TemporaryDirectory() as os.environ["ZOOBREAK_CACHE_DIR"]:
-        chance(play, num_players=1, tiles=(1, 1, 1, 1))  # compiles
+        figure.warm_up()
         started = time.process_time()
-        found = chance(play, num_players=keepers, tokens=tokens, paws=paws)
+        found = figure.compute()
         seconds = time.process_time() - started
     return found, seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / RSS_UNITS_PER_MB
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("game", nargs="?", choices=GAMES)
+    game = parser.parse_args().game
     wrong = 0
-    print("play    keepers tokens paws       chance     error  seconds  peak MB")
+    print(f"{'figure':42} {'value':>12} {'error':>8} {'seconds':>7} {'peak MB':>7}")
     context = multiprocessing.get_context("spawn")
     with ProcessPoolExecutor(1, context, max_tasks_per_child=1) as pool:
-        for play, figures in {"best": BEST_PLAY, "random": RANDOM_PLAY}.items():
-            for (tokens, paws), chances in figures.items():
-                for keepers, known in enumerate(chances, start=1):
-                    found, seconds, mb = pool.submit(measure, play, keepers, tokens, paws).result()
-                    wrong += not abs(found - known) <= TOLERANCE
-                    print(
-                        f"{play:7} {keepers:7} {tokens:6} {paws:4} {found:12.9f} "
-                        f"{found - known:9.1e} {seconds:8.1f} {mb:8.0f}",
-                        flush=True,
-                    )
+        for figure in (figure for name in ([game] if game else GAMES) for figure in GAMES[name]()):
+            found, seconds, mb = pool.submit(measure, figure).result()
+            error = ""
+            if figure.known is not None:
+                wrong += not abs(found - figure.known) <= TOLERANCE
+                error = f"{found - figure.known:.1e}"
+            print(f"{figure.name:42} {found:12.8g} {error:>8} {seconds:7.1f} {mb:7.0f}", flush=True)
     if wrong:
         sys.exit(f"{wrong} figures are off by more than {TOLERANCE}")
 
