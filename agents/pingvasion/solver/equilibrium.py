@@ -14,23 +14,25 @@ from agents.pingvasion.solver.hands import HAND_SIZE, hands_of, plan_shape
 from agents.pingvasion.solver.limits import memory_obstacle, rules_obstacle
 from agents.pingvasion.solver.scores import scores_of
 from agents.progress import progress_bar
+from envs.engine.actions import forced_actions, one_hot
+from envs.engine.agent import Batch
 from envs.engine.compiler import compiled
 from envs.engine.fingerprint import fingerprint
 from envs.engine.game import Array
+from envs.engine.observations import other_rules
+from envs.engine.wording import listed
 from envs.inputs.errors import InputError
 from envs.pingvasion import GAME, history
-from envs.pingvasion.cards import COPIES, NO_CARD, NUM_VALUES
-from envs.pingvasion.observation import decode_observation, read_card
+from envs.pingvasion.cards import COPIES, NO_CARD
+from envs.pingvasion.observation import read_card
 from envs.pingvasion.options import PingvasionOptions
-from envs.pingvasion.rules import LEFT, RIGHT, STATE
+from envs.pingvasion.rules import LEFT, NUM_ACTIONS, RIGHT
 
 MAX_GAIN = {1: 0.00005, 2: 0.001}  # by the number of zones
 _PLANS_TO_SOLVE = 3  # each seat's regrets, and the average
 _TABLES_IN_MEMORY = 2
 _STDERR = 2
 _SEEN = history.OBSERVATION.dtype
-#: What an observation must agree on. The reward changes no share of the win.
-_RULES = ("num_players", "rounds", "zones", "kamikaze_threshold", "table_points")
 
 
 class _Table(NamedTuple):
@@ -51,13 +53,28 @@ class Equilibrium:
         self._options = options.model_copy(update={"reward": "win"})
         _table(self._options)
 
-    def probabilities(self, observation: dict[str, Array]) -> Array:
+    def probabilities(self, observation: Batch) -> Array:
+        vectors, masks = observation["observation"], observation["action_mask"]
+        # The reward changes no share of the win.
+        if other := [f for f in other_rules(vectors, GAME, self._options) if f != "pays_margin"]:
+            raise InputError(
+                "the observation is not a decision in the game that was solved: "
+                f"it shows another value of {listed(other)}"
+            )
+        # Some views offer action 0 to a seat whose game is over.
+        actions, free = forced_actions(masks)
+        probabilities = one_hot(actions, masks)
+        cards = [np.empty((count, len(free)), np.int64) for count in (HAND_SIZE, 2, 2)]
+        _read_cards(vectors, free, *cards)
+        probabilities[free] = self._chances(*cards)
+        return probabilities
+
+    def _chances(self, drawn: Array, passed: Array, received: Array) -> Array:
+        """[row, action], from cards as `[slot or side, row]`."""
         table, hands = _table(self._options), hands_of(self._options.zones)
-        drawn, passed, received = self._read(observation["observation"])
         hand = hands.hand_of[hands.pair_of[*drawn[:2]], hands.pair_of[*drawn[2:]]]
         left, right = passed
-        chances = np.zeros(observation["action_mask"].shape)
-        num_cards = len(hands.pair_of)
+        chances, num_cards = np.zeros((len(hand), NUM_ACTIONS)), len(hands.pair_of)
 
         (rows,) = np.nonzero(left == NO_CARD)
         chances[rows, :num_cards] = table.passes[hand[rows]].sum(axis=-1)
@@ -72,26 +89,8 @@ class Equilibrium:
         for slot in range(HAND_SIZE):
             chances[rows, cards[:, slot]] += plays[:, slot]
 
-        totals = np.einsum("ij->i", chances)[:, None]
-        if not totals.all() or chances[observation["action_mask"] == 0].any():
-            raise self._refusal()
-        chances /= totals
+        chances /= np.einsum("ij->i", chances)[:, None]
         return chances
-
-    def _read(self, vectors: Array) -> list[Array]:
-        """The cards drawn, passed and received, each as `[card, row]`."""
-        states = np.zeros((len(vectors), STATE.itemsize), np.uint8)
-        cards = [np.empty((count, len(vectors)), np.int64) for count in (HAND_SIZE, 2, 2)]
-        _read_cards(vectors, states, *cards)
-        seen, options = states.view(STATE), self._options
-        other_rules = any((seen[name] != getattr(options, name)).any() for name in _RULES)
-        if other_rules or (np.vstack(cards) >= options.zones * NUM_VALUES).any():
-            raise self._refusal()
-        return cards
-
-    def _refusal(self) -> InputError:
-        rules = ", ".join(f"{name}={getattr(self._options, name)}" for name in _RULES)
-        return InputError(f"the observation is not a decision in the game that was solved: {rules}")
 
 
 def build(game: str, rules: dict[str, Any]) -> Equilibrium:
@@ -99,16 +98,15 @@ def build(game: str, rules: dict[str, Any]) -> Equilibrium:
 
 
 @compiled
-def _read_cards(vectors: Array, states: Array, drawn: Array, passed: Array, got: Array) -> None:
-    observations, games = vectors.view(_SEEN), states.view(STATE)
-    for row in range(len(vectors)):
+def _read_cards(vectors: Array, rows: Array, drawn: Array, passed: Array, received: Array) -> None:
+    observations = vectors.view(_SEEN)
+    for i, row in enumerate(rows):
         seen = observations[row, 0]
-        decode_observation(seen, games[row, 0])
         for slot in range(HAND_SIZE):
-            drawn[slot, row] = read_card(seen.drawn[slot])
+            drawn[slot, i] = read_card(seen.drawn[slot])
         for side in (LEFT, RIGHT):
-            passed[side, row] = read_card(seen.passed[0, side])
-            got[side, row] = read_card(seen.received[0, side])
+            passed[side, i] = read_card(seen.passed[0, side])
+            received[side, i] = read_card(seen.received[0, side])
 
 
 @lru_cache(_TABLES_IN_MEMORY)

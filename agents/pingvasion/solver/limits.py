@@ -20,6 +20,8 @@ _WORKING_PARTS = 100  # Asking about one gift takes as much memory as this many 
 
 
 def shares_obstacle(options: PingvasionOptions, agents: Sequence[Any]) -> str | None:
+    if agents[0] is agents[-1]:  # Nothing is summed, and so no plan is held.
+        return response_obstacle(options, agents[0])
     return rules_obstacle(options, MAX_ZONES) or _cost_obstacle(options, agents, plans=1)
 
 

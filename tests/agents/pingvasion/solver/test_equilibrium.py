@@ -59,6 +59,18 @@ class TestOneZone:
         assert len(stored) < 5000
         np.testing.assert_array_equal(pickle.loads(stored).probabilities(observation), expected)
 
+    def test_it_plays_the_vector_view_where_games_end(self):
+        agent = agents.load("equilibrium", "pingvasion", seed=0, **RULES)
+        env = envs.make_vector(
+            "pingvasion", 64, observation="history", illegal_action="raise", **RULES
+        )
+        (vectors, infos), ended = env.reset(seed=0), 0
+        for _ in range(8):
+            actions = agent.act({"observation": vectors, "action_mask": infos["action_mask"]})
+            vectors, _, terminated, _, infos = env.step(actions)
+            ended += terminated.sum()
+        assert ended == 2 * 64
+
     def test_the_reward_changes_nothing(self):
         rules = RULES | {"reward": "margin"}
         chances = [

@@ -82,15 +82,15 @@ def test_each_play_is_worth_what_brute_force_finds(rules, seat, gift, kept, rece
     np.testing.assert_allclose(values, [expected[card] for card in cards], rtol=1e-9, atol=1e-18)
 
 
-def test_an_agent_with_history_is_asked_once_in_each_information_state():
-    agent = Recording("history")
+@pytest.mark.parametrize("observation", ["current", "history"])
+def test_no_observation_is_asked_twice(observation):
+    agent = Recording(observation)
     solver.response_share(GAME.options(**one_round(1)), agent, 0, progress=False)
-    assert len(agent.asked) == len(set(agent.asked)) == INFORMATION_STATES[1]
+    assert len(agent.asked) == len(set(agent.asked))
+    assert (len(agent.asked) == INFORMATION_STATES[1]) == (observation == "history")
 
 
-def test_both_seats_cost_no_more_than_one():
-    once, both = Recording("current"), Recording("current")
-    solver.response_share(GAME.options(**one_round(1)), once, 0, progress=False)
-    exploitability(both, "pingvasion", **one_round(1))
-    assert len(once.asked) == len(set(once.asked))
-    assert len(both.asked) < 1.5 * len(once.asked)
+def test_one_pass_over_the_information_states_serves_both_seats():
+    agent = Recording("history")
+    exploitability(agent, "pingvasion", **one_round(1))
+    assert INFORMATION_STATES[1] < len(agent.asked) < 1.5 * INFORMATION_STATES[1]
