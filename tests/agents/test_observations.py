@@ -1,6 +1,8 @@
 """No observation crashes, hangs or misleads a built-in agent, and none that is real is refused."""
 
+import contextlib
 import os
+import pickle
 import subprocess
 import sys
 import warnings
@@ -121,12 +123,13 @@ def test_counts_must_add_up_and_the_mask_must_agree(game, fields):
             agent.act({"observation": vector, "action_mask": flipped})
 
 
-def edit_at_random(game, rules, names, edits):
+def edit_at_random(game, rules, names, batch, edits=300):
     """Each agent refuses an edited observation with ValueError, or plays a legal move."""
-    batch, generator = all_that_views_give(game, rules, games=2), np.random.default_rng(0)
+    generator = np.random.default_rng(0)
     layout = list(envs.observation_layout(game, observation="history").values())
     vectors, masks = batch.values()
-    loaded, played = [load(name, game, rules) for name in names], 0
+    loaded = [load("random", game, rules, history=True), *(load(n, game, rules) for n in names)]
+    played = 0
     for _ in range(edits):
         row = generator.integers(len(vectors))
         vector, other = vectors[row].copy(), vectors[generator.integers(len(vectors))]
@@ -153,30 +156,35 @@ def edit_at_random(game, rules, names, edits):
     assert played  # Some edits give another real position, and those reach the agents.
 
 
-def edit_for_every_agent(edits):
-    warnings.filterwarnings("ignore", ".* was not trained for these rules")
-    for game, rules in [*SOLVED, *TASKS]:
-        names = []
-        for name in built_in_agents(game):
-            try:
+def agents_for(game, rules):
+    for name in built_in_agents(game):
+        if name != "optimal" or (game, rules) in SOLVED:
+            with contextlib.suppress(ValueError):  # A solver's agent plays only what it has solved.
                 load(name, game, rules)
-            except ValueError:  # A solver's agent plays only the games that it has solved.
-                continue
-            if name != "optimal" or (game, rules) in SOLVED:
-                names.append(name)
-        edit_at_random(game, rules, names, edits)
+                yield name
 
 
 @pytest.mark.slow
-def test_edited_observations_stay_within_bounds():
-    program = f"import runpy; runpy.run_path({__file__!r})['edit_for_every_agent'](1000)"
-    environment = os.environ | {"NUMBA_BOUNDSCHECK": "1"}
-    subprocess.run([sys.executable, "-c", program], env=environment, check=True, timeout=900)
+def test_edited_observations_stay_within_bounds_for_every_agent():
+    """Bounds checks compile everything anew, so the child gets its observations ready-made."""
+    cases = [(*t, [*agents_for(*t)], all_that_views_give(*t, 2)) for t in [*SOLVED, *TASKS]]
+    program = (
+        f"import pickle, runpy, sys; edit = runpy.run_path({__file__!r})['edit_at_random']\n"
+        "for case in pickle.load(sys.stdin.buffer): edit(*case, edits=1000)"
+    )
+    subprocess.run(
+        [sys.executable, "-W", "ignore", "-c", program],
+        input=pickle.dumps(cases),
+        env=os.environ | {"NUMBA_BOUNDSCHECK": "1"},
+        check=True,
+    )
 
 
 @pytest.mark.parametrize(("game", "rules"), TASKS)
 def test_edited_observations_are_refused_or_played(game, rules):
-    edit_at_random(game, rules, ["novice", "scripted", "search"], edits=300)
+    edit_at_random(
+        game, rules, ["novice", "scripted", "search"], all_that_views_give(game, rules, 2)
+    )
 
 
 def test_a_users_own_agent_gets_what_it_is_given():
