@@ -110,7 +110,7 @@ class _Report:
         lines = self._table(caption, ["regret", "95% interval"], figures)
         if self._has_one_agent and self._main.regret_by_kind:
             parts = (f"{kind} {lost:.4f}" for kind, lost in self._main.regret_by_kind.items())
-            lines += wrapped(f"With {self._opponent(self._main)}: {', '.join(parts)}")
+            lines += [f"Its parts, with {self._opponent(self._main)}:", *wrapped(", ".join(parts))]
         return lines
 
     def _by_seat(self, rows: list[Result]) -> Iterator[str]:
