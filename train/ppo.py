@@ -17,7 +17,7 @@ from train.console.arguments import Parser, given_rules
 from train.console.evaluation import print_evaluation
 from train.console.outputs import report
 from train.runs.checks import check_runnable, users_factories
-from train.runs.config import anchored, find_config, read_config, resolve, resumed
+from train.runs.config import anchored, repeated_config, resolve, resumed
 from train.runs.folder import RunFolder
 from train.runs.run import open_run
 from train.runs.settings import Settings
@@ -59,9 +59,9 @@ def resume(
     begun = RunFolder(folder)
     if not begun.config.is_file():
         raise InputError(f"{begun} holds no run to resume; begin one with --out {begun}")
-    given = read_config(find_config(config)) if config else {}
     flags = Settings.with_known_keywords(settings)
     stored = begun.settings()
+    given = repeated_config(config, stored) if config else {}
     resolved = resumed(stored, [given, flags])
     with begun.locked():
         if not begun.evaluation.exists():

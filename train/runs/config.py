@@ -61,11 +61,25 @@ def resolve(config: PathLike | None, overrides: Mapping[str, Any]) -> Settings:
         return _layered({}, overrides)
     path = find_config(config)
     stored = read_config(path)
+    if _is_preset(path) and overrides.get("init"):  # Its size is that of the policy.
+        stored = {key: value for key, value in stored.items() if key not in _SIZES}
     try:
         return _layered(stored, overrides)
     except InputError as error:
         with_flags = " with the given flags" if overrides else ""
         raise InputError(f"{printable(path)}{with_flags}: {error}") from None
+
+
+def repeated_config(config: PathLike, stored: Settings) -> dict[str, Any]:
+    """A config that is named again to resume a run. A preset may have changed since it began."""
+    path = find_config(config)
+    given = read_config(path)
+    if not _is_preset(path):
+        return given
+    task = {key: given.pop(key) for key in ("game", "rules", "network") if key in given}
+    if changed := stored.differences(Settings.read(stored.plain() | given)):
+        warnings.warn(f"the run keeps its own settings, not the preset's: {changed}", stacklevel=1)
+    return task
 
 
 def resumed(stored: Settings, layers: list[dict[str, Any]]) -> Settings:
@@ -99,6 +113,10 @@ def anchored(settings: Settings) -> Settings:
     init = settings.init and str(Path(settings.init).absolute())
     opponents = tuple(map(whole, settings.opponents))
     return settings.model_copy(update={"init": init, "opponents": opponents})
+
+
+def _is_preset(path: Path) -> bool:
+    return path.resolve().parent == PRESETS.resolve()
 
 
 def _is_pretrained(init: object) -> bool:

@@ -12,6 +12,7 @@ from agents import networks
 from agents.networks.files import MAX_DEPTH, MAX_POLICY_BYTES, MAX_WIDTH
 from envs.inputs.errors import InputError
 from envs.inputs.files import MAX_TEXT_BYTES
+from tests.train.tiny import TINY
 from train import ppo
 from train.console.arguments import Parser
 from train.console.outputs import check_outputs
@@ -175,3 +176,16 @@ def test_help_is_printed_in_any_encoding(monkeypatch):
     with pytest.raises(SystemExit, match="0"), Parser("ppo", "Voilà").running(["--help"]):
         pass
     assert b"Voil?" in output.buffer.getvalue()
+
+
+def test_a_preset_named_again_leaves_a_resumed_run_its_own_settings(tmp_path, no_plot):
+    ppo.run("pingvasion", tmp_path, **TINY | {"steps": 1})
+    with pytest.warns(UserWarning, match="keeps its own settings.*num_envs is 32, not"):
+        ppo.resume(tmp_path, "pingvasion")
+    with pytest.warns(UserWarning), pytest.raises(ValueError, match="its game is pingvasion"):
+        ppo.resume(tmp_path, "voila_lours")
+
+
+def test_a_named_preset_takes_the_size_of_the_policy_that_it_starts_from():
+    settings = resolve("pingvasion", {"init": "pretrained"})
+    assert (settings.width, settings.depth) == (64, 3)
