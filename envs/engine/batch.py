@@ -54,6 +54,8 @@ class GameBatch:
         self.episodes = np.zeros(size, np.int64)
         self.script = NO_SCRIPT
         self.has_record = True
+        self._fields: dict[str, Any] = dict(game.rules.STATE.fields or {})
+        self._sizes = {history: game.layout(history).size for history in (False, True)}
         self._blank = blank_state(game, options)
         self._to_move = np.full(size, TO_MOVE)
         self._warned = False
@@ -88,7 +90,8 @@ class GameBatch:
     def in_parts(self, count: int, work: Callable[[slice], T]) -> list[T]:
         """Shares `count` items out among the threads, and calls `work` with each one's slice."""
         threads, parts = self.threads, min(self.threads, count // SMALLEST_PART)
-        if parts < 2 or self._is_scripted():  # Undoing a failed script touches all games.
+        # A script that fails must be undone in all games.
+        if parts < 2 or (len(self.script) and self._is_scripted()):
             return [work(ALL)]
         ends = pairwise(count * part // parts for part in range(parts + 1))
         self.threads = 1  # A part is not split again.
@@ -99,7 +102,8 @@ class GameBatch:
 
     def field(self, name: str) -> Array:
         """A live view of one field of all states, such as `seat` or `over`."""
-        return self.states.view(self.game.rules.STATE)[name][:, 0]
+        dtype, offset = self._fields[name]
+        return np.ndarray(len(self.states), dtype, self.states, offset, self.states.strides[:1])
 
     def turn(self, row: int = 0) -> tuple[int, bool]:
         """One game's `seat` and `over`, several times faster than `field`."""
@@ -131,15 +135,17 @@ class GameBatch:
         `then` is called for each part of `rows`, on the thread whose cache holds those games.
         """
         # Only a script can fail once games have changed.
-        before = self.states.copy() if self._is_scripted() else self.states
-        if self.threads == 1 and then is None:  # One game's step would feel the detour.
+        before = self.states.copy() if len(self.script) and self._is_scripted() else self.states
+        if self.threads == 1:
             report = self._loops.step(
                 self.states, self.actions, self.script, self.strict, rows, actions
             )
         else:
-            report = self._step_in_parts(rows, actions, then)
+            report, then = self._step_in_parts(rows, actions, then), None
         if report[0] != _DONE:
             self._complain(report, before)
+        if then:
+            then(ALL)
 
     def observe(
         self,
@@ -165,7 +171,7 @@ class GameBatch:
 
     def blank_observations(self, count: int, history: bool) -> tuple[Array, Array]:
         """Room for `observe` to fill."""
-        vectors = np.empty((count, self.game.layout(history).size), np.float32)
+        vectors = np.empty((count, self._sizes[history]), np.float32)
         return vectors, np.empty((count, self.game.rules.NUM_ACTIONS), np.int8)
 
     def results(self, rows: Array, out: Results | None = None) -> Results:
@@ -219,7 +225,7 @@ class GameBatch:
         return f"illegal action {action} by {seat_name(seat)}{where}: its mask allows {list(legal)}"
 
     def _is_scripted(self) -> bool:
-        return len(self.script) > 0 and bool(self.field("scripted").any())
+        return bool(self.field("scripted").any())
 
     def _copy_in_parts(self) -> Self:
         twin = object.__new__(type(self))

@@ -130,7 +130,6 @@ class Drawing(Protocol):
 class Commentary(Protocol):
     """A module with what a person needs, beside `Game.text`, to play or to follow a game."""
 
-    HAS_SECRETS: bool  # whether a seat's legal actions and choices are hidden from the others
     COLOURS: dict[str, str]  # terminal colours for some of the game's words
     HOW_TO_TYPE: str  # a move
 
@@ -182,6 +181,7 @@ class Game:
 
     @property
     def has_secrets(self) -> bool:
+        """Whether a seat's legal actions and choices are hidden from the others."""
         return self.information_state is not None
 
     def layout(self, history: bool) -> Layout:
@@ -267,7 +267,6 @@ class MarkovHistory:
 class _PlainCommentary:
     def __init__(self, game: Game) -> None:
         self._game = game
-        self.HAS_SECRETS = game.has_secrets
         self.COLOURS: dict[str, str] = {}
         self.HOW_TO_TYPE = "Type a move's number."
 
@@ -280,7 +279,7 @@ class _PlainCommentary:
         return {action: (str(action),) for action in legal}
 
     def events(self, before: State, action: int, after: State, viewer: int | None) -> list[str]:
-        secret = self.HAS_SECRETS and viewer not in (None, before.seat)
+        secret = self._game.has_secrets and viewer not in (None, before.seat)
         move = "a move" if secret else self._game.action_name(before, action)
         return [f"{seat_name(before.seat)} chooses {move}."]
 

@@ -51,13 +51,12 @@ class Loops:
 
         @jitable
         def play_script(s: State, script: Array) -> bool:
-            """Scripted chance, then seeded. False if the script's next outcome is impossible."""
+            """False if the script's next outcome is impossible."""
             while s.draws < s.scripted and rules.awaits_chance(s):
                 if rules.chance_of(s, script[s.draws]) == 0:
                     return False
                 rules.apply_chance(s, script[s.draws])
                 s.draws += 1
-            play_chance(s)
             return True
 
         @compiled
@@ -73,7 +72,9 @@ class Loops:
                 s.scripted = len(script)
                 episodes[row] += 1
                 rules.start(s)
-                possible &= play_script(s, script)
+                if len(script) and not play_script(s, script):
+                    possible = False
+                play_chance(s)
             return possible
 
         @compiled
@@ -105,8 +106,9 @@ class Loops:
                 if rules.is_legal(s, int(s.seat), actions[i]):
                     rules.apply_action(s, actions[i])
                     s.steps += 1
-                    if not play_script(s, script):
+                    if s.draws < s.scripted and not play_script(s, script):
                         return Status.IMPOSSIBLE_CHANCE.value, row, s.seat, actions[i]
+                    play_chance(s)
                 else:
                     s.offender, s.over = s.seat, True
                     report = Status.FORFEITED.value, row, s.seat, actions[i]

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 from pettingzoo import AECEnv
 
 from envs.engine.batch import SINGLETONS, GameBatch
@@ -10,6 +11,8 @@ from envs.inputs.errors import InputError
 from envs.views.base import game_over
 from envs.views.checks import one_action
 from envs.views.multi_agent import MultiAgentView
+
+_USUAL_TYPES = (int, np.int64)
 
 
 class AECView(MultiAgentView, AECEnv):  # type: ignore[misc]
@@ -29,16 +32,24 @@ class AECView(MultiAgentView, AECEnv):  # type: ignore[misc]
         self._show_if_human()
 
     def observe(self, agent: str) -> dict[str, Array]:
-        self._require_reset("observe")
+        if not self._dealt:
+            self._require_reset("observe")
         seats = SINGLETONS[self._seat_of(agent)]
-        vectors, masks = self.games.observe(self.games.rows, seats, history=self._history)
+        vectors, masks = self.games.observe(self.games.rows, seats, False, self._history)
         return {"observation": vectors[0], "action_mask": masks[0]}
 
     def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, float]]:
         if not self.agents:
             self._require_reset("last")
             raise game_over()
-        return super().last(observe)  # type: ignore[no-any-return]
+        agent = self.agent_selection
+        return (
+            self.observe(agent) if observe else None,
+            self._cumulative_rewards[agent],
+            self.terminations[agent],
+            self.truncations[agent],
+            self.infos[agent],
+        )
 
     def agent_iter(self, max_iter: int = 2**63) -> Any:
         self._require_reset("agent_iter")
@@ -48,18 +59,22 @@ class AECView(MultiAgentView, AECEnv):  # type: ignore[misc]
         if not self.agents:
             self._require_reset("step")
             raise game_over()
-        if self.terminations[self.agent_selection] or self.truncations[self.agent_selection]:
+        agent = self.agent_selection
+        if self.terminations[agent] or self.truncations[agent]:
             self._leave(action)
             return
         games = self.games
-        games.step(games.rows, SINGLETONS[one_action(action, games)])
+        if type(action) not in _USUAL_TYPES or not 0 <= action < len(SINGLETONS):
+            action = one_action(action, games)  # Else the step's own check of the range is enough.
+        games.step(games.rows, SINGLETONS[action])
         seat, over = games.turn()
         self.agent_selection = self.possible_agents[0 if over else seat]
         if over:
             self.rewards, self.infos = self._final_results()
             self._cumulative_rewards = self.rewards.copy()
             self.terminations = dict.fromkeys(self.agents, True)
-        self._show_if_human()
+        if self.render_mode:
+            self._show_if_human()
 
     def _leave(self, action: Any) -> None:
         if action is not None:

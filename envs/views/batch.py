@@ -58,12 +58,15 @@ class BatchView(ManyGamesView):
         return step
 
     def _blank_step(self) -> BatchStep:
-        count = self.num_envs
+        count, by_seat = self.num_envs, (self.num_envs, self.num_players)
         return BatchStep(
             *self.games.blank_observations(count, self._history),
             np.empty(count, np.int64),
-            *np.empty((2, count), bool),
-            *np.empty((3, count, self.num_players)),
+            np.empty(count, bool),
+            np.empty(count, bool),
+            np.empty(by_seat),
+            np.empty(by_seat),
+            np.empty(by_seat),
         )
 
     def _write(self, step: BatchStep, part: slice) -> None:
@@ -72,7 +75,8 @@ class BatchView(ManyGamesView):
         step.terminated[part] = games.field("over")[part]
         step.illegal_action[part] = games.field("offender")[part] != NOBODY
         games.results(rows, Results(step.rewards[part], step.win_shares[part], step.scores[part]))
-        games.deal(rows[step.terminated[part]])
+        if len(finished := rows[step.terminated[part]]):
+            games.deal(finished)
         step.seat[part] = games.field("seat")[part]
         seen = step.observation[part], step.action_mask[part]
         games.observe(rows, history=self._history, out=seen)

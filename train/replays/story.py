@@ -49,10 +49,7 @@ class Story:
 
     def sees_moves(self, step: int, viewer: int | None) -> bool:
         """Another seat's moves, and the probabilities of them, could give away its cards."""
-        return not self.game.commentary.HAS_SECRETS or viewer in (
-            None,
-            self.moments[step].state.seat,
-        )
+        return not self.game.has_secrets or viewer in (None, self.moments[step].state.seat)
 
     def opinion(self, step: int, viewer: int | None) -> list[str]:
         """A line with the agent's likeliest moves and one with the cost of the move played."""

@@ -13,7 +13,6 @@ from envs.pingvasion.display.text import SIDES, action_name, card_name, kamikaze
 from envs.pingvasion.options import PingvasionOptions
 from envs.pingvasion.rules import LEFT, RIGHT, Stage
 
-HAS_SECRETS = True
 COLOURS = dict(zip(ZONE_NAMES, ("cyan", "yellow", "green", "red", "magenta"), strict=True))
 HOW_TO_TYPE = "Type a move's number, or its card, such as 'jungle 7' or 'j7'."
 

@@ -9,7 +9,6 @@ from envs.voila_lours.display.text import BACK_NAMES
 from envs.voila_lours.options import VoilaOptions
 from envs.voila_lours.rules import CAUGHT, FLIP, STOP, Outcome, Phase
 
-HAS_SECRETS = False
 COLOURS = {"bear": "yellow", "paw": "red", "shoe": "green"}
 HOW_TO_TYPE = "Type a move's number, 'flip' or 'f', 'stop' or 's', or the number of a tile."
 _BACK_EFFECTS = {

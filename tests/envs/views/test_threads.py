@@ -7,7 +7,7 @@ import threading
 
 import numpy as np
 import pytest
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_array_equal, assert_equal
 
 from tests.envs.support import GAMES, Driver, build
 
@@ -20,16 +20,14 @@ def driven(view, game="pingvasion", threads=3, **settings):
 
 
 def played(driver, steps=8):
-    return pickle.dumps(driver.run(steps)[-1]), driver.env.state().tobytes()
+    return driver.run(steps)[-1], driver.env.state()
 
 
 @many_games
 @pytest.mark.parametrize("game", GAMES)
 def test_any_number_of_threads_plays_the_same_games(view, game):
     settings = {"rounds": 1, "observation": "history"} if game == "pingvasion" else {}
-    assert played(driven(view, game, 3, **settings), 14) == played(
-        driven(view, game, 1, **settings), 14
-    )
+    assert_equal(*[played(driven(view, game, threads, **settings), 14) for threads in (1, 3)])
 
 
 def test_a_users_agent_is_asked_as_it_is_without_threads():
@@ -44,7 +42,7 @@ def test_a_users_agent_is_asked_as_it_is_without_threads():
 
     alone, shared = Noting(), Noting()
     expected = played(driven("vector", threads=1, others=["novice", alone, alone]), 2)
-    assert played(driven("vector", others=["novice", shared, shared]), 2) == expected
+    assert_equal(played(driven("vector", others=["novice", shared, shared]), 2), expected)
     assert alone.calls == shared.calls
 
 
@@ -82,7 +80,7 @@ def test_copies_pickles_and_forked_children_play_on(view):
     child.start()
     try:
         assert ours.poll(120), "the child hangs"
-        assert {ours.recv(), *(played(twin, 2) for twin in twins)} == {played(driver, 2)}
+        assert_equal([ours.recv(), *(played(twin, 2) for twin in twins)], [played(driver, 2)] * 3)
     finally:
         child.kill()
         child.join()
