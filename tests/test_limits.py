@@ -53,6 +53,9 @@ REQUESTS = {
     "`opponents` of a run": lambda n: run(game=GAME, opponents=["self"] * n),
     "A seed, which may be 0": lambda n: envs.make(GAME).reset(seed=n),
     "`simulations` of `search`": lambda n: agents.load(f"search,simulations={n}", GAME),
+    "`simulations` of `expert`, and of `train.exploit`": lambda n: agents.load(
+        f"expert,simulations={n}", "pingvasion"
+    ),
     "Games in an evaluation": lambda n: agents.evaluate("random", GAME, games=n),
     "Agents in a tournament": lambda n: tournament(["random"] * n, GAME),
     "Runs in a sweep": lambda n: sweep(

@@ -7,6 +7,7 @@ from agents.pingvasion import novice, scripted, solver
 from agents.pingvasion.solver import equilibrium
 from agents.registry import GameAgents, Solver
 from agents.search.monte_carlo import search_factory
+from envs.pingvasion.options import PingvasionOptions
 
 if TYPE_CHECKING:
     from torch import nn
@@ -18,11 +19,18 @@ def _network(width: int, depth: int, history: bool) -> "nn.Module":
     return GameNetwork(width, depth, history)
 
 
+def _expert(game: str, rules: dict[str, object], simulations: object = None) -> object:
+    from agents.pingvasion.planning.planner import Expert  # Only a neural agent loads torch.
+
+    return Expert(PingvasionOptions.read(rules), simulations)
+
+
 AGENTS = GameAgents(
     factories={
         "novice": heuristic_factory(novice.choose),
         "scripted": heuristic_factory(scripted.choose),
         "search": search_factory(scripted.choose, default_simulations=1200),
+        "expert": _expert,
         "equilibrium": equilibrium.build,
     },
     network=_network,

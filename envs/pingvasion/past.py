@@ -52,7 +52,7 @@ def invent_past(seen: Fields, s: State, actions: Array, seat: int) -> bool:
         s.deck[seat * rules.pile_size(s) + index] = read_card(seen.drawn[index])
     _write_actions(s, past, actions)
     if legal:
-        _replay(s, actions)
+        replay(s, actions)
     return legal
 
 
@@ -214,7 +214,7 @@ def _choice(past: _Past, number: int, stage: int, player: int) -> int:
 
 
 @jitable
-def _replay(s: State, actions: Array) -> None:
+def replay(s: State, actions: Array) -> None:
     s.round = s.stage = s.seat = 0
     for flags in (s.twins, s.spotter, s.held):
         flags.fill(0)

@@ -168,12 +168,12 @@ def test_a_hint_is_exact_where_the_game_is_solved_and_changes_nothing(keyboard, 
     assert play("voila_lours", seed=0, num_players=1) == hinted
 
 
-@pytest.mark.parametrize(("fits", "adviser"), [(True, "pretrained"), (False, "search")])
+@pytest.mark.parametrize(("fits", "adviser"), [(True, "expert"), (False, "search")])
 def test_a_hint_comes_from_the_strongest_agent_that_fits(
     fits, adviser, keyboard, capsys, monkeypatch
 ):
     def load(name, game, options):
-        if name == "pretrained" and not fits:
+        if name != "search" and not fits:
             warnings.warn("trained for other rules", stacklevel=1)
         return UniformPolicy()
 

@@ -43,8 +43,9 @@ class Adviser:
     @cached_property
     def _strongest(self) -> tuple[str, Any]:
         game, options = self._games.game, self._games.options
-        # A policy warns of rules that it was not trained for.
-        with contextlib.suppress(InputError, UserWarning), warnings.catch_warnings():
-            warnings.simplefilter("error", UserWarning)
-            return "pretrained", as_agent("pretrained", game, options)
+        for name in ("expert", "pretrained"):
+            # A policy warns of rules that it was not trained for.
+            with contextlib.suppress(InputError, UserWarning), warnings.catch_warnings():
+                warnings.simplefilter("error", UserWarning)
+                return name, as_agent(name, game, options)
         return "search", as_agent("search", game, options)

@@ -1,0 +1,1 @@
+"""Search on top of a network: the agent `expert`, and the attacker of `train.exploit`."""

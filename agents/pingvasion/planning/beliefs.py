@@ -1,0 +1,148 @@
+"""The worlds that a mover may be in, drawn from his observation. In each of them he is seat 0."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from agents.search.worlds import copies, grouped, shown_to
+from envs.engine import rng
+from envs.engine.agent import Agent
+from envs.engine.batch import GameBatch
+from envs.engine.compiler import compiled
+from envs.engine.game import Array
+from envs.pingvasion import GAME, history, observation, rules
+from envs.pingvasion.cards import NO_CARD
+from envs.pingvasion.hidden import redraw_hidden
+from envs.pingvasion.options import MAX_PLAYERS, PingvasionOptions
+from envs.pingvasion.past import replay
+from envs.pingvasion.rules import LEFT, STATE, Stage
+
+_CURRENT, _HISTORY = observation.OBSERVATION.dtype, history.OBSERVATION.dtype
+_PROPOSALS = 4  # pasts that are weighed for each world that is wanted
+_WINDOW = 3  # actions of each seat that are weighed, which is about one round
+_SLIP = 0.01  # the chance that the model grants to a random card, so that no past is impossible
+_FEWEST_WORLDS = 24  # Evidence is softened until this many effective worlds remain.
+
+
+class Belief(NamedTuple):
+    worlds: GameBatch
+    weights: Array
+
+
+def even_belief(vector: Array, count: int, key: rng.Key) -> Belief:
+    """Unseen cards lie anywhere with the same chance."""
+    worlds = _blank_worlds(vector, count)
+    _draw_worlds(vector, key, worlds.states)
+    return Belief(worlds, np.ones(count))
+
+
+def informed_belief(vector: Array, count: int, key: rng.Key, model: Agent) -> Belief:
+    """Worlds count by how likely `model` was to play as the others were last seen to.
+
+    `vector` is a history observation.
+    """
+    has_evidence = history.OBSERVATION.named(vector)["received"].any()
+    pasts = _blank_worlds(vector, count * _PROPOSALS if has_evidence else count)
+    legal = _draw_pasts(vector, key, pasts.states, pasts.actions)
+    if not legal.any():  # A gift that went round a large table can defeat every attempt.
+        return Belief(copies(pasts, pasts.rows[:count]), np.ones(count))
+    pasts = copies(pasts, np.flatnonzero(legal))
+    chosen = _resampled(_softened(_likelihoods(pasts, model)), count)
+    first, groups = grouped(chosen)
+    return Belief(copies(pasts, chosen[first]), np.bincount(groups).astype(np.float64))
+
+
+def take_back_face_down(worlds: GameBatch) -> None:
+    """Before the mover's second card, the others hold their first again, and are to choose it.
+
+    The worlds were drawn with any card there, and their policy knows better.
+    """
+    s = worlds.position()
+    if s.stage % 2:
+        own = s.passing[0, LEFT] if s.stage == Stage.PASS_RIGHT else s.played[0, 0]
+        _undo_stage(worlds.states)
+        worlds.step(worlds.rows, np.full(len(worlds.rows), own, np.int64))
+
+
+def _blank_worlds(vector: Array, count: int) -> GameBatch:
+    """Their rules will come from the observation. A batch only needs to know its seats."""
+    (fraction,) = vector[observation.OBSERVATION.slices["num_players"]]
+    return GameBatch(GAME, PingvasionOptions(num_players=round(fraction * MAX_PLAYERS)), count)
+
+
+def _likelihoods(pasts: GameBatch, model: Agent) -> Array:
+    """Of the actions that the mover saw lately, relative to a random card from the hand."""
+    now, games = pasts.position(), copies(pasts, pasts.rows)
+    face_down = now.stage % 2  # stages before this one whose cards nobody has seen yet
+    _rewind(
+        games.states, games.actions, max(now.steps - (_WINDOW + face_down) * now.num_players, 0)
+    )
+    likelihoods = np.ones(len(games.rows))
+    # All worlds go through the same seats and stages.
+    while ((s := games.position())["round"], s.stage) != (now["round"], now.stage - face_down):
+        actions = pasts.actions[:, s.steps].astype(np.int64)
+        is_seen = s.stage >= Stage.PLAY or rules.neighbour(s, s.seat, s.stage) == 0
+        if s.seat != 0 and is_seen:
+            chances = model.probabilities(shown_to(model, games, games.rows))[games.rows, actions]
+            hands = games.field("hand")[:, s.seat]
+            at_random = hands[games.rows, actions] / hands.sum(axis=1)
+            likelihoods *= (1 - _SLIP) * chances / at_random + _SLIP
+        games.step(games.rows, actions)
+    return likelihoods
+
+
+def _softened(weights: Array) -> Array:
+    """A few lucky worlds would make the search surer than it has reason to be."""
+    while weights.sum() ** 2 / (weights**2).sum() < min(_FEWEST_WORLDS, len(weights) / 2):
+        weights = np.sqrt(weights)
+    return weights
+
+
+def _resampled(weights: Array, count: int) -> Array:
+    """`count` rows, each about as often as its weight says (systematic resampling)."""
+    edges = np.cumsum(weights)
+    points: Array = (np.arange(count) + 0.5) * edges[-1] / count
+    return np.searchsorted(edges, points)
+
+
+@compiled
+def _draw_worlds(vector: Array, key: rng.Key, states: Array) -> None:
+    games, seen = states.view(STATE), vector.view(_CURRENT)[0]
+    for row in range(len(states)):
+        s = games[row, 0]
+        observation.decode_observation(seen, s)
+        s.key = rng.branch(key, row)
+        redraw_hidden(s, 0)
+
+
+@compiled
+def _draw_pasts(vector: Array, key: rng.Key, states: Array, actions: Array) -> Array:
+    """Says which of the pasts are legal."""
+    games, seen = states.view(STATE), vector.view(_HISTORY)[0]
+    legal = np.empty(len(states), np.bool_)
+    for row in range(len(states)):
+        games[row, 0].key = rng.branch(key, row)
+        legal[row] = history.imagine(seen, games[row, 0], actions[row])
+    return legal
+
+
+@compiled
+def _rewind(states: Array, actions: Array, steps: int) -> None:
+    games = states.view(STATE)
+    for row in range(len(states)):
+        games[row, 0].steps = steps
+        replay(games[row, 0], actions[row])
+
+
+@compiled
+def _undo_stage(states: Array) -> None:
+    games = states.view(STATE)
+    for row in range(len(states)):
+        s = games[row, 0]
+        s.stage -= 1
+        face_down = s.passing if s.stage == Stage.PASS_LEFT else s.played
+        for seat in range(s.num_players):
+            if rules.concerns(s, seat, int(s.stage)):
+                s.hand[seat, face_down[seat, 0]] += 1
+                face_down[seat, 0] = NO_CARD
+                s.steps = max(s.steps - 1, 0)  # A world without a past counts from 0.

@@ -1,0 +1,116 @@
+"""The agent that searches: it draws a belief, tries its guide's best cards, and plays the best."""
+
+import numpy as np
+import torch
+
+from agents.networks import pretrained
+from agents.networks.network import FeatureNetwork
+from agents.networks.policy import ModuleAgent
+from agents.networks.runtime import torch_threads
+from agents.pingvasion.planning.beliefs import (
+    Belief,
+    even_belief,
+    informed_belief,
+    take_back_face_down,
+)
+from agents.pingvasion.planning.lookahead import Lookahead
+from agents.search.worlds import AskedOnce, hashes
+from envs.engine import rng
+from envs.engine.actions import forced_actions, one_hot
+from envs.engine.agent import Agent, Batch
+from envs.engine.batch import GameBatch
+from envs.engine.game import Array, Options, wants_history
+from envs.inputs.validation import whole_number
+from envs.pingvasion import GAME
+
+MAX_SIMULATIONS = 1_000_000
+_EXPERT_SIMULATIONS = 1200  # times seats, since a playout costs in proportion to them
+_CANDIDATES = 6
+_MOST_WORLDS = 512  # at a time, which bounds the memory
+
+
+class Planner:
+    """Plays by `guide` with search on top, and expects the other seats to play as `model` does.
+
+    Each observation is searched on its own and seeds its own worlds, so the answer never varies.
+    """
+
+    def __init__(
+        self, guide: ModuleAgent, model: Agent, options: Options, simulations: object
+    ) -> None:
+        self.simulations = whole_number("simulations", simulations, 1, MAX_SIMULATIONS)
+        self._guide = ModuleAgent(guide.module, greedy=False, observation=guide.observation)
+        self._model = AskedOnce(model)
+        self._lookahead = Lookahead(self._guide, self._model, _PretrainedCritic(options))
+
+    def probabilities(self, observation: Batch) -> Array:
+        vectors, masks = observation["observation"], observation["action_mask"]
+        actions, free = forced_actions(masks)
+        with torch_threads(1):  # Its batches are too small for more.
+            for row, key in zip(free, hashes(vectors[free]), strict=True):
+                actions[row] = self._choose(vectors[row], masks[row], key)
+        return one_hot(actions, masks)
+
+    def _choose(self, vector: Array, mask: Array, key: rng.Key) -> int:
+        shown = vector[: GAME.layout(wants_history(self._guide)).size]
+        (cards,), (totals,) = self._lookahead.candidates(
+            {"observation": shown[None], "action_mask": mask[None]},
+            min(_CANDIDATES, int(mask.sum())),
+        )
+        worlds = self.simulations // len(cards)
+        for first in range(0, worlds, _MOST_WORLDS):
+            count = min(worlds - first, _MOST_WORLDS)
+            belief = self._belief(vector, count, rng.branches(key, first)[0])
+            take_back_face_down(belief.worlds)
+            totals += self._lookahead.wins(belief, cards)
+        return int(cards[totals.argmax()])
+
+    def _belief(self, vector: Array, count: int, key: rng.Key) -> Belief:
+        return even_belief(vector, count, key)
+
+
+class Expert(Planner):
+    """`pretrained` with search on top. It expects `pretrained` in the other seats too."""
+
+    def __init__(self, options: Options, simulations: object = None) -> None:
+        if simulations is None:
+            simulations = _EXPERT_SIMULATIONS // options.num_players
+        policy = pretrained.build(GAME.name, options.model_dump())
+        super().__init__(policy, policy, options, simulations)
+        self.provenance = policy.provenance | {"settings": {"simulations": self.simulations}}
+        self.trained_rules = policy.trained_rules
+
+
+class Attacker(Planner):
+    """A planner that is sure of its model, and so infers the hidden cards from the others' play."""
+
+    observation = "history"
+
+    def __init__(
+        self, guide: ModuleAgent, model: Agent, options: Options, simulations: object
+    ) -> None:
+        super().__init__(guide, model, options, simulations)
+        self._choices: dict[int, int] = {}  # Small games repeat their positions.
+
+    def _choose(self, vector: Array, mask: Array, key: rng.Key) -> int:
+        if key not in self._choices:
+            self._choices[key] = super()._choose(vector, mask, key)
+        return self._choices[key]
+
+    def _belief(self, vector: Array, count: int, key: rng.Key) -> Belief:
+        return informed_belief(vector, count, key, self._model)
+
+
+class _PretrainedCritic:
+    """It sees the hidden cards of a sampled world, as it saw the real ones in training."""
+
+    def __init__(self, options: Options) -> None:
+        self._policy = pretrained.build(GAME.name, options.model_dump())
+
+    def __call__(self, worlds: GameBatch) -> Array:
+        network: FeatureNetwork = self._policy.module
+        inputs = network.inputs(worlds.observe(worlds.rows)[0], worlds.states)
+        with torch.inference_mode():
+            rewards = network.from_inputs(torch.from_numpy(inputs))[1].numpy()
+        players = worlds.options.num_players
+        return np.asarray((rewards * (players - 1) + 1) / players)

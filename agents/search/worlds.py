@@ -1,0 +1,62 @@
+"""Batches of sampled worlds: copying them, and asking an agent about many that look alike."""
+
+import numpy as np
+
+from envs.engine import rng
+from envs.engine.actions import ask
+from envs.engine.agent import Agent, Batch
+from envs.engine.batch import GameBatch
+from envs.engine.compiler import compiled
+from envs.engine.game import Array, wants_history
+
+# A round number's fraction is all zeros, so its exponent is folded onto that before it is hashed.
+_FRACTION_BITS = np.uint64(23)
+
+
+class AskedOnce:
+    """The same agent, asked only once about observations that are equal."""
+
+    def __init__(self, agent: Agent) -> None:
+        self._agent = agent
+        self.observation = "history" if wants_history(agent) else "current"
+
+    def probabilities(self, observation: Batch) -> Array:
+        first, groups = grouped(hashes(observation["observation"]))
+        distinct = {key: rows[first] for key, rows in observation.items()}
+        return ask(self._agent, distinct)[groups]
+
+
+def copies(worlds: GameBatch, rows: Array) -> GameBatch:
+    """A new batch of these worlds. A row may be named several times."""
+    batch = GameBatch(worlds.game, worlds.options, len(rows))
+    batch.states, batch.actions = worlds.states[rows], worlds.actions[rows]
+    return batch
+
+
+def shown_to(agent: Agent, worlds: GameBatch, rows: Array) -> Batch:
+    """What the agent would be shown as the seat to move."""
+    vectors, masks = worlds.observe(rows, history=wants_history(agent))
+    return {"observation": vectors, "action_mask": masks}
+
+
+def grouped(labels: Array) -> tuple[Array, Array]:
+    """The first row of each group of equal labels, and each row's group."""
+    _, first, groups = np.unique(labels, return_index=True, return_inverse=True)
+    return first, groups
+
+
+@compiled
+def hashes(vectors: Array) -> Array:
+    """A uint64 for each row of float32. A weighted sum is many times faster than a chain."""
+    words = vectors.view(np.uint32)
+    factors = np.empty(words.shape[1], np.uint64)
+    for column in range(len(factors)):
+        factors[column] = rng.branch(np.uint64(0), column)
+    sums = np.zeros(len(words), np.uint64)
+    for row in range(len(words)):
+        total = np.uint64(0)
+        for column in range(len(factors)):
+            word = np.uint64(words[row, column])
+            total += factors[column] * (word ^ (word >> _FRACTION_BITS))
+        sums[row] = total
+    return sums
