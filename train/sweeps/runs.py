@@ -2,6 +2,7 @@
 
 import contextlib
 import csv
+import traceback
 from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,7 +16,7 @@ from agents.loaded import LoadedAgent
 from agents.networks.files import BUILT_IN
 from envs.inputs.errors import InputError, printable, quoted
 from envs.inputs.factories import users_code
-from envs.inputs.files import read_results, write_json
+from envs.inputs.files import read_results, write_atomically, write_json
 from envs.inputs.validation import Schema, check_format
 from train.console.outputs import locked
 from train.methods import Task, Training
@@ -30,6 +31,7 @@ from train.sweeps.methods import COMMON, PPO, find_method
 
 FORMAT = 1
 MEASUREMENTS = "measurements.json"
+_TRACEBACK = "traceback.txt"
 _LOCK_FOLDER = ".sweep"  # The run's folder itself is the method's to lock.
 _TASK = ("game", "version", "rules", "seed")
 
@@ -77,7 +79,7 @@ class Run:
             contextlib.closing(self._train(folder, tell)) as training,
         ):
             if not self.measures_itself:
-                with locked(folder / _LOCK_FOLDER, "run"):
+                with locked(folder / _LOCK_FOLDER, "run"), _keeping_traceback(folder / _TRACEBACK):
                     self._measure(folder, training, against)
             else:
                 for _ in training:
@@ -209,6 +211,18 @@ def stored_settings(folder: Path, method: str) -> dict[str, Any]:
         return {}
 
 
+@contextlib.contextmanager
+def _keeping_traceback(file: Path) -> Iterator[None]:
+    """The report has one line for a failure, which is too little to debug a method."""
+    file.unlink(missing_ok=True)
+    try:
+        yield
+    except Exception as error:
+        with contextlib.suppress(OSError):
+            write_atomically(file, "".join(traceback.format_exception(error.__cause__ or error)))
+        raise
+
+
 def _as_generator(training: Training) -> Generator[Any, None, None]:
     if not isinstance(training, Iterator | list):
         raise InputError(
@@ -228,7 +242,8 @@ def _read_measurements(folder: Path) -> Measurements | None:
 
 
 def _has_own_files(folder: Path) -> bool:
-    return any(path.name not in (MEASUREMENTS, _LOCK_FOLDER) for path in folder.iterdir())
+    ours = (MEASUREMENTS, _TRACEBACK, _LOCK_FOLDER)
+    return any(path.name not in ours for path in folder.iterdir())
 
 
 def _differences(stored: dict[str, Any], wanted: dict[str, Any]) -> str:

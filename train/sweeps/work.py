@@ -14,9 +14,8 @@ from train.sweeps.runs import Run
 
 Backend = Callable[[Sequence[Job], Path, int | None], Generator[tuple[Job, Report], None, None]]
 
-# Work is counted in decisions of training. A game of evaluation takes about as long as this many.
-_GAME = 10
-_STATUS_LINES = 50  # at most, for the decisions alone: a log file gets a line for each
+_EVALUATING = 0.1  # of the progress bar, where there is training to do as well
+_STATUS_LINES = 20  # at most, for the decisions alone: a log file gets a line for each
 
 
 def fill_in(
@@ -35,11 +34,11 @@ def fill_in(
     status = f"to do: {len(runs)} runs and {len(parts)} evaluations"
     with (
         deferred_signals("the same command goes on from here") as signals,
-        progress_bar(status, sum(map(_size, jobs)), progress) as advance,
+        progress_bar(status, 1, progress) as advance,
         closing(backend(jobs, root, workers)) as reports,
     ):
         signals.stop_deferring()  # The workers do the saving.
-        bar = _Progress(runs, advance)
+        bar = _Progress(jobs, advance)
         for job, report in reports:
             if not isinstance(report, Outcome):
                 bar.update(job, report)
@@ -50,9 +49,9 @@ def fill_in(
                 if is_whole := all(part in played for part in parts[job.path]):
                     error = _store(job, root, [played.pop(part) for part in parts[job.path]])
             if error:
-                bar.end(job, f"failed: {job.path}: {failures.setdefault(job.path, error)}")
+                bar.update(job, 1.0, f"failed: {job.path}: {failures.setdefault(job.path, error)}")
             else:
-                bar.end(job, f"done: {job.path}" if is_whole else None)
+                bar.update(job, 1.0, f"done: {job.path}" if is_whole else None)
     return failures
 
 
@@ -68,27 +67,23 @@ def _store(last: Part, root: Path, played: list[Played]) -> str | None:
 class _Progress:
     """Follows the decisions within each run, and the games within each evaluation."""
 
-    def __init__(self, runs: Sequence[Run], advance: Advance) -> None:
-        self._advance, self._budget = advance, sum(run.settings.steps for run in runs)
+    def __init__(self, jobs: Sequence[Job], advance: Advance) -> None:
+        self._advance = advance
+        self._budget = sum(job.settings.steps for job in jobs if isinstance(job, Run))
+        self._games = sum(job.games for job in jobs if isinstance(job, Part))
         self._done: dict[Job, float] = {}
         self._decisions, self._lines = 0.0, 0
 
-    def update(self, job: Job, share: float) -> None:
-        done = share * (job.settings.steps if isinstance(job, Run) else _size(job))
-        gain, status = max(done - self._done.get(job, 0), 0), None  # A job may begin again.
-        self._done[job] = self._done.get(job, 0) + gain
-        if isinstance(job, Run):
-            self._decisions += gain
-            if (lines := int(_STATUS_LINES * self._decisions / self._budget)) > self._lines:
-                self._lines = lines
-                status = f"{self._decisions:,.0f} of {self._budget:,} decisions"
-        self._advance(gain, status)
-
-    def end(self, job: Job, status: str | None) -> None:
-        self._advance(_size(job) - self._done.pop(job, 0), status)
-
-
-def _size(job: Job) -> int:
-    if isinstance(job, Run):
-        return job.settings.steps + _GAME * job.settings.eval_games
-    return _GAME * job.games
+    def update(self, job: Job, share: float, status: str | None = None) -> None:
+        gain = max(share - self._done.get(job, 0.0), 0.0)  # A job may begin again.
+        self._done[job] = self._done.get(job, 0.0) + gain
+        if isinstance(job, Part):
+            weight = _EVALUATING if self._budget else 1
+            self._advance(weight * gain * job.games / self._games, status)
+            return
+        self._decisions += gain * job.settings.steps
+        if (lines := int(_STATUS_LINES * self._decisions / self._budget)) > self._lines:
+            self._lines = lines
+            status = status or f"{self._decisions:,.0f} of {self._budget:,} decisions"
+        weight = 1 - _EVALUATING if self._games else 1
+        self._advance(weight * gain * job.settings.steps / self._budget, status)

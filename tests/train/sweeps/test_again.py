@@ -165,7 +165,7 @@ def test_the_first_format_is_still_read(tmp_path, done):
 
 @pytest.fixture
 def old(tmp_path, monkeypatch):
-    """A config and its folder, made by release 0.1, and a preset that has changed since."""
+    """A config and its folder from before sweeps had methods, and a changed preset."""
     stored = tiny.ROOT / "tests/data/formats"
     changed = {"game": "pingvasion", "learning_rate": 0.5, "depth": 3, "curve_points": 3}
     monkeypatch.setattr("train.runs.config._default_preset", lambda *_: changed)
@@ -178,7 +178,7 @@ def settings_of(folder):
 
 
 @pytest.mark.filterwarnings("ignore:duel keeps")
-class TestAFolderOfTheLastRelease:
+class TestAnOldFolder:
     def test_it_reruns_doing_nothing(self, old, done):
         config, out = old
         before, files = json.loads((out / "sweep.json").read_text()), tiny.contents(out / "duel")

@@ -310,13 +310,25 @@ def test_a_method_that_resumes_keeps_its_curve(tmp_path, mine):
             yield 250, "random"
             saved.touch()
             yield 500, "random"
-            raise MemoryError
+            raise RuntimeError("out of order")
         yield from [(500, "scripted"), (1000, "scripted")]
 
     assert sweep(config(mine(train), seeds=1), tmp_path)["failures"]
+    details = tmp_path / "duel/train/seed-0/traceback.txt"
+    assert 'raise RuntimeError("out of order")' in details.read_text()
     curve = rows(sweep(config(mine(train), seeds=1), tmp_path))["train"]["curve"]
     assert curve["steps"] == [250, 500, 1000]
     assert curve["win_rate"] == [win_rate("random", 20, MAX_SEED), 0.5, 0.5]
+    assert not details.exists()
+
+
+def test_the_first_format_of_measurements_is_still_read(tmp_path, done):
+    (folder := tmp_path / "duel/mine/seed-0").mkdir(parents=True)
+    stored = tiny.ROOT / "tests/data/formats/measurements-1.json"
+    shutil.copy(stored, folder / "measurements.json")
+    row = rows(sweep(config(tiny.SHOWING, seeds=1), tmp_path))["mine"]
+    assert row["win_rate"] == json.loads(stored.read_text())["result"]["win_rate"]
+    assert "duel/mine/seed-0" not in done
 
 
 def test_agents_trained_elsewhere_get_a_pooled_row(tmp_path, done, policies):

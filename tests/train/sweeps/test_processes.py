@@ -119,6 +119,7 @@ def test_workers_end_with_their_sweep(folder, number, status):
     bench.check_as_unbroken()
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(find_spec("ray") is None, reason="needs the extra `ray`")
 def test_two_ray_nodes_survive_a_killed_worker(folder, policies):
     bench = Bench(folder, policies)

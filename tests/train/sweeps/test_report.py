@@ -45,13 +45,13 @@ def test_the_report_is_printed_even_if_it_cannot_be_saved(tmp_path, done, capsys
 
 
 def test_progress_follows_the_decisions_within_a_run(tmp_path, done, capsys):
-    method = tiny.SHOWING | {"settings": {"at": [250_000, 500_000, 1_000_000]}}
+    method = tiny.SHOWING | {"settings": {"at": [200_000, 500_000, 1_000_000]}}
     settings = {"steps": 1e6, "eval_games": 10, "curve_games": 10}
     sweep(tiny.with_methods(method, settings=settings, seeds=1), tmp_path, progress=True)
     lines = capsys.readouterr().err.splitlines()
     assert lines[1:3] == [
-        " 25%  250,000 of 1,000,000 decisions",
-        " 50%  500,000 of 1,000,000 decisions",
+        " 18%  200,000 of 1,000,000 decisions",
+        " 45%  500,000 of 1,000,000 decisions",
     ]
     assert lines[-1].startswith("100%")
 
