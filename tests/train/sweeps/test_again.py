@@ -118,8 +118,9 @@ def test_failures_are_listed_and_stop_nothing(tmp_path, done, capsys):
     command = [str(tmp_path / "c.yaml"), "--out", str(out), "--report", str(tmp_path / "docs")]
     with pytest.raises(SystemExit, match="2 failed"):
         main(command)
-    assert capsys.readouterr().out.count("RuntimeError: out of order") == 2
-    document = json.loads((out / "sweep.json").read_text())
+    document, shown = json.loads((out / "sweep.json").read_text()), capsys.readouterr().out
+    assert "RuntimeError: out of order" in " ".join(shown.split())
+    assert [failure["path"] in shown for failure in document["failures"]] == [True, True]
     assert [row["name"] for row in document["across_tasks"]] == ["opponents=self"]
     switch.unlink()
     done.clear()

@@ -88,7 +88,7 @@ def _draw_task(axes: Axes, task: TaskResults, curves: Styles, levels: Styles) ->
     axes.set_ylim(bottom - margin, top + margin)
     if rates.get(FLOOR, top) < bottom - margin:
         note = f"{FLOOR}: {rates[FLOOR]:.3f} ↓"
-        axes.text(0.98, 0.08, note, transform=axes.transAxes, ha="right", va="bottom", color="0.4")
+        axes.text(0.98, 0.005, note, transform=axes.transAxes, ha="right", va="bottom", color="0.4")
     axes.set_title(_wrapped(task["name"]), fontsize="medium", fontweight="bold")
     axes.set(xlabel="decisions in training", ylabel=measure(task), xlim=(0, None))
     axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
@@ -108,7 +108,7 @@ def _draw_method(axes: Axes, row: MethodRow, style: dict[str, Any]) -> list[floa
         return []
     axes.axhline(row["win_rate"], **style, zorder=3)
     if row["ci95"]:
-        axes.axhspan(row["ci95"][0], row["ci95"][1], **band)
+        axes.axhspan(row["ci95"][0], row["ci95"][1], **band | {"alpha": 0.08})
     return [row["win_rate"]]
 
 

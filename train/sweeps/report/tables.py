@@ -153,8 +153,11 @@ def _notes(document: SweepResults) -> Iterator[str]:
             f"{over['task']}: {over['name']} used up to {over['decisions']:,} decisions of a "
             f"budget of {over['budget']:,}. Smaller rollouts would make the comparison fair."
         )
+    by_cause: dict[str, list[str]] = {}
     for failure in document["failures"]:
-        yield f"Failed: {failure['path']}: {failure['error']}"
+        by_cause.setdefault(failure["error"], []).append(failure["path"])
+    for cause, paths in by_cause.items():
+        yield f"Failed: {', '.join(paths)}: {cause}"
 
 
 def _bounds(interval: Sequence[float] | None) -> Sequence[float | None]:
