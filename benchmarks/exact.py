@@ -21,7 +21,7 @@ import agents
 from agents.exact import solving
 from agents.pingvasion import solver
 from envs import pingvasion, voila_lours
-from envs.engine.actions import UniformPolicy
+from envs.engine.actions import UniformPolicy, ask
 from envs.engine.game import Array
 from tests.agents.exact.figures import BEST_PLAY, RANDOM_PLAY
 from tests.agents.pingvasion.solver import figures
@@ -69,7 +69,8 @@ class WithHistory:
 
     def probabilities(self, observation: dict[str, Array]) -> Array:
         self.asked += len(observation["action_mask"])
-        return self.agent.probabilities(observation)
+        current = observation["observation"][:, : pingvasion.GAME.layout(False).size].copy()
+        return ask(self.agent, observation | {"observation": current})
 
 
 def gain(name: str, zones: int, history: bool = False) -> float:
