@@ -12,7 +12,7 @@ from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from zoobreak import agents
 
-GAME, RULES = "voila_lours", {"num_players": 1, "tokens": 3, "tiles": (2, 1, 0, 1)}
+GAME, RULES = "voila_lours", {"num_players": 1, "tokens": 3, "tiles": (3, 2, 0, 0)}
 MAX_REPLY_TOKENS = 16
 
 
@@ -44,4 +44,4 @@ if __name__ == "__main__":
     print(f"best play: wins {score.best_play:.4f}")
     for label, result in (name, score), ("random", chance):
         print(f"{label}: wins {result.win_rate:.4f}, regret {result.regret:.4f}")
-    print(f"It named no legal move in {agent.replaced_replies} of {agent.decisions} decisions.")
+    print(f"Replaced by random moves: {agent.replaced_replies} of {agent.decisions} answers")

@@ -42,5 +42,5 @@ if __name__ == "__main__":
         for player in (Agent(game, solver.average_policy()), "random")
     )
     print(f"A best response gains {learned:.4f} against MCCFR, and {chance:.4f} against random.")
-    if learned >= chance:
-        raise SystemExit("The policy is no less exploitable than random play.")
+    if learned > chance - 0.05:
+        raise SystemExit("The policy is not clearly less exploitable than random play.")

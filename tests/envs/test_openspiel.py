@@ -121,20 +121,21 @@ def test_a_state_from_an_observation_gives_that_observation():
 
 
 def test_is_mcts_beats_random_play_in_the_full_game():
-    game, generator = load("pingvasion", num_players=2), np.random.RandomState(0)
+    # The margin tells more than the win alone, so fewer simulations and games will do.
+    game, generator = load("pingvasion", num_players=2, reward="margin"), np.random.RandomState(0)
     sampler = pyspiel.UniformProbabilitySampler(0, 0.0, 1.0)
     rollouts = mcts.RandomRolloutEvaluator(random_state=generator)
-    bot = ismcts.ISMCTSBot(game, rollouts, uct_c=1.0, max_simulations=40, random_state=generator)
+    bot = ismcts.ISMCTSBot(game, rollouts, uct_c=20, max_simulations=30, random_state=generator)
     bot.set_resampler(lambda state, player: state.resample_from_infostate(player, sampler))
-    wins, games = 0, 30
-    for number in range(games):
-        state, seat = game.new_initial_state(), number % 2
+    margins = []
+    for seat in [0, 1] * 8:
+        state = game.new_initial_state()
         while not state.is_terminal():
             searches = state.current_player() == seat
             state.apply_action(bot.step(state) if searches else random_move(state, generator))
-        wins += state.returns()[seat] > 0
-    print(wins)
-    assert stats.binomtest(wins, games, alternative="greater").pvalue < 0.01
+        margins.append(state.returns()[seat])
+    assert np.median(margins) > 0
+    assert stats.ttest_1samp(margins, 0, alternative="greater").pvalue < 0.01
 
 
 @pytest.mark.parametrize("name", SHIPPED)
