@@ -157,8 +157,14 @@ def _is_path(head: str) -> bool:
 
 
 def _split(name: object) -> tuple[str, dict[str, Any]]:
+    """A path that exists is kept whole, though a part of it may look like a setting."""
     text = as_name(name)
-    return (text, {}) if os.path.exists(text) else split_settings(text)  # noqa: PTH110
+    for end in [len(text), *(i for i in reversed(range(len(text))) if text[i] == ",")]:
+        if os.path.exists(text[:end]):  # noqa: PTH110
+            rest, settings = split_settings(text[end:])
+            if not rest:
+                return text[:end], settings
+    return split_settings(text)
 
 
 def _file_hashes(settings: Mapping[str, Any]) -> dict[str, str]:

@@ -85,3 +85,11 @@ def test_a_network_in_a_projects_own_train_py_is_trained(command, tmp_path):
     )
     subprocess.run([*command, *flags.split()], **inside)
     assert agents.read_evaluation(tmp_path / "run/evaluation.json")["results"]
+
+
+def test_a_projects_own_train_package_keeps_its_ctrl_c(tmp_path):
+    (tmp_path / "train").mkdir()
+    (tmp_path / "train/__init__.py").write_text("import zoobreak")
+    check = "from signal import *; assert getsignal(SIGINT) is default_int_handler"
+    (tmp_path / "train/main.py").write_text(check)
+    subprocess.run([sys.executable, "-m", "train.main"], **project(tmp_path, []))

@@ -5,5 +5,6 @@ import sys
 from train.console.interrupts import exit_at_once_on_ctrl_c
 
 # `python -m train.COMMAND` runs this file first, with "-m" in place of the script's name.
-if sys.argv[:1] == ["-m"] and sys.orig_argv[-len(sys.argv)].split(".")[-2:-1] == ["train"]:
+_started = sys.orig_argv[-len(sys.argv)] if sys.argv[:1] == ["-m"] else ""
+if _started.rpartition(".")[0] in (__name__, "zoobreak.train"):
     exit_at_once_on_ctrl_c()

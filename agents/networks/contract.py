@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from agents.networks.files import Header
-from agents.networks.network import new_network
+from agents.networks.network import new_network, set_weights, weights_of
 from agents.networks.runtime import seeded
 from envs.engine.actions import UniformPolicy
 from envs.engine.batch import GameBatch
@@ -74,6 +74,22 @@ def check_trainable(header: Header) -> None:
         (outputs[0].sum() + outputs[1].sum()).backward()
         if not all(w.grad is None or w.grad.isfinite().all() for w in weights):
             raise InputError(f"{name} has a gradient of NaN or infinity, and needs a finite one")
+        _check_rebuilds(header, observations, actions)
+
+
+def _check_rebuilds(header: Header, observations: Array, actions: int) -> None:
+    """A policy file holds the state_dict alone, which must therefore make the network whole."""
+    first, second = new_network(header, 0).eval(), new_network(header, 1).eval()
+    set_weights(second, weights_of(first))
+    logits = []
+    for network in (first, second):
+        with seeded(0):
+            logits.append(outputs_of(network, observations.copy(), actions, device_of(network))[0])
+    if not np.allclose(logits[0], logits[1], atol=1e-4):
+        raise InputError(
+            f"the network {header.network} keeps random numbers outside its state_dict, so its "
+            "policy could not be loaded again. Keep them in a persistent register_buffer"
+        )
 
 
 def _trial_observations(header: Header) -> Array:

@@ -84,7 +84,9 @@ def read_policy(path: Path) -> PolicyFile:
         find_game(header.game, header.version).options.read(header.options)
     except InputError as error:
         raise InputError(f"{printable(path)}: {error}") from None
-    if not all(np.isfinite(array).all() for array in weights.values()):
+    # A user's network may hold infinities on purpose, in a mask for attention.
+    sound = (np.isfinite(a) if header.is_built_in else ~np.isnan(a) for a in weights.values())
+    if not all(map(np.all, sound)):
         raise InputError(f"{printable(path)}: its weights are not finite")
     return PolicyFile(header, weights, sha256)
 
@@ -99,7 +101,8 @@ def write_tensors(
     text = json.dumps(about, sort_keys=True)
     metadata = {"format": str(FORMAT), "zoobreak": kind, "about": text}
     metadata["checksum"] = _checksum(text, tensors)
-    content = safetensors.numpy.save(dict(tensors), metadata)
+    in_order = {name: np.require(array, requirements="C") for name, array in tensors.items()}
+    content = safetensors.numpy.save(in_order, metadata)  # It takes the bytes as they lie.
     # The library orders metadata at random; sorted, equal weights give equal files.
     end = _LENGTH_BYTES + int.from_bytes(content[:_LENGTH_BYTES], "little")
     header = json.dumps(

@@ -4,6 +4,7 @@ A network is a torch module: `network(observation)` gives `(logits, values)`.
 """
 
 from collections.abc import Mapping
+from typing import TypeGuard
 
 import numpy as np
 import torch
@@ -14,12 +15,16 @@ from agents.networks.kernels.layers import Kernel, Perceptron
 from agents.networks.runtime import seeded
 from agents.registry import agents_of
 from envs.engine.game import Array, Game, is_history
+from envs.engine.observations import checked_vectors
 from envs.engine.registry import find_game
 from envs.inputs.errors import InputError, quoted
 from envs.inputs.factories import check_call, import_factory, split_settings, users_code
 
 
 class BuiltInNetwork(nn.Module):
+    #: No user has had it to hook or change, so it may be computed in other ways than by `forward`.
+    is_sealed = False
+
     def kernel(self) -> Kernel | None:
         """The same function of its inputs as compiled code, if there is such."""
         return None
@@ -30,6 +35,7 @@ class FeatureNetwork(BuiltInNetwork):
 
     game: Game
     input_size: int
+    sees_history = False
 
     def write_inputs(self, observations: Array, states: Array, out: Array) -> None:
         """Features of the observations, and for the critic alone, secrets from any states."""
@@ -55,9 +61,15 @@ class FeatureNetwork(BuiltInNetwork):
         return logits, self.value(summary, inputs)
 
     def forward(self, observation: Tensor) -> tuple[Tensor, Tensor]:
-        observations = observation.detach().to("cpu", torch.float32).contiguous().numpy()
-        inputs = torch.from_numpy(self.inputs(observations))
-        return self.from_inputs(inputs.to(next(self.parameters())))
+        """Takes real observations only, and rows of zeros as padding."""
+        if observation.ndim != 2:
+            raise InputError(f"a network takes the shape (N, D), not {tuple(observation.shape)}")
+        observations = observation.detach().to("cpu", torch.float32).numpy()
+        real = observations.any(axis=1)
+        inputs = np.zeros((len(observations), self.input_size), np.float32)
+        checked = checked_vectors(observations[real], self.game, self.sees_history)
+        inputs[real] = self.inputs(checked)
+        return self.from_inputs(torch.from_numpy(inputs).to(next(self.parameters())))
 
 
 class MLP(BuiltInNetwork):
@@ -93,7 +105,17 @@ def linear(inputs: int, outputs: int, gain: float = 1.0, bias: bool = True) -> n
 def new_network(header: Header, seed: int = 0) -> nn.Module:
     """With weights drawn from `seed`. For a user's network, this imports the user's module."""
     with seeded(seed):
-        return built_in_network(header) if header.is_built_in else _users_network(header)
+        if not header.is_built_in:
+            return _users_network(header)
+        network = built_in_network(header)
+    if isinstance(network, BuiltInNetwork):
+        network.is_sealed = True
+    return network
+
+
+def is_sealed_default(network: object) -> TypeGuard[FeatureNetwork]:
+    """Whether its features may be worked out apart from its layers, and without a check."""
+    return isinstance(network, FeatureNetwork) and network.is_sealed
 
 
 def built_in_network(header: Header) -> nn.Module:
@@ -124,7 +146,10 @@ def _users_network(header: Header) -> nn.Module:
 
 
 def weights_of(network: nn.Module) -> dict[str, Array]:
-    return {name: tensor.cpu().numpy().copy() for name, tensor in network.state_dict().items()}
+    return {  # NumPy has no bfloat16.
+        name: (tensor.float() if tensor.dtype == torch.bfloat16 else tensor).cpu().numpy().copy()
+        for name, tensor in network.state_dict().items()
+    }
 
 
 def set_weights(network: nn.Module, weights: Mapping[str, Array]) -> None:

@@ -9,9 +9,9 @@ import torch
 from agents.networks.contract import Module, device_of, evaluating, outputs_of
 from agents.networks.files import PolicyFile, read_policy
 from agents.networks.network import (
-    FeatureNetwork,
     built_in_network,
     check_fit,
+    is_sealed_default,
     new_network,
     set_weights,
 )
@@ -52,8 +52,8 @@ class ModuleAgent:
         return probabilities.reshape(np.shape(observation["action_mask"]))
 
     def _logits(self, vectors: Array, actions: int, device: torch.device) -> Array:
-        if not isinstance(self.module, FeatureNetwork):
-            return outputs_of(self.module, vectors, actions, device)[0]
+        if not is_sealed_default(self.module):  # It may write into what it is given.
+            return outputs_of(self.module, vectors.copy(), actions, device)[0]
         # The critic is skipped. More threads gain nothing here, and stall on a busy machine.
         with torch.inference_mode(), torch_threads(1):
             inputs = torch.from_numpy(self.module.inputs(vectors)).to(device)

@@ -36,6 +36,7 @@ class GameNetwork(FeatureNetwork):
 
     def __init__(self, width: int, depth: int, history: bool) -> None:
         super().__init__()
+        self.sees_history = history
         common = _COMMON.stop - _COMMON.start
         self.zone_in = linear(ZONE_INPUTS, width, bias=False)
         self.common_in = linear(common, width)

@@ -77,6 +77,13 @@ def checked_positions(batch: Batch, game: Game) -> Batch:
     return {"observation": _checked(batch, game)[0], "action_mask": batch["action_mask"]}
 
 
+def checked_vectors(vectors: Array, game: Game, history: bool) -> Array:
+    """The same for a batch of observations that come without their masks."""
+    no_masks = np.zeros((len(vectors), game.rules.NUM_ACTIONS), np.int8)
+    batch, _ = _as_arrays({"observation": vectors, "action_mask": no_masks}, game, history)
+    return _checked(batch, game)[0]
+
+
 def _checked(batch: Batch, game: Game) -> tuple[Array, Array]:
     """The exact vectors, and the states that they were decoded into."""
     vectors, masks = batch["observation"].copy(), batch["action_mask"]

@@ -48,3 +48,25 @@ def narrow(game, rules, units):
 
 def nothing(game, rules):
     return None
+
+
+class Plain(nn.Linear):
+    def __init__(self, game, rules, quirk):
+        super().__init__(303, 46)
+        self.quirk, self.step = quirk, 0
+        self.register_buffer("mask", torch.tensor([0, -torch.inf]))
+        self.register_buffer("coarse", torch.rand(46).bfloat16())
+        self.register_buffer("noise", torch.rand(46), persistent=quirk != "unsaved")
+        self.mix = nn.Parameter(torch.rand(46, 46).T)
+
+    def forward(self, observation):
+        observation -= 0.5 * (self.quirk == "in_place")
+        outputs = super().forward(observation) @ self.mix + self.coarse + self.noise
+        return outputs[:, :45], outputs[:, 45]
+
+
+def changed(game, rules, name):
+    network = agents.networks.build(name, game, width=8, **rules)
+    nn.utils.parametrizations.weight_norm(network.actor)
+    network.register_forward_hook(lambda module, given, out: (out[0], out[1] + 100))
+    return network

@@ -7,9 +7,13 @@ import pytest
 import torch
 
 import agents
+import envs
+from tests.train.networks import Plain
 from tests.train.tiny import TINY, TRIPWIRE, log_of, stopped_run, weights_of
 from train import exploit, ppo
 from train.runs.config import resolve
+from train.selfplay import Rollouts
+from train.selfplay.ppo import SelfPlayPPO
 
 MINE = "tests.train.networks"
 AWKWARD = f"{MINE}:Awkward"
@@ -112,3 +116,44 @@ def test_built_in_networks_take_their_size_after_commas():
 def test_a_setting_that_cannot_reach_the_network_brings_a_warning(idle):
     with pytest.warns(UserWarning, match=f"{next(iter(idle))} has no effect"):
         resolve(None, {"network": AWKWARD} | idle)
+
+
+def test_odd_tensors_are_stored_whole_in_a_folder_with_an_odd_name(tmp_path, monkeypatch):
+    given = RUN | {"network": f"{MINE}:Plain,quirk=in_place"}
+    whole = ppo.run(out=tmp_path / "lr=0.1,heads=4", **given)
+    broken = stopped_run(monkeypatch, tmp_path / "broken", 2, **given)
+    ppo.resume(broken, network=f"{MINE}:Plain", opponents=RUN["opponents"])
+    assert weights_of(broken) == weights_of(whole)
+
+
+def test_random_numbers_that_would_not_be_saved_are_refused(tmp_path):
+    with pytest.raises(ValueError, match="outside its state_dict"):
+        ppo.run(out=tmp_path, **RUN | {"network": f"{MINE}:Plain,quirk=unsaved"})
+
+
+@pytest.mark.parametrize("name", ["default", "mlp"])
+def test_a_built_in_network_that_a_user_has_changed_trains_as_changed(name):
+    model = SelfPlayPPO(resolve(None, RUN | {"network": f"{MINE}:changed,name={name}"}))
+    before = model.weights()
+    assert model.iterate()["value_loss"] > 100
+    assert [key for key, array in model.weights().items() if (array == before[key]).all()] == []
+
+
+@pytest.mark.parametrize("game", ["pingvasion", "voila_lours"])
+def test_the_default_module_takes_real_observations_and_padding_only(game):
+    module, seen = agents.networks.build("default", game), envs.make_batch(game, 4, seed=0).reset()
+    real = torch.from_numpy(seen.observation)
+    logits, values = module(torch.cat([real, 0 * real]))
+    assert logits.isfinite().all() and values.isfinite().all()
+    torch.testing.assert_close(logits[:4], module(real)[0])
+    for bad in (5 * torch.randn(real.shape), real / 2, real[:, 1:], real[0]):
+        with pytest.raises(ValueError, match=r"observation|shape"):
+            module(bad)
+
+
+def test_a_module_agent_leaves_the_observation_as_it_was():
+    seen = envs.make_batch("pingvasion", 2, seed=0).reset()
+    module, before = Plain("pingvasion", {}, "in_place"), seen.observation.copy()
+    agents.networks.ModuleAgent(module).probabilities(vars(seen))
+    assert (seen.observation == before).all()
+    assert len(Rollouts("pingvasion", 2, [module]).collect(module))

@@ -11,6 +11,8 @@ from train.runs.settings import PAST, SELF, Settings
 
 def check_runnable(settings: Settings) -> None:
     opponent_hashes(settings)  # Each must load.
+    if settings.options.num_players == 1 and settings.opponents != (SELF,):
+        warnings.warn("opponents has no effect in a game of one player", stacklevel=1)
     if settings.network not in BUILT_IN:
         from agents.networks.contract import check_trainable  # Torch takes seconds to import.
 

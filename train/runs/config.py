@@ -76,7 +76,7 @@ def repeated_config(config: PathLike, stored: Settings) -> dict[str, Any]:
     given = read_config(path)
     if not _is_preset(path):
         return given
-    task = {key: given.pop(key) for key in ("game", "rules", "network") if key in given}
+    task = {key: given.pop(key) for key in given.keys() & {"game", "rules", "network"}}
     if changed := stored.differences(Settings.read(stored.plain() | given)):
         warnings.warn(f"the run keeps its own settings, not the preset's: {changed}", stacklevel=1)
     return task

@@ -1,6 +1,5 @@
 """Self-play PPO: play whole games, estimate advantages, and update by Stable-Baselines3."""
 
-import copy
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -136,7 +135,7 @@ class SelfPlayPPO(MaskablePPO):
 
     @cached_property
     def _past_self(self) -> nn.Module:
-        return copy.deepcopy(self.network).eval()
+        return new_network(self.settings.header()).to(self.device).eval()
 
     def _draw_past_self(self, generator: np.random.Generator) -> list[dict[str, Array]]:
         """Gives the pool that it drew from, which may have grown by the present self."""

@@ -13,6 +13,7 @@ from agents.networks.policy import ModuleAgent
 from agents.networks.softmax import choose_actions
 from envs.engine import rng
 from envs.engine.actions import decision_uniforms, forced_actions
+from envs.engine.agent import has_memory
 from envs.engine.batch import GameBatch
 from envs.engine.compiler import compiled
 from envs.engine.game import Array, is_history
@@ -113,7 +114,6 @@ class Rollouts:
         self._game = find_game(game, version)
         self._options = self._game.options.from_keywords(rules, self._game.name)
         self._seed, self._history = rng.checked_seed(seed), is_history(observation)
-        self._named: dict[str, Any] = {}
         size = whole_number("num_envs", num_envs, 1, MAX_ROLLOUT_GAMES)
         self._games, self._numbers = GameBatch(self._game, self._options, size), np.arange(size)
         self._store = np.empty((0, self._game.layout(self._history).size), np.float32)
@@ -121,6 +121,16 @@ class Rollouts:
         #: Rollouts so far. It is all that they remember, so set it to resume.
         self.episode = 0
         self._load_opponents()
+
+    @property
+    def opponents(self) -> Any:
+        """Set it between rollouts to change them. Files among them are then read again."""
+        return self._opponents
+
+    @opponents.setter
+    def opponents(self, opponents: Any) -> None:
+        self._opponents = opponents
+        self._named: dict[str, Any] = {}
 
     def collect(self, module: Module, *, epsilon: float | None = None, device: Any = None) -> Batch:
         """Plays with `module(observation) -> (logits, values)`, and without gradients.
@@ -133,7 +143,8 @@ class Rollouts:
             raise InputError(f"collect needs a module to call, not {quoted(module)}")
         if epsilon is not None:
             epsilon = real_number("epsilon", epsilon, 0.0, 1.0)
-        actions, device = self._game.rules.NUM_ACTIONS, device or device_of(module)
+        actions = self._game.rules.NUM_ACTIONS
+        device = device_of(module) if device is None else device
         self._store = np.empty_like(self._store)  # The last batch keeps its own.
         with evaluating(module):
             return self._play(lambda seen: outputs_of(module, seen, actions, device), epsilon)[0]
@@ -221,6 +232,6 @@ class Rollouts:
             if opponent not in self._named:
                 self._named[opponent] = as_agent(opponent, self._game, self._options)
             return self._named[opponent]
-        if callable(opponent) and not any(hasattr(opponent, m) for m in ("probabilities", "step")):
+        if callable(opponent) and not (hasattr(opponent, "probabilities") or has_memory(opponent)):
             opponent = ModuleAgent(opponent, observation="history" if self._history else "current")
         return as_agent(opponent, self._game, self._options)

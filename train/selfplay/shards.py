@@ -17,7 +17,7 @@ from torch import Tensor, nn
 
 from agents.networks.contract import device_of
 from agents.networks.kernels.layers import Gradients, Kernel, Pass
-from agents.networks.network import BuiltInNetwork, FeatureNetwork
+from agents.networks.network import BuiltInNetwork, is_sealed_default
 from agents.networks.runtime import on_threads
 from agents.networks.softmax import chain_rule, log_probs_and_entropies
 from envs.engine.game import Array
@@ -40,7 +40,7 @@ class Shard(Rollouts):
         task = {"observation": settings.observation, "version": settings.version, **settings.rules}
         super().__init__(settings.game, len(numbers), opponents, settings.seed, **task)
         self._numbers, self._network, self._tells_secrets = numbers, network, settings.secret_critic
-        if isinstance(network, FeatureNetwork):
+        if is_sealed_default(network):
             self._store = np.empty((0, network.input_size), np.float32)
 
     def play(self, episode: int, kernel: Kernel, watcher: Watcher | None) -> tuple[Batch, Array]:
@@ -49,7 +49,7 @@ class Shard(Rollouts):
             return self._play(lambda inputs: kernel(inputs)[:2], None, watcher)
 
     def _keep(self, observations: Array, rows: Array, kept: Array) -> Array:
-        if not isinstance(self._network, FeatureNetwork):
+        if not is_sealed_default(self._network):
             return super()._keep(observations, rows, kept)
         states = self._games.states.take(rows if self._tells_secrets else rows[:0], axis=0)
         self._network.write_inputs(observations, states, kept)
@@ -111,8 +111,10 @@ class ShardedPolicy(MaskableActorCriticPolicy):
     def kernel(self) -> Kernel:
         """The network on arrays: compiled where it can be, and else through torch."""
         network = self.network
-        is_ours = isinstance(network, BuiltInNetwork) and device_of(network).type == "cpu"
-        return (network.kernel() if is_ours else None) or self._through_torch  # type: ignore[operator]
+        is_on_cpu = device_of(network).type == "cpu"
+        if isinstance(network, BuiltInNetwork) and network.is_sealed and is_on_cpu:
+            return network.kernel() or self._through_torch
+        return self._through_torch
 
     def evaluate_actions(  # type: ignore[override]
         self, obs: Sequence[Part], *_: Any, **__: Any
@@ -144,7 +146,7 @@ class ShardedPolicy(MaskableActorCriticPolicy):
 
     def _through_torch(self, inputs: Array) -> Pass:
         network = self.network
-        module = network.from_inputs if isinstance(network, FeatureNetwork) else network
+        module = network.from_inputs if is_sealed_default(network) else network
         outputs = module(torch.from_numpy(inputs).to(device_of(network)))
         outputs = [output.to("cpu", torch.float32).contiguous() for output in outputs]
 
