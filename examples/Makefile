@@ -8,7 +8,9 @@ SCRIPTS := $(basename $(wildcard *.py))
 export OMP_NUM_THREADS := 1
 
 .PHONY: all test $(SCRIPTS)
-all: $(SCRIPTS) test
+# Ray gives up on a node that starts slowly, so its example runs alone even under --jobs.
+all: rllib_ppo
+	$(MAKE) $(filter-out rllib_ppo,$(SCRIPTS)) test
 
 # An empty folder shows that a script needs the installed package and nothing else.
 $(SCRIPTS): $(VENV)/installed
