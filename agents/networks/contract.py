@@ -30,9 +30,9 @@ def outputs_of(
     """The logits and values, as float32 arrays of the caller's own."""
     with torch.no_grad():
         outputs = module(torch.from_numpy(observations).to(device))
-        _check_shapes(outputs, observations, actions)
-        logits, values = (output.to("cpu", torch.float32).contiguous() for output in outputs)
-    return logits.detach().numpy(), values.detach().numpy().copy()
+    _check_shapes(outputs, observations, actions)
+    logits, values = (output.float().numpy(force=True) for output in outputs)
+    return np.ascontiguousarray(logits), values.copy()
 
 
 def device_of(module: object) -> torch.device:

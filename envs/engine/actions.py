@@ -7,7 +7,7 @@ import numpy as np
 
 from envs.engine import rng
 from envs.engine.agent import Batch, unchecked
-from envs.engine.compiler import compiled
+from envs.engine.compiler import compiled, jitable
 from envs.engine.game import Array
 from envs.inputs.errors import InputError
 
@@ -115,12 +115,17 @@ def draw_actions(probabilities: Array, uniforms: Array) -> Array:
     return actions
 
 
+@jitable
+def decision_uniform(key: rng.Key, step: int) -> float:
+    """The number that settles a game's next decision, apart from the game's chance."""
+    return rng.uniform(rng.branch(key, rng.Purpose.ACTIONS.value), step)
+
+
 @compiled
 def decision_uniforms(keys: Array, steps: Array) -> Array:
-    """The number that settles each game's next decision, apart from the game's chance."""
     uniforms = np.empty(len(keys))
     for i in range(len(keys)):
-        uniforms[i] = rng.uniform(rng.branch(keys[i], rng.Purpose.ACTIONS.value), steps[i])
+        uniforms[i] = decision_uniform(keys[i], steps[i])
     return uniforms
 
 

@@ -12,7 +12,6 @@ from agents.networks.contract import Module, device_of, evaluating, outputs_of
 from agents.networks.policy import ModuleAgent
 from agents.networks.softmax import choose_actions
 from envs.engine import rng
-from envs.engine.actions import decision_uniforms, forced_actions
 from envs.engine.agent import has_memory
 from envs.engine.batch import GameBatch
 from envs.engine.compiler import compiled
@@ -22,6 +21,7 @@ from envs.engine.seating import CALLER, SeatedAgents, Watcher
 from envs.inputs.errors import InputError, quoted
 from envs.inputs.validation import real_number, whole_number
 from train.runs.settings import MAX_ROLLOUT_GAMES, PAST, SELF
+from train.selfplay.choices import find_choices
 
 END = -1  # in place of the next decision
 _OPPONENTS_TURN = threading.RLock()  # Threads take turns, as an agent need not be safe for them.
@@ -157,29 +157,22 @@ class Rollouts:
     ) -> tuple[Batch, Array]:
         """The batch, and the number of its decisions at each step."""
         games, seated = self._games, self._deal()
-        over, seats, keys, steps = map(games.field, ("over", "seat", "key", "steps"))
         rows, made, count = games.rows, [_Decisions.none(self._game.rules.NUM_ACTIONS)], 0
         while True:
             if seated.agents:
                 with _OPPONENTS_TURN:
                     seated.play(rows, watcher)
-            rows = rows[~over[rows]]
+            rows, actions, places, choosing, seats, uniforms = find_choices(games, rows)
             if not len(rows):
                 break
-            observations, masks = games.observe(rows, history=self._history)
-            actions, free = forced_actions(masks)  # Only a free choice teaches.
-            if len(free) < len(rows):
-                observations, masks = observations.take(free, axis=0), masks.take(free, axis=0)
-            if len(free):
-                choosing = rows[free]
-                count += len(free)
-                logits, values = network(
-                    self._keep(observations, choosing, self._room(count)[-len(free) :])
-                )
-                uniforms = decision_uniforms(keys[choosing], steps[choosing])
+            if free := len(choosing):
+                count += free
+                observations, masks = games.observe(choosing, history=self._history)
+                inputs = self._keep(observations, choosing, self._room(count)[-free:])
+                logits, values = network(inputs)
                 chosen, log_probs = choose_actions(logits, masks, uniforms, epsilon)
-                made.append(_Decisions(masks, chosen, log_probs, values, choosing, seats[choosing]))
-                actions[free] = chosen
+                made.append(_Decisions(masks, chosen, log_probs, values, choosing, seats))
+                actions[places] = chosen
             else:
                 made.append(made[0])
             games.step(rows, actions)
