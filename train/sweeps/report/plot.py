@@ -85,8 +85,9 @@ def _draw_task(axes: Axes, task: TaskResults, curves: Styles, levels: Styles) ->
         axes.axhline(rate, **levels[name])
     bottom, top = min(shown, default=0), max([*shown, *rates.values()], default=1)
     margin = _MARGIN * max(top - bottom, _LEAST_HEIGHT)
-    axes.set_ylim(bottom - margin, top + margin)
-    if rates.get(FLOOR, top) < bottom - margin:
+    lowest = bottom - 2 * margin  # with room for the note
+    axes.set_ylim(lowest, top + margin)
+    if rates.get(FLOOR, top) < lowest:
         note = f"{FLOOR}: {rates[FLOOR]:.3f} ↓"
         axes.text(0.98, 0.005, note, transform=axes.transAxes, ha="right", va="bottom", color="0.4")
     axes.set_title(_wrapped(task["name"]), fontsize="medium", fontweight="bold")
