@@ -1,4 +1,5 @@
 import os
+import signal
 
 import pytest
 
@@ -9,3 +10,9 @@ import tests.pig  # noqa: F401  # It registers a third game, for the tests of ev
 def _own_cache(tmp_path_factory):
     """Solver tables are large, and a test must not rest on one that a user's run left."""
     os.environ["ZOOBREAK_CACHE_DIR"] = str(tmp_path_factory.mktemp("cache"))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _ctrl_c_as_in_a_terminal():
+    """A shell starts background jobs with SIGINT ignored, and their children inherit that."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)

@@ -9,7 +9,6 @@ from PIL import Image
 
 import agents
 import envs
-from agents.exact import solving
 from tests.envs.display.games import random_record
 from tests.train.replays.browser import Browser
 from train.replay import replay
@@ -113,11 +112,12 @@ def test_probabilities_and_exact_costs(browser, tmp_path):
     assert browser.value("view.selectedOptions[0].text") == "player_0"
     assert browser.value(ROWS)[1] == ["flip a token", "100.0%", "0.9826", "0.0000"]  # best play
     agent = agents.load("novice", "voila_lours", num_players=1)
+    best = agents.load("optimal", "voila_lours", num_players=1)
     for step in range(1, 6):
         browser.press("ArrowRight")
         env = at_step(record, step)
         observation, legal = env.last()[0], env.last()[0]["action_mask"] > 0
-        values = solving.action_values(env.games.game, env.games.options, observation)[0, legal]
+        values = best.action_values(observation)[legal]
         rows = browser.value(ROWS)[1:]
         chances = [float(row[1].rstrip("%")) / 100 for row in rows]
         assert chances == pytest.approx(agent.probabilities(observation)[legal], abs=1e-3)

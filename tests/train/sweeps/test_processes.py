@@ -83,6 +83,7 @@ def folder(tmp_path, done, monkeypatch):
     return tmp_path
 
 
+@pytest.mark.slow
 def test_a_killed_worker_fails_its_own_run_alone(folder, policies, monkeypatch):
     bench = Bench(folder, policies)
     bench.trap.arm()
@@ -106,6 +107,7 @@ def test_a_killed_worker_fails_its_own_run_alone(folder, policies, monkeypatch):
 @pytest.mark.parametrize(
     ("number", "status"), [(signal.SIGTERM, 130), (signal.SIGKILL, -signal.SIGKILL)]
 )
+@pytest.mark.slow
 def test_workers_end_with_their_sweep(folder, number, status):
     bench = Bench(folder)
     with bench.caught_midway("--workers", "1") as (running, _):

@@ -9,7 +9,7 @@ import agents
 import envs
 from tests.agents.positions import TASKS, some_positions
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*not trained for these rules")
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore:.*not trained for these rules")]
 PINNED = Path(__file__).parents[3] / "data" / "frozen_expert.json"
 QUICK = "expert,simulations=24"
 
