@@ -42,6 +42,7 @@ def build(game, rules, width=32, heads=4):
 if __name__ == "__main__":
     factory = "transformer_ppo:build"
     short = {"steps": 150_000, "num_envs": 256, "batch_size": 512, "eval_games": 400}
+    short["threads"] = 1  # Torch's threads stall beside another busy process.
     with tempfile.TemporaryDirectory() as folder:
         ppo.run(out=folder, game=GAME, rules=RULES, network=f"{factory},heads=2", **short)
         # The policy file remembers heads=2, but imports no code unless the factory is named.
