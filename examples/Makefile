@@ -25,5 +25,5 @@ test: $(VENV)/installed
 
 $(VENV)/installed: requirements.txt ../pyproject.toml
 	$(PYTHON) -m venv $(VENV)
-	$(python) -m pip install --quiet --no-compile --requirement requirements.txt --editable ..
+	$(python) -m pip install --quiet --requirement requirements.txt --editable ..
 	touch $@

@@ -92,7 +92,8 @@ def _import_name(module: str) -> str:
         return module
     empty = module_from_spec(ModuleSpec(_USERS_PACKAGE, None, is_package=True))
     package = sys.modules.setdefault(_USERS_PACKAGE, empty)
-    package.__path__ = [folder for folder in sys.path if Path(folder).resolve() != _OUR_ROOT]
+    # A clone and an installed copy of ours may both be on the path.
+    package.__path__ = [p for p in sys.path if not Path(p, "zoobreak", "__init__.py").exists()]
     parts = [_USERS_PACKAGE, *module.split(".")]
     is_users = all(find_spec(".".join(parts[: end + 1])) for end in range(1, len(parts)))
     return ".".join(parts) if is_users else module

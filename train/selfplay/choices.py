@@ -25,7 +25,9 @@ def find_choices(games: GameBatch, rows: Array) -> Choices:
     """In one compiled pass, since the last games of a rollout make many small steps."""
     numbers, uniforms = np.empty((5, len(rows)), np.int64), np.empty(len(rows))
     playing, free = _finder(games.game)(games.states, rows, numbers, uniforms)
-    return Choices(*numbers[:2, :playing], *numbers[2:, :free], uniforms[:free])
+    going_on, actions = numbers[:2, :playing]
+    places, choosing, seats = numbers[2:, :free]
+    return Choices(going_on, actions, places, choosing, seats, uniforms[:free])
 
 
 @cache

@@ -29,6 +29,10 @@ def test_a_path_with_a_drive_is_no_factory():
 
 
 def test_a_users_module_is_found_behind_our_package_of_that_name(project):
+    for name in ("zoobreak", "train"):  # Another copy of ours is not the user's.
+        (project / "installed" / name).mkdir(parents=True)
+        (project / "installed" / name / "__init__.py").touch()
+    sys.path.insert(-1, str(project / "installed"))
     (project / "train.py").write_text("def build(): return 'train'")
     (project / "agents").mkdir()
     (project / "agents" / "mine.py").write_text("def build(): return 'mine'")
