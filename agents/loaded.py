@@ -1,7 +1,7 @@
 """What `load` returns: any agent, with checked input and output, and with `act`."""
 
 import warnings
-from typing import TYPE_CHECKING, Any, NotRequired, TypedDict, overload
+from typing import TYPE_CHECKING, Any, NotRequired, TypedDict, TypeGuard, overload
 
 import numpy as np
 
@@ -30,7 +30,8 @@ class LoadedAgent(CheckedAgent):
     """An agent for one game. Other attributes than these are those of `unwrapped`.
 
     The unwrapped agent may declare `provenance`, with the `settings` and `sha256` that it knows
-    best, and `trained_rules`, the `Options` for which it was trained.
+    best, and `trained_rules`, a tuple of the `Options` for which it was trained. A built-in one
+    declares `has_fixed_rules` if it plays only those for which it was built.
     """
 
     provenance: Provenance
@@ -49,7 +50,7 @@ class LoadedAgent(CheckedAgent):
         self._generator = np.random.default_rng(checked_seed(seed))
         self._is_built_in = is_built_in
         trained = getattr(agent, "trained_rules", None)
-        self._trained = trained if isinstance(trained, Options) else None
+        self._trained: tuple[Options, ...] = trained if _is_rule_sets(trained) else ()
         self._warned_of: set[str] = set()
         self.warn_of_other_rules(game, options)
 
@@ -96,13 +97,18 @@ class LoadedAgent(CheckedAgent):
         probabilities, state = self.step(observation, state)
         return self._draw(probabilities), state
 
-    def warn_of_other_rules(self, game: Game, options: Options) -> None:
+    @property
+    def plays_any_rules(self) -> bool:
+        return self._is_built_in and not getattr(self.unwrapped, "has_fixed_rules", False)
+
+    def warn_of_other_rules(self, game: Game, *played: Options) -> None:
         if game is not self._game:
             raise InputError(f"{self!r} cannot play {game.name}")
-        if self._trained and self._trained != options:
-            then, now = self._trained.plain(), options.plain()
-            other = [f"{key}={then[key]}, not {now[key]}" for key in now if now[key] != then[key]]
-            self._warn(f"it was trained with {'; '.join(other)}")
+        new = next((options for options in played if options not in self._trained), None)
+        if self._trained and new:
+            nearest = min((_differences(then, new) for then in self._trained), key=len)
+            start = "its nearest variant has" if len(self._trained) > 1 else "it was trained with"
+            self._warn(f"{start} {'; '.join(nearest)}")
 
     def _checked(self, observation: Observation) -> tuple[Batch, bool]:
         """A user's own agent may make sense of observations that no position gives."""
@@ -110,7 +116,7 @@ class LoadedAgent(CheckedAgent):
         batch, single = as_batch(observation, game, wants_history(self.unwrapped))
         if self._is_built_in:
             batch = checked_positions(batch, game)
-        other = other_rules(batch["observation"], game, self._trained) if self._trained else []
+        other = other_rules(batch["observation"], game, *self._trained) if self._trained else []
         if not self._warned_of.issuperset(other):
             self._warned_of.update(other)
             self._warn(f"the observation shows another value of {listed(other)}")
@@ -149,3 +155,13 @@ class LoadedWithMemory(LoadedAgent):
 
 def name_of(agent: LoadedAgent) -> str:
     return agent.provenance["name"]
+
+
+def _is_rule_sets(value: object) -> TypeGuard[tuple[Options, ...]]:
+    """A user's agent may keep something else by the same name."""
+    return isinstance(value, tuple) and all(isinstance(one, Options) for one in value)
+
+
+def _differences(trained: Options, played: Options) -> list[str]:
+    then, now = trained.plain(), played.plain()
+    return [f"{key}={then[key]}, not {now[key]}" for key in now if now[key] != then[key]]

@@ -4,19 +4,22 @@ import contextlib
 import hashlib
 import inspect
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from agents.heuristic import build_random
 from agents.loaded import LoadedAgent, LoadedWithMemory, LoadedWithoutMemory, Provenance
 from agents.networks import pretrained
-from agents.networks.files import read_header
+from agents.networks.files import Header, read_header
 from agents.registry import AGENTS, BASELINES, Factory, agents_of
 from agents.search.monte_carlo import build_plain_search
 from envs.engine.agent import Agent, AgentWithMemory, check_agent, has_memory
 from envs.engine.game import Game, Options
 from envs.engine.registry import find_game
+from envs.engine.seating import for_variants
+from envs.engine.variants import RuleSets, Variants, read_rule_sets
 from envs.inputs.errors import InputError, quoted
 from envs.inputs.factories import check_call, import_factory, is_factory, split_settings, users_code
 from envs.inputs.files import PathLike
@@ -49,13 +52,38 @@ def load(name: PathLike, game: str, seed: int | None = None, **rules: Any) -> Lo
 
 def read_task(game: str, rules: Mapping[str, Any], names: Iterable[Any]) -> tuple[Game, Options]:
     """The game and its options. The first policy file among the names gives the defaults."""
+    found, given, trained = _read_rules(game, rules, names)
+    if trained and not given and trained.shared not in trained.each():
+        return found, trained.each()[0]  # It has never played the shared rules by themselves.
+    return found, found.options.read(_on_top(trained, given), found.name)
+
+
+def read_varied_task(
+    game: str, rules: Mapping[str, Any], names: Iterable[Any], variants: Variants
+) -> tuple[Game, RuleSets]:
+    found, given, trained = _read_rules(game, rules, names)
+    return found, read_rule_sets(found, _on_top(trained, given), variants, found.name)
+
+
+def _read_rules(
+    game: str, rules: Mapping[str, Any], names: Iterable[Any]
+) -> tuple[Game, dict[str, Any], RuleSets | None]:
+    """The game, the options that are given, and those of the first policy file if it fits."""
     given = dict(rules)
     found = find_game(game, given.pop("version", 0))
-    remembered = next(filter(None, map(remembered_task, names)), None)
-    defaults = remembered[1] if remembered and remembered[0] == found.name else {}
-    return found, found.options.read(
-        defaults | found.options.with_known_keywords(given), found.name
-    )
+    header = next(filter(None, map(policy_header, names)), None)
+    trained = header.rule_sets() if header and header.game == found.name else None
+    return found, found.options.with_known_keywords(given), trained
+
+
+def _on_top(trained: RuleSets | None, given: dict[str, Any]) -> dict[str, Any]:
+    return (trained.shared.plain() if trained else {}) | given
+
+
+def as_opponent(agent: AgentLike, game: Game, variants: Sequence[Options]) -> Any:
+    """For games of all these rules. A name is loaded for each, if its agent needs that."""
+    is_name = isinstance(agent, str | os.PathLike)
+    return for_variants(partial(as_agent, agent, game), variants if is_name else variants[:1])
 
 
 def as_agent(
@@ -120,13 +148,10 @@ def is_baseline(name: str) -> bool:
     return normalised(name) in BASELINES and not _is_path(name)
 
 
-def remembered_task(name: PathLike) -> tuple[str, dict[str, Any]] | None:
-    """The game and options of a policy file or run folder; None for any other agent."""
+def policy_header(name: PathLike) -> Header | None:
+    """Of a policy file or run folder; None for any other agent."""
     head = _split(name)[0]
-    if not _is_path(head):
-        return None
-    header = read_header(Path(head))
-    return header.game, header.options
+    return read_header(Path(head)) if _is_path(head) else None
 
 
 def find_source(name: str, game: Game) -> Source:

@@ -34,7 +34,7 @@ class TextAgent:
             raise InputError(f"reply must be a function from text to text, not {quoted(reply)}")
         self._reply, self._game = reply, find_game(game, version)
         self._rules_text = rules_text(game, version=version, **rules)
-        self.trained_rules = self._game.options.read(rules)  # so that other rules cause a warning
+        self.trained_rules = (self._game.options.read(rules),)  # so that others cause a warning
         self.decisions = self.replaced_replies = 0
 
     def probabilities(self, observation: Batch) -> Array:

@@ -37,7 +37,11 @@ else:  # run by its path
 GAMES = ("voila_lours", "pingvasion")
 BATCH_TARGETS = {"voila_lours": 250, "pingvasion": 100}
 AEC_TARGET, VECTOR_TARGET, COPY_TARGET, FIRST_STEP_TARGET = 4, 10, 10, 2
-HISTORY_TARGET, THREADS_TARGET = 1 / 3, 1.6
+HISTORY_TARGET, THREADS_TARGET, VARIANTS_TARGET = 1 / 3, 1.6, 0.8
+VARIANTS = {
+    "voila_lours": [{"paws": 2}, {"tokens": 5}, {"tokens": 7, "tiles": (6, 4, 2, 2)}],
+    "pingvasion": [{"rounds": 6}, {"kamikaze_threshold": 5}, {"table_points": True}],
+}
 NUM_ENVS, THREADED_ENVS = 1024, 16384
 BATCH_SIZES = (256, 4096, 65536)
 SYNC_ENVS = 16  # SyncVectorEnv steps its games one by one, so more do not make it faster
@@ -227,6 +231,31 @@ def history(seconds: float) -> Table:
     return table
 
 
+def variants(seconds: float) -> Table:
+    """Rules differ in speed, so the mix is set beside the mean time of each variant alone."""
+    from agents.networks import build  # The other tables need no torch.
+    from train.selfplay import Rollouts
+
+    table = Table("path", "fixed", "varying", "ratio", "at least")
+    table.title = f"Steps/s of {NUM_ENVS:,} games with three variants"
+
+    def trial(game: str, path: str, **rules: Any) -> Trial:
+        if path == "batch":
+            return batch_trial(game, NUM_ENVS, **rules)
+        if path == "vector":
+            return vector_trial(envs.make_vector(game, NUM_ENVS, "scripted", **rules))
+        rollouts, network = Rollouts(game, NUM_ENVS, seed=0, **rules), build("mlp", game)
+        return timed(lambda: len(rollouts.collect(network)))
+
+    for game, path in product(GAMES, ("batch", "vector", "Rollouts")):
+        each = [trial(game, path, **rules) for rules in VARIANTS[game]]
+        mixed, *alone = rates([trial(game, path, variants=VARIANTS[game]), *each], seconds)
+        fixed = statistics.harmonic_mean(alone)
+        cells = f"{fixed:,.0f}", f"{mixed:,.0f}", f"{mixed / fixed:.2f}", str(VARIANTS_TARGET)
+        table.add_row(f"{game}, {path}", *cells)
+    return table
+
+
 def threads(seconds: float) -> Table:
     table = Table("path", "1 thread", "2 threads", "ratio", "target")
     table.title = f"Steps/s of {THREADED_ENVS:,} games, by the wall clock"
@@ -266,6 +295,7 @@ TABLES: dict[str, Callable[[float], Table]] = {
     "copies": copies,
     "scaling": scaling,
     "history": history,
+    "variants": variants,
     "threads": threads,
     "start": first_step,
 }

@@ -8,6 +8,7 @@ from envs.engine.batch import GameBatch
 from envs.engine.game import is_history
 from envs.engine.registry import find_game
 from envs.engine.threads import MAX_THREADS
+from envs.engine.variants import Variants, read_rule_sets
 from envs.inputs.names import choose
 from envs.inputs.validation import whole_number
 from envs.views.aec import AECView
@@ -58,6 +59,7 @@ def make_batch(
     num_envs: int,
     seed: int | None = None,
     *,
+    variants: Variants = None,
     threads: int = 1,
     render_mode: str | None = None,
     illegal_action: str = "lose",
@@ -68,8 +70,9 @@ def make_batch(
     """Many games that step together. Each shows the observation of its seat to move.
 
     A finished game is dealt again at once. `threads` changes the speed, and never the games.
+    Each new game draws one of `variants` evenly, and plays it on top of `**rules`.
     """
-    games = _games(game, version, rules, num_envs, illegal_action, threads)
+    games = _games(game, version, rules, num_envs, illegal_action, threads, variants)
     return BatchView(games, render_mode, is_history(observation), seed)
 
 
@@ -105,6 +108,7 @@ def make_vector(
     *,
     autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
     max_episode_steps: int | None = None,
+    variants: Variants = None,
     threads: int = 1,
     render_mode: str | None = None,
     illegal_action: str = "lose",
@@ -115,8 +119,9 @@ def make_vector(
     """Many games of `make_single` as one `gymnasium.vector.VectorEnv`.
 
     `max_episode_steps` truncates a game after that many of the seat's own steps.
+    `variants` and `threads` are as in `make_batch`.
     """
-    games = _games(game, version, rules, num_envs, illegal_action, threads)
+    games = _games(game, version, rules, num_envs, illegal_action, threads, variants)
     history = is_history(observation)
     return VectorView(games, render_mode, history, others, seat, autoreset_mode, max_episode_steps)
 
@@ -140,10 +145,17 @@ def replay(record: Any, *, render_mode: str | None = None, observation: str = "c
 
 
 def _games(
-    name: str, version: int, rules: dict[str, Any], size: int, illegal_action: str, threads: int = 1
+    name: str,
+    version: int,
+    rules: dict[str, Any],
+    size: int,
+    illegal_action: str,
+    threads: int = 1,
+    variants: Variants = None,
 ) -> GameBatch:
     game = find_game(name, version)
-    options = game.options.from_keywords(rules, game.name)
+    sets = read_rule_sets(game, game.options.with_known_keywords(rules), variants, game.name)
     strict = choose(illegal_action, ("lose", "raise"), "illegal_action") == "raise"
     size = whole_number("num_envs", size, 1, MAX_ENVS)
-    return GameBatch(game, options, size, strict, whole_number("threads", threads, 1, MAX_THREADS))
+    threads = whole_number("threads", threads, 1, MAX_THREADS)
+    return GameBatch(game, sets.shared, size, strict, threads, sets.each())

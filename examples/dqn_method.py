@@ -21,7 +21,7 @@ def train(task, seed, learning_rate=3e-3, num_envs=64, replayed_rollouts=8, upda
     torch.manual_seed(seed)
     network = build("default", task.game, **task.rules)
     optimizer = torch.optim.Adam(network.parameters(), learning_rate)
-    rollouts = Rollouts(task.game, num_envs, seed=seed, **task.rules)
+    rollouts = Rollouts(task.game, num_envs, seed=seed, variants=task.variants, **task.rules)
     replay, decisions = deque(maxlen=replayed_rollouts), 0
 
     def q_values(module, observation):

@@ -5,10 +5,12 @@ from functools import partial
 
 from agents.evaluation import DEFAULT_GAMES, evaluation_document
 from agents.evaluation.matches import flattened
+from envs.engine.registry import find_game
 from envs.inputs.errors import InputError
-from train.console.arguments import Parser, chosen_task
+from train.console.arguments import Parser, chosen_game, given_rules
 from train.console.evaluation import print_evaluation
 from train.console.outputs import check_outputs, report
+from train.runs.config import read_variants
 
 __all__ = ["evaluation_document", "print_evaluation"]
 
@@ -23,6 +25,7 @@ def build_parser() -> Parser:
         help="a name, a policy file, a run folder or package.module:factory",
     )
     parser.add_task_flags()
+    add("--variants", metavar="FILE_OR_NAME", help="report the mean over these sets of rules")
     add(
         "--against",
         metavar="NAME",
@@ -81,15 +84,19 @@ def main(argv: Sequence[str] | None = None) -> None:
                 "--compare OTHER compares two agents"
             )
         names = [name for name in flattened([given.agents, given.compare, *given.against]) if name]
-        game, rules = chosen_task(given, [name for name in names if name != "self"])
-        check_outputs([given.json, given.save_deals, given.plot], inputs=names)
+        agents = [name for name in names if name != "self"]
+        variants = None if given.variants is None else read_variants(given.variants)
+        game = find_game(chosen_game(given, agents))
+        rules = game.options.with_known_keys(given_rules(given))
+        check_outputs([given.json, given.save_deals, given.plot], [*names, given.variants])
         work = partial(
             evaluation_document,
             given.agents if given.pool else given.agents[0],
-            game,
+            game.name,
             given.against,
             given.games,
             0 if given.seed is None else given.seed,
+            variants=variants,
             pool=given.pool,
             compare=given.compare,
             exact=given.exact,

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +18,7 @@ from train.sweeps.folder import claimed
 from train.sweeps.plan import Plan
 from train.sweeps.report.format import SweepResults
 from train.sweeps.report.tables import PICTURE, as_csv, as_markdown, print_sweep
-from train.sweeps.work import fill_in
+from train.sweeps.work import exit_if_failed, fill_in
 from train.sweeps.workers.cluster import do_on_cluster, joined
 from train.sweeps.workers.local import do_locally
 
@@ -92,7 +93,7 @@ def _save(results: SweepResults, folders: Sequence[Path]) -> None:
 def build_parser() -> Parser:
     parser = Parser("sweep", __doc__)
     add = parser.add_argument
-    add("config", metavar="CONFIG", help="a YAML file, or `benchmark` for the standard suite")
+    add("config", metavar="CONFIG", help="a YAML file, or `benchmark` for the seven tasks")
     parser.add_task_flags(
         "Do only the tasks that have this game and these rules, or only this one seed."
     )
@@ -111,15 +112,8 @@ def main(argv: Sequence[str] | None = None) -> None:
     with build_parser().running(argv) as given:
         names = ("config", "out", "workers", "ray", "report", "game", "seed")
         flags = {name: getattr(given, name) for name in names}
-        failures = []
-
-        def show(results: SweepResults) -> None:
-            print_sweep(results)
-            failures.extend(results["failures"])
-
-        report(lambda: sweep(**flags, rules=given_rules(given), progress=True), show)
-        if failures:
-            raise SystemExit(f"error: {len(failures)} failed; the same command tries them again")
+        work = partial(sweep, **flags, rules=given_rules(given), progress=True)
+        exit_if_failed(report(work, print_sweep)["failures"])
 
 
 if __name__ == "__main__":

@@ -21,7 +21,7 @@ from envs.inputs.validation import whole_number
 class Evaluator:
     def __init__(
         self,
-        roster: Roster,
+        rosters: Sequence[Roster],
         games: int,
         seed: int | None,
         exact: bool,
@@ -31,19 +31,20 @@ class Evaluator:
     ) -> None:
         self._exact, self._progress, self._outputs = exact, progress, outputs
         self._games, self.seed = whole_number("games", games, 1, MAX_GAMES), checked_seed(seed)
-        self._regret = (regret is None or bool(regret)) and solving.is_solved(
-            roster.game, roster.options
+        self._regret = (regret is None or bool(regret)) and all(
+            solving.is_solved(roster.game, roster.options) for roster in rosters
         )
         if regret and not self._regret:
             raise InputError(
-                f"regret needs best play, which is not known for {roster.game.name} with these "
-                "rules; compare win rates instead"
+                f"regret needs best play, which is not known for {rosters[0].game.name} with "
+                "these rules; compare win rates instead"
             )
 
-    def single(self, match: Match, first_deal: int = 0) -> Result:
+    def single(self, match: Match, first_deal: int = 0, parts: int = 1) -> Result:
+        """The match plays one of so many `parts` of the games."""
         if self._exact:
             return exact_result(match, self.seed, self._regret, self._progress)
-        score, deals = self._start(match), match.deals_for(self._games)
+        score, deals = self._start(match), match.deals_for(self._games, parts)
         with self._bar(match, deals * match.rotations) as advance:
             for numbers in chunks(first_deal, deals):
                 score.play(numbers)
@@ -79,24 +80,29 @@ class Evaluator:
         for match in matches:
             rows.append(self.single(match, first_deal=sum(row.deals for row in rows)))
         result = Result(
+            _together(rows),
             agent=[row.agent for row in rows],
-            against=rows[0].against,
-            games=sum(row.games for row in rows),
-            deals=sum(row.deals for row in rows),
-            seed=self.seed,
             **statistics.over_seeds(rows, "win_rate", "ci95"),
-            exact=bool(self._exact),
             interval=statistics.OVER_SEEDS,
-            win_rate_by_seat=np.mean([row.win_rate_by_seat for row in rows], axis=0).tolist(),
         )
         if self._regret:
             result.update(
                 statistics.over_seeds(rows, "regret", "regret_ci95"), best_play=rows[0].best_play
             )
             result["regret_interval"] = statistics.OVER_SEEDS
-        if any(row.replaced_replies is not None for row in rows):
-            result["replaced_replies"] = sum(row.replaced_replies or 0 for row in rows)
         return Result(result, seeds=rows)
+
+    def averaged(self, matches: Sequence[Match]) -> Result:
+        """A match for each variant. They share the games equally, each on deals of its own."""
+        rows: list[Result] = []
+        for match in matches:
+            row = self.single(match, sum(row.deals for row in rows), parts=len(matches))
+            rows.append(Result(row, options=match.options.plain()))
+        interval = statistics.EXACT if self._exact else statistics.OVER_VARIANTS
+        result = Result(_together(rows), **statistics.over_variants(rows), interval=interval)
+        if self._regret:
+            result["regret_interval"] = interval
+        return Result(result, variants=rows)
 
     def _start(self, match: Match) -> Score:
         return Score(match, self.seed, self._regret, self._outputs)
@@ -104,6 +110,16 @@ class Evaluator:
     def _bar(self, match: Match, games: int) -> AbstractContextManager[Advance]:
         word = "with" if match.options.cooperative else "against"
         return progress_bar(f"{word} {label(match.against)}", games, self._progress)
+
+
+def _together(rows: Sequence[Result]) -> Result:
+    """What a mean of these results has, but for its figures."""
+    result = Result({key: rows[0][key] for key in ("agent", "against", "seed", "exact")})
+    result.update(games=sum(row.games for row in rows), deals=sum(row.deals for row in rows))
+    result["win_rate_by_seat"] = np.mean([row.win_rate_by_seat for row in rows], axis=0).tolist()
+    if any(row.replaced_replies is not None for row in rows):
+        result["replaced_replies"] = sum(row.replaced_replies or 0 for row in rows)
+    return result
 
 
 def _exact_difference(ours: Result, theirs: Result) -> Result:

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from typing import Any
 
 from agents.evaluation.evaluator import Evaluator
-from agents.evaluation.matches import Match, Roster
+from agents.evaluation.matches import Match, Roster, varied_rosters
 from agents.evaluation.result import FORMAT, Evaluation, Result
 from agents.evaluation.saving import Outputs
 from agents.exact import solving
 from agents.loading import AgentLike
+from envs.engine.variants import Variants
 from envs.inputs.errors import InputError
 from envs.inputs.files import PathLike
 
@@ -23,6 +24,7 @@ def evaluate(
     games: int = DEFAULT_GAMES,
     seed: int | None = 0,
     *,
+    variants: Variants = None,
     exact: bool = False,
     regret: bool | None = None,
     progress: bool = False,
@@ -39,8 +41,17 @@ def evaluate(
     `games` is rounded up to whole deals. `exact=True` sums over all outcomes and plays no games.
     Regret is measured wherever best play is known, unless `regret=False`. `save_deals` names a
     CSV file for the result of each deal, and `save_records` a folder for a few of the games.
+
+    `variants` share the games equally, each on top of `**rules`. The result is their mean, and its
+    `variants` lists the result of each.
     """
-    settings = {"exact": exact, "regret": regret, "progress": progress, **rules}
+    settings = {
+        "variants": variants,
+        "exact": exact,
+        "regret": regret,
+        "progress": progress,
+        **rules,
+    }
     settings |= {"save_deals": save_deals, "save_records": save_records}
     return _one_result(agent, game, against, games, seed, settings)
 
@@ -88,6 +99,7 @@ def evaluation_document(
     *,
     pool: bool = False,
     compare: AgentLike | None = None,
+    variants: Variants = None,
     exact: bool = False,
     regret: bool | None = None,
     progress: bool = False,
@@ -107,12 +119,21 @@ def evaluation_document(
         opponents = [opponents]
     policies = _checked_pool(agent, compare) if pool else [agent]
     scored = policies if compare is None else [agent, compare]
-    roster = Roster(game, rules, [*scored, *opponents])
-    outputs = Outputs(save_deals, save_records)
-    evaluator = Evaluator(roster, games, seed, exact, regret, progress, outputs)
+    varied = varied_rosters(game, rules, [*scored, *opponents], variants)
+    if varied and (pool or any(v is not None for v in (compare, plot, save_deals, save_records))):
+        raise InputError(
+            "variants give one agent's mean score. To compare, pool, plot or save games, "
+            "evaluate one set of rules at a time"
+        )
+    rosters = varied or [Roster(game, rules, [*scored, *opponents])]
+    roster, outputs = rosters[0], Outputs(save_deals, save_records)
+    evaluator = Evaluator(rosters, games, seed, exact, regret, progress, outputs)
     if plot is not None and (pool or not solving.is_solved(roster.game, roster.options)):
         raise InputError("the plot is of one agent, in a cooperative game whose best play is known")
-    groups = [[roster.match(one, against) for one in scored] for against in opponents or [None]]
+    groups = [
+        [each.match(one, against) for each in rosters for one in scored]
+        for against in opponents or [None]
+    ]
     if exact:
         if save_deals is not None or save_records is not None:
             raise InputError("an exact score plays no games, so it has no deals or records to save")
@@ -122,8 +143,8 @@ def evaluation_document(
         raise InputError("a policy is given twice; pool one from each training seed")
 
     def result(matches: list[Match]) -> Result:
-        if pool:
-            return evaluator.pooled(matches)
+        if pool or varied:
+            return evaluator.pooled(matches) if pool else evaluator.averaged(matches)
         return evaluator.single(matches[0]) if compare is None else evaluator.paired(*matches)
 
     with outputs.opened(roster.options.num_players):

@@ -4,12 +4,13 @@ import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 from agents.loaded import LoadedAgent, name_of
-from agents.loading import AgentLike, as_agent, as_name, is_baseline, read_task
+from agents.loading import AgentLike, as_agent, as_name, is_baseline, read_task, read_varied_task
 from agents.registry import baselines
 from envs.engine.game import Game, Options
+from envs.engine.variants import Variants
 from envs.inputs.errors import InputError
 from envs.inputs.names import normalised
 
@@ -35,9 +36,9 @@ class Match:
         ids = [id(agent) for agent in self.lineup]
         return next(shift for shift in range(1, len(ids) + 1) if ids[shift:] + ids[:shift] == ids)
 
-    def deals_for(self, games: int) -> int:
-        """The fewest whole deals that hold this many games."""
-        return -(-games // self.rotations)
+    def deals_for(self, games: int, parts: int = 1) -> int:
+        """The fewest whole deals that hold one of so many parts of these games."""
+        return -(-games // (self.rotations * parts))
 
 
 class Roster:
@@ -47,9 +48,12 @@ class Roster:
     """
 
     def __init__(self, game: str, rules: Mapping[str, Any], entrants: Iterable[Any]) -> None:
-        names = [name for name in flattened(entrants) if _is_name(name) and not _is_self(name)]
-        self.game, self.options = read_task(game, rules, names)
+        self.game, self.options = read_task(game, rules, _names(entrants))
         self._loaded: dict[object, LoadedAgent] = {}
+
+    @classmethod
+    def of(cls, game: Game, options: Options) -> Self:
+        return cls(game.name, options.plain() | {"version": game.version}, [])
 
     def load(self, agent: AgentLike) -> LoadedAgent:
         key = as_name(agent) if _is_name(agent) else id(agent)
@@ -78,6 +82,16 @@ class Roster:
         return Match(self.game, self.options, lineup, names if is_list else names[0])
 
 
+def varied_rosters(
+    game: str, rules: Mapping[str, Any], entrants: Iterable[Any], variants: Variants
+) -> list[Roster]:
+    """One for each variant. Empty if there are no variants."""
+    if variants is None:
+        return []
+    found, sets = read_varied_task(game, rules, _names(entrants), variants)
+    return [Roster.of(found, options) for options in sets.each() if sets.variants]
+
+
 def default_opponent(game: Game, options: Options) -> str:
     return SELF if options.cooperative else baselines(game.name)[-1]
 
@@ -90,6 +104,10 @@ def label(names: str | list[str]) -> str:
 def flattened(entrants: Iterable[Any]) -> list[Any]:
     groups = (entry if isinstance(entry, list | tuple) else [entry] for entry in entrants)
     return [agent for group in groups for agent in group]
+
+
+def _names(entrants: Iterable[Any]) -> list[Any]:
+    return [name for name in flattened(entrants) if _is_name(name) and not _is_self(name)]
 
 
 def _is_name(agent: object) -> bool:

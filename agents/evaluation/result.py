@@ -1,7 +1,7 @@
 """The document of an evaluation: its types, and reading one back."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Annotated, Any, Self, TypedDict, cast
+from typing import TYPE_CHECKING, Annotated, Any, NotRequired, Self, TypedDict, cast
 
 from pydantic import ConfigDict
 
@@ -67,6 +67,8 @@ class Result(dict[str, Any]):
     regret_difference_ci95: list[float] | None
 
     seeds: "list[Result] | None"
+    variants: "list[Result] | None"
+    options: dict[str, Any] | None  # of one variant
 
     def __missing__(self, key: str) -> None:
         if key not in Result.__annotations__:
@@ -87,10 +89,11 @@ class Evaluation(TypedDict):
     format: int
     game: str
     version: int
-    options: dict[str, Any]
+    options: dict[str, Any]  # with variants, those of the first
     agent: str | list[str]
     seed: int
     results: list[Result]
+    gain: NotRequired[float]  # of a best response, where a run has computed it
 
 
 class _Extensible(Schema):
@@ -114,13 +117,15 @@ class _Row(_Extensible):
     exact: bool
     other: Self | None = None
     seeds: list[Self] | None = None
+    variants: list[Self] | None = None
 
     def result(self) -> Result:
         result = Result(self.model_dump(mode="json", exclude_unset=True))
         if self.other:
             result["other"] = self.other.result()
-        if self.seeds:
-            result["seeds"] = [row.result() for row in self.seeds]
+        for key, rows in (("seeds", self.seeds), ("variants", self.variants)):
+            if rows:
+                result[key] = [row.result() for row in rows]
         return result
 
 

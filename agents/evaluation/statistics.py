@@ -13,6 +13,7 @@ OVER_DEALS = "Korn-Graubard (Clopper-Pearson at the effective sample size), over
 OVER_LOSSES = "Fay-Feuer gamma, over deals"
 PAIRED = "MOVER on the gains and the losses of paired deals"
 OVER_SEEDS = "Student's t, over training seeds"
+OVER_VARIANTS = "those of the variants, added in quadrature"
 EXACT = "none: summed over all outcomes"
 
 # A few deals can look alike by luck, so their spread is pulled towards that of coin flips.
@@ -118,14 +119,28 @@ def seeds_interval(rates: Sequence[float], at_least: Interval | None = None) -> 
     return Interval(max(min(mean - margin, low), 0.0), min(max(mean + margin, high), 1.0))
 
 
+def mean_of(parts: Sequence[Mapping[str, Any]], figure: str, interval: str) -> dict[str, Any]:
+    """The mean of independent figures. Their margins are added in quadrature."""
+    mean = float(np.mean([part[figure] for part in parts]))
+    margins = np.linalg.norm([np.subtract(part[interval], part[figure]) for part in parts], axis=0)
+    below, above = (margins / len(parts)).tolist()
+    return {figure: mean, interval: [mean - below, mean + above]}
+
+
+def over_variants(parts: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
+    """Each variant counts equally. There is a regret only if all have one."""
+    figures = {"games": sum(part["games"] for part in parts), **mean_of(parts, "win_rate", "ci95")}
+    if all(part.get("regret") is not None for part in parts):
+        figures |= mean_of(parts, "regret", "regret_ci95")
+        figures["best_play"] = float(np.mean([part["best_play"] for part in parts]))
+    return figures
+
+
 def over_seeds(runs: Sequence[Mapping[str, Any]], figure: str, interval: str) -> dict[str, Any]:
     """The mean, with an interval that is at least the one over deals. One seed gives none."""
-    values = [run[figure] for run in runs]
-    mean = float(np.mean(values))
-    margins = np.linalg.norm([np.subtract(run[interval], run[figure]) for run in runs], axis=0)
-    below, above = (margins / len(runs)).tolist()
-    bounds = seeds_interval(values, at_least=Interval(mean - below, mean + above))
-    return {figure: mean, interval: list(bounds) if len(runs) > 1 else None}
+    mean = mean_of(runs, figure, interval)
+    bounds = seeds_interval([run[figure] for run in runs], at_least=Interval(*mean[interval]))
+    return mean | {interval: list(bounds) if len(runs) > 1 else None}
 
 
 def _small_sample_factor(count: int) -> float:

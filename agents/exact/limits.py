@@ -29,17 +29,19 @@ def size_obstacle(needed: int) -> str | None:
     return f"it needs {needed / 1e6:,.0f} MB of memory, and this process has {usable / 1e6:,.0f} MB"
 
 
-def time_obstacle(agent: Any, decisions: int, vectors: Array, masks: Array) -> str | None:
+def time_obstacle(
+    agent: Any, decisions: int, vectors: Array, masks: Array, limit: float = MAX_HOURS
+) -> str | None:
     """Tries the agent on a sample of `SAMPLE_SIZE` decisions, given as observations and masks."""
     seconds, tried = _seconds_per_decision(agent, vectors, masks)
     if answer_if_consistent(agent, tried) is None:
         return two_answers(agent)
     hours = decisions * seconds / 3600
-    if hours <= MAX_HOURS:
+    if hours <= limit:
         return None
     return (
         f"{agent!r} would take some {hours:,.0f} hours for about {decisions:,} decisions, "
-        f"and the limit is {MAX_HOURS}"
+        f"and the limit is {limit}"
     )
 
 

@@ -15,6 +15,8 @@ from envs.engine.registry import find_game
 class Optimal:
     """Holds no table: a process finds it at first use, and shares it among its agents."""
 
+    has_fixed_rules = True
+
     def __init__(self, game: Game, options: Options) -> None:
         solving.check_solved(game, options)
         self._game, self._options = game, options

@@ -1,13 +1,15 @@
 """Exact figures, for any game that has them. Agents are loaded ones."""
 
 import io
+import math
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from agents.exact.consistency import Consistent
+from agents.exact.limits import MAX_HOURS
 from agents.registry import BestPlay, Solver, agents_of
 from envs.engine.agent import Batch, has_memory
 from envs.engine.game import Array, Game, Options
@@ -19,6 +21,17 @@ _PICTURE_FORMATS = ("png", "pdf", "svg")
 _SAMPLE = "estimate it from sampled games instead (leave out --exact)"
 _TRAIN = "train a best response instead, which gives a lower bound"
 _SEARCH = "use the agent 'search' as a strong reference instead"
+
+
+class Gains(NamedTuple):
+    """Each seat's share while all play the agent, and once that seat alone best-responds."""
+
+    before: Array
+    after: Array
+
+    @property
+    def by_seat(self) -> Array:
+        return np.maximum(self.after - self.before, 0)  # type: ignore[no-any-return]  # Rounding.
 
 
 def is_solved(game: Game, options: Options) -> bool:
@@ -93,10 +106,10 @@ def shares_by_seat(
     return shares
 
 
-def check_best_response(game: Game, options: Options, agent: Any) -> None:
+def check_best_response(game: Game, options: Options, agent: Any, hours: float = MAX_HOURS) -> None:
     """Refuses what `best_response_share` cannot do for this agent."""
     method = _solver(game, _TRAIN)
-    obstacle = _memory_obstacle([agent]) or method.response_obstacle(options, agent)
+    obstacle = _memory_obstacle([agent]) or method.response_obstacle(options, agent, hours)
     _refuse("an exact best response", obstacle, _TRAIN)
 
 
@@ -110,11 +123,17 @@ def best_response_share(
     return _solver(game, _TRAIN).response_share(options, Consistent(agent, _TRAIN), seat, progress)
 
 
-def best_response_shares(game: Game, options: Options, agent: Any, progress: bool = False) -> Array:
-    """(P,): `best_response_share` for each seat."""
+def response_size(game: Game, options: Options) -> float:
+    """About how many questions `exact_gains` asks of the agent. It may be infinite."""
+    solver = agents_of(game.name).solver
+    return solver.response_size(options) if solver else math.inf
+
+
+def exact_gains(game: Game, options: Options, agent: Any, progress: bool = False) -> Gains:
+    before = exact_shares(game, options, [agent] * options.num_players, progress)
     seats = 1 if _solver(game, _TRAIN).SEATS_ARE_ALIKE else options.num_players
     shares = [best_response_share(game, options, agent, seat, progress) for seat in range(seats)]
-    return np.resize(shares, options.num_players)
+    return Gains(before, np.resize(shares, options.num_players))
 
 
 def plot_choices(game: Game, options: Options, agent: Any, path: PathLike) -> None:

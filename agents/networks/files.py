@@ -8,10 +8,12 @@ from typing import Annotated, Any, Literal, NamedTuple
 
 import numpy as np
 import safetensors.numpy
+from pydantic import Field
 from safetensors import SafetensorError
 
 from envs.engine.game import Array
 from envs.engine.registry import find_game
+from envs.engine.variants import RuleSets, read_rule_sets
 from envs.inputs.errors import InputError, printable, quoted
 from envs.inputs.factories import is_factory, split_settings
 from envs.inputs.files import MAX_TEXT_BYTES, write_atomically
@@ -37,6 +39,10 @@ class Header(Schema):
     config: dict[str, Any]  # of the run that made it; only ever shown
     network: str = DEFAULT  # a built-in one, or a user's module:factory with its settings
     observation: Literal["current", "history"] = "current"
+    variants: list[dict[str, Any]] = Field(default_factory=list)  # each on top of `options`
+
+    def rule_sets(self) -> RuleSets:
+        return read_rule_sets(find_game(self.game, self.version), self.options, self.variants)
 
     @property
     def is_built_in(self) -> bool:
@@ -81,7 +87,7 @@ def read_policy(path: Path) -> PolicyFile:
     about, weights, sha256 = read_tensors(path, "policy", MAX_POLICY_BYTES)
     header = Header.read(about, path)
     try:
-        find_game(header.game, header.version).options.read(header.options)
+        header.rule_sets()
     except InputError as error:
         raise InputError(f"{printable(path)}: {error}") from None
     # A user's network may hold infinities on purpose, in a mask for attention.

@@ -19,7 +19,6 @@ from agents.networks.runtime import torch_threads
 from agents.networks.softmax import NOT_FINITE, probabilities_of
 from envs.engine.agent import Observation
 from envs.engine.game import Array, is_history
-from envs.engine.registry import find_game
 from envs.inputs.errors import InputError, printable, quoted
 
 _CHUNK = 1024  # observations at a time, which stay in the processor's cache
@@ -73,7 +72,7 @@ class Policy(ModuleAgent):
         super().__init__(network, greedy, header.observation)
         self.file = file
         self.provenance = {"sha256": file.sha256, "settings": {"greedy": greedy}}
-        self.trained_rules = find_game(header.game).options.read(header.options)
+        self.trained_rules = header.rule_sets().each()
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Torch would pass its tensors between processes through shared memory, which can end early.

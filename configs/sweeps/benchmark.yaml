@@ -1,4 +1,4 @@
-# The standard suite, from easy to hard. Training takes each task's default preset.
+# The seven tasks, from easy to hard. Training takes each task's default preset.
 format: 1
 tasks:
   - {name: "Voilà l'ours, 1 keeper", game: voila_lours, rules: {num_players: 1}}

@@ -37,9 +37,14 @@ class CheckedAgent(ABC):
 
     unwrapped: Any
 
+    @property
     @abstractmethod
-    def warn_of_other_rules(self, game: Game, options: Options) -> None:
-        """Warns if it was trained for other rules, and refuses another game."""
+    def plays_any_rules(self) -> bool:
+        """Whether it reads the rules from its observations, and so can play every variant."""
+
+    @abstractmethod
+    def warn_of_other_rules(self, game: Game, *played: Options) -> None:
+        """Warns if it was not trained for all of these rules, and refuses another game."""
 
 
 def unchecked(agent: Any) -> Any:

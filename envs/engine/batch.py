@@ -13,6 +13,7 @@ from envs.engine import rng
 from envs.engine.game import HEADER, NOBODY, Array, Game, Options, State
 from envs.engine.loops import TO_MOVE, Report, Status, as_state, blank_state, loops_for
 from envs.engine.threads import in_parallel
+from envs.engine.variants import draw_variants
 from envs.engine.wording import seat_name
 from envs.inputs.errors import InputError
 
@@ -38,13 +39,20 @@ class Results(NamedTuple):
 class GameBatch:
     """Deals, steps and observes the games in `rows` (int64), and never deals one by itself.
 
-    A game's chance comes from its stream and its episode number alone.
+    A game's chance comes from its stream and its episode number alone, and so does its choice
+    among `variants`. Where there are any, `options` serves only for the players and the mode.
     """
 
     def __init__(
-        self, game: Game, options: Options, size: int, strict: bool = True, threads: int = 1
+        self,
+        game: Game,
+        options: Options,
+        size: int,
+        strict: bool = True,
+        threads: int = 1,
+        variants: Sequence[Options] = (),
     ) -> None:
-        self.game, self.options = game, options
+        self.game, self.options, self.variants = game, options, tuple(variants) or (options,)
         self.strict = strict  # whether a masked action raises, or else forfeits
         self.threads = threads
         self.rows = np.arange(size)
@@ -56,7 +64,7 @@ class GameBatch:
         self.has_record = True
         self._fields: dict[str, Any] = dict(game.rules.STATE.fields or {})
         self._sizes = {history: game.layout(history).size for history in (False, True)}
-        self._blank = blank_state(game, options)
+        self._blanks = np.array([blank_state(game, one) for one in self.variants])
         self._to_move = np.full(size, TO_MOVE)
         self._warned = False
         self._loops = loops_for(game)
@@ -113,6 +121,16 @@ class GameBatch:
         """A copy of one state, for Python code to read."""
         return as_state(self.game, self.states[row].copy())
 
+    def variant(self, rows: Array | slice = ALL) -> Array:
+        """For each of these games, the index of its rules in `variants`."""
+        keys = self.field("key")[rows]
+        if len(self.variants) == 1:
+            return np.zeros(len(keys), np.int64)
+        return draw_variants(np.ascontiguousarray(keys), len(self.variants))
+
+    def options_of(self, row: int) -> Options:
+        return self.variants[int(self.variant(slice(row, row + 1))[0])]
+
     def seed(self, seed: object, rows: Array | slice = ALL) -> None:
         """Gives these games the streams of their indices under this seed, from episode 0."""
         self.streams[rows] = rng.streams(seed, self.rows[rows])
@@ -123,7 +141,7 @@ class GameBatch:
         if len(script):
             self.script = script
         self.has_record = True
-        deal = partial(self._loops.deal, self.states, self._blank, self.streams, self.episodes)
+        deal = partial(self._loops.deal, self.states, self._blanks, self.streams, self.episodes)
         if not all(self.in_parts(len(rows), lambda part: deal(script, rows[part]))):
             raise InputError("the scripted chance holds an impossible deal")
 
@@ -190,7 +208,8 @@ class GameBatch:
             raise RuntimeError("a resampled game has no record: its hidden cards were never dealt")
         s, actions = self.position(row), self.actions[row]
         outcomes = np.zeros(s.draws, np.int64)
-        self._loops.retrace(self._blank.copy(), self.states[row], actions, self.script, outcomes)
+        blank = blank_state(self.game, self.options_of(row))
+        self._loops.retrace(blank, self.states[row], actions, self.script, outcomes)
         forfeit = None if s.offender == NOBODY else int(actions[s.steps])
         return outcomes.tolist(), actions[: s.steps].tolist(), forfeit
 
@@ -200,7 +219,8 @@ class GameBatch:
             vectors, _ = self.observe(np.array([row]), SINGLETONS[seat], history=True)
             return self.game.information_state(self.game.layout(True).named(vectors)[0], seat)
         outcomes, actions, forfeit = self.past(row)
-        parts = {"actions": actions, "chance": self.game.write_chance(outcomes, self.options)}
+        chance = self.game.write_chance(outcomes, self.options_of(row))
+        parts = {"actions": actions, "chance": chance}
         lines = [" ".join([f"{name}:", *map(str, items)]) for name, items in parts.items()]
         return "\n".join([seat_name(seat), *lines, *([] if forfeit is None else ["forfeited"])])
 
@@ -263,7 +283,7 @@ class GameBatch:
             raise InputError(self.masked_message(row, seat, action, legal))
         if status is Status.IMPOSSIBLE_CHANCE:
             self.states[:] = before
-            outcome = self.game.write_chance([self.script[s.draws]], self.options)[0]
+            outcome = self.game.write_chance([self.script[s.draws]], self.options_of(row))[0]
             raise InputError(f"scripted chance[{s.draws}], {outcome!r}, is impossible here")
         if status is Status.TOO_LONG:
             raise RuntimeError(f"{self.game.name} has not ended after its MAX_STEPS, {s.steps}")

@@ -13,6 +13,7 @@ import numpy as np
 from envs.engine import rng
 from envs.engine.compiler import compiled, jitable
 from envs.engine.game import NOBODY, Array, Game, History, MarkovHistory, Options, State
+from envs.engine.variants import draw_variant
 
 TO_MOVE = -1  # in place of a seat
 Report = tuple[int, int, int, int]  # a `Status`, and the row, seat and action that it is about
@@ -61,14 +62,20 @@ class Loops:
 
         @compiled
         def deal(
-            states: Array, blank: Array, streams: Array, episodes: Array, script: Array, rows: Array
+            states: Array,
+            blanks: Array,
+            streams: Array,
+            episodes: Array,
+            script: Array,
+            rows: Array,
         ) -> bool:
-            games, template = states.view(state_type), blank.view(state_type)
+            games, templates = states.view(state_type), blanks.view(state_type)
             possible = True
             for row in rows:
-                games[row, 0] = template[0]
+                key = rng.branch(streams[row], episodes[row])
+                games[row, 0] = templates[draw_variant(key, len(templates)), 0]
                 s = games[row, 0]
-                s.key = rng.branch(streams[row], episodes[row])
+                s.key = key
                 s.scripted = len(script)
                 episodes[row] += 1
                 rules.start(s)

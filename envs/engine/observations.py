@@ -102,19 +102,22 @@ def _checked(batch: Batch, game: Game) -> tuple[Array, Array]:
     return vectors, states
 
 
-def other_rules(vectors: Array, game: Game, options: Options) -> list[str]:
-    """The fields in which some of these observations show other options."""
-    columns, expected = _rule_columns(game, options)
-    differs = (abs(vectors[:, columns] - expected) > _ROUNDING * expected).sum(axis=0)
-    return [field for field, other in zip(game.rule_fields, differs, strict=True) if other]
+def other_rules(vectors: Array, game: Game, *known: Options) -> list[str]:
+    """The fields in which some observation differs from the nearest of the known rules."""
+    columns, expected = _rule_columns(game, known)
+    shown = vectors[:, columns] if len(known) == 1 else np.unique(vectors[:, columns], axis=0)
+    differs = abs(shown[:, None] - expected) > _ROUNDING * expected  # by row, rules and field
+    nearest = differs[np.arange(len(shown)), differs.sum(axis=2).argmin(axis=1)].any(axis=0)
+    return [field for field, other in zip(game.rule_fields, nearest, strict=True) if other]
 
 
 @cache
-def _rule_columns(game: Game, options: Options) -> tuple[list[int], Array]:
+def _rule_columns(game: Game, known: tuple[Options, ...]) -> tuple[list[int], Array]:
     columns = [game.layout(False).slices[field].start for field in game.rule_fields]
-    games = GameBatch(game, options, 1)
-    games.deal(games.rows)
-    return columns, games.observe(games.rows)[0][0, columns]
+    batches = [GameBatch(game, options, 1) for options in known]
+    for games in batches:
+        games.deal(games.rows)
+    return columns, np.array([games.observe(games.rows)[0][0, columns] for games in batches])
 
 
 @compiled

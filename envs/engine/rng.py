@@ -26,6 +26,7 @@ class Purpose(IntEnum):
     SEAT = -2
     RESAMPLE = -3
     EVALUATION = -4
+    VARIANT = -5
 
 
 @jitable

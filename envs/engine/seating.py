@@ -11,13 +11,25 @@ import numpy as np
 from envs.engine.actions import ask, decision_uniforms, draw_actions
 from envs.engine.agent import CheckedAgent, check_agent, has_memory, unchecked
 from envs.engine.batch import NO_SCRIPT, SMALLEST_PART, GameBatch
-from envs.engine.game import Array, wants_history
+from envs.engine.game import Array, Options, wants_history
 from envs.engine.memory import BatchedMemory, SeparateMemory, memory_for
 
 CALLER = -1  # in a line-up: a seat that the caller plays
 
 #: Called before each step with `(rows, observation, probabilities, actions)`.
 Watcher = Callable[[Array, dict[str, Array], Array, Array], None]
+
+
+class ByVariant(tuple[Any, ...]):
+    """In place of an agent that knows only the rules it was built for: one for each variant."""
+
+
+def for_variants(load: Callable[[Options], CheckedAgent], variants: Sequence[Options]) -> Any:
+    """What can be seated at games of all these rules."""
+    first = load(variants[0])
+    if len(variants) == 1 or first.plays_any_rules:
+        return first
+    return ByVariant([first, *map(load, variants[1:])])
 
 
 class SeatedAgents:
@@ -32,15 +44,15 @@ class SeatedAgents:
 
     def set_agents(self, agents: Sequence[Any]) -> None:
         """Those that stay keep their memories. The caller must renumber `lineups`."""
-        for agent in agents:
+        for agent in (agent for agent in agents if not isinstance(agent, ByVariant)):
             check_agent(agent)
             if isinstance(agent, CheckedAgent):
-                agent.warn_of_other_rules(self.games.game, self.games.options)
+                agent.warn_of_other_rules(self.games.game, *self.games.variants)
         kept = {id(self.agents[index]): memory for index, memory in self._memories.items()}
         self._memories = {
-            index: kept.get(id(agent)) or memory_for(agent, self.lineups.size)
+            index: memory
             for index, agent in enumerate(agents)
-            if has_memory(agent)
+            if (memory := kept.get(id(agent)) or self._new_memory(agent))
         }
         self.agents = list(agents)
         # Such agents may be asked from several threads, and answer a row alike in any batch.
@@ -85,16 +97,20 @@ class SeatedAgents:
             rows, movers = rows[waiting], movers[waiting]
             if len(rows) <= leaving:
                 return np.asarray(rows)
-            for index in range(len(self.agents)):
+            for index, agent in enumerate(self.agents):
                 chosen = rows[movers == index]
-                if len(chosen):
-                    self._move(index, chosen, watcher)
+                if isinstance(agent, ByVariant):
+                    variants = self.games.variant(chosen)
+                    for variant in np.unique(variants):
+                        self._move(index, agent[variant], chosen[variants == variant], watcher)
+                elif len(chosen):
+                    self._move(index, agent, chosen, watcher)
 
-    def _move(self, index: int, rows: Array, watcher: Watcher | None) -> None:
-        games, agent = self.games, unchecked(self.agents[index])
+    def _move(self, index: int, agent: Any, rows: Array, watcher: Watcher | None) -> None:
+        games, agent = self.games, unchecked(agent)
         vectors, masks = games.observe(rows, history=wants_history(agent))
         observation = {"observation": vectors, "action_mask": masks}
-        if index in self._memories:
+        if index in self._memories and has_memory(agent):
             slots = self._slots(rows, games.field("seat")[rows])
             probabilities = self._memories[index].step(agent, observation, slots)
         else:
@@ -104,6 +120,11 @@ class SeatedAgents:
         if watcher:
             watcher(rows, observation, probabilities, actions)
         games.step(rows, actions)
+
+    def _new_memory(self, agent: Any) -> BatchedMemory | SeparateMemory | None:
+        if isinstance(agent, ByVariant):  # Their states need not have one shape.
+            return SeparateMemory() if any(map(has_memory, agent)) else None
+        return memory_for(agent, self.lineups.size) if has_memory(agent) else None
 
     def _slots(self, rows: Array, seats: Array) -> Array:
         return rows * self.lineups.shape[1] + seats  # type: ignore[no-any-return]

@@ -15,7 +15,7 @@ from envs.views.checks import many_actions, reset_rows, reset_script
 
 @dataclass(frozen=True)
 class BatchStep:
-    """The first three are for the seat to move; the rest tell of the step just taken."""
+    """`terminated` to `scores` tell of the step just taken, and the others of the game now seen."""
 
     observation: Array  # (N, D) float32
     action_mask: Array  # (N, A) int8
@@ -25,6 +25,7 @@ class BatchStep:
     rewards: Array  # (N, P) by absolute seat, as are the next two
     win_shares: Array
     scores: Array
+    variant: Array  # (N,) the index of its rules in `variants`, or 0
 
 
 class BatchView(ManyGamesView):
@@ -67,6 +68,7 @@ class BatchView(ManyGamesView):
             np.empty(by_seat),
             np.empty(by_seat),
             np.empty(by_seat),
+            np.zeros(count, np.int64),
         )
 
     def _write(self, step: BatchStep, part: slice) -> None:
@@ -78,5 +80,7 @@ class BatchView(ManyGamesView):
         if len(finished := rows[step.terminated[part]]):
             games.deal(finished)
         step.seat[part] = games.field("seat")[part]
+        if len(games.variants) > 1:
+            step.variant[part] = games.variant(part)
         seen = step.observation[part], step.action_mask[part]
         games.observe(rows, history=self._history, out=seen)

@@ -50,7 +50,8 @@ def reset_script(options: object, games: GameBatch) -> Array:
             raise InputError(f"{quoted(key)} is a rule: pass it to envs.make, not to reset")
     if options.get("chance") is None:
         return NO_SCRIPT
-    return np.array(games.game.read_chance(options["chance"], games.options), np.int64)
+    scripts = [games.game.read_chance(options["chance"], one) for one in games.variants]
+    return np.array(scripts[0], np.int64)  # It reads alike in all variants that accept it.
 
 
 def reset_rows(options: Mapping[str, Any] | None, games: GameBatch, dealt: bool) -> Array:

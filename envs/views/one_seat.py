@@ -3,6 +3,7 @@
 import os
 import pkgutil
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,8 +12,8 @@ from envs.engine import rng
 from envs.engine.actions import UniformPolicy
 from envs.engine.agent import Agent, AgentWithMemory
 from envs.engine.batch import ALL, NO_SCRIPT, GameBatch
-from envs.engine.game import Array
-from envs.engine.seating import CALLER, SeatedAgents, distinct
+from envs.engine.game import Array, Options
+from envs.engine.seating import CALLER, SeatedAgents, distinct, for_variants
 from envs.inputs.errors import InputError
 from envs.inputs.validation import whole_number
 from envs.views.base import View
@@ -88,8 +89,7 @@ class OneSeatView(View):
 
     def _opponents(self, others: Any) -> list[Any]:
         """An agent for each other seat. Equal names give one agent, which is asked once for all."""
-        game, options = self.games.game, self.games.options
-        count = options.num_players - 1
+        count = self.games.options.num_players - 1
         if not isinstance(others, list | tuple):
             others = [UniformPolicy() if others is None else others] * count
         if len(others) != count:
@@ -97,9 +97,12 @@ class OneSeatView(View):
         loaded: dict[object, Any] = {}
         for name in others:
             if _is_name(name) and name not in loaded:
-                load = pkgutil.resolve_name(_LOAD_AGENT)
-                loaded[name] = load(name, game.name, version=game.version, **options.plain())
+                loaded[name] = for_variants(partial(self._load, name), self.games.variants)
         return [loaded[other] if _is_name(other) else other for other in others]
+
+    def _load(self, name: object, options: Options) -> Any:
+        game, load = self.games.game, pkgutil.resolve_name(_LOAD_AGENT)
+        return load(name, game.name, version=game.version, **options.plain())
 
     def _seats(self) -> Array:
         """The caller's, in the games now played."""
@@ -150,6 +153,8 @@ class OneSeatView(View):
         }
         if games.game.has_scores:
             infos["score"] = scores.astype(np.int64)
+        if len(games.variants) > 1:
+            infos["variant"] = games.variant()
         return Timestep(observations, rewards, terminated, infos)
 
     def _masks(self) -> Array:

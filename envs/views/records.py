@@ -33,12 +33,13 @@ class GameRecord(Schema):
 
 def write_record(games: GameBatch, row: int) -> dict[str, Any]:
     outcomes, actions, forfeit = games.past(row)
+    options = games.options_of(row)
     record = {
         "format": FORMAT,
         "game": games.game.name,
         "version": games.game.version,
-        "options": games.options.plain(),
-        "chance": games.game.write_chance(outcomes, games.options),
+        "options": options.plain(),
+        "chance": games.game.write_chance(outcomes, options),
         "actions": actions,
     }
     if forfeit is not None:

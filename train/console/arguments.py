@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NoReturn
 
-from agents.loading import read_task, remembered_task
+from agents.loading import policy_header, read_task
 from envs.engine.registry import GAMES
 from envs.inputs.errors import InputError, printable, quoted
 from envs.inputs.names import normalised
@@ -82,7 +82,10 @@ def chosen_task(
 ) -> tuple[str, dict[str, Any]]:
     """The game and all its options: by the flags, then by the first policy file among the names."""
     names = list(agent_names)
-    remembered = next(filter(None, map(remembered_task, names)), None)
-    name = arguments.game or (remembered[0] if remembered else DEFAULT_GAME)
-    game, options = read_task(name, given_rules(arguments), names)
+    game, options = read_task(chosen_game(arguments, names), given_rules(arguments), names)
     return game.name, options.plain()
+
+
+def chosen_game(arguments: argparse.Namespace, agent_names: Iterable[str]) -> str:
+    header = next(filter(None, map(policy_header, agent_names)), None)
+    return arguments.game or (header.game if header else DEFAULT_GAME)

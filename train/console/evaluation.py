@@ -1,6 +1,6 @@
 """An evaluation as a report for the terminal, with its headline last."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from typing import Any
 
 from agents.evaluation.matches import default_opponent, label
@@ -28,11 +28,11 @@ def print_evaluation(document: Mapping[str, Any], details: bool = False) -> None
     print_lines(lines)
 
 
-def task_title(document: Mapping[str, Any]) -> str:
+def task_title(document: Mapping[str, Any], leaving: Container[str] = ()) -> str:
     """The game, the rules that are not its defaults, and the seed."""
     game, options = find_game(document["game"], document["version"]), document["options"]
     usual = game.options.read({}).plain() | {"num_players": None}
-    rules = [f"{name}={value}" for name, value in options.items() if value != usual[name]]
+    rules = [f"{k}={v}" for k, v in options.items() if v != usual[k] and k not in leaving]
     return ", ".join([game.title, *rules, f"seed {document['seed']}"])
 
 
@@ -40,11 +40,16 @@ class _Report:
     def __init__(self, document: Mapping[str, Any]) -> None:
         game = find_game(document["game"], document["version"])
         options = game.options.read(document["options"])
-        self._title = task_title(document)
+        self._gain = document.get("gain")
         self._word = "with" if options.cooperative else "against"
         self.results = [Result({"agent": document["agent"]}, **row) for row in document["results"]]
         usual = (row for row in self.results if row.against == default_opponent(game, options))
         self._main = next(usual, self.results[-1])
+        each = [variant["options"] for variant in self._main.variants or []]
+        self._varying = [
+            key for key in options.plain() if any(o[key] != each[0][key] for o in each)
+        ]
+        self._title = task_title(document, leaving=self._varying)
         rows = _with_parts(self.results, seeds=True)
         self._opponents = short_labels((label(row.against) for row in rows), _OPPONENT_WIDTH)
         room = _NAMES_WIDTH - max(map(len, [self._word, *self._opponents.values()]))
@@ -64,9 +69,13 @@ class _Report:
             lines += self._differences(results)
         if self._main.regret is not None:
             lines += self._regrets(rows)
+        if self._main.variants:
+            lines += self._variants(self._main.variants if seeds else [])
+        if self._gain is not None:
+            lines += ["", f"A best response gains exactly {self._gain:.4f} against it."]
         if details:
             lines += [*self._by_seat(rows), *self._mistakes()]
-        elif self._main.mistakes or len(rows) < len(_with_parts(self.results, seeds=True)):
+        elif self._main.mistakes or not seeds:
             hidden = "the costliest mistakes" if seeds else "the rows that are left out here"
             lines += ["", f"--details shows {hidden}, and the split by seat."]
         return [*lines, "", *wrapped(self._headline())]
@@ -112,6 +121,19 @@ class _Report:
             parts = (f"{kind} {lost:.4f}" for kind, lost in self._main.regret_by_kind.items())
             lines += [f"Its parts, with {self._opponent(self._main)}:", *wrapped(", ".join(parts))]
         return lines
+
+    def _variants(self, shown: list[Result]) -> list[str]:
+        note = ["", f"These are means over {len(self._main['variants'])} variants of the rules."]
+        figures = ["win_rate", "regret"] if self._main.regret is not None else ["win_rate"]
+        cells = [
+            [
+                ", ".join(f"{key}={row['options'][key]}" for key in self._varying),
+                *(f"{row[figure]:.4f}" for figure in figures),
+            ]
+            for row in shown
+        ]
+        header = [f"{self._word} {self._opponent(self._main)}", "win rate", "regret"]
+        return note + (table_lines(header[: len(figures) + 1], cells) if shown else [])
 
     def _by_seat(self, rows: list[Result]) -> Iterator[str]:
         rates = [(row, [f"{rate:.4f}" for rate in row.win_rate_by_seat]) for row in rows]

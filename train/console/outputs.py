@@ -46,7 +46,7 @@ def locked(folder: Path, user: str) -> Iterator[None]:
         yield
 
 
-def report(work: Callable[[], T], show: Callable[[T], None], json: PathLike | None = None) -> None:
+def report(work: Callable[[], T], show: Callable[[T], None], json: PathLike | None = None) -> T:
     """Does the work, saves its result as `json`, and shows it even if some saving failed."""
     saves = Saves()
     try:
@@ -58,3 +58,4 @@ def report(work: Callable[[], T], show: Callable[[T], None], json: PathLike | No
             write_json(json, result)
     show(result)
     saves.finish(result)
+    return result

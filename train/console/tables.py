@@ -1,4 +1,4 @@
-"""Tables for the terminal and for Markdown, in which users' text stays text."""
+"""Tables for the terminal, Markdown and LaTeX, in which users' text stays text."""
 
 import re
 import textwrap
@@ -15,6 +15,12 @@ _GUTTER = "  "
 # Characters that Markdown, HTML or a forge's links and maths would act on.
 _MARKUP = re.compile(r"[\\`*_\[\]|~$!#:@]|(?<=www)\.", re.IGNORECASE)
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
+_LATEX = str.maketrans(
+    {sign: f"\\{sign}" for sign in "#$%&_{}"}
+    | {sign: f"{{{sign}}}" for sign in "[*"}  # After a row's end, they would be its arguments.
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+    | {"<": "$<$", ">": "$>$", "|": "$|$", "±": r"$\pm$", "–": "--"}
+)
 
 
 class Table(NamedTuple):
@@ -84,3 +90,16 @@ def markdown_table(table: Table) -> list[str]:
 
 def markdown_text(text: str) -> str:
     return _MARKUP.sub(r"\\\g<0>", printable(text)).translate(_ENTITIES)
+
+
+def latex_table(table: Table) -> list[str]:
+    """The lines of a floating table, with an empty line last."""
+    header, *rows = (" & ".join(map(latex_text, r)) + r" \\" for r in (table.header, *table.rows))
+    columns = "l" + "r" * (len(table.header) - 1)
+    tabular = [rf"\begin{{tabular}}{{{columns}}}", header, r"\hline", *rows, r"\end{tabular}"]
+    caption = rf"\caption{{{latex_text(table.caption)}}}"
+    return [r"\begin{table}[!ht]", r"\centering\scriptsize", caption, *tabular, r"\end{table}", ""]
+
+
+def latex_text(text: str) -> str:
+    return printable(text).translate(_LATEX)

@@ -34,7 +34,14 @@ def train(
     module = build(network, task.game, width=width, observation=observation, **task.rules)
     optimizer = torch.optim.Adam(module.to(device).parameters(), learning_rate)
     num_envs = min(num_envs, 1 + task.steps // 2000)  # A small budget needs small rollouts.
-    rollouts = Rollouts(task.game, num_envs, seed=seed, observation=observation, **task.rules)
+    rollouts = Rollouts(
+        task.game,
+        num_envs,
+        seed=seed,
+        variants=task.variants,
+        observation=observation,
+        **task.rules,
+    )
 
     decisions = 0
     while decisions < task.steps:

@@ -12,6 +12,7 @@ from train.runs.run import open_run
 
 def train(task: Task, seed: int, **settings: Any) -> Training:
     given = {"game": task.game, "rules": task.rules, "steps": task.steps, "seed": seed}
+    given["variants"] = task.variants
     folder, resolved, update = RunFolder(task.folder), resolve(None, settings | given), None
     with folder.locked():
         if not folder.evaluation.exists():

@@ -1,8 +1,13 @@
 """Unmodified MaskablePPO on `SeatVecEnv`: one seat learns, on the raw observation."""
 
+from functools import partial
+from typing import Any
+
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.logger import Logger
+from torch import Tensor
 
+from agents.networks import ModuleAgent
 from train.methods import Task, Training
 from train.sb3 import PolicyAgent, SeatVecEnv
 
@@ -23,10 +28,14 @@ def train(
     gae_lambda: float = 0.8,
     greedy: bool = True,
     device: str = "cpu",
+    observation: str = "current",
 ) -> Training:
     """`others` fills the other seats: an agent's name, or "self" for the latest policy."""
     num_envs = min(num_envs, 1 + task.steps // (20 * _N_STEPS))  # A small budget needs fewer.
-    env = SeatVecEnv(task.game, num_envs, None if others == _SELF else others, **task.rules)
+    first = None if others == _SELF else others
+    env = SeatVecEnv(
+        task.game, num_envs, first, variants=task.variants, observation=observation, **task.rules
+    )
     model = MaskablePPO(
         "MlpPolicy",
         env,
@@ -43,12 +52,19 @@ def train(
     )
     model.set_logger(Logger(None, []))  # Its own would leave a folder behind at each `learn`.
 
+    if others == _SELF:
+        env.set_attr("others", ModuleAgent(partial(_logits, model.policy), False, observation))
+
     decisions = 0
     while decisions < task.steps:
-        if others == _SELF:
-            env.set_attr("others", PolicyAgent(model))
         model.learn(num_envs * _N_STEPS, reset_num_timesteps=False)
         # A forced move is a step of the environment, but no decision.
         had_choice = model.rollout_buffer.action_masks.sum(axis=-1) > 1
         decisions += max(int(had_choice.sum()), 1)
         yield decisions, PolicyAgent(model, deterministic=greedy)
+
+
+def _logits(policy: Any, observation: Tensor) -> tuple[Tensor, Tensor]:
+    """For the other seats. They make many small calls, where torch's distributions are slow."""
+    hidden = policy.mlp_extractor.forward_actor(observation.to(policy.device))
+    return policy.action_net(hidden), hidden[:, 0]  # An agent has no use for the values.

@@ -2,15 +2,20 @@
 
 import warnings
 
-from agents.loading import as_agent, find_source, weights_hash
+from agents.loading import as_agent, as_opponent, find_source, weights_hash
 from agents.networks.files import BUILT_IN
 from envs.inputs.errors import InputError, quoted
 from envs.inputs.names import normalised
+from train.runs.curves import gain_points
 from train.runs.settings import PAST, SELF, Settings
 
 
 def check_runnable(settings: Settings) -> None:
-    opponent_hashes(settings)  # Each must load.
+    game, rule_sets = settings.found_game, settings.rule_sets.each()
+    with warnings.catch_warnings(action="ignore"):  # Training loads them again, and warns.
+        for name in _fixed_opponents(settings):
+            as_opponent(name, game, rule_sets)
+    gain_points(settings, rule_sets)
     if settings.options.num_players == 1 and settings.opponents != (SELF,):
         warnings.warn("opponents has no effect in a game of one player", stacklevel=1)
     if settings.network not in BUILT_IN:
@@ -23,7 +28,7 @@ def check_runnable(settings: Settings) -> None:
 
 def opponent_hashes(settings: Settings) -> list[str | None]:
     """Of the fixed opponents' weights; None for one that has none."""
-    game, options = settings.found_game, settings.options
+    game, options = settings.found_game, settings.rule_sets.each()[0]
     with warnings.catch_warnings(action="ignore"):  # Training loads them again, and warns.
         return [weights_hash(as_agent(name, game, options)) for name in _fixed_opponents(settings)]
 

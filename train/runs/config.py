@@ -12,16 +12,22 @@ from agents.networks.files import BUILT_IN, DEFAULT, Header, read_header
 from agents.networks.pretrained import pretrained_file
 from envs.engine.game import Game
 from envs.engine.registry import find_game
+from envs.engine.variants import RuleSets, read_rule_sets
 from envs.inputs.errors import InputError, printable, quoted
 from envs.inputs.factories import split_settings
 from envs.inputs.files import PathLike, read_yaml
 from envs.inputs.names import choose
-from envs.inputs.validation import check_format
+from envs.inputs.validation import Schema, check_format, is_list
 from train.console.arguments import DEFAULT_GAME
 from train.runs.settings import FORMAT, PAST, SELF, Settings, network_name
 
 PRESETS = Path(__file__).parents[2] / "configs"  # by its path, as users have a `configs` too
 _SIZES = ("width", "depth")
+
+
+class _VariantsFile(Schema):
+    format: int = FORMAT
+    variants: Any
 
 
 def find_config(name: PathLike, folders: tuple[str, ...] = ("", "pretrained")) -> Path:
@@ -52,6 +58,22 @@ def read_config(path: Path) -> dict[str, Any]:
         return Settings.with_known_keys(stored)
     except InputError as error:
         raise InputError(f"{printable(path)}: {error}") from None
+
+
+def read_variants(given: Any) -> Any:
+    """The list in a file or a preset. Anything else is left for `read_rule_sets` to check."""
+    if not isinstance(given, str | os.PathLike):
+        return given
+    path = find_config(given, ("variants",))
+    stored = read_yaml(path)
+    if isinstance(stored, dict):
+        check_format(stored, FORMAT, path)
+        stored = _VariantsFile.read(stored, path).variants
+    if not is_list(stored) or not stored:
+        raise InputError(
+            f"{printable(path)}: it must list variants, as in `- {{paws: 2}}`, not {quoted(stored)}"
+        )
+    return stored
 
 
 def resolve(config: PathLike | None, overrides: Mapping[str, Any]) -> Settings:
@@ -89,7 +111,9 @@ def resumed(stored: Settings, layers: list[dict[str, Any]]) -> Settings:
         given["network"] = stored.network
     if find_game(given.get("game", stored.game)).name != stored.game:
         raise InputError(f"a resumed run keeps its settings: its game is {stored.game}")
-    rules = _merged_rules(stored.found_game, [stored.rules, *(one.get("rules") for one in layers)])
+    each_rules = [stored.rules, *(one.get("rules") for one in layers)]
+    sets = _rule_sets(stored.found_game, each_rules, given.get("variants", stored.variants))
+    rules, given["variants"] = sets.shared.plain(), sets.variants
     if _is_pretrained(given.get("init")):
         given["init"] = pretrained_file(stored.game, rules)
     settings = Settings.read(stored.plain() | given | {"game": stored.game, "rules": rules})
@@ -131,15 +155,21 @@ def _real(path: str | None) -> str | None:
 def _layered(stored: dict[str, Any], overrides: dict[str, Any]) -> Settings:
     given = with_network_apart(stored) | with_network_apart(overrides)
     layers = [stored.get("rules"), overrides.get("rules")]
+    variants = given.get("variants")
     if _is_pretrained(given.get("init")):
         game = find_game(given.get("game", DEFAULT_GAME))
-        given["init"] = pretrained_file(game.name, _merged_rules(game, layers))
+        given["init"] = pretrained_file(
+            game.name, _rule_sets(game, layers, variants).shared.plain()
+        )
     start = read_header(Path(str(given["init"]))) if given.get("init") else None
     game = find_game(given.get("game", start.game if start else DEFAULT_GAME))
     if start and start.game != game.name:
         raise InputError(f"init is a policy for another game: {start.game}, not {game.name}")
-    options = _merged_rules(game, [start and start.options, *layers])
-    given |= {"game": game.name, "rules": options}
+    if start and "variants" not in given and not any(layers):
+        variants = start.variants
+    sets = _rule_sets(game, [start and start.options, *layers], variants)
+    options = sets.shared.plain()
+    given |= {"game": game.name, "rules": options, "variants": sets.variants}
     if start:
         given = {
             "width": start.width,
@@ -199,13 +229,13 @@ def _without_idle_settings(settings: Settings, given: Mapping[str, Any]) -> Sett
     return settings.model_copy(update=idle)
 
 
-def _merged_rules(game: Game, layers: list[Any]) -> dict[str, Any]:
+def _rule_sets(game: Game, layers: list[Any], variants: object) -> RuleSets:
     rules: dict[str, Any] = {}
     for layer in filter(None, layers):
         if not isinstance(layer, Mapping):
             raise InputError(f"rules must be lines of `option: value`, not {quoted(layer)}")
         rules |= game.options.with_known_keys(layer)
-    return game.options.read(rules).plain()
+    return read_rule_sets(game, rules, read_variants(variants))
 
 
 @cache

@@ -16,10 +16,14 @@ from tensorboard.summary.writer.record_writer import RecordWriter
 from envs.engine.game import Array
 from envs.inputs.errors import printable
 from envs.inputs.files import write_atomically
+from train.runs.curves import LOSS_TITLES, LOSSES
 from train.runs.folder import RunFolder
 
-COLUMNS = ("steps", "seconds", "win_rate", "policy_loss", "value_loss", "entropy", "approx_kl")
-Row = dict[str, float]  # `win_rate` is NaN where it was not measured
+COLUMNS = (
+    *("steps", "seconds", "win_rate", "policy_loss", "value_loss", "entropy", "approx_kl"),
+    *LOSSES,  # They come last, as older checkpoints lack them.
+)
+Row = dict[str, float]  # without what was not measured
 
 
 class Log:
@@ -27,7 +31,7 @@ class Log:
 
     def __init__(self, folder: RunFolder, table: list[list[float]]) -> None:
         self._folder, self._failed = folder, set[Path]()
-        self._rows: list[Row] = [dict(zip(COLUMNS, row, strict=True)) for row in table]
+        self._rows: list[Row] = list(map(_as_row, table))
         self._newest_event = 0  # its step
         self._write_csv()
         with self._writing(folder.events):
@@ -38,11 +42,15 @@ class Log:
         self._append(self._folder.progress, _line(row).encode())
         self._add_events([row])
 
-    def last(self, column: str) -> float:
-        return self._rows[-1][column] if self._rows else 0
+    def last(self, column: str, default: float = 0) -> float:
+        return self._rows[-1].get(column, default) if self._rows else default
+
+    def latest(self) -> Row:
+        """The newest value of each column that has one."""
+        return {name: value for row in self._rows for name, value in row.items()}
 
     def table(self) -> Array:
-        return np.array([[row[name] for name in COLUMNS] for row in self._rows])
+        return np.array([[row.get(name, math.nan) for name in COLUMNS] for row in self._rows])
 
     def finish(self, measure: str) -> None:
         if self._folder.progress in self._failed:
@@ -53,17 +61,26 @@ class Log:
     def plot(self, against: str) -> None:
         from matplotlib.figure import Figure
 
-        figure, picture = Figure(figsize=(11, 3.2), layout="constrained"), io.BytesIO()
+        from train.console.plots import log_scale
+
         titles = {
+            **LOSS_TITLES,
             "win_rate": f"win rate ({against})",
             "entropy": "entropy",
             "value_loss": "value loss",
         }
-        for axes, (name, title) in zip(figure.subplots(1, 3), titles.items(), strict=True):
-            rows = [row for row in self._rows if not math.isnan(row[name])]
+        names = [name for name in titles if name in self.latest()]
+        figure, picture = (
+            Figure(figsize=(3.6 * len(names), 3.2), layout="constrained"),
+            io.BytesIO(),
+        )
+        for axes, name in zip(figure.subplots(1, len(names)), names, strict=True):
+            rows = [row for row in self._rows if name in row]
             marker = "." if len(rows) < 100 else None
             axes.plot([row["steps"] for row in rows], [row[name] for row in rows], marker=marker)
-            axes.set_title(title, parse_math=False)
+            if name in LOSSES:
+                log_scale(axes, [row[name] for row in rows])
+            axes.set_title(titles[name], parse_math=False)
             axes.set_xlabel("decisions")
             axes.grid(alpha=0.3)
         figure.savefig(picture, format="png", dpi=120)
@@ -107,15 +124,20 @@ class Log:
             warnings.warn(f"{cause}. The run goes on without it", stacklevel=1)
 
 
+def _as_row(values: list[float]) -> Row:
+    pairs = zip(COLUMNS, values, strict=False)
+    return {name: value for name, value in pairs if not math.isnan(value)}
+
+
 def _line(row: Row) -> str:
-    rest = ("" if math.isnan(row[name]) else f"{row[name]:.6g}" for name in COLUMNS[1:])
+    rest = (f"{row[name]:.6g}" if name in row else "" for name in COLUMNS[1:])
     return ",".join([str(int(row["steps"])), *rest]) + "\n"
 
 
 def _event(row: Row, began: float) -> bytes:
     event = Event(wall_time=began + row["seconds"], step=int(row["steps"]))
     for name in COLUMNS[1:]:
-        if not math.isnan(row[name]):
+        if name in row:
             event.summary.value.add(tag=f"train/{name}", simple_value=row[name])
     return _framed(event.SerializeToString())
 

@@ -6,19 +6,25 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-import numpy as np
 from numba.core import event
 
 from agents.evaluation import evaluation_document
-from agents.evaluation.deals import LARGEST_CHUNK, Deals
 from agents.evaluation.matches import Roster
 from agents.networks.files import BUILT_IN, read_policy, write_policy
 from agents.progress import progress_bar
 from agents.registry import baselines
-from envs.engine.rng import MAX_SEED
 from envs.inputs.factories import split_settings
 from envs.inputs.files import Saves, write_json
 from train.runs.checkpoint import Checkpoints, Learner, Schedule
+from train.runs.curves import (
+    GAIN,
+    WIN_RATE,
+    exact_gain,
+    gain_points,
+    losses_in_words,
+    passes_mark,
+    sampled_point,
+)
 from train.runs.folder import RunFolder
 from train.runs.settings import SELF, Settings
 from train.runs.signals import Signals, Stopped, deferred_signals
@@ -41,6 +47,7 @@ class Run:
         self._signals, self._progress = signals, progress
         self._compiling = event.TimingListener()
         self._schedule = Schedule(settings.checkpoint_seconds, self._time_without_compiling)
+        self._gain_points = gain_points(settings, settings.rule_sets.each())
         against = baselines(settings.game)[-1]
         self._measure = "as a team" if settings.options.cooperative else f"against {against}"
 
@@ -77,19 +84,36 @@ class Run:
 
     def record(self, losses: dict[str, float]) -> None:
         """Takes note of an update."""
-        settings = self.settings
         before, steps = int(self._log.last("steps")), self._learner.num_timesteps
-        points = [done * settings.curve_points // settings.steps for done in (before, steps)]
-        win_rate, status = math.nan, None
-        if points[0] < points[1]:
-            win_rate = self._win_rate()
-            status = f"wins {win_rate:.3f} {self._measure}"
-        seconds = time.monotonic() - self._began
-        self._log.add(losses | {"steps": steps, "seconds": seconds, "win_rate": win_rate})
-        if self._schedule.is_due() or steps >= settings.steps:
+        point = self._curve_point(before, steps)
+        self._log.add(losses | point | {"steps": steps, "seconds": time.monotonic() - self._began})
+        if self._schedule.is_due() or steps >= self.settings.steps:
             self._checkpoints.save(self._log.table())
-        self._advance(steps - before, status)
+        self._advance(steps - before, self._status() if point else None)
         self._signals.check()
+
+    def _curve_point(self, before: int, steps: int) -> dict[str, float]:
+        """The figures that are due between these counts of decisions."""
+        from agents.networks.runtime import torch_threads
+
+        settings, point = self.settings, {}
+        samples = passes_mark(before, steps, settings.curve_points, settings.steps)
+        solves = passes_mark(before, steps, self._gain_points, settings.steps)
+        if not (samples or solves):
+            return {}
+        agent, game = self._learner.agent(), settings.found_game
+        matches = [Roster.of(game, options).match(agent) for options in settings.rule_sets.each()]
+        with torch_threads(settings.torch_threads):
+            if samples:
+                point = sampled_point(matches, settings, settings.shards)
+            if solves and (gain := exact_gain(matches, bool(settings.gain_points))) is not None:
+                point[GAIN] = gain
+        return point
+
+    def _status(self) -> str:
+        latest = self._log.latest()
+        wins = [f"wins {latest[WIN_RATE]:.3f} {self._measure}"] if WIN_RATE in latest else []
+        return ", ".join([*losses_in_words(latest), *wins])
 
     def _resume(self) -> list[list[float]]:
         """Gives the rows of the log so far."""
@@ -102,21 +126,6 @@ class Run:
             self.folder.write_settings(self.settings)
         return rows
 
-    def _win_rate(self) -> float:
-        """As `agents.evaluate` gives it, but on all threads, and on other deals than the final."""
-        from agents.networks.runtime import on_threads, torch_threads
-
-        settings, shares = self.settings, []
-        match = Roster(settings.game, settings.rules, []).match(self._learner.agent())
-        count = match.deals_for(settings.curve_games)
-        with torch_threads(settings.torch_threads):
-            for some in np.array_split(np.arange(count), math.ceil(count / LARGEST_CHUNK)):
-                parts = np.array_split(some, min(settings.shards, len(some)))
-                shares += on_threads(
-                    [Deals(match, MAX_SEED - settings.seed, p).play for p in parts]
-                )
-        return float(np.concatenate(shares)[:, :, 0].mean())
-
     def _evaluate(self) -> None:
         settings, policy = self.settings, self.folder.policy
         factory = split_settings(settings.network)[0]
@@ -126,8 +135,11 @@ class Run:
             [SELF] * settings.options.cooperative + baselines(settings.game),
             settings.eval_games,
             settings.seed,
+            variants=settings.variants,
             progress=self._progress,
         )
+        if not math.isnan(gain := self._log.last(GAIN, math.nan)):
+            document["gain"] = gain
         saves = Saves()
         with saves.attempt():
             write_json(self.folder.evaluation, document)

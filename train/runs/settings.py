@@ -12,6 +12,7 @@ from envs.engine.game import Game, Options
 from envs.engine.registry import find_game
 from envs.engine.rng import MAX_SEED
 from envs.engine.threads import MAX_THREADS
+from envs.engine.variants import RuleSets, read_rule_sets
 from envs.inputs.errors import InputError
 from envs.inputs.factories import is_factory, split_settings
 from envs.inputs.names import choose, normalised
@@ -87,6 +88,9 @@ class Settings(Schema):
     opponents: Annotated[tuple[Opponent, ...], BeforeValidator(_as_list)] = _setting(
         (SELF,), "Who fills the other seats: self, past or any agent. Each gets an equal share."
     )
+    variants: Annotated[list[Any], BeforeValidator(_as_list)] = _setting(
+        [], "Sets of rules, of which each game draws one: a list, a file or a preset's name."
+    )
     init: Annotated[str | None, BeforeValidator(_as_text)] = _setting(
         None, "A policy to start from, or pretrained. The run takes over its network and size."
     )
@@ -125,10 +129,13 @@ class Settings(Schema):
         20_000, "Games against each baseline at the end."
     )
     curve_points: Annotated[int, between(1, 10_000)] = _setting(
-        20, "How many times the win rate is measured during training."
+        20, "How many times win rate and regret are measured during training."
     )
     curve_games: Annotated[int, between(10, 10**6)] = _setting(
         1000, "Games for each of those measurements."
+    )
+    gain_points: Annotated[int, between(0, 10_000)] | None = _setting(
+        None, "How many times the exact gain is computed. By default, as often as is cheap."
     )
     checkpoint_seconds: Annotated[float, between(0.0, 60.0)] = _setting(
         20.0, "A checkpoint is saved after the first update that ends this long after the last."
@@ -148,7 +155,8 @@ class Settings(Schema):
             raise ValueError(f"batch_size × width × depth passes the limit of {MAX_ACTIVATIONS:,}")
         if len(self.opponents) > MAX_OPPONENTS:
             raise ValueError(f"opponents has a limit of {MAX_OPPONENTS} entries")
-        self.__dict__["rules"] = self.options.plain()  # A stored config gives them as text.
+        sets = self.rule_sets  # A stored config gives them as text.
+        self.__dict__.update(rules=sets.shared.plain(), variants=sets.variants)
         return self
 
     @property
@@ -158,6 +166,10 @@ class Settings(Schema):
     @property
     def options(self) -> Options:
         return self.found_game.options.read(self.rules, "rules")
+
+    @property
+    def rule_sets(self) -> RuleSets:
+        return read_rule_sets(self.found_game, self.rules, self.variants, "rules")
 
     @property
     def shards(self) -> int:

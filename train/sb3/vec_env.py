@@ -13,6 +13,7 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices
 import envs
 from envs.engine.game import Array
 from envs.engine.rng import MAX_SEED, checked_seed
+from envs.engine.variants import Variants
 from envs.inputs.errors import InputError, quoted
 from envs.inputs.validation import whole_number
 from envs.views.checks import reset_script
@@ -30,7 +31,10 @@ _SHARED = {
     "spec": "spec",
 }
 _METHODS = ("action_masks", "state", "record", "render", "get_wrapper_attr")
-_FIXED = ("game", "illegal_action", "max_episode_steps", "np_random", "observation", "version")
+_FIXED = (
+    *("game", "illegal_action", "max_episode_steps", "np_random"),
+    *("observation", "variants", "version"),
+)
 
 
 class SeatVecEnv(VecEnv):
@@ -47,6 +51,7 @@ class SeatVecEnv(VecEnv):
         others: Others = None,
         seat: int | None = None,
         *,
+        variants: Variants = None,
         max_episode_steps: int | None = None,
         render_mode: str | None = None,
         illegal_action: str = "lose",
@@ -60,6 +65,7 @@ class SeatVecEnv(VecEnv):
             others,
             seat,
             autoreset_mode=AutoresetMode.SAME_STEP,
+            variants=variants,
             max_episode_steps=max_episode_steps,
             render_mode=render_mode,
             illegal_action=illegal_action,

@@ -13,7 +13,7 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3.common.logger import Logger
 from torch import nn
 
-from agents.loading import as_agent
+from agents.loading import as_opponent
 from agents.networks.files import PolicyFile
 from agents.networks.network import (
     new_network,
@@ -127,11 +127,9 @@ class SelfPlayPPO(MaskablePPO):
     def _opponent(self, name: Any) -> Any:
         if name == PAST:
             return self._past_self
-        return (
-            name
-            if name == SELF
-            else as_agent(name, self.settings.found_game, self.settings.options)
-        )
+        if name == SELF:
+            return name
+        return as_opponent(name, self.settings.found_game, self.settings.rule_sets.each())
 
     @cached_property
     def _past_self(self) -> nn.Module:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from agents.loading import as_agent
+from agents.loading import as_opponent
 from agents.networks.contract import Module, device_of, evaluating, outputs_of
 from agents.networks.policy import ModuleAgent
 from agents.networks.softmax import choose_actions
@@ -17,7 +17,8 @@ from envs.engine.batch import GameBatch
 from envs.engine.compiler import compiled
 from envs.engine.game import Array, is_history
 from envs.engine.registry import find_game
-from envs.engine.seating import CALLER, SeatedAgents, Watcher
+from envs.engine.seating import CALLER, ByVariant, SeatedAgents, Watcher
+from envs.engine.variants import Variants, read_rule_sets
 from envs.inputs.errors import InputError, quoted
 from envs.inputs.validation import real_number, whole_number
 from train.runs.settings import MAX_ROLLOUT_GAMES, PAST, SELF
@@ -44,6 +45,7 @@ class Batch:
     final_rewards: Array  # (N, P): by game and seat, as are the next two
     win_shares: Array
     scores: Array
+    variant: Array  # (N,) int64: the index of each game's rules in `variants`, or 0
 
     def __len__(self) -> int:
         return len(self.action)
@@ -98,6 +100,7 @@ class Rollouts:
 
     The games are shared equally among `opponents`. Against "self" the learner has every seat.
     Against an agent, a name for one or a module, it has one seat, and each seat in turn.
+    Each game draws one of `variants` evenly, and plays it on top of `**rules`.
     """
 
     def __init__(
@@ -107,15 +110,17 @@ class Rollouts:
         opponents: Any = (SELF,),
         seed: int | None = None,
         *,
+        variants: Variants = None,
         observation: str = "current",
         version: int = 0,
         **rules: Any,
     ) -> None:
-        self._game = find_game(game, version)
-        self._options = self._game.options.from_keywords(rules, self._game.name)
+        self._game = found = find_game(game, version)
+        sets = read_rule_sets(found, found.options.with_known_keywords(rules), variants, found.name)
         self._seed, self._history = rng.checked_seed(seed), is_history(observation)
         size = whole_number("num_envs", num_envs, 1, MAX_ROLLOUT_GAMES)
-        self._games, self._numbers = GameBatch(self._game, self._options, size), np.arange(size)
+        self._games = GameBatch(found, sets.shared, size, variants=sets.each())
+        self._numbers = np.arange(size)
         self._store = np.empty((0, self._game.layout(self._history).size), np.float32)
         self.opponents = opponents
         #: Rollouts so far. It is all that they remember, so set it to resume.
@@ -181,7 +186,7 @@ class Rollouts:
         results = games.results(games.rows)
         links = link_decisions(decisions.game, decisions.seat, results.rewards)
         self.episode += 1
-        batch = Batch(self._room(count), *decisions, *links, *results)
+        batch = Batch(self._room(count), *decisions, *links, *results, games.variant())
         return batch, np.array([len(step.game) for step in made])
 
     def _keep(self, observations: Array, rows: Array, kept: Array) -> Array:
@@ -203,7 +208,7 @@ class Rollouts:
         indices = np.where(is_agent, is_agent.cumsum() - 1, CALLER)
         turns, kinds = np.divmod(self._numbers + self.episode, len(opponents))
         seated.lineups[:] = indices[kinds, None]
-        seated.lineups[self._games.rows, turns % self._options.num_players] = CALLER
+        seated.lineups[self._games.rows, turns % self._games.options.num_players] = CALLER
         self._games.streams[:] = rng.streams(self._seed, self._numbers)
         self._games.episodes[:] = self.episode
         seated.deal(self._games.rows)
@@ -217,14 +222,16 @@ class Rollouts:
         return [self._load(opponent) for opponent in given]
 
     def _load(self, opponent: Any) -> Any:
+        if isinstance(opponent, ByVariant):
+            return opponent
         if isinstance(opponent, str):
             if opponent.strip().lower() == SELF:
                 return None
             if opponent.strip().lower() == PAST:
                 raise InputError("only train.ppo keeps past selves; pass a copy of your module")
             if opponent not in self._named:
-                self._named[opponent] = as_agent(opponent, self._game, self._options)
+                self._named[opponent] = as_opponent(opponent, self._game, self._games.variants)
             return self._named[opponent]
         if callable(opponent) and not (hasattr(opponent, "probabilities") or has_memory(opponent)):
             opponent = ModuleAgent(opponent, observation="history" if self._history else "current")
-        return as_agent(opponent, self._game, self._options)
+        return as_opponent(opponent, self._game, self._games.variants)

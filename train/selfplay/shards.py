@@ -38,6 +38,7 @@ class Shard(Rollouts):
         self, settings: Settings, network: nn.Module, opponents: Sequence[Any], numbers: Array
     ) -> None:
         task = {"observation": settings.observation, "version": settings.version, **settings.rules}
+        task["variants"] = settings.variants
         super().__init__(settings.game, len(numbers), opponents, settings.seed, **task)
         self._numbers, self._network, self._tells_secrets = numbers, network, settings.secret_critic
         if is_sealed_default(network):

@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
@@ -22,6 +22,7 @@ _SET_ELSEWHERE = {
     "game": "in a task",
     "version": "in a task",
     "rules": "in a task",
+    "variants": "in a task",
     "seed": "under `seeds`",
     "format": "at the top",
 }
@@ -37,10 +38,14 @@ def _listed(value: object) -> list[Any]:
     return list(value) if is_list(value) else [] if value is None else [value]
 
 
+def check_belong_here(settings: Iterable[str]) -> None:
+    for key in filter(_SET_ELSEWHERE.__contains__, map(normalised, settings)):
+        raise InputError(f"{key} belongs {_SET_ELSEWHERE[key]}")
+
+
 def _settings(value: object) -> Mapping[Any, Any]:
     """Which other keys are valid depends on the methods."""
-    for key in filter(_SET_ELSEWHERE.__contains__, map(normalised, _mapping(value))):
-        raise ValueError(f"{key} belongs {_SET_ELSEWHERE[key]}")
+    check_belong_here(_mapping(value))
     return _mapping(value)
 
 
@@ -75,12 +80,12 @@ def _methods(value: object) -> list[Any]:
     return [{"name": one, "train": one} if isinstance(one, str) else one for one in _listed(value)]
 
 
-def _function(value: object) -> object:
+def function_name(value: object) -> object:
     """A worker imports a method by its name."""
     if callable(value):
         value = f"{value.__module__}:{getattr(value, '__qualname__', '')}"
     if isinstance(value, str) and value.startswith("__main__:"):
-        raise ValueError("a worker cannot import __main__; name the file, as in 'mine:train'")
+        raise InputError("a worker cannot import __main__; name the file, as in 'mine:train'")
     return value
 
 
@@ -113,14 +118,21 @@ class TaskConfig(Schema):
     game: str
     version: Annotated[int, between(0, 999)] = 0
     rules: Annotated[dict[str, Any], BeforeValidator(_mapping)] = Field(default_factory=dict)
+    #: To train on, and to be scored on. Each is a list, a file or a preset's name.
+    variants: Any = None
+    held_out: Any = None
     settings: SomeSettings = Field(default_factory=dict)
     against: AgentName | None = None
 
 
 class MethodConfig(Schema):
     name: Name
-    train: Annotated[str | None, BeforeValidator(_function)] = None
+    train: Annotated[str | None, BeforeValidator(function_name)] = None
     settings: SomeSettings = Field(default_factory=dict)
+    #: By the name of a task. `settings` and `grid` win over them.
+    task_settings: Annotated[dict[str, SomeSettings], BeforeValidator(_mapping)] = Field(
+        default_factory=dict
+    )
     grid: Grid = Field(default_factory=dict)
     #: One for each seed, or such a list for each task.
     agents: Annotated[list[AgentName] | dict[str, list[AgentName]], BeforeValidator(_agents)] = (
@@ -132,7 +144,7 @@ class MethodConfig(Schema):
     def _fit_together(self) -> Self:
         if bool(self.train) == bool(self.agents):
             raise ValueError(f"the method {quoted(self.name)} needs either `train` or `agents`")
-        if self.agents and (self.settings or self.grid):
+        if self.agents and (self.settings or self.task_settings or self.grid):
             raise ValueError("finished `agents` take no `settings` and no `grid`")
         if isinstance(self.agents, dict) and self.tasks:
             raise ValueError("`agents` names its tasks already, so leave out `tasks`")

@@ -9,14 +9,15 @@ from typing import Annotated, Any, NamedTuple, Self
 import numpy as np
 
 from agents.evaluation.deals import chunks
-from agents.evaluation.matches import Roster
+from agents.evaluation.matches import Match, Roster
 from agents.evaluation.scoring import Score
-from agents.evaluation.statistics import Sample, loss_interval, share_interval
+from agents.evaluation.statistics import Sample, loss_interval, over_variants, share_interval
 from agents.exact import solving
-from envs.engine.game import Array
+from envs.engine.game import Array, Game, Options
 from envs.inputs.errors import InputError
 from envs.inputs.files import read_results, write_json
 from envs.inputs.validation import Schema, between, check_format
+from train.runs.curves import exact_gain
 from train.sweeps.inputs import PinnedAgent
 
 FORMAT = 1
@@ -32,10 +33,14 @@ class Figures(Schema):
     regret: _Number | None = None
     regret_ci95: tuple[_Number, _Number] | None = None
     best_play: _Number | None = None
+    gain: _Number | None = None
+    variants: tuple[Self, ...] = ()  # those of each set of rules, where there are several
 
     @classmethod
-    def of(cls, result: Mapping[str, Any]) -> Self:
-        return cls.read({key: result[key] for key in cls.model_fields})
+    def of(cls, result: Mapping[str, Any], gain: float | None = None) -> Self:
+        figures = {key: result.get(key) for key in cls.model_fields}
+        variants = [cls.of(variant) for variant in figures["variants"] or ()]
+        return cls.read(figures | {"gain": gain, "variants": variants})
 
 
 class _Stored(Schema):
@@ -48,22 +53,34 @@ class Played(NamedTuple):
     shares: Array  # for each deal
     regrets: Array | None
     best_play: float | None
+    gain: float | None
 
 
 @dataclass(frozen=True, eq=False)
 class Evaluation:
     path: str  # of its stored score
-    game: str
-    rules: dict[str, Any]
+    game: Game
+    rule_sets: tuple[Options, ...]
     agent: PinnedAgent
     against: PinnedAgent | None  # None for the game's usual opponent
     seed: int
-    deals: int
-    games: int
+    deals: int  # of each set of rules
+    rotations: int
+    wants_gain: bool
 
     def parts(self) -> list["Part"]:
-        size, deals = math.ceil(self.deals / _PARTS), range(self.deals)
-        return [Part(self, deals[first : first + size]) for first in deals[::size]]
+        size, deals = math.ceil(self.deals * len(self.rule_sets) / _PARTS), self.deals
+        own_deals = [range(i * deals, (i + 1) * deals) for i in range(len(self.rule_sets))]
+        return [
+            Part(self, options, numbers[first : first + size])
+            for options, numbers in zip(self.rule_sets, own_deals, strict=True)
+            for first in range(0, deals, size)
+        ]
+
+    def match(self, options: Options, root: Path) -> Match:
+        roster = Roster.of(self.game, options)
+        against = self.against.load(roster, root) if self.against else None
+        return roster.match(self.agent.load(roster, root), against)
 
     def stored(self, root: Path) -> Figures | None:
         """None unless a whole score is there, of these very weights and games."""
@@ -81,18 +98,33 @@ class Evaluation:
         return stored.result if stored.request == self._request() else None
 
     def store(self, root: Path, parts: Sequence[Played]) -> None:
-        shares = Sample(np.concatenate([part.shares for part in parts]))
-        result = {"games": self.games, "win_rate": shares.mean, "ci95": share_interval(shares)}
-        if losses := [part.regrets for part in parts if part.regrets is not None]:
-            regrets = Sample(np.concatenate(losses))
-            result |= {"regret": regrets.mean, "regret_ci95": loss_interval(regrets)}
-            result["best_play"] = parts[0].best_play
-        stored = _Stored(format=FORMAT, request=self._request(), result=Figures.read(result))
+        size = len(parts) // len(self.rule_sets)
+        each = [self._figures(parts[first : first + size]) for first in range(0, len(parts), size)]
+        result = each[0] if len(each) == 1 else over_variants(each) | {"variants": each}
+        figures = Figures.of(result, parts[0].gain)
+        stored = _Stored(format=FORMAT, request=self._request(), result=figures)
         (root / self.path).parent.mkdir(parents=True, exist_ok=True)
         write_json(root / self.path, stored.plain())
 
+    def _figures(self, parts: Sequence[Played]) -> dict[str, Any]:
+        shares, games = (
+            Sample(np.concatenate([p.shares for p in parts])),
+            self.deals * self.rotations,
+        )
+        figures = {"games": games, "win_rate": shares.mean, "ci95": share_interval(shares)}
+        if losses := [part.regrets for part in parts if part.regrets is not None]:
+            regrets = Sample(np.concatenate(losses))
+            figures |= {"regret": regrets.mean, "regret_ci95": loss_interval(regrets)}
+            figures["best_play"] = parts[0].best_play
+        return figures
+
     def _request(self) -> dict[str, Any]:
-        request = {key: getattr(self, key) for key in ("game", "rules", "deals", "seed")}
+        rules = [options.plain() | {"version": self.game.version} for options in self.rule_sets]
+        request: dict[str, Any] = {
+            "game": self.game.name,
+            "rules": rules if len(rules) > 1 else rules[0],
+        }
+        request |= {"deals": self.deals, "seed": self.seed}
         request |= {"agent": self.agent.name, "sha256": self.agent.sha256}
         if self.against:
             request |= {"against": self.against.name, "against_sha256": self.against.sha256}
@@ -104,6 +136,7 @@ class Part:
     """Some of an evaluation's deals, as a job of their own, since one slow agent may take long."""
 
     whole: Evaluation
+    options: Options
     deals: range
 
     @property
@@ -116,20 +149,19 @@ class Part:
 
     @property
     def games(self) -> int:
-        return len(self.deals) * self.whole.games // self.whole.deals
+        return len(self.deals) * self.whole.rotations
 
     def do(self, root: Path, tell: Callable[[float], None]) -> Played:
-        whole = self.whole
-        roster = Roster(whole.game, whole.rules, [])
-        against = whole.against.load(roster, root) if whole.against else None
-        match = roster.match(whole.agent.load(roster, root), against)
-        solved = solving.is_solved(roster.game, roster.options)
-        score, played = Score(match, whole.seed, solved), []
+        whole, match = self.whole, self.whole.match(self.options, root)
+        solved = solving.is_solved(whole.game, self.options)
+        score, played, gain = Score(match, whole.seed, solved), [], None
         for numbers in chunks(self.deals.start, len(self.deals)):
             played.append(score.play(numbers))
             tell((int(numbers[-1]) + 1 - self.deals.start) / len(self.deals))
+        if whole.wants_gain and self.deals.start == 0:  # The first part sees to it.
+            gain = exact_gain([whole.match(one, root) for one in whole.rule_sets], required=False)
         shares, regrets = zip(*played, strict=True)
         if not solved:
-            return Played(np.concatenate(shares), None, None)
-        best = solving.best_play(roster.game, roster.options)
-        return Played(np.concatenate(shares), np.concatenate(regrets), best)
+            return Played(np.concatenate(shares), None, None, gain)
+        best = solving.best_play(whole.game, self.options)
+        return Played(np.concatenate(shares), np.concatenate(regrets), best, gain)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from agents.evaluation.matches import SELF, Roster
 from agents.loaded import LoadedAgent
-from agents.loading import find_source, remembered_task, weights_hash
+from agents.loading import find_source, policy_header, weights_hash
 from agents.networks.files import POLICY_NAME
 from envs.engine.game import Game
 from envs.inputs.errors import InputError, printable
@@ -53,7 +53,7 @@ class Inputs:
 
     def agent(self, name: str, game: Game) -> tuple[str, list[str]]:
         """The agent's name within the sweep's folder, and the files that it needs there."""
-        if remembered_task(name) is None:
+        if policy_header(name) is None:
             return name, []
         given = find_source(name, game).settings["path"]
         return self.file(given) + name.removeprefix(given), [self.file(given)]

@@ -3,23 +3,31 @@
 import copy
 import math
 import random
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext, suppress
 from itertools import pairwise
 from numbers import Real
+from pathlib import Path
 
 import numpy as np
 
-from agents.evaluation import Result, evaluate
-from agents.loaded import LoadedAgent
-from agents.loading import as_agent
+from agents.evaluation import Result
+from agents.evaluation.evaluator import Evaluator
+from agents.evaluation.matches import Match, Roster
+from agents.evaluation.saving import Outputs
+from agents.loading import AgentLike
+from envs.engine.game import Options
 from envs.engine.rng import MAX_SEED
 from envs.inputs.errors import InputError, quoted
 from train.methods import Training
+from train.runs.curves import GAIN, WIN_RATE, exact_gain, gain_points, passes_mark, sampled_point
 from train.runs.settings import Settings
 from train.sweeps.evaluations import Figures
+from train.sweeps.inputs import PinnedAgent
 
-Curve = list[tuple[int, float]]  # decisions and win rate
+Curve = list[tuple[int, float]]  # decisions and a figure
+Curves = dict[str, Curve]  # by the figure's name
 
 #: The share by which any method may pass its budget.
 TOLERANCE = 0.1
@@ -27,49 +35,83 @@ TOLERANCE = 0.1
 _LAST_ROLLOUT = 1.5
 
 
-def measure(
-    training: Iterator[tuple[int, LoadedAgent]],
-    settings: Settings,
-    against: LoadedAgent | str | None,
-    curve: Curve,
-    save: Callable[[Curve], None],
-) -> tuple[Curve, Figures]:
-    """Runs a method to its end. `curve` is from an earlier attempt, which it may be resuming."""
+class Scorer:
+    """Measures a run's agents on the rules that count. They are held out, or those of training."""
 
-    def score(agent: LoadedAgent, games: int, seed: int, regret: bool | None) -> Result:
-        task = {"version": settings.version, **settings.rules}
+    def __init__(
+        self,
+        settings: Settings,
+        held_out: Sequence[Options],
+        against: PinnedAgent | None,
+        root: Path,
+    ) -> None:
+        self.settings, rule_sets = settings, held_out or settings.rule_sets.each()
+        self._rosters = [Roster.of(settings.found_game, options) for options in rule_sets]
+        self._against = [against and against.load(roster, root) for roster in self._rosters]
+        self._gain_points, self._is_held_out = gain_points(settings, rule_sets), bool(held_out)
+
+    def snapshot(self, agent: AgentLike) -> list[Match]:
+        """Later training does not change it, and measuring it does not change the method."""
+        with suppress(Exception):  # An agent may hold anything, such as a connection.
+            agent = copy.deepcopy(agent)
+        # No policy was trained for held-out rules, and each would warn of it.
+        with warnings.catch_warnings(action="ignore") if self._is_held_out else nullcontext():
+            # A roster would keep every agent that it has loaded.
+            return [
+                Roster.of(roster.game, roster.options).match(agent, against)
+                for roster, against in zip(self._rosters, self._against, strict=True)
+            ]
+
+    def extended(
+        self, curves: Curves, decisions: int, matches: list[Match], is_last: bool = False
+    ) -> Curves:
+        """With the points that are due. The last agent gets every figure."""
+
+        def is_due(figure: str, points: int) -> bool:
+            before = curves[figure][-1][0] if curves.get(figure) else None
+            if is_last:
+                return points > 0 and before != decisions
+            return passes_mark(before or 0, decisions, points, self.settings.steps)
+
+        point, settings = {}, self.settings
+        if is_due(WIN_RATE, settings.curve_points) or not (decisions or is_last):
+            with seeded_globals(MAX_SEED - settings.seed):
+                point = sampled_point(matches, settings)
+        if is_due(GAIN, self._gain_points):
+            with seeded_globals(settings.seed):
+                gain = exact_gain(matches, required=bool(settings.gain_points))
+            point |= {} if gain is None else {GAIN: gain}
+        return curves | {k: [*curves.get(k, []), (decisions, v)] for k, v in point.items()}
+
+    def final(self, matches: list[Match]) -> Result:
+        games, seed = self.settings.eval_games, self.settings.seed
+        evaluator = Evaluator(self._rosters, games, seed, False, None, False, Outputs(None, None))
         with seeded_globals(seed):
-            return evaluate(agent, settings.game, against, games, seed, regret=regret, **task)
+            return evaluator.averaged(matches) if len(matches) > 1 else evaluator.single(matches[0])
 
-    def point(decisions: int, agent: LoadedAgent) -> tuple[int, float]:
-        seed = MAX_SEED - settings.seed  # other deals than those of the final score
-        return decisions, score(agent, settings.curve_games, seed, regret=False).win_rate
 
-    def final_score(agent: LoadedAgent) -> Figures:
-        return Figures.of(score(agent, settings.eval_games, settings.seed, regret=None))
-
-    def mark(decisions: int) -> int:
-        return decisions * settings.curve_points // settings.steps
-
-    last, figures = None, None
-    for decisions, live in training:
-        agent = _snapshot(live)
+def measure(
+    training: Training, scorer: Scorer, curves: Curves, save: Callable[[Curves], None]
+) -> tuple[Curves, Figures]:
+    """Runs a method to its end. `curves` are from an earlier attempt, which it may be resuming."""
+    last, result = None, None
+    for decisions, agent in training:
+        matches = scorer.snapshot(agent)
         if not last or decisions == last[0]:
-            curve = [earlier for earlier in curve if earlier[0] < decisions]
-        if decisions == 0 or mark(decisions) > mark(curve[-1][0] if curve else 0):
-            curve = [*curve, point(decisions, agent)]
-            save(curve)
+            curves = {k: [p for p in curve if p[0] < decisions] for k, curve in curves.items()}
+        if (extended := scorer.extended(curves, decisions, matches)) != curves:
+            save(curves := extended)
         # This is most likely the last agent, and while the method waits it cannot change.
-        ends_budget = decisions >= settings.steps > (last[0] if last else 0)
-        last, figures = (decisions, agent), final_score(agent) if ends_budget else None
+        ends_budget = decisions >= scorer.settings.steps > (last[0] if last else 0)
+        last, result = (decisions, matches), scorer.final(matches) if ends_budget else None
     if not last:
         raise InputError("the method yielded nothing; it must `yield decisions_so_far, agent`")
-    if not curve or curve[-1][0] < last[0]:
-        curve = [*curve, point(*last)]
-    return curve, figures or final_score(last[1])
+    curves = scorer.extended(curves, *last, is_last=True)
+    gain = dict(curves.get(GAIN, [])).get(last[0])
+    return curves, Figures.of(result or scorer.final(last[1]), gain)
 
 
-def checked(training: Training, settings: Settings) -> Iterator[tuple[int, LoadedAgent]]:
+def checked(training: Training) -> Training:
     """What the method yields, as long as it makes sense."""
     before = 0
     for item in training:
@@ -82,12 +124,10 @@ def checked(training: Training, settings: Settings) -> Iterator[tuple[int, Loade
                 "it must count all that it has used so far"
             )
         before = decisions
-        yield decisions, as_agent(item[1], settings.found_game, settings.options)
+        yield decisions, item[1]
 
 
-def within_budget(
-    training: Iterator[tuple[int, LoadedAgent]], steps: int, earlier: Curve
-) -> Iterator[tuple[int, LoadedAgent]]:
+def within_budget(training: Training, steps: int, earlier: Curve) -> Training:
     """Stops a method that overruns. It may finish the rollout in which its budget runs out."""
     marks = [0, *(decisions for decisions, _ in earlier)]
     before, longest = 0, 0
@@ -121,13 +161,6 @@ def seeded_globals(seed: int) -> Iterator[None]:
         finally:
             random.setstate(python)
             np.random.set_state(numpy)  # noqa: NPY002
-
-
-def _snapshot(agent: LoadedAgent) -> LoadedAgent:
-    """A copy: later training does not change it, and measuring it does not change the method."""
-    with suppress(Exception):  # An agent may hold anything, such as a connection.
-        return copy.deepcopy(agent)
-    return agent
 
 
 def _is_count(value: object) -> bool:

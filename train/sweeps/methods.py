@@ -19,12 +19,12 @@ from train import methods
 from train.methods import Training
 from train.runs.config import with_network_apart
 from train.runs.settings import Settings
-from train.sweeps.config import MethodConfig, SweepConfig
+from train.sweeps.config import MethodConfig, SweepConfig, check_belong_here
 
 PPO = "ppo"
 BUILT_IN = (PPO, "mmd", "sb3")
 #: The settings that hold for every method, whether or not it takes them.
-COMMON = ("steps", "eval_games", "curve_points", "curve_games", "threads", "device")
+COMMON = ("steps", "eval_games", "curve_points", "curve_games", "gain_points", "threads", "device")
 _SIMPLE_TYPES = (bool, int, float, str)
 
 Values = dict[str, Any]
@@ -51,7 +51,14 @@ class Method:
         self._grid = _under_own_names(given.grid.items(), self._own_key)
         pairs = [*after_commas.items(), *given.settings.items()]
         self._settings = _under_own_names(pairs, self._own_key)
-        if "steps" in self._settings | self._grid:
+        self._by_task = {
+            task: _under_own_names(settings.items(), self._own_key)
+            for task, settings in given.task_settings.items()
+        }
+        self._own = [*self._settings, *self._grid, *itertools.chain(*self._by_task.values())]
+        if self.function == PPO:
+            check_belong_here(self._own)
+        if "steps" in self._own:
             raise InputError(
                 "all methods have the same budget: set `steps` for the sweep or a task"
             )
@@ -66,12 +73,13 @@ class Method:
         return found or (key if in_grid and self._takes_any else None)
 
     def points(
-        self, shared: Sequence[Values], grid: Mapping[str, list[Any]]
+        self, task: str, shared: Sequence[Values], grid: Mapping[str, list[Any]]
     ) -> Iterator[tuple[Values, Values]]:
         """For each point of its grid: the point, and all the settings that are stated for it."""
         fixed: Values = {}
         for settings in shared:
             fixed |= _under_own_names(settings.items(), self.key_for)
+        fixed |= self._by_task.get(task, {})
         varied = _under_own_names(grid.items(), lambda key: self.key_for(key, in_grid=True))
         for key in filter(varied.__contains__, self._settings | self._grid):
             raise InputError(f"{key} is both in the sweep's grid and set by this method; keep one")
@@ -93,11 +101,10 @@ class Method:
         """The keywords for its function, as JSON data. Those of ppo are its run's settings."""
         if self.function == PPO:
             return {}
-        own = self._settings | self._grid
         arguments = {
             key: checked.plain()[key] if key in self.as_settings(stated) else self._read(key, value)
             for key, value in stated.items()
-            if key in self._named or key not in COMMON or (key in own and self._takes_any)
+            if key in self._named or key not in COMMON or (key in self._own and self._takes_any)
         }
         usage = f"{self.function} is called as train(task, seed, **settings)"
         check_call(find_method(self.function), usage, "task", "seed", **arguments)

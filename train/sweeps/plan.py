@@ -10,10 +10,12 @@ from agents.evaluation.matches import SELF, Roster, default_opponent
 from agents.loading import agent_names, find_source
 from envs.engine.game import Game, Options
 from envs.engine.registry import find_game
+from envs.engine.variants import RuleSets, read_rule_sets, seats_alike
 from envs.inputs.errors import InputError, printable, quoted
 from envs.inputs.names import choose, normalised
 from train.runs.checks import check_runnable, opponent_hashes
-from train.runs.config import resolve
+from train.runs.config import read_variants, resolve
+from train.runs.curves import gain_points
 from train.runs.settings import PAST, Settings
 from train.sweeps.config import MethodConfig, ReferenceConfig, SweepConfig, TaskConfig
 from train.sweeps.evaluations import Evaluation
@@ -44,7 +46,8 @@ class Row:
 class TaskPlan:
     name: str
     game: Game
-    options: Options
+    training: RuleSets
+    held_out: tuple[Options, ...]
     against: str
     opponent: PinnedAgent | None = None  # None for the game's usual one
     rows: list[Row] = field(default_factory=list)
@@ -55,8 +58,13 @@ class TaskPlan:
         return folder_name(self.name.replace(".", " "))  # A dot could name a report's file.
 
     @property
-    def rules(self) -> dict[str, Any]:
-        return self.options.plain() | {"version": self.game.version}
+    def options(self) -> Options:
+        return self.training.shared
+
+    @property
+    def scored(self) -> tuple[Options, ...]:
+        """The sets of rules on which agents are measured."""
+        return self.held_out or self.training.each()
 
 
 class Plan:
@@ -110,36 +118,40 @@ class Plan:
 
     def _method(self, entry: MethodConfig) -> Method:
         with _within(f"method {quoted(entry.name)}"):
-            return Method(entry)
+            by_task = {self._task_named(k): v for k, v in entry.task_settings.items()}
+            return Method(entry.model_copy(update={"task_settings": by_task}))
 
     def _task(self, given: TaskConfig) -> TaskPlan:
         with _within(f"task {quoted(given.name)}"):
             game = find_game(given.game, given.version)
-            options = game.options.read(given.rules, "rules")
-            usual = default_opponent(game, options)
-            task = TaskPlan(given.name, game, options, _spelt(given.against or usual))
+            training = read_rule_sets(game, given.rules, read_variants(given.variants), "rules")
+            usual = default_opponent(game, training.shared)
+            with _within("held_out"):
+                held_out = _held_out(game, given, training)
+            task = TaskPlan(given.name, game, training, held_out, _spelt(given.against or usual))
             if task.against == SELF != usual:
                 raise InputError("against itself every agent wins the same share; name another")
             if task.against != usual:
                 with _within("against"):
-                    task.opponent = self.inputs.pin(task.against, Roster(game.name, task.rules, []))
-            self._add_rows(task, [{"threads": 1}, self._config.settings, given.settings])
-            self._add_references(task)
+                    for options in task.scored:
+                        task.opponent = self.inputs.pin(task.against, Roster.of(game, options))
+            shared = [{"threads": 1}, self._config.settings, given.settings]
+            common = _resolved(task, _common(shared))
+            self._add_rows(task, shared, common)
+            self._add_references(task, common)
         return task
 
-    def _add_rows(self, task: TaskPlan, shared: Sequence[dict[str, Any]]) -> None:
-        keys = {normalised(key): key for key in COMMON}
-        pairs = ((keys.get(normalised(k)), v) for layer in shared for k, v in layer.items())
-        common = _resolved(task, {key: value for key, value in pairs if key})
+    def _add_rows(self, task: TaskPlan, shared: Sequence[dict[str, Any]], common: Settings) -> None:
         trained: list[tuple[Row, Recipe, dict[str, Any]]] = []
         for entry in self._entries:
             with _within(f"method {quoted(entry.name)}" if self.has_methods else ""):
                 if not self._applies(entry.tasks, task):
                     continue
                 if entry.agents:
-                    self._add_finished_agents(task, entry, common.eval_games)
+                    self._add_finished_agents(task, entry, common)
                     continue
-                for point, stated in self._methods[entry.name].points(shared, self._config.grid):
+                method = self._methods[entry.name]
+                for point, stated in method.points(task.name, shared, self._config.grid):
                     trained.append(self._trained_row(task, entry.name, point, stated, common))
                     task.rows.append(trained[-1][0])
         check_distinct("grid point", [_without_ppo(row.name) for row in task.rows])
@@ -191,13 +203,14 @@ class Plan:
                 settings.model_copy(update={"seed": seed}),
                 arguments,
                 task.opponent,
+                task.held_out,
                 tuple(inputs),
                 hashes,
             )
             for seed in self.seeds
         ]
 
-    def _add_finished_agents(self, task: TaskPlan, entry: MethodConfig, games: int) -> None:
+    def _add_finished_agents(self, task: TaskPlan, entry: MethodConfig, common: Settings) -> None:
         agents, seeds = entry.agents, self._config.seeds
         if isinstance(agents, dict):
             lists = [names for name, names in agents.items() if self._applies([name], task)]
@@ -213,11 +226,12 @@ class Plan:
             if seed not in by_seed:
                 raise InputError(f"it has no agent for seed {seed}, which the config does not list")
             path = f"{task.folder}/{folder_name(entry.name)}/seed-{seed}.json"
-            if evaluation := self._evaluation(task, path, _spelt(by_seed[seed]), games, seed):
+            agent, games = _spelt(by_seed[seed]), common.eval_games
+            if evaluation := self._evaluation(task, common, path, agent, games, seed):
                 row.evaluations.append(evaluation)
         task.rows.append(row)
 
-    def _add_references(self, task: TaskPlan) -> None:
+    def _add_references(self, task: TaskPlan, common: Settings) -> None:
         listed = []
         for entry in self._config.references:
             with _within(f"reference {quoted(entry.agent)}"):
@@ -230,32 +244,36 @@ class Plan:
             name, games = entry.name or entry.agent, entry.games or self._config.reference_games
             path = f"{task.folder}/references/{folder_name(name)}.json"
             with _within(f"reference {quoted(entry.agent)}"):
-                if evaluation := self._evaluation(task, path, entry.agent, games, _REFERENCE_SEED):
+                agent, seed = entry.agent, _REFERENCE_SEED
+                if evaluation := self._evaluation(task, common, path, agent, games, seed):
                     task.references[name] = evaluation
 
     def _evaluation(
-        self, task: TaskPlan, path: str, agent: str, games: int, seed: int
+        self, task: TaskPlan, common: Settings, path: str, agent: str, games: int, seed: int
     ) -> Evaluation | None:
-        source, roster = find_source(agent, task.game), Roster(task.game.name, task.rules, [])
+        source = find_source(agent, task.game)
         try:
-            pinned, match = self.inputs.pin(agent, roster), roster.match(agent, task.against)
+            for roster in (Roster.of(task.game, options) for options in task.scored):
+                pinned, match = self.inputs.pin(agent, roster), roster.match(agent, task.against)
         except Exception as error:
             # Weights and users' modules may arrive later. Any other error is the config's.
             if source.name in agent_names() and source.name != "pretrained":
                 raise
             self.unavailable[path] = in_words(error)
             return None
-        deals = match.deals_for(games)
-        games = deals * match.rotations
+        deals, gain = match.deals_for(games, len(task.scored)), gain_points(common, task.scored) > 0
         return Evaluation(
-            path, task.game.name, task.rules, pinned, task.opponent, seed, deals, games
+            path, task.game, task.scored, pinned, task.opponent, seed, deals, match.rotations, gain
         )
 
     def _applies(self, chosen: Iterable[str], task: TaskPlan) -> bool:
         """Whether a list of tasks' names holds this one. An empty list holds all."""
-        names = [one.name for one in self._config.tasks]
-        found = [name if name in names else choose(name, names, "task") for name in chosen]
+        found = list(map(self._task_named, chosen))
         return task.name in found or not found
+
+    def _task_named(self, name: str) -> str:
+        names = [one.name for one in self._config.tasks]
+        return name if name in names else choose(name, names, "task")
 
     def _baseline(self) -> str | None:
         given, methods = self._config.baseline, [entry.name for entry in self._entries]
@@ -266,10 +284,26 @@ class Plan:
 
 
 def _resolved(task: TaskPlan, settings: dict[str, Any]) -> Settings:
-    game = task.game
-    return resolve(
-        None, settings | {"game": game.name, "version": game.version, "rules": task.options.plain()}
-    )
+    own = {"game": task.game.name, "version": task.game.version, "rules": task.options.plain()}
+    return resolve(None, settings | own | {"variants": task.training.variants})
+
+
+def _common(layers: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
+    keys = {normalised(key): key for key in COMMON}
+    pairs = ((keys.get(normalised(k)), v) for layer in layers for k, v in layer.items())
+    return {key: value for key, value in pairs if key}
+
+
+def _held_out(game: Game, given: TaskConfig, training: RuleSets) -> tuple[Options, ...]:
+    variants = read_variants(given.held_out)
+    if variants is None or variants == []:
+        return ()
+    sets, trained = read_rule_sets(game, given.rules, variants).each(), training.each()
+    if not seats_alike(sets[0], training.shared):
+        raise InputError("it must have the number of players and the mode of training")
+    for index in (index for index, options in enumerate(sets) if options in trained):
+        raise InputError(f"variant {index} is also among the rules of training")
+    return sets
 
 
 def _spelt(agent: str) -> str:

@@ -13,7 +13,7 @@ from train.sweeps.runs import stored_settings
 #: These are the config's or the defaults, and never a preset's, or they may change.
 _NOT_KEPT = (
     *("format", "game", "version", "rules", "seed", "init", "opponents", "network", "observation"),
-    *("threads", "device", "checkpoint_seconds"),
+    *("variants", "gain_points", "threads", "device", "checkpoint_seconds"),
 )
 _MOST_NAMED = 4
 

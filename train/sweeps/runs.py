@@ -2,6 +2,8 @@
 
 import contextlib
 import csv
+import hashlib
+import json
 import traceback
 from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass
@@ -9,11 +11,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from pydantic import Field
 
 from agents.evaluation import read_evaluation
-from agents.evaluation.matches import Roster, default_opponent
-from agents.loaded import LoadedAgent
+from agents.evaluation.matches import default_opponent
+from agents.loading import AgentLike
 from agents.networks.files import BUILT_IN
+from envs.engine.game import Options
 from envs.inputs.errors import InputError, printable, quoted
 from envs.inputs.factories import users_code
 from envs.inputs.files import read_results, write_atomically, write_json
@@ -22,11 +26,20 @@ from train.console.outputs import locked
 from train.methods import Task, Training
 from train.runs.checkpoint import met_other_opponents
 from train.runs.checks import check_runnable, opponent_hashes, users_factories
+from train.runs.curves import LOSSES, WIN_RATE, losses_in_words
 from train.runs.folder import RunFolder
 from train.runs.settings import Settings
 from train.sweeps.evaluations import Figures
 from train.sweeps.inputs import PinnedAgent
-from train.sweeps.measuring import Curve, checked, measure, seeded_globals, within_budget
+from train.sweeps.measuring import (
+    Curve,
+    Curves,
+    Scorer,
+    checked,
+    measure,
+    seeded_globals,
+    within_budget,
+)
 from train.sweeps.methods import COMMON, PPO, find_method
 
 FORMAT = 1
@@ -41,8 +54,13 @@ class Measurements(Schema):
 
     format: int = FORMAT
     request: dict[str, Any]
-    curve: Curve
+    curve: Curve  # of the win rate
+    losses: Curves = Field(default_factory=dict)  # of the regret or the gain
     result: Figures | None = None  # It marks a finished run.
+
+    @property
+    def curves(self) -> Curves:
+        return {WIN_RATE: self.curve, **self.losses}
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,21 +70,21 @@ class Run:
     settings: Settings  # For another method than ppo, only the task, seed and `COMMON` count.
     arguments: dict[str, Any]
     against: PinnedAgent | None  # None for the game's usual opponent
+    held_out: tuple[Options, ...]
     inputs: tuple[str, ...]
     opponent_hashes: list[str | None]
 
     @property
     def measures_itself(self) -> bool:
         """PPO's own log and evaluation hold just what `measure` would find, on the same deals."""
-        return self.method == PPO and self.against is None
+        return self.method == PPO and self.against is None and not self.held_out
 
     def do(self, root: Path, tell: Callable[[float], None]) -> None:
         """`tell` hears which share of the budget is used."""
         from agents.networks.runtime import torch_threads
 
         settings = self.settings
-        roster = Roster(settings.game, settings.rules | {"version": settings.version}, [])
-        against = self.against.load(roster, root) if self.against else None
+        scorer = Scorer(settings, self.held_out, self.against, root)
         # From the root, no stored file of ppo's names a place on one machine. But a user's own
         # code may read files from where the sweep was started.
         has_users_code = users_factories(settings) or settings.network not in BUILT_IN
@@ -80,7 +98,7 @@ class Run:
         ):
             if not self.measures_itself:
                 with locked(folder / _LOCK_FOLDER, "run"), _keeping_traceback(folder / _TRACEBACK):
-                    self._measure(folder, training, against)
+                    self._measure(folder, training, scorer)
             else:
                 for _ in training:
                     pass
@@ -103,15 +121,26 @@ class Run:
         except InputError:
             return True
 
-    def results(self, root: Path) -> tuple[Figures, Curve]:
+    def results(self, root: Path) -> tuple[Figures, Curves]:
         """Of a finished run."""
         if self.measures_itself:
             folder = RunFolder(root / self.path)
-            return self._own_figures(folder), _own_curve(folder)
+            return self._own_figures(folder), _own_curves(folder)
         stored = _read_measurements(root / self.path)
         if not stored or not stored.result or not stored.curve:
             raise InputError("it has no result")
-        return stored.result, stored.curve
+        return stored.result, stored.curves
+
+    def standing(self, root: Path) -> list[str]:
+        """Its latest regret or gain in words, for the progress bar."""
+        with contextlib.suppress(OSError, ValueError, LookupError, TypeError, csv.Error):
+            if self.measures_itself:
+                curves = _own_curves(RunFolder(root / self.path))
+            else:
+                stored = _read_measurements(root / self.path)
+                curves = stored.losses if stored else {}
+            return losses_in_words({name: curve[-1][1] for name, curve in curves.items()})
+        return []
 
     def conflict(self, root: Path) -> str:
         """In words, how the run in its folder differs from this one. Empty if it does not."""
@@ -122,7 +151,7 @@ class Run:
                 if differences := _differences(stored.request, self._request()):
                     return differences
             elif folder.config.exists() and not self.measures_itself:
-                return "it is a run of ppo, measured against the usual opponent"
+                return "it is a run of ppo, measured on its own rules against the usual opponent"
             return self._ppo_conflict(folder) if self.method == PPO else ""
         except InputError as error:
             return str(error)
@@ -133,7 +162,7 @@ class Run:
 
     def _train(
         self, folder: Path, tell: Callable[[float], None]
-    ) -> Generator[tuple[int, LoadedAgent], None, None]:
+    ) -> Generator[tuple[int, AgentLike], None, None]:
         settings, arguments = self.settings, self.arguments
         if self.method == PPO:
             check_runnable(settings)
@@ -141,31 +170,35 @@ class Run:
                 raise InputError("the worker has other weights for an opponent than the sweep has")
             arguments = settings.plain()
             del arguments["seed"]
-        task = Task(settings.game, settings.options.model_dump(), settings.steps, folder)
+        variants = [
+            options.model_dump(include=set(variant))
+            for options, variant in zip(settings.rule_sets.each(), settings.variants, strict=False)
+        ]
+        task = Task(settings.game, settings.options.model_dump(), settings.steps, folder, variants)
         with users_code("the method failed") if self.method != PPO else contextlib.nullcontext():
             training = _as_generator(find_method(self.method)(task, settings.seed, **arguments))
             with contextlib.closing(training):
-                for decisions, agent in checked(training, settings):
+                for decisions, agent in checked(training):
                     tell(min(decisions / settings.steps, 1.0))
                     yield decisions, agent
 
-    def _measure(
-        self,
-        folder: Path,
-        training: Iterator[tuple[int, LoadedAgent]],
-        against: LoadedAgent | str | None,
-    ) -> None:
-        def save(curve: Curve, result: Figures | None = None) -> None:
-            stored = Measurements(request=self._request(), curve=curve, result=result)
+    def _measure(self, folder: Path, training: Training, scorer: Scorer) -> None:
+        def save(curves: Curves, result: Figures | None = None) -> None:
+            stored = Measurements(
+                request=self._request(),
+                curve=curves.get(WIN_RATE, []),
+                losses={name: curves[name] for name in LOSSES if curves.get(name)},
+                result=result,
+            )
             write_json(folder / MEASUREMENTS, stored.plain())
 
         earlier = _read_measurements(folder)
         # A method that left nothing behind can only begin anew.
-        curve = earlier.curve if earlier and _has_own_files(folder) else []
-        save(curve)
+        curves = earlier.curves if earlier and _has_own_files(folder) else {WIN_RATE: []}
+        save(curves)
         if self.method != PPO:  # Its `steps` is rounded up to one rollout, however large.
-            training = within_budget(training, self.settings.steps, curve)
-        save(*measure(training, self.settings, against, curve, save))
+            training = within_budget(training, self.settings.steps, curves[WIN_RATE])
+        save(*measure(training, scorer, curves, save))
 
     def _request(self) -> dict[str, Any]:
         """All that bears on the result, but for ppo's own settings, which it stores itself."""
@@ -175,6 +208,8 @@ class Run:
             **{key: settings[key] for key in (*_TASK, *COMMON) if key != "device"},
             "against": self.against and self.against.name,
             "against_sha256": self.against and self.against.sha256,
+            "variants": settings["variants"] or None,
+            "held_out_sha256": _hash(self.held_out),  # The method can read this file.
             "settings": {key: value for key, value in self.arguments.items() if key != "device"},
         }
 
@@ -192,9 +227,10 @@ class Run:
 
     def _own_figures(self, folder: RunFolder) -> Figures:
         against = default_opponent(self.settings.found_game, self.settings.options)
-        for result in read_evaluation(folder.evaluation)["results"]:
+        document = read_evaluation(folder.evaluation)
+        for result in document["results"]:
             if result.against == against:
-                return Figures.of(result)
+                return Figures.of(result, document.get("gain"))
         raise InputError(f"it has no result against {against}")
 
 
@@ -251,10 +287,18 @@ def _differences(stored: dict[str, Any], wanted: dict[str, Any]) -> str:
     return "; ".join(f"{key} is {stored.get(key)}, not {wanted[key]}" for key in keys)
 
 
-def _own_curve(folder: RunFolder) -> Curve:
+def _hash(rule_sets: tuple[Options, ...]) -> str | None:
+    text = json.dumps([options.plain() for options in rule_sets])
+    return hashlib.sha256(text.encode()).hexdigest() if rule_sets else None
+
+
+def _own_curves(folder: RunFolder) -> Curves:
     with folder.progress.open(encoding="utf-8-sig", newline="") as file:
-        rows = [row for row in csv.DictReader(file) if row["win_rate"]]
-    curve = [(int(float(row["steps"])), float(row["win_rate"])) for row in rows]
-    if not curve or not np.isfinite(curve).all():
+        rows = list(csv.DictReader(file))
+    curves = {
+        name: [(int(float(row["steps"])), float(row[name])) for row in rows if row.get(name)]
+        for name in (WIN_RATE, *LOSSES)
+    }
+    if not curves[WIN_RATE] or not all(np.isfinite(curve).all() for curve in curves.values()):
         raise InputError(f"{printable(folder.progress.name)} has no win rates")
-    return curve
+    return {name: curve for name, curve in curves.items() if curve}

@@ -1,6 +1,6 @@
 """Doing what a sweep's folder still lacks, and showing how far it has come."""
 
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Sequence, Sized
 from contextlib import closing
 from pathlib import Path
 
@@ -38,7 +38,7 @@ def fill_in(
         closing(backend(jobs, root, workers)) as reports,
     ):
         signals.stop_deferring()  # The workers do the saving.
-        bar = _Progress(jobs, advance)
+        bar = _Progress(jobs, advance, root)
         for job, report in reports:
             if not isinstance(report, Outcome):
                 bar.update(job, report)
@@ -51,8 +51,17 @@ def fill_in(
             if error:
                 bar.update(job, 1.0, f"failed: {job.path}: {failures.setdefault(job.path, error)}")
             else:
-                bar.update(job, 1.0, f"done: {job.path}" if is_whole else None)
+                figures = job.standing(root) if isinstance(job, Run) else []
+                bar.update(
+                    job, 1.0, ", ".join([f"done: {job.path}", *figures]) if is_whole else None
+                )
     return failures
+
+
+def exit_if_failed(failures: Sized) -> None:
+    """How a command ends once it has shown its results."""
+    if len(failures):
+        raise SystemExit(f"error: {len(failures)} failed; the same command tries them again")
 
 
 def _store(last: Part, root: Path, played: list[Played]) -> str | None:
@@ -67,8 +76,8 @@ def _store(last: Part, root: Path, played: list[Played]) -> str | None:
 class _Progress:
     """Follows the decisions within each run, and the games within each evaluation."""
 
-    def __init__(self, jobs: Sequence[Job], advance: Advance) -> None:
-        self._advance = advance
+    def __init__(self, jobs: Sequence[Job], advance: Advance, root: Path) -> None:
+        self._advance, self._root = advance, root
         self._budget = sum(job.settings.steps for job in jobs if isinstance(job, Run))
         self._games = sum(job.games for job in jobs if isinstance(job, Part))
         self._done: dict[Job, float] = {}
@@ -84,6 +93,8 @@ class _Progress:
         self._decisions += gain * job.settings.steps
         if (lines := int(_STATUS_LINES * self._decisions / self._budget)) > self._lines:
             self._lines = lines
-            status = status or f"{self._decisions:,.0f} of {self._budget:,} decisions"
+            figures = [f"{loss} in {job.path}" for loss in job.standing(self._root)]
+            count = f"{self._decisions:,.0f} of {self._budget:,} decisions"
+            status = status or ", ".join([count, *figures])
         weight = 1 - _EVALUATING if self._games else 1
         self._advance(weight * gain * job.settings.steps / self._budget, status)

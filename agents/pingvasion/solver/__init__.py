@@ -6,7 +6,7 @@ a gift and then plays a slot, as an array `[gift, received, kept, slot]`. The gi
 the work goes one gift at a time, on vectors over the private kept pairs.
 """
 
-from agents.pingvasion.solver.limits import response_obstacle, shares_obstacle
+from agents.pingvasion.solver.limits import response_obstacle, response_size, shares_obstacle
 from agents.pingvasion.solver.shares import exact_shares, response_share
 
 __all__ = [
@@ -14,6 +14,7 @@ __all__ = [
     "exact_shares",
     "response_obstacle",
     "response_share",
+    "response_size",
     "shares_obstacle",
 ]
 

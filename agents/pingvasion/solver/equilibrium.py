@@ -45,6 +45,7 @@ class Equilibrium:
     """Holds no table: a process finds it once, and shares it among its agents."""
 
     observation = "history"
+    has_fixed_rules = True
 
     def __init__(self, options: PingvasionOptions) -> None:
         obstacle = rules_obstacle(options, max(MAX_GAIN))

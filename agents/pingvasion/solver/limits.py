@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from agents.exact.limits import SAMPLE_SIZE, size_obstacle, time_obstacle
+from agents.exact.limits import MAX_HOURS, SAMPLE_SIZE, size_obstacle, time_obstacle
 from agents.pingvasion.solver.hands import hands_of, pairs_beside, plan_shape
 from envs.engine.batch import GameBatch
 from envs.engine.game import wants_history
@@ -21,12 +21,16 @@ _WORKING_PARTS = 100  # Asking about one gift takes as much memory as this many 
 
 def shares_obstacle(options: PingvasionOptions, agents: Sequence[Any]) -> str | None:
     if agents[0] is agents[-1]:  # Nothing is summed, and so no plan is held.
-        return response_obstacle(options, agents[0])
-    return rules_obstacle(options, MAX_ZONES) or _cost_obstacle(options, agents, plans=1)
+        return response_obstacle(options, agents[0], MAX_HOURS)
+    return rules_obstacle(options, MAX_ZONES) or _cost_obstacle(options, agents, 1, MAX_HOURS)
 
 
-def response_obstacle(options: PingvasionOptions, agent: Any) -> str | None:
-    return rules_obstacle(options, MAX_ZONES) or _cost_obstacle(options, [agent], plans=0)
+def response_obstacle(options: PingvasionOptions, agent: Any, hours: float) -> str | None:
+    return rules_obstacle(options, MAX_ZONES) or _cost_obstacle(options, [agent], 0, hours)
+
+
+def response_size(options: PingvasionOptions) -> float:
+    return math.inf if rules_obstacle(options, MAX_ZONES) else _count_plays(options, history=True)
 
 
 def rules_obstacle(options: PingvasionOptions, max_zones: int) -> str | None:
@@ -44,12 +48,14 @@ def memory_obstacle(options: PingvasionOptions, plans: int) -> str | None:
     return size_obstacle((plans * gifts + _WORKING_PARTS) * math.prod(part) * _FLOAT_BYTES)
 
 
-def _cost_obstacle(options: PingvasionOptions, agents: Sequence[Any], plans: int) -> str | None:
-    obstacles = (_time_obstacle(options, agent) for agent in agents)
+def _cost_obstacle(
+    options: PingvasionOptions, agents: Sequence[Any], plans: int, hours: float
+) -> str | None:
+    obstacles = (_time_obstacle(options, agent, hours) for agent in agents)
     return memory_obstacle(options, plans) or next(filter(None, obstacles), None)
 
 
-def _time_obstacle(options: PingvasionOptions, agent: Any) -> str | None:
+def _time_obstacle(options: PingvasionOptions, agent: Any, hours: float) -> str | None:
     games = GameBatch(GAME, options, SAMPLE_SIZE)
     games.seed(0)
     games.deal(games.rows)
@@ -57,7 +63,7 @@ def _time_obstacle(options: PingvasionOptions, agent: Any) -> str | None:
         games.step(games.rows, games.observe(games.rows)[1].argmax(axis=1))
     history = wants_history(agent)
     sample = games.observe(games.rows, history=history)
-    return time_obstacle(agent, _count_plays(options, history), *sample)
+    return time_obstacle(agent, _count_plays(options, history), *sample, hours)
 
 
 def _count_plays(options: PingvasionOptions, history: bool) -> int:

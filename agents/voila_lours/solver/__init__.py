@@ -3,7 +3,12 @@
 import numpy as np
 
 from agents.voila_lours.solver.forward import exact_shares
-from agents.voila_lours.solver.limits import response_obstacle, shares_obstacle, solver_obstacle
+from agents.voila_lours.solver.limits import (
+    response_obstacle,
+    response_size,
+    shares_obstacle,
+    solver_obstacle,
+)
 from agents.voila_lours.solver.lookahead import action_values
 from agents.voila_lours.solver.plot import draw_choices
 from agents.voila_lours.solver.response import response_share
@@ -20,6 +25,7 @@ __all__ = [
     "exact_shares",
     "response_obstacle",
     "response_share",
+    "response_size",
     "shares_obstacle",
     "solver_obstacle",
 ]

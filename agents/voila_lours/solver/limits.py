@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from agents.exact.limits import SAMPLE_SIZE, size_obstacle, time_obstacle
+from agents.exact.limits import MAX_HOURS, SAMPLE_SIZE, size_obstacle, time_obstacle
 from agents.voila_lours.solver.numbering import Numbering, count_geometries, matrix_shapes
 from envs.engine.batch import GameBatch
 from envs.engine.game import Array
@@ -31,13 +31,20 @@ def shares_obstacle(options: VoilaOptions, agents: Sequence[Any]) -> str | None:
     return size_obstacle(_pass_bytes(options, by_seat=True)) or _time_obstacle(options, agents)
 
 
-def response_obstacle(options: VoilaOptions, agent: Any) -> str | None:
+def response_obstacle(options: VoilaOptions, agent: Any, hours: float) -> str | None:
     positions = sum(_sizes(options, by_seat=True))
     if positions > MAX_RESPONSE_POSITIONS:
         return f"it has {positions:,} positions, and the limit is {MAX_RESPONSE_POSITIONS:,}"
     others = [agent] * (options.num_players - 1)
     needed = _pass_bytes(options, by_seat=True) + positions
-    return size_obstacle(needed) or _time_obstacle(options, others)
+    return size_obstacle(needed) or _time_obstacle(options, others, hours)
+
+
+def response_size(options: VoilaOptions) -> float:
+    """A position stands for a whole turn of flips. Every seat's response asks about it."""
+    if sum(_sizes(options, by_seat=True)) > MAX_RESPONSE_POSITIONS:
+        return math.inf
+    return sum(_sizes(options, by_seat=False)) * options.tokens * options.num_players
 
 
 @lru_cache
@@ -57,11 +64,13 @@ def _pass_bytes(options: VoilaOptions, by_seat: bool) -> int:
     return 3 * _FLOAT_BYTES * max(_sizes(options, by_seat)) + _MOVE_BYTES * geometries
 
 
-def _time_obstacle(options: VoilaOptions, agents: Sequence[Any]) -> str | None:
+def _time_obstacle(
+    options: VoilaOptions, agents: Sequence[Any], hours: float = MAX_HOURS
+) -> str | None:
     # The ring's size nearly fixes who moves, so the positions of one seat are about all.
     decisions = sum(_sizes(options, by_seat=False))
     sample = _sample_decisions(options)
-    obstacles = (time_obstacle(agent, decisions, *sample) for agent in distinct(agents)[0])
+    obstacles = (time_obstacle(agent, decisions, *sample, hours) for agent in distinct(agents)[0])
     return next(filter(None, obstacles), None)
 
 

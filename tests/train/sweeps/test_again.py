@@ -194,7 +194,8 @@ class TestAnOldFolder:
         shutil.copytree(tiny.ROOT / "tests/data/formats/sweep-1-stopped", run)
         assert not sweep(config, out)["failures"] and done == ["duel/ppo/seed-1"]
         stopped = tiny.ROOT / "tests/data/formats/sweep-1-stopped/progress.csv"
-        begun = stopped.read_text().splitlines()
+        header, *rows = stopped.read_text().splitlines()
+        begun = [f"{header},regret,gain", *(f"{row},," for row in rows)]
         assert (run / "progress.csv").read_text().splitlines()[: len(begun)] == begun
 
     def test_new_seeds_and_rows_train_as_the_old_did(self, old, done):

@@ -77,5 +77,5 @@ def test_a_difference_keeps_the_luck_of_the_deals():
 def test_curves_meet_at_common_steps():
     curve = mean_curve([[(10, 0.1), (30, 0.3)], [(20, 0.4), (40, 0.6)]])
     assert curve["steps"] == [20, 30]
-    assert curve["win_rate"] == pytest.approx([0.3, 0.4])
+    assert curve["mean"] == pytest.approx([0.3, 0.4])
     assert mean_curve([[(1, 0.1), (10, 0.2), (100, 0.3)]] * 2)["steps"] == [1, 10, 100]

@@ -6,14 +6,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 from agents.evaluation.statistics import OVER_DEALS, OVER_LOSSES, OVER_SEEDS, over_seeds
+from train.runs.curves import GAIN, REGRET, WIN_RATE
 from train.sweeps.evaluations import Figures
-from train.sweeps.measuring import TOLERANCE, Curve
+from train.sweeps.measuring import TOLERANCE, Curves
 from train.sweeps.plan import FLOOR, UNIT, Plan, Row, TaskPlan
 from train.sweeps.report.format import (
     FORMAT,
     AcrossTasks,
     Difference,
     Failure,
+    MeanCurve,
     MethodRow,
     Overshoot,
     ReferenceRow,
@@ -44,7 +46,7 @@ class _Seed(NamedTuple):
     seed: int
     path: str
     figures: Figures
-    curve: Curve | None
+    curves: Curves  # none for an agent that was trained elsewhere
 
 
 class _Pooled(NamedTuple):
@@ -79,7 +81,7 @@ class _Task:
     def results(self) -> TaskResults:
         plan = self.plan
         figures = [*self._references.values(), *(s.figures for r in self.rows for s in r.seeds)]
-        return TaskResults(
+        results = TaskResults(
             name=plan.name,
             game=plan.game.name,
             version=plan.game.version,
@@ -90,9 +92,14 @@ class _Task:
             references=[self._reference_row(*pair) for pair in self._references.items()],
             ppo=[self._method_row(*row) for row in self.rows],
         )
+        if plan.training.variants:
+            results["variants"] = plan.training.variants
+        if plan.scored != (plan.options,):
+            results["scored_on"] = [options.plain() for options in plan.scored]
+        return results
 
     def _scores(self, figures: Figures) -> Scores:
-        return Scores(
+        scores = Scores(
             games=figures.games,
             win_rate=figures.win_rate,
             ci95=list(figures.ci95),
@@ -100,6 +107,11 @@ class _Task:
             regret_ci95=list(figures.regret_ci95) if figures.regret_ci95 else None,
             normalised=self.scale(figures.win_rate) if self.scale else None,
         )
+        if figures.gain is not None:
+            scores["gain"], scores["gain_ci95"] = figures.gain, [figures.gain] * 2
+        if figures.variants:  # The scale is that of their mean.
+            scores["variants"] = [self._scores(v) | {"normalised": None} for v in figures.variants]
+        return scores
 
     def _reference_row(self, name: str, figures: Figures) -> ReferenceRow:
         evaluation = self.plan.references[name]
@@ -112,19 +124,34 @@ class _Task:
         runs = [SeedRow(seed=one.seed, path=one.path, **self._scores(one.figures)) for one in seeds]
         wins = over_seeds(runs, "win_rate", "ci95") if runs else {}
         regrets = over_seeds(runs, "regret", "regret_ci95") if _regrets(seeds) else {}
-        curves = [one.curve for one in seeds if one.curve]
-        return MethodRow(
+        curves = {
+            name: mean_curve([one.curves[name] for one in seeds], row.runs[0].measures_itself)
+            for name in (WIN_RATE, REGRET, GAIN)
+            if seeds and all(name in one.curves for one in seeds)
+        }
+        curve = curves.get(WIN_RATE)
+        pooled = MethodRow(
             name=row.name,
             grid=row.grid_point,
             win_rate=wins.get("win_rate"),
             ci95=wins.get("ci95"),
             regret=regrets.get("regret"),
             regret_ci95=regrets.get("regret_ci95"),
-            curve=mean_curve(curves, row.runs[0].measures_itself) if curves else None,
+            curve=MeanCurve(steps=curve["steps"], win_rate=curve["mean"], ci95=curve["ci95"])
+            if curve
+            else None,
             games=sum(run["games"] for run in runs),
             runs=runs,
             normalised=self.scale(wins["win_rate"]) if self.scale and wins else None,
         )
+        if _gains(seeds):
+            gains = over_seeds(runs, "gain", "gain_ci95")
+            pooled["gain"], pooled["gain_ci95"] = gains["gain"], gains["gain_ci95"]
+        if REGRET in curves:
+            pooled["regret_curve"] = curves[REGRET]
+        if GAIN in curves:
+            pooled["gain_curve"] = curves[GAIN]
+        return pooled
 
 
 def sweep_results(plan: Plan, root: Path, failures: dict[str, str]) -> SweepResults:
@@ -148,7 +175,7 @@ def sweep_results(plan: Plan, root: Path, failures: dict[str, str]) -> SweepResu
 def _seeds(row: Row, root: Path, failures: dict[str, str]) -> Iterator[_Seed]:
     for evaluation in row.evaluations:
         if figures := evaluation.stored(root):
-            yield _Seed(evaluation.seed, evaluation.path, figures, None)
+            yield _Seed(evaluation.seed, evaluation.path, figures, {})
     for run in (run for run in row.runs if run.path not in failures):
         try:
             yield _Seed(run.settings.seed, run.path, *run.results(root))
@@ -165,6 +192,12 @@ def _regrets(seeds: Sequence[_Seed]) -> list[Estimate]:
     """Empty unless every seed has one."""
     pairs = [(one.figures.regret, one.figures.regret_ci95) for one in seeds]
     known = [Estimate(regret, [*ci95]) for regret, ci95 in pairs if regret is not None and ci95]
+    return known if len(known) == len(seeds) else []
+
+
+def _gains(seeds: Sequence[_Seed]) -> list[Estimate]:
+    """Empty unless every seed has one."""
+    known = [Estimate(one.figures.gain, None) for one in seeds if one.figures.gain is not None]
     return known if len(known) == len(seeds) else []
 
 
@@ -197,7 +230,7 @@ def _differences(task: _Task, baseline: str) -> Iterator[Difference]:
         wins = difference(_win_rates(seeds), _win_rates(base.seeds))
         ours, theirs = _regrets(seeds), _regrets(base.seeds)
         regrets = difference(ours, theirs) if ours and theirs else None
-        yield Difference(
+        gap = Difference(
             task=task.plan.name,
             name=row.name,
             baseline=base.plan.name,
@@ -206,6 +239,9 @@ def _differences(task: _Task, baseline: str) -> Iterator[Difference]:
             regret_difference=regrets.value if regrets else None,
             regret_difference_ci95=regrets.ci95 if regrets else None,
         )
+        if (ours := _gains(seeds)) and (theirs := _gains(base.seeds)):
+            gap["gain_difference"], gap["gain_difference_ci95"] = difference(ours, theirs)
+        yield gap
 
 
 def _distance(row: Row, other: Row) -> int:
@@ -214,6 +250,6 @@ def _distance(row: Row, other: Row) -> int:
 
 def _overshoots(task: _Task) -> Iterator[Overshoot]:
     for row, seeds in task.rows:
-        used = max((one.curve[-1][0] for one in seeds if one.curve), default=0)
+        used = max((one.curves[WIN_RATE][-1][0] for one in seeds if one.curves), default=0)
         if row.runs and used > (budget := row.runs[0].settings.steps) * (1 + TOLERANCE):
             yield Overshoot(task=task.plan.name, name=row.name, budget=budget, decisions=used)

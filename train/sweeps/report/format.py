@@ -12,6 +12,9 @@ class Scores(TypedDict):
     regret: float | None
     regret_ci95: list[float] | None
     normalised: float | None
+    gain: NotRequired[float]  # of a best response, where that is computed exactly
+    gain_ci95: NotRequired[list[float] | None]
+    variants: NotRequired[list["Scores"]]  # of a seed or a reference, for each of `scored_on`
 
 
 class ReferenceRow(Scores):
@@ -32,6 +35,12 @@ class MeanCurve(TypedDict):
     ci95: list[list[float]] | None
 
 
+class FigureCurve(TypedDict):
+    steps: list[int]
+    mean: list[float]
+    ci95: list[list[float]] | None
+
+
 class MethodRow(Scores):
     """One method at one point of the grid, pooled over its seeds."""
 
@@ -39,6 +48,8 @@ class MethodRow(Scores):
     grid: dict[str, Any]
     curve: MeanCurve | None
     runs: list[SeedRow]
+    regret_curve: NotRequired[FigureCurve]
+    gain_curve: NotRequired[FigureCurve]
 
 
 class TaskResults(TypedDict):
@@ -51,6 +62,8 @@ class TaskResults(TypedDict):
     in_iqm: bool
     references: list[ReferenceRow]
     ppo: list[MethodRow]  # of every method
+    variants: NotRequired[list[dict[str, Any]]]  # of training, each on top of `options`
+    scored_on: NotRequired[list[dict[str, Any]]]  # all options, where they are not `options` alone
 
 
 class AcrossTasks(TypedDict):
@@ -70,6 +83,8 @@ class Difference(TypedDict):
     difference_ci95: list[float] | None
     regret_difference: float | None
     regret_difference_ci95: list[float] | None
+    gain_difference: NotRequired[float]
+    gain_difference_ci95: NotRequired[list[float] | None]
 
 
 class Overshoot(TypedDict):

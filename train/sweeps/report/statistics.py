@@ -9,7 +9,7 @@ from scipy import stats
 from agents.evaluation.statistics import TAIL, seeds_interval
 from envs.engine.game import Array
 from train.sweeps.measuring import Curve
-from train.sweeps.report.format import MeanCurve
+from train.sweeps.report.format import FigureCurve
 
 ACROSS_TASKS = (
     "the wider of a percentile bootstrap over training seeds, stratified by task, "
@@ -31,7 +31,7 @@ class Estimate(NamedTuple):
         return np.abs(np.subtract(self.ci95 or [self.value] * 2, self.value))
 
 
-def mean_curve(curves: Sequence[Curve], evenly_spaced: bool = False) -> MeanCurve:
+def mean_curve(curves: Sequence[Curve], evenly_spaced: bool = False) -> FigureCurve:
     """Where seeds were measured at different steps, they meet at evenly spaced ones."""
     measured = [[steps for steps, _ in curve] for curve in curves]
     steps = measured[0]
@@ -41,8 +41,8 @@ def mean_curve(curves: Sequence[Curve], evenly_spaced: bool = False) -> MeanCurv
         steps = np.linspace(min(first, last), last, points).round().astype(int).tolist()
     rates = np.array([np.interp(steps, *np.transpose(curve)) for curve in curves])
     bands = [list(seeds_interval(column.tolist())) for column in rates.T]
-    return MeanCurve(
-        steps=steps, win_rate=rates.mean(axis=0).tolist(), ci95=bands if len(curves) > 1 else None
+    return FigureCurve(
+        steps=steps, mean=rates.mean(axis=0).tolist(), ci95=bands if len(curves) > 1 else None
     )
 
 

@@ -10,7 +10,14 @@ from envs.inputs.errors import csv_text
 from train.console.labels import short_labels
 from train.console.tables import Table, markdown_table, markdown_text, print_line, print_table
 from train.sweeps.plan import FLOOR, UNIT
-from train.sweeps.report.format import MethodRow, ReferenceRow, Scores, SweepResults, TaskResults
+from train.sweeps.report.format import (
+    Failure,
+    MethodRow,
+    ReferenceRow,
+    Scores,
+    SweepResults,
+    TaskResults,
+)
 
 BEST_PLAY = "best play"
 PICTURE = "sweep.png"
@@ -59,20 +66,22 @@ def as_csv(document: SweepResults) -> str:
     writer = csv.writer(text)
     header = ["task", "agent", "against", "seeds", "games", "win_rate", "ci95_low", "ci95_high"]
     header += ["regret", "regret_ci95_low", "regret_ci95_high", "normalised", "best_play"]
+    has_gains = any(map(_has_gains, document["tasks"]))
     if "differences" in document:
         header += ["baseline", "difference", "difference_ci95_low", "difference_ci95_high"]
-    writer.writerow(header)
+    writer.writerow(header + ["gain", "gain_ci95_low", "gain_ci95_high"] * has_gains)
     differences = {(one["task"], one["name"]): one for one in document.get("differences", [])}
     for task in document["tasks"]:
         for row, seeds in _agents(task):
             cells: list[object] = [*map(csv_text, (task["name"], row["name"], task["against"]))]
-            cells += [seeds, row["games"], row["win_rate"], *_bounds(row["ci95"])]
-            cells += [row["regret"], *_bounds(row["regret_ci95"])]
+            cells += [seeds, row["games"], row["win_rate"], *bounds(row["ci95"])]
+            cells += [row["regret"], *bounds(row["regret_ci95"])]
             cells += [row["normalised"], task["best_play"]]
             if seeds and (gap := differences.get((task["name"], row["name"]))):
                 cells += [csv_text(gap["baseline"]), gap["difference"]]
-                cells += _bounds(gap["difference_ci95"])
-            writer.writerow(cells + [None] * (len(header) - len(cells)))
+                cells += bounds(gap["difference_ci95"])
+            cells += [None] * (len(header) - len(cells))
+            writer.writerow(cells + [row.get("gain"), *bounds(row.get("gain_ci95"))] * has_gains)
     return text.getvalue()
 
 
@@ -82,6 +91,10 @@ def _agents(task: TaskResults) -> Iterator[tuple[ReferenceRow | MethodRow, int |
     yield from ((row, len(row["runs"])) for row in task["ppo"])
 
 
+def _has_gains(task: TaskResults) -> bool:
+    return any("gain" in row for row, _ in _agents(task))
+
+
 def _overview(document: SweepResults) -> Table:
     references, methods, rows = reference_names(document), method_names(document), []
     for task in document["tasks"]:
@@ -89,7 +102,7 @@ def _overview(document: SweepResults) -> Table:
         for names, own in ((references, task["references"]), (methods, task["ppo"])):
             rates = {row["name"]: _with_margin(row) for row in own}
             cells += [rates.get(name, _NOTHING) for name in names]
-        rows.append([*cells, _figure(task["best_play"])])
+        rows.append([*cells, figure_text(task["best_play"])])
     usual = all(measure(task) in _USUAL_MEASURES for task in document["tasks"])
     opponent = UNIT if usual else "the task's opponent"
     caption = f"Win rate of the team, or else of one seat against {opponent}"
@@ -109,25 +122,37 @@ def _scores_table(task: TaskResults) -> Table:
         games = (
             f"{seeds} × {row['games'] // seeds:,}" if seeds and seeds > 1 else f"{row['games']:,}"
         )
-        rows.append([row["name"], games, _figure(row["win_rate"], row["ci95"])])
+        rows.append([row["name"], games, figure_text(row["win_rate"], row["ci95"])])
         if solved:
-            rows[-1].append(_figure(row["regret"], row["regret_ci95"], ".4f"))
+            rows[-1].append(figure_text(row["regret"], row["regret_ci95"], ".4f"))
+        if _has_gains(task):
+            rows[-1].append(
+                figure_text(row.get("gain"), row.get("gain_ci95") if seeds else None, ".4f")
+            )
     if solved:
-        rows.append([BEST_PLAY, "exact", _figure(task["best_play"]), "0"])
+        rows.append([BEST_PLAY, "exact", figure_text(task["best_play"]), "0"])
     header = ["agent", "games", "win rate (95% interval)", *["regret (95% interval)"] * solved]
-    return Table(f"{task['name']} ({measure(task)})", header, rows)
+    header += ["exact gain (95% interval)"] * _has_gains(task)
+    sets = len(task.get("scored_on", []))
+    mean = f", mean over {sets} sets of rules" if sets > 1 else ""
+    return Table(f"{task['name']} ({measure(task)}{mean})", header, rows)
 
 
 def _difference_tables(document: SweepResults, task: TaskResults) -> Iterator[Table]:
     gaps = [one for one in document.get("differences", []) if one["task"] == task["name"]]
     solved = task["best_play"] is not None
-    header = ["method", "win rate (95% interval)", *["regret (95% interval)"] * solved]
+    losses = ["regret (95% interval)"] * solved + ["exact gain (95% interval)"] * _has_gains(task)
+    header = ["method", "win rate (95% interval)", *losses]
     for baseline in dict.fromkeys(gap["baseline"] for gap in gaps):
         rows = [
             [
                 gap["name"],
-                _figure(gap["difference"], gap["difference_ci95"], "+.3f"),
-                _figure(gap["regret_difference"], gap["regret_difference_ci95"], "+.4f"),
+                figure_text(gap["difference"], gap["difference_ci95"], "+.3f"),
+                figure_text(gap["regret_difference"], gap["regret_difference_ci95"], "+.4f")
+                if solved
+                else figure_text(
+                    gap.get("gain_difference"), gap.get("gain_difference_ci95"), "+.4f"
+                ),
             ][: len(header)]
             for gap in gaps
             if gap["baseline"] == baseline
@@ -137,7 +162,7 @@ def _difference_tables(document: SweepResults, task: TaskResults) -> Iterator[Ta
 
 def _across_table(document: SweepResults) -> list[Table]:
     rows = [
-        [row["name"], str(row["tasks"]), _figure(row["iqm"], row["ci95"])]
+        [row["name"], str(row["tasks"]), figure_text(row["iqm"], row["ci95"])]
         for row in document["across_tasks"]
     ]
     caption = f"Interquartile mean across tasks, where {FLOOR} scores 0 and {UNIT} scores 1"
@@ -153,26 +178,32 @@ def _notes(document: SweepResults) -> Iterator[str]:
             f"{over['task']}: {over['name']} used up to {over['decisions']:,} decisions of a "
             f"budget of {over['budget']:,}. Smaller rollouts would make the comparison fair."
         )
+    yield from failure_notes(document["failures"])
+
+
+def failure_notes(failures: Sequence[Failure]) -> Iterator[str]:
     by_cause: dict[str, list[str]] = {}
-    for failure in document["failures"]:
+    for failure in failures:
         by_cause.setdefault(failure["error"], []).append(failure["path"])
     for cause, paths in by_cause.items():
         yield f"Failed: {', '.join(paths)}: {cause}"
 
 
-def _bounds(interval: Sequence[float] | None) -> Sequence[float | None]:
+def bounds(interval: Sequence[float] | None) -> Sequence[float | None]:
     return interval or (None, None)
 
 
 def _with_margin(row: Scores) -> str:
     rate = row["win_rate"]
     if rate is None or not row["ci95"]:
-        return _figure(rate)
-    return f"{_figure(rate)} ±{_figure(max(abs(bound - rate) for bound in row['ci95']))}"
+        return figure_text(rate)
+    return f"{figure_text(rate)} ±{figure_text(max(abs(bound - rate) for bound in row['ci95']))}"
 
 
-def _figure(value: float | None, interval: Sequence[float] | None = None, form: str = ".3f") -> str:
+def figure_text(
+    value: float | None, interval: Sequence[float] | None = None, form: str = ".3f"
+) -> str:
     if value is None:
         return _NOTHING
-    bounds = " to ".join(f"{bound:{form}}" for bound in interval or ())
-    return f"{value:{form}}" + (f" ({bounds})" if bounds else "")
+    ends = " to ".join(f"{bound:{form}}" for bound in interval or ())
+    return f"{value:{form}}" + (f" ({ends})" if ends else "")
