@@ -51,6 +51,7 @@ REQUESTS = {
         game=GAME, batch_size=-(-n // 2048), width=2048, depth=1
     ),
     "`opponents` of a run": lambda n: run(game=GAME, opponents=["self"] * n),
+    "`variants`": lambda n: envs.make_batch(GAME, 1, variants=[{}] * n),
     "A seed, which may be 0": lambda n: envs.make(GAME).reset(seed=n),
     "`simulations` of `search`": lambda n: agents.load(f"search,simulations={n}", GAME),
     "`simulations` of `expert`, and of `train.exploit`": lambda n: agents.load(

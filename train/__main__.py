@@ -13,6 +13,7 @@ _COMMANDS = {
     "tournament": "play agents against each other",
     "exploit": "measure what a best response gains",
     "sweep": "run a grid of tasks, settings and seeds",
+    "benchmark": "run a method on the tracks, beside the published results",
     "play": "play in the terminal",
     "replay": "turn a record into a page or a GIF",
 }

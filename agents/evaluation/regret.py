@@ -1,5 +1,6 @@
 """What each decision of sampled games loses against best play."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -11,7 +12,8 @@ from agents.evaluation.result import Mistake
 from agents.evaluation.statistics import OVER_LOSSES, Sample, loss_interval
 from agents.exact import solving
 from agents.loaded import name_of
-from envs.engine.game import Array
+from envs.engine.agent import Batch
+from envs.engine.game import Array, State
 
 MISTAKES_KEPT = 5
 _ROUNDING = 1e-6  # a smaller loss is no mistake
@@ -19,7 +21,7 @@ _ROUNDING = 1e-6  # a smaller loss is no mistake
 
 class _Ranked(NamedTuple):
     rank: tuple[float, int, int, int]  # costliest first, then by deal, seat and step
-    entry: Mistake
+    in_words: Callable[[], Mistake]  # That is slow, and most are soon outranked.
 
 
 class Regret:
@@ -57,7 +59,7 @@ class Regret:
                 {"agent": name_of(agent), **self._figures(sample, by_kind)}
                 for agent, sample, by_kind in zip(match.lineup, self._places, parts, strict=True)
             ],
-            "mistakes": [mistake.entry for mistake in self._mistakes.values()],
+            "mistakes": [mistake.in_words() for mistake in self._mistakes.values()],
         }
 
     def _figures(self, sample: Sample, by_kind: Array) -> dict[str, Any]:
@@ -106,14 +108,17 @@ class Regret:
         rank = (-float(lost.sum()), int(deals.deal_of[row]), int(deals.seat_of[row]), step)
         if key in self._mistakes and self._mistakes[key].rank < rank:
             return
-        self._mistakes[key] = _Ranked(rank, self._in_words(deals, row, lost, probabilities))
+        vectors, masks = deals.games.observe(np.array([row]))
+        seen, state = {"observation": vectors, "action_mask": masks}, deals.games.position(row)
+        in_words = partial(self._in_words, rank[1], state, seen, lost, probabilities.copy())
+        self._mistakes[key] = _Ranked(rank, in_words)
         ranked = sorted(self._mistakes.items(), key=lambda item: item[1].rank)
         self._mistakes = dict(ranked[:MISTAKES_KEPT])
 
-    def _in_words(self, deals: Deals, row: int, lost: Array, probabilities: Array) -> Mistake:
-        game, state = self._match.game, deals.games.position(row)
-        vectors, masks = deals.games.observe(np.array([row]))
-        observation = {"observation": vectors, "action_mask": masks}
+    def _in_words(
+        self, deal: int, state: State, observation: Batch, lost: Array, probabilities: Array
+    ) -> Mistake:
+        game = self._match.game
         values = solving.action_values(game, self._match.options, observation)[0]
         best = int(np.nanargmax(values))
         chosen = int(np.nanargmax(probabilities * (values[best] - values)))
@@ -126,5 +131,5 @@ class Regret:
             "best_action": game.action_name(state, best),
             "best_value": float(values[best]),
             "position": game.text(state, int(state.seat)),
-            "deal": int(deals.deal_of[row]),
+            "deal": deal,
         }

@@ -119,7 +119,7 @@ def seeds_interval(rates: Sequence[float], at_least: Interval | None = None) -> 
     return Interval(max(min(mean - margin, low), 0.0), min(max(mean + margin, high), 1.0))
 
 
-def mean_of(parts: Sequence[Mapping[str, Any]], figure: str, interval: str) -> dict[str, Any]:
+def _mean_of(parts: Sequence[Mapping[str, Any]], figure: str, interval: str) -> dict[str, Any]:
     """The mean of independent figures. Their margins are added in quadrature."""
     mean = float(np.mean([part[figure] for part in parts]))
     margins = np.linalg.norm([np.subtract(part[interval], part[figure]) for part in parts], axis=0)
@@ -129,16 +129,16 @@ def mean_of(parts: Sequence[Mapping[str, Any]], figure: str, interval: str) -> d
 
 def over_variants(parts: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
     """Each variant counts equally. There is a regret only if all have one."""
-    figures = {"games": sum(part["games"] for part in parts), **mean_of(parts, "win_rate", "ci95")}
+    figures = {"games": sum(part["games"] for part in parts), **_mean_of(parts, "win_rate", "ci95")}
     if all(part.get("regret") is not None for part in parts):
-        figures |= mean_of(parts, "regret", "regret_ci95")
+        figures |= _mean_of(parts, "regret", "regret_ci95")
         figures["best_play"] = float(np.mean([part["best_play"] for part in parts]))
     return figures
 
 
 def over_seeds(runs: Sequence[Mapping[str, Any]], figure: str, interval: str) -> dict[str, Any]:
     """The mean, with an interval that is at least the one over deals. One seed gives none."""
-    mean = mean_of(runs, figure, interval)
+    mean = _mean_of(runs, figure, interval)
     bounds = seeds_interval([run[figure] for run in runs], at_least=Interval(*mean[interval]))
     return mean | {interval: list(bounds) if len(runs) > 1 else None}
 

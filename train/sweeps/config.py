@@ -22,7 +22,6 @@ _SET_ELSEWHERE = {
     "game": "in a task",
     "version": "in a task",
     "rules": "in a task",
-    "variants": "in a task",
     "seed": "under `seeds`",
     "format": "at the top",
 }

@@ -126,6 +126,8 @@ class Evaluation:
         }
         request |= {"deals": self.deals, "seed": self.seed}
         request |= {"agent": self.agent.name, "sha256": self.agent.sha256}
+        if self.wants_gain:
+            request["gain"] = True
         if self.against:
             request |= {"against": self.against.name, "against_sha256": self.against.sha256}
         return request

@@ -1,16 +1,20 @@
 """A sweep's folder: the names within it, its lock, and which runs it still lacks."""
 
 import hashlib
+import inspect
 import re
 import time
 import unicodedata
+import warnings
 from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from pathlib import Path
 
 from envs.inputs.errors import InputError, printable, quoted
+from envs.inputs.factories import is_factory
 from train.console.outputs import locked
 from train.runs.folder import RunFolder
+from train.sweeps.methods import find_method
 from train.sweeps.runs import Run
 
 #: How long a worker may take to save and leave, once its sweep has ended.
@@ -42,6 +46,21 @@ def unfinished(root: Path, runs: Iterable[Run]) -> list[Run]:
         if not run.is_finished(root):
             left.append(run)
     return left
+
+
+def warn_of_newer_code(root: Path, finished: Iterable[Run]) -> None:
+    """Only the method's own file is looked at, and not what it imports."""
+    results: dict[str, list[float]] = {}
+    for run in (run for run in finished if is_factory(run.method)):
+        results.setdefault(run.method, []).append(run.result_file(root).stat().st_mtime)
+    for method, times in results.items():
+        file = getattr(inspect.getmodule(find_method(method)), "__file__", None)
+        if older := sum(written < Path(file).stat().st_mtime for written in times if file):
+            warnings.warn(
+                f"the file of {method} has changed since {older} of its runs, which are not done "
+                "again. If they are out of date, choose another --out",
+                stacklevel=1,
+            )
 
 
 def folder_name(name: str) -> str:

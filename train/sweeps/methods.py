@@ -87,6 +87,8 @@ class Method:
         for values in itertools.product(*varied.values()):
             point = dict(zip(varied, values, strict=True))
             stated = fixed | self._settings | point
+            if self.function == PPO and "variants" in stated:
+                raise InputError("variants belongs in a task")
             if self.function in BUILT_IN:
                 point, stated = with_network_apart(point), with_network_apart(stated)
             yield point, stated

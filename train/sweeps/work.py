@@ -7,7 +7,7 @@ from pathlib import Path
 from agents.progress import Advance, progress_bar
 from train.runs.signals import deferred_signals
 from train.sweeps.evaluations import Part, Played
-from train.sweeps.folder import unfinished
+from train.sweeps.folder import unfinished, warn_of_newer_code
 from train.sweeps.jobs import Job, Outcome, Report, in_words
 from train.sweeps.plan import Plan
 from train.sweeps.runs import Run
@@ -23,6 +23,7 @@ def fill_in(
 ) -> dict[str, str]:
     """Gives the failures: for the path of each result that is still missing, the cause."""
     runs = unfinished(root, plan.runs)
+    warn_of_newer_code(root, set(plan.runs) - set(runs))
     parts = {one.path: one.parts() for one in plan.evaluations if not one.stored(root)}
     # The short jobs come last, to keep all workers busy to the end.
     jobs: list[Job] = [*runs, *(part for group in parts.values() for part in group)]

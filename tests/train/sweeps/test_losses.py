@@ -134,3 +134,11 @@ def test_a_sweep_without_such_curves_is_still_shown(capsys):
     print_sweep(old)
     assert old["tasks"][0]["name"] in capsys.readouterr().out
     assert plot._figure(old).axes[0].get_yscale() == "linear"
+
+
+def test_a_reference_that_was_scored_without_its_gain_gets_it_later(tmp_path, done):
+    asked = config({"name": "old", "agents": "novice"}, tasks=[SMALLEST], seeds=1)
+    without = asked | {"settings": asked["settings"] | {"gain_points": 0}}
+    assert "gain" not in sweep(without, tmp_path)["tasks"][0]["references"][0]
+    (task,) = sweep(asked, tmp_path)["tasks"]
+    assert all("gain" in row for row in (*task["references"], *task["ppo"]))

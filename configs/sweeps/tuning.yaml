@@ -1,0 +1,100 @@
+# Chooses the settings in ../tracks/methods.yaml. Each method gets four candidates for each task.
+# The seed is none of the benchmark's. No task here has held-out rules or the test opponent.
+format: 1
+tasks:
+  - {name: 10k, game: voila_lours, rules: &paws {num_players: 2, paws: 2}, settings: {steps: 1e4}}
+  - {name: 100k, game: voila_lours, rules: *paws, settings: {steps: 1e5}}
+  - {name: 1M, game: voila_lours, rules: *paws, settings: {steps: 1e6}}
+  - name: equilibrium
+    game: pingvasion
+    rules: {num_players: 2, rounds: 1, zones: 1}
+    settings: {steps: 1e6}
+  - {name: full, game: pingvasion, rules: {num_players: 4}, settings: {steps: 1e6}}
+seeds: [100]
+settings: {eval_games: 3000, curve_points: 1, curve_games: 100}
+reference_games: 1000
+methods:
+  - name: ppo 10k
+    train: ppo,num_envs=16,batch_size=128
+    grid: {learning_rate: [0.005, 0.02], epochs: [2, 6]}
+    tasks: 10k
+  - name: mlp 10k
+    train: ppo,network=mlp,num_envs=16,batch_size=128
+    grid: {learning_rate: [0.005, 0.02], epochs: [2, 6]}
+    tasks: 10k
+  - name: mmd 10k
+    train: mmd,batch_size=128
+    grid: {learning_rate: [0.002, 0.008], epochs: [2, 6]}
+    tasks: 10k
+  - name: sb3 10k
+    train: sb3,batch_size=128
+    grid: {learning_rate: [0.001, 0.004], epochs: [2, 6]}
+    tasks: 10k
+
+  - name: ppo 100k
+    train: ppo,num_envs=64,batch_size=256
+    grid: {learning_rate: [0.005, 0.02], epochs: [1, 3]}
+    tasks: 100k
+  - name: mlp 100k
+    train: ppo,network=mlp,num_envs=64,batch_size=256
+    grid: {learning_rate: [0.005, 0.02], epochs: [1, 3]}
+    tasks: 100k
+  - name: mmd 100k
+    train: mmd,batch_size=256
+    grid: {learning_rate: [0.002, 0.008], epochs: [1, 3]}
+    tasks: 100k
+  - name: sb3 100k
+    train: sb3,batch_size=512
+    grid: {learning_rate: [0.002, 0.008], epochs: [2, 4]}
+    tasks: 100k
+
+  - name: ppo 1M
+    train: ppo,num_envs=512,batch_size=1024
+    grid: {learning_rate: [0.01, 0.03], epochs: [1, 2]}
+    tasks: 1M
+  - name: mlp 1M
+    train: ppo,network=mlp,num_envs=512,batch_size=1024
+    grid: {learning_rate: [0.01, 0.03], epochs: [1, 2]}
+    tasks: 1M
+  - name: mmd 1M
+    train: mmd,num_envs=500,batch_size=1024
+    grid: {learning_rate: [0.004, 0.012], epochs: [1, 2]}
+    tasks: 1M
+  - name: sb3 1M
+    train: sb3,num_envs=768,batch_size=1024
+    grid: {learning_rate: [0.002, 0.006], epochs: [1, 2]}
+    tasks: 1M
+
+  - name: ppo equilibrium
+    train: ppo,batch_size=1024,epochs=2,final_entropy=0.02,margin_weight=0
+    grid: {learning_rate: [0.01, 0.03], entropy: [0.1, 0.4]}
+    tasks: equilibrium
+  - name: mlp equilibrium
+    train: ppo,network=mlp,batch_size=1024,epochs=2,final_entropy=0.02,margin_weight=0
+    grid: {learning_rate: [0.005, 0.015], entropy: [0.1, 0.4]}
+    tasks: equilibrium
+  - name: mmd equilibrium
+    train: mmd,num_envs=500,width=32,epochs=1
+    grid: {learning_rate: [0.004, 0.012], magnet_weight: [0.05, 0.2]}
+    tasks: equilibrium
+  - name: sb3 equilibrium
+    train: sb3,num_envs=768,epochs=2,batch_size=2048
+    grid: {learning_rate: [0.002, 0.006], entropy: [0.05, 0.2]}
+    tasks: equilibrium
+
+  - name: ppo full
+    train: ppo,num_envs=128
+    grid: {learning_rate: [0.01, 0.025], batch_size: [1024, 2048]}
+    tasks: full
+  - name: mlp full
+    train: ppo,network=mlp,num_envs=128
+    grid: {learning_rate: [0.005, 0.015], batch_size: [1024, 2048]}
+    tasks: full
+  - name: mmd full
+    train: mmd,num_envs=192,width=32,epochs=1
+    grid: {learning_rate: [0.004, 0.012], batch_size: [512, 1024]}
+    tasks: full
+  - name: sb3 full
+    train: sb3,num_envs=768,epochs=2
+    grid: {learning_rate: [0.002, 0.006], batch_size: [1024, 2048]}
+    tasks: full

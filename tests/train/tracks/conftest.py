@@ -1,0 +1,1 @@
+from tests.train.sweeps.conftest import done  # noqa: F401

@@ -1,0 +1,138 @@
+"""The tracks are frozen and worth playing, and the published results keep their promises."""
+
+import json
+from functools import cache
+from itertools import combinations
+from pathlib import Path
+
+import numpy as np
+import pytest
+import yaml
+
+import agents
+import zoobreak
+from envs.inputs.factories import split_settings, typed
+from envs.inputs.files import read_results, read_yaml
+from tests.train.sweeps import tiny
+from train.tracks.entries import sweep_config
+from train.tracks.results import PUBLISHED, gap_between
+from train.tracks.tables import as_markdown
+from train.tracks.track import FOLDER, NEWEST, SEEDS, find_tracks
+
+ROOT = Path(__file__).parents[3]
+FROZEN = json.loads((ROOT / "tests/data/frozen_tracks.json").read_text())
+RESULTS = read_results(PUBLISHED)
+METHODS = ["ppo", "ppo,network=mlp", "mmd", "sb3"]
+
+
+def planned(name):
+    (track,) = find_tracks(name)
+    return track, tiny.plan(sweep_config(["mmd"], [track], seeds=1))
+
+
+@cache
+def tuning_plan():
+    return tiny.plan(read_yaml(ROOT / "configs/sweeps/tuning.yaml"))
+
+
+def all_that_counts(name):
+    track, plan = planned(name)
+    tasks = [
+        {
+            "game": [task.game.name, task.game.version],
+            "training": [options.plain() for options in task.training.each()],
+            "held_out": [options.plain() for options in task.held_out],
+            "against": task.against,
+            "steps": task.rows[0].runs[0].settings.steps,
+            "eval_games": task.rows[0].runs[0].settings.eval_games,
+        }
+        for task in plan.tasks
+    ]
+    return {"score": track.score, "parts": track.parts, "seeds": SEEDS, "tasks": tasks}
+
+
+def test_no_track_has_changed():
+    every = [f"{name}_v{version}" for name in NEWEST for version in range(NEWEST[name] + 1)]
+    assert {name: all_that_counts(name) for name in every} == FROZEN
+
+
+@pytest.mark.parametrize("name", ["efficiency", "generalisation"])
+def test_play_matters_under_every_set_of_rules(name):
+    plan = planned(name)[1]
+    sets = {one for task in plan.tasks for one in (*task.training.each(), *task.held_out)}
+    result = agents.evaluate(
+        "random", "voila_lours", games=4000, variants=[o.plain() for o in sets]
+    )
+    for one in result.variants:
+        assert 0.3 < one.best_play < 0.9 and one.regret_ci95[0] > 0.15
+
+
+def test_the_rules_of_training_span_those_between_and_none_beyond():
+    track, plan = planned("generalisation")
+    (task,) = plan.tasks
+
+    def numbers(options):
+        return [options.tokens, options.paws, *options.tiles]
+
+    trained = np.array([numbers(options) for options in task.training.each()])
+    held_out = np.array([numbers(options) for options in task.held_out])
+    within = ((trained.min(axis=0) <= held_out) & (held_out <= trained.max(axis=0))).all(axis=1)
+    assert np.flatnonzero(within).tolist() == track.parts["between"]
+    assert np.flatnonzero(~within).tolist() == track.parts["beyond"]
+    assert task.options in task.training.each()  # for a method that ignores its variants
+
+
+def test_no_other_track_and_no_tuning_plays_held_out_rules():
+    tasks = [*tuning_plan().tasks, *(task for name in NEWEST for task in planned(name)[1].tasks)]
+    held_out = {options for task in tasks for options in task.held_out}
+    assert held_out and held_out.isdisjoint(o for task in tasks for o in task.training.each())
+
+
+def test_the_built_in_methods_use_settings_that_tuning_tried():
+    tuning = tuning_plan()
+    assert set(tuning.seeds).isdisjoint(range(SEEDS))
+    assert all(task.opponent is None and not task.held_out for task in tuning.tasks)
+    tried = [(run.method, run.settings.plain() | run.arguments) for run in tuning.runs]
+    for method, by_track in read_yaml(FOLDER / "methods.yaml").items():
+        function, network = split_settings(method)
+        for name in NEWEST:
+            (track,) = find_tracks(name)
+            for task in track.tasks:
+                chosen = network | {
+                    k: typed(v) for k, v in by_track[track.title][task.name].items()
+                }
+                assert any(f == function and chosen.items() <= each.items() for f, each in tried)
+
+
+@pytest.mark.parametrize("track", RESULTS["tracks"], ids=lambda track: track["name"])
+class TestThePublishedResults:
+    def test_they_are_whole(self, track):
+        (defined,) = find_tracks(f"{track['name']}_v{track['version']}")
+        assert track["budgets"] == {task.name: task.steps for task in defined.tasks}
+        assert {*METHODS, "scripted", defined.best_known} <= {r["name"] for r in track["rows"]}
+        for row in (row for row in track["rows"] if row["kind"] == "method"):
+            assert [one["seed"] for one in row["seeds"]] == list(range(SEEDS)) and row["comparable"]
+            assert row["score"] == pytest.approx(np.mean([one["score"] for one in row["seeds"]]))
+
+    def test_two_methods_are_clearly_apart(self, track):
+        methods = [row for row in track["rows"] if row["name"] in METHODS]
+        assert any(one["ci95"][1] < other["ci95"][0] for one in methods for other in methods)
+        assert any(np.prod(gap_between(*pair).ci95) > 0 for pair in combinations(methods, 2))
+
+    def test_every_method_is_clearly_short_of_the_best_known_play(self, track):
+        (best,) = (row for row in track["rows"] if row["kind"] == "best known")
+        for row in (row for row in track["rows"] if row["kind"] == "method"):
+            low, high = gap_between(row, best).ci95
+            assert low > 0 if track["lower_is_better"] else high < 0
+
+
+def test_the_manual_shows_the_published_results():
+    page = (ROOT / "docs/benchmark/benchmark.md").read_text(encoding="utf-8")
+    assert page == as_markdown(RESULTS)
+    readme = (ROOT / "README.md").read_text(encoding="utf-8")
+    for track in RESULTS["tracks"]:
+        assert all(f"{r['score']:.3f}" in readme for r in track["rows"] if r["name"] in METHODS)
+
+
+def test_the_citation_names_this_version():
+    assert yaml.safe_load((ROOT / "CITATION.cff").read_text())["version"] == zoobreak.__version__

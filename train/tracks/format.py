@@ -1,0 +1,64 @@
+"""The types of benchmark.json. A figure that is not known is None."""
+
+from typing import Literal, TypedDict
+
+from train.sweeps.report.format import Failure, FigureCurve
+
+FORMAT = 1
+
+Kind = Literal["method", "reference", "best known"]
+Verdict = Literal["clearly better", "clearly worse", "not clear", "no interval"]
+
+
+class Figure(TypedDict):
+    score: float | None
+    ci95: list[float] | None
+
+
+class SeedScore(Figure):
+    seed: int
+
+
+class Row(Figure):
+    """A method over its seeds, or a finished agent. Its score is the track's headline."""
+
+    name: str
+    kind: Kind
+    published: bool
+    comparable: bool
+    caveats: list[str]  # why it is not
+    parts: dict[str, Figure]
+    seeds: list[SeedScore]
+    curve: FigureCurve | None  # of a method
+    level: float | None  # of a finished agent, on the scale of the curves
+
+
+class Difference(TypedDict):
+    """A method's score minus a published one."""
+
+    name: str
+    published: str
+    difference: float
+    ci95: list[float] | None
+    verdict: Verdict
+    comparable: bool
+
+
+class TrackResults(TypedDict):
+    name: str
+    version: int
+    score: str
+    lower_is_better: bool
+    budgets: dict[str, int]  # by task
+    curve_of: str | None  # the task; None where each point is a run with a budget of its own
+    rows: list[Row]
+    differences: list[Difference]
+
+
+class BenchmarkResults(TypedDict):
+    format: int
+    zoobreak: str  # its version
+    seeds: list[int]
+    comparable: bool  # whether every row is
+    tracks: list[TrackResults]
+    failures: list[Failure]

@@ -1,0 +1,77 @@
+"""A track: frozen tasks with their budgets, and the one figure that scores them."""
+
+from collections.abc import Iterable
+from typing import Annotated, Any, Literal
+
+from envs.inputs.errors import InputError
+from envs.inputs.files import read_yaml
+from envs.inputs.names import choose
+from envs.inputs.validation import Schema, between
+from train.runs.config import PRESETS
+
+FOLDER = PRESETS / "tracks"
+#: Each track's newest version, in the order of the report.
+NEWEST = {"efficiency": 0, "generalisation": 0, "equilibrium": 0, "full": 0}
+SEEDS = 5
+_CURVES = {"curve_points": 10, "curve_games": 400}
+
+Score = Literal["regret", "gain", "win_rate"]
+
+
+class TrackTask(Schema):
+    name: str
+    game: str
+    version: int = 0
+    rules: dict[str, Any]
+    variants: str | None = None  # a preset's name, as is the next
+    held_out: str | None = None
+    against: str | None = None
+    steps: Annotated[int, between(1, 10**13)]
+    gain_points: int | None = None
+
+
+class Track(Schema):
+    format: int
+    name: str
+    version: int
+    score: Score
+    tasks: list[TrackTask]
+    #: The columns beside the headline. Each is a mean over some of the tasks' scored rules,
+    #: which are numbered through.
+    parts: dict[str, list[int]]
+    eval_games: int
+    best_known: str
+
+    @property
+    def title(self) -> str:
+        return f"{self.name}_v{self.version}"
+
+    def name_of(self, task: TrackTask, steps: int | None) -> str:
+        """In a sweep. With another budget it is another task, and so has another folder."""
+        changed = [] if steps in (None, task.steps) else [f"steps={steps}"]
+        return ", ".join([self.title, task.name, *changed])
+
+    def sweep_task(self, task: TrackTask, steps: int | None) -> dict[str, Any]:
+        """`steps` takes the place of the task's budget."""
+        config = task.model_dump(include={"game", "version", "rules", "against"})
+        for key in ("variants", "held_out"):  # By their paths, which no file of a user's can hide.
+            config[key] = (name := getattr(task, key)) and PRESETS / "variants" / f"{name}.yaml"
+        settings = {"steps": steps or task.steps, "gain_points": task.gain_points}
+        settings |= {"eval_games": self.eval_games, **_CURVES}
+        return config | {"name": self.name_of(task, steps), "settings": settings}
+
+
+def find_tracks(names: str | Iterable[str] | None) -> list[Track]:
+    """By names such as `full` or `full_v0`. None stands for all."""
+    known = {name: (name, newest) for name, newest in NEWEST.items()}
+    known |= {f"{name}_v{v}": (name, v) for name in NEWEST for v in range(NEWEST[name] + 1)}
+    given = NEWEST if names is None else [names] if isinstance(names, str) else names
+    chosen = dict.fromkeys(known[choose(name, known, "track")] for name in given)
+    if not chosen:
+        raise InputError(f"tracks must name at least one of {', '.join(NEWEST)}")
+    return [_read(*one) for one in chosen]
+
+
+def _read(name: str, version: int) -> Track:
+    path = FOLDER / f"{name}_v{version}.yaml"
+    return Track.read(read_yaml(path) | {"name": name, "version": version}, path)
