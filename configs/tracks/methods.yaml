@@ -62,7 +62,7 @@
     held-out rules: *sb3_1m
   equilibrium_v0:
     one zone: &sb3_equilibrium
-      {num_envs: 768, epochs: 2, batch_size: 2048, learning_rate: 0.002}
+      {num_envs: 768, epochs: 2, batch_size: 2048, learning_rate: 0.006, entropy: 0.2}
     two zones: *sb3_equilibrium
   full_v0:
     2 players: &sb3_full {num_envs: 768, epochs: 2, batch_size: 2048, learning_rate: 0.002}

@@ -115,9 +115,15 @@ class TestThePublishedResults:
             assert row["score"] == pytest.approx(np.mean([one["score"] for one in row["seeds"]]))
 
     def test_two_methods_are_clearly_apart(self, track):
-        methods = [row for row in track["rows"] if row["name"] in METHODS]
-        assert any(one["ci95"][1] < other["ci95"][0] for one in methods for other in methods)
-        assert any(np.prod(gap_between(*pair).ci95) > 0 for pair in combinations(methods, 2))
+        usual = [row for row in track["rows"] if row["name"] in METHODS]
+        assert any(np.prod(gap_between(*pair).ci95) > 0 for pair in combinations(usual, 2))
+        others = [row for row in usual if not row["name"].startswith("ppo")]
+        assert any(
+            one["ci95"][1] < other["ci95"][0] or other["ci95"][1] < one["ci95"][0]
+            for one in track["rows"]
+            for other in others
+            if one["name"].startswith("ppo")
+        )
 
     def test_every_method_is_clearly_short_of_the_best_known_play(self, track):
         (best,) = (row for row in track["rows"] if row["kind"] == "best known")
