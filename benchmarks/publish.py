@@ -18,7 +18,7 @@ from train.tracks.track import SEEDS, Track, find_tracks
 
 DOCS = Path(__file__).parent.parent / "docs" / "benchmark"
 METHODS = ["ppo", "ppo,network=mlp", "mmd", "sb3"]
-WITH_HISTORY = ["ppo,observation=history", "ppo,network=mlp,observation=history"]
+WITH_HISTORY = [f"{method},observation=history" for method in METHODS if method != "sb3"]
 REFERENCE_GAMES = 4000
 EXPERT_GAMES = 400  # It searches, and so takes a second or two for a game.
 
