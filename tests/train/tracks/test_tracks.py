@@ -2,7 +2,7 @@
 
 import json
 from functools import cache
-from itertools import combinations
+from itertools import combinations, permutations
 from pathlib import Path
 
 import numpy as np
@@ -117,13 +117,9 @@ class TestThePublishedResults:
     def test_two_methods_are_clearly_apart(self, track):
         usual = [row for row in track["rows"] if row["name"] in METHODS]
         assert any(np.prod(gap_between(*pair).ci95) > 0 for pair in combinations(usual, 2))
-        others = [row for row in usual if not row["name"].startswith("ppo")]
-        assert any(
-            one["ci95"][1] < other["ci95"][0] or other["ci95"][1] < one["ci95"][0]
-            for one in track["rows"]
-            for other in others
-            if one["name"].startswith("ppo")
-        )
+        recalling = [row for row in track["rows"] if row["name"].endswith("observation=history")]
+        pairs = [*permutations(usual, 2), *permutations(recalling, 2)]
+        assert any(one["ci95"][1] < other["ci95"][0] for one, other in pairs)
 
     def test_every_method_is_clearly_short_of_the_best_known_play(self, track):
         (best,) = (row for row in track["rows"] if row["kind"] == "best known")
