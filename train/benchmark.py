@@ -9,6 +9,7 @@ from envs.inputs.validation import whole_number
 from train.console.arguments import Parser
 from train.console.outputs import check_outputs, locked, report
 from train.methods import Training
+from train.runs.settings import MAX_BUDGET
 from train.sweep import sweep
 from train.sweeps.config import MAX_SWEEP_RUNS
 from train.sweeps.work import exit_if_failed
@@ -45,7 +46,7 @@ def benchmark(
     """
     names, chosen, root = method_names(methods), find_tracks(tracks), Path(out or _OUT)
     seeds = whole_number("seeds", seeds, 1, MAX_SWEEP_RUNS)
-    steps = None if steps is None else whole_number("steps", steps, 1, 10**13)
+    steps = None if steps is None else whole_number("steps", steps, 1, MAX_BUDGET)
     config, saves = sweep_config(names, chosen, seeds, steps), Saves()
     with locked(root, "benchmark"):
         check_outputs([root / name for name in (_JSON, *_TABLES, PICTURE)])

@@ -69,11 +69,9 @@ class Log:
             "entropy": "entropy",
             "value_loss": "value loss",
         }
-        names = [name for name in titles if name in self.latest()]
-        figure, picture = (
-            Figure(figsize=(3.6 * len(names), 3.2), layout="constrained"),
-            io.BytesIO(),
-        )
+        measured, picture = self.latest(), io.BytesIO()
+        names = [name for name in titles if name in measured]
+        figure = Figure(figsize=(3.6 * len(names), 3.2), layout="constrained")
         for axes, name in zip(figure.subplots(1, len(names)), names, strict=True):
             rows = [row for row in self._rows if name in row]
             marker = "." if len(rows) < 100 else None

@@ -20,6 +20,7 @@ from envs.inputs.validation import Schema, Switch, between, one_of
 
 FORMAT = 1
 SELF, PAST = "self", "past"
+MAX_BUDGET = 10**13  # decisions
 MAX_ROLLOUT_GAMES = 1 << 14
 MAX_ACTIVATIONS = 1 << 26  # of a minibatch: its size times the network's width and depth
 MAX_OPPONENTS = 64
@@ -82,7 +83,7 @@ class Settings(Schema):
     rules: dict[str, Any] = Field(default_factory=dict)
     seed: Annotated[int, between(0, MAX_SEED)] = 0
 
-    steps: Annotated[int, between(1, 10**13)] = _setting(
+    steps: Annotated[int, between(1, MAX_BUDGET)] = _setting(
         1_000_000, "Decisions to learn from, rounded up to a whole rollout."
     )
     opponents: Annotated[tuple[Opponent, ...], BeforeValidator(_as_list)] = _setting(

@@ -107,10 +107,8 @@ class Evaluation:
         write_json(root / self.path, stored.plain())
 
     def _figures(self, parts: Sequence[Played]) -> dict[str, Any]:
-        shares, games = (
-            Sample(np.concatenate([p.shares for p in parts])),
-            self.deals * self.rotations,
-        )
+        shares = Sample(np.concatenate([part.shares for part in parts]))
+        games = self.deals * self.rotations
         figures = {"games": games, "win_rate": shares.mean, "ci95": share_interval(shares)}
         if losses := [part.regrets for part in parts if part.regrets is not None]:
             regrets = Sample(np.concatenate(losses))

@@ -34,13 +34,9 @@ def tracks_picture(document: BenchmarkResults) -> bytes:
 def _figure(document: BenchmarkResults) -> Figure:
     tracks = document["tracks"]
     width = max(_COLUMN_INCHES * len(tracks), _LEAST_INCHES)
-    figure, styles = (
-        Figure(figsize=(width, _HEIGHT_INCHES), layout="constrained"),
-        _styles(document),
-    )
-    for track, (top, bottom) in zip(
-        tracks, figure.subplots(2, len(tracks), squeeze=False).T, strict=True
-    ):
+    figure = Figure(figsize=(width, _HEIGHT_INCHES), layout="constrained")
+    columns, styles = figure.subplots(2, len(tracks), squeeze=False).T, _styles(document)
+    for track, (top, bottom) in zip(tracks, columns, strict=True):
         _draw_headlines(top, track, styles)
         _draw_curves(bottom, track, styles)
         for axes in (top, bottom):

@@ -8,6 +8,7 @@ from envs.inputs.files import read_yaml
 from envs.inputs.names import choose
 from envs.inputs.validation import Schema, between
 from train.runs.config import PRESETS
+from train.runs.settings import MAX_BUDGET
 
 FOLDER = PRESETS / "tracks"
 #: Each track's newest version, in the order of the report.
@@ -26,7 +27,7 @@ class TrackTask(Schema):
     variants: str | None = None  # a preset's name, as is the next
     held_out: str | None = None
     against: str | None = None
-    steps: Annotated[int, between(1, 10**13)]
+    steps: Annotated[int, between(1, MAX_BUDGET)]
     gain_points: int | None = None
 
 
