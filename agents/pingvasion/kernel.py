@@ -1,4 +1,4 @@
-"""The network for Pingvasion as compiled layers. It mirrors `network.py`, for training."""
+"""The network for Pingvasion as compiled layers. It mirrors `network.py`."""
 
 from typing import Any
 

@@ -1,10 +1,14 @@
 """The compiled passes give what torch gives."""
 
+import pickle
+
 import numpy as np
 import pytest
 import torch
 
+import agents
 from agents.networks import build
+from agents.networks.kernel_agent import KernelAgent, sped_up
 from agents.pingvasion.features import SECRETS
 from tests.agents.positions import some_positions
 
@@ -34,3 +38,16 @@ def test_outputs_and_gradients(game, name, width, depth, rows):
     gradients = backward(*by_outputs)
     for weight in network.parameters():
         np.testing.assert_allclose(gradients[weight], weight.grad, atol=1e-3)
+
+
+@pytest.mark.parametrize("name", ["pretrained", "pretrained,greedy=false"])
+def test_a_policy_answers_alike_through_its_kernel(name):
+    policy, batch = agents.load(name, "pingvasion"), some_positions("pingvasion", {})
+    fast = pickle.loads(pickle.dumps(sped_up(policy)))
+    assert isinstance(fast, KernelAgent)
+    np.testing.assert_allclose(fast.probabilities(batch), policy.probabilities(batch), atol=1e-4)
+
+
+def test_a_network_that_a_user_may_have_hooked_is_left_to_torch():
+    agent = agents.networks.ModuleAgent(build("default", "pingvasion"))
+    assert sped_up(agent) is agent
