@@ -1,7 +1,7 @@
 """Measures the published rows of the tracks, and writes them into the package and the manual.
 
 Run `python -m benchmarks.publish runs/published`. Like any sweep, it does only what that folder
-lacks. It takes about three hours of processor time.
+lacks. It takes about four hours of processor time.
 """
 
 import argparse
@@ -20,7 +20,7 @@ DOCS = Path(__file__).parent.parent / "docs" / "benchmark"
 METHODS = ["ppo", "ppo,network=mlp", "mmd", "sb3"]
 WITH_HISTORY = [f"{method},observation=history" for method in METHODS if method != "sb3"]
 REFERENCE_GAMES = 4000
-EXPERT_GAMES = 400  # It searches, and so takes a second or two for a game.
+EXPERT_GAMES = 1200  # It searches, and so takes a second or two for a game.
 
 
 def methods_of(track: Track) -> list[str]:

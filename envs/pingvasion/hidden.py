@@ -32,7 +32,7 @@ def redraw_hidden(s: State, seat: int) -> None:
     _deal_unseen(s, unseen, room)
     for other in range(s.num_players):
         if other != seat:
-            _choose_face_down(s, other)
+            choose_face_down(s, other)
 
 
 @jitable
@@ -117,7 +117,8 @@ def _deal_unseen(s: State, unseen: Array, room: Array) -> None:
 
 
 @jitable
-def _choose_face_down(s: State, seat: int) -> None:
+def choose_face_down(s: State, seat: int) -> None:
+    """From a hand that holds all the seat's cards."""
     left = int(s.held[seat])
     for stage in range(s.stage + (seat < s.seat)):
         if stage <= Stage.PASS_RIGHT:

@@ -4,20 +4,22 @@ from typing import NamedTuple
 
 import numpy as np
 
+from agents.pingvasion.planning.habits import Habits
 from agents.search.worlds import copies, grouped, shown_to
 from envs.engine import rng
 from envs.engine.agent import Agent
 from envs.engine.batch import GameBatch
-from envs.engine.compiler import compiled
-from envs.engine.game import Array
+from envs.engine.compiler import compiled, jitable
+from envs.engine.game import Array, State
 from envs.pingvasion import GAME, history, observation, rules
-from envs.pingvasion.cards import NO_CARD
+from envs.pingvasion.cards import NO_CARD, NUM_CARDS, VALUE
 from envs.pingvasion.hidden import redraw_hidden
 from envs.pingvasion.options import MAX_PLAYERS, PingvasionOptions
-from envs.pingvasion.past import replay
-from envs.pingvasion.rules import LEFT, STATE, Stage
+from envs.pingvasion.past import invent_past, replay
+from envs.pingvasion.rules import LEFT, RIGHT, STATE, Stage
 
 _CURRENT, _HISTORY = observation.OBSERVATION.dtype, history.OBSERVATION.dtype
+_GIFT_BRANCH = 5  # of a world's key, after the one that `Habits` takes
 _PROPOSALS = 4  # pasts that are weighed for each world that is wanted
 _WINDOW = 3  # actions of each seat that are weighed, which is about one round
 _SLIP = 0.01  # the chance that the model grants to a random card, so that no past is impossible
@@ -29,21 +31,27 @@ class Belief(NamedTuple):
     weights: Array
 
 
-def even_belief(vector: Array, count: int, key: rng.Key) -> Belief:
-    """Unseen cards lie anywhere with the same chance."""
-    worlds = _blank_worlds(vector, count)
-    _draw_worlds(vector, key, worlds.states)
+def plain_belief(vector: Array, count: int, key: rng.Key, habits: Habits) -> Belief:
+    """The others hold what they tend to hold in such a position."""
+    worlds = _even_worlds(vector, count, key)
+    habits.redeal(worlds.states)
+    _invent_gifts(worlds.states)
     return Belief(worlds, np.ones(count))
 
 
-def informed_belief(vector: Array, count: int, key: rng.Key, model: Agent) -> Belief:
+def informed_belief(
+    vector: Array, count: int, key: rng.Key, habits: Habits, model: Agent
+) -> Belief:
     """Worlds count by how likely `model` was to play as the others were last seen to.
 
     `vector` is a history observation.
     """
+    current = vector[: observation.OBSERVATION.size]
     has_evidence = history.OBSERVATION.named(vector)["received"].any()
-    pasts = _blank_worlds(vector, count * _PROPOSALS if has_evidence else count)
-    legal = _draw_pasts(vector, key, pasts.states, pasts.actions)
+    pasts = _even_worlds(current, count * _PROPOSALS if has_evidence else count, key)
+    if pasts.position()["round"] > 0:  # Habits stand in for the moves that are too old to weigh.
+        habits.redeal(pasts.states)
+    legal = _invent_pasts(vector, pasts.states, pasts.actions)
     if not legal.any():  # A gift that went round a large table can defeat every attempt.
         return Belief(copies(pasts, pasts.rows[:count]), np.ones(count))
     pasts = copies(pasts, np.flatnonzero(legal))
@@ -64,10 +72,12 @@ def take_back_face_down(worlds: GameBatch) -> None:
         worlds.step(worlds.rows, np.full(len(worlds.rows), own, np.int64))
 
 
-def _blank_worlds(vector: Array, count: int) -> GameBatch:
-    """Their rules will come from the observation. A batch only needs to know its seats."""
+def _even_worlds(vector: Array, count: int, key: rng.Key) -> GameBatch:
+    """Their rules come from the observation. A batch only needs to know its seats."""
     (fraction,) = vector[observation.OBSERVATION.slices["num_players"]]
-    return GameBatch(GAME, PingvasionOptions(num_players=round(fraction * MAX_PLAYERS)), count)
+    worlds = GameBatch(GAME, PingvasionOptions(num_players=round(fraction * MAX_PLAYERS)), count)
+    _draw_worlds(vector, key, worlds.states)
+    return worlds
 
 
 def _likelihoods(pasts: GameBatch, model: Agent) -> Array:
@@ -116,13 +126,39 @@ def _draw_worlds(vector: Array, key: rng.Key, states: Array) -> None:
 
 
 @compiled
-def _draw_pasts(vector: Array, key: rng.Key, states: Array, actions: Array) -> Array:
-    """Says which of the pasts are legal."""
+def _invent_gifts(states: Array) -> None:
+    """The others remember as many gifts as seat 0 does. With none, a network plays oddly."""
+    games = states.view(STATE)
+    for row in range(len(states)):
+        s = games[row, 0]
+        key, remembered = rng.branch(s.key, _GIFT_BRANCH), s.given[0].sum()
+        for giver in range(1, s.num_players):
+            for side in (LEFT, RIGHT):
+                for _ in range((remembered + 1) // 2):
+                    key = rng.branch(key, 0)
+                    _invent_gift(s, giver, side, key)
+
+
+@jitable
+def _invent_gift(s: State, giver: int, side: int, key: rng.Key) -> None:
+    """Gifts are mostly low, so it is the lower of two cards that the receiver holds."""
+    receiver, given = rules.neighbour(s, giver, side), s.given[giver, rules.gift_side(s, side)]
+    others = np.repeat(np.arange(NUM_CARDS), s.hand[receiver] - given)
+    if len(others):
+        one, two = others[rng.below(key, 1, len(others))], others[rng.below(key, 2, len(others))]
+        card = one if VALUE[one] <= VALUE[two] else two
+        given[card] += 1
+        s.latest_gift[giver, side] = card
+
+
+@compiled
+def _invent_pasts(vector: Array, states: Array, actions: Array) -> Array:
+    """Says which of them are legal."""
     games, seen = states.view(STATE), vector.view(_HISTORY)[0]
     legal = np.empty(len(states), np.bool_)
     for row in range(len(states)):
-        games[row, 0].key = rng.branch(key, row)
-        legal[row] = history.imagine(seen, games[row, 0], actions[row])
+        games[row, 0].draws = games[row, 0].dealt
+        legal[row] = invent_past(seen, games[row, 0], actions[row], 0)
     return legal
 
 

@@ -20,7 +20,8 @@ from envs.engine.seating import SeatedAgents
 #: The mover's expected share of the win in each game.
 Critic = Callable[[GameBatch], Array]
 
-_HORIZON = 2  # rounds, with this one, that are played out
+# Of the estimates after this round and the next: later ones are truer, and earlier ones steadier.
+_ROUND_WEIGHTS = (1, 2)
 _MARGIN_SCALE = 3.0  # Points of lead, by which the odds of a distant win grow e-fold.
 _LATER_CANDIDATES = 4  # cards that are tried at a later choice of the last round
 _FEWEST_ALIKE = 3  # worlds that must look alike for that: among fewer, choosing would be peeking
@@ -52,21 +53,20 @@ class Lookahead:
         if len(rounds_left) == 1:
             values = self._best_endings(worlds, belief.weights[rows], lines=tried)
         else:
-            values = self._played_ahead(worlds, rounds_left[:_HORIZON])
+            values = self._played_ahead(worlds, rounds_left[: len(_ROUND_WEIGHTS)])
         return np.bincount(tried, belief.weights[rows] * values)
 
     def _played_ahead(self, worlds: GameBatch, horizon: range) -> Array:
-        """The mean estimate after each round: later ones are truer, and earlier ones steadier."""
         rounds, estimates = worlds.field("round"), []
         for current in horizon:
             self._let_others_move(worlds)
             while len(rows := np.flatnonzero(rounds == current)):
-                cards, _ = self.candidates(shown_to(self._guide, worlds, rows), 1)
-                worlds.step(rows, cards[:, 0].copy())
+                chances = self._guide.probabilities(shown_to(self._guide, worlds, rows))
+                worlds.step(rows, chances.argmax(axis=1))
                 self._let_others_move(worlds)
             over = worlds.field("over").all()
             estimates.append(_smoothed_shares(worlds) if over else self._critic(worlds))
-        return np.mean(estimates, axis=0)  # type: ignore[no-any-return]
+        return np.average(estimates, axis=0, weights=_ROUND_WEIGHTS)
 
     def _best_endings(self, worlds: GameBatch, weights: Array, lines: Array) -> Array:
         """Each world's result, if seat 0 makes one best choice for all worlds that look alike.

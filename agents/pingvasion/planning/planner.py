@@ -1,18 +1,21 @@
 """The agent that searches: it draws a belief, tries its guide's best cards, and plays the best."""
 
+import math
+from functools import cached_property
+
 import numpy as np
-import torch
 
 from agents.networks import pretrained
-from agents.networks.network import FeatureNetwork
+from agents.networks.kernel_agent import KernelAgent, sped_up
 from agents.networks.policy import ModuleAgent
 from agents.networks.runtime import torch_threads
 from agents.pingvasion.planning.beliefs import (
     Belief,
-    even_belief,
     informed_belief,
+    plain_belief,
     take_back_face_down,
 )
+from agents.pingvasion.planning.habits import Habits
 from agents.pingvasion.planning.lookahead import Lookahead
 from agents.search.worlds import AskedOnce, hashes
 from envs.engine import rng
@@ -22,11 +25,19 @@ from envs.engine.batch import GameBatch
 from envs.engine.game import Array, Options, wants_history
 from envs.inputs.validation import whole_number
 from envs.pingvasion import GAME
+from envs.pingvasion.observation import OBSERVATION
+from envs.pingvasion.options import MAX_ROUNDS
 
 MAX_SIMULATIONS = 1_000_000
-_EXPERT_SIMULATIONS = 1200  # times seats, since a playout costs in proportion to them
-_CANDIDATES = 6
+_EXPERT_SIMULATIONS = 3200  # times seats, since a playout costs in proportion to them
+_DECISIVE_ROUNDS = 3  # the last ones, in which search gains most
+_CANDIDATES = 8
 _MOST_WORLDS = 512  # at a time, which bounds the memory
+
+
+def playouts_for_move(simulations: int, rounds_left: int) -> int:
+    """Each round before the decisive ones gets half as many as the next."""
+    return simulations >> max(rounds_left - _DECISIVE_ROUNDS, 0)
 
 
 class Planner:
@@ -39,8 +50,8 @@ class Planner:
         self, guide: ModuleAgent, model: Agent, options: Options, simulations: object
     ) -> None:
         self.simulations = whole_number("simulations", simulations, 1, MAX_SIMULATIONS)
-        self._guide = ModuleAgent(guide.module, greedy=False, observation=guide.observation)
-        self._model = AskedOnce(model)
+        self._guide = sped_up(ModuleAgent(guide.module, False, guide.observation))
+        self._model, self._options = AskedOnce(sped_up(model)), options
         self._lookahead = Lookahead(self._guide, self._model, _PretrainedCritic(options))
 
     def probabilities(self, observation: Batch) -> Array:
@@ -51,22 +62,39 @@ class Planner:
                 actions[row] = self._choose(vectors[row], masks[row], key)
         return one_hot(actions, masks)
 
+    @cached_property
+    def _habits(self) -> Habits:
+        return Habits(self._model, self._options)
+
     def _choose(self, vector: Array, mask: Array, key: rng.Key) -> int:
+        """By sequential halving: each share of the budget drops the worse half of the cards."""
+        seen = OBSERVATION.named(vector[: OBSERVATION.size])
+        rounds_left = round(((seen["rounds"] - seen["round"]) * MAX_ROUNDS).item())
+        budget = playouts_for_move(self.simulations, rounds_left)
+        affordable = max(math.isqrt(budget) // 2, 1)
         shown = vector[: GAME.layout(wants_history(self._guide)).size]
         (cards,), (totals,) = self._lookahead.candidates(
             {"observation": shown[None], "action_mask": mask[None]},
-            min(_CANDIDATES, int(mask.sum())),
+            min(_CANDIDATES, affordable, int(mask.sum())),
         )
-        worlds = self.simulations // len(cards)
+        halvings = math.ceil(math.log2(len(cards)))
+        for share_key in rng.branches(key, range(halvings)):
+            totals += self._wins(vector, cards, budget // halvings // len(cards), share_key)
+            kept = np.argsort(-totals, kind="stable")[: (len(cards) + 1) // 2]
+            cards, totals = cards[kept], totals[kept]
+        return int(cards[0])
+
+    def _wins(self, vector: Array, cards: Array, worlds: int, key: rng.Key) -> Array:
+        wins = np.zeros(len(cards))
         for first in range(0, worlds, _MOST_WORLDS):
             count = min(worlds - first, _MOST_WORLDS)
             belief = self._belief(vector, count, rng.branches(key, first)[0])
             take_back_face_down(belief.worlds)
-            totals += self._lookahead.wins(belief, cards)
-        return int(cards[totals.argmax()])
+            wins += self._lookahead.wins(belief, cards)
+        return wins
 
     def _belief(self, vector: Array, count: int, key: rng.Key) -> Belief:
-        return even_belief(vector, count, key)
+        return plain_belief(vector, count, key, self._habits)
 
 
 class Expert(Planner):
@@ -98,19 +126,16 @@ class Attacker(Planner):
         return self._choices[key]
 
     def _belief(self, vector: Array, count: int, key: rng.Key) -> Belief:
-        return informed_belief(vector, count, key, self._model)
+        return informed_belief(vector, count, key, self._habits, self._model)
 
 
 class _PretrainedCritic:
     """It sees the hidden cards of a sampled world, as it saw the real ones in training."""
 
     def __init__(self, options: Options) -> None:
-        self._policy = pretrained.build(GAME.name, options.model_dump())
+        self._policy = KernelAgent(pretrained.build(GAME.name, options.model_dump()))
 
     def __call__(self, worlds: GameBatch) -> Array:
-        network: FeatureNetwork = self._policy.module
-        inputs = network.inputs(worlds.observe(worlds.rows)[0], worlds.states)
-        with torch.inference_mode():
-            rewards = network.from_inputs(torch.from_numpy(inputs))[1].numpy()
+        _, rewards = self._policy.outputs(worlds.observe(worlds.rows)[0], worlds.states)
         players = worlds.options.num_players
         return np.asarray((rewards * (players - 1) + 1) / players)

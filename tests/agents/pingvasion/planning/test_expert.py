@@ -11,7 +11,7 @@ from tests.agents.positions import TASKS, some_positions
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore:.*not trained for these rules")]
 PINNED = Path(__file__).parents[3] / "data" / "frozen_expert.json"
-QUICK = "expert,simulations=24"
+QUICK = "expert,simulations=64"
 
 
 def every(step, batch):
@@ -30,7 +30,7 @@ def test_an_observation_gets_one_answer_in_any_batch_and_any_copy(rules):
 
 
 def choices(players):
-    batch = every(41, some_positions("pingvasion", {"num_players": players}))
+    batch = every(7, some_positions("pingvasion", {"num_players": players}))
     return agents.load("expert", "pingvasion", num_players=players).act(batch).tolist()
 
 
@@ -40,7 +40,7 @@ def test_it_plays_as_released(players):
 
 
 def test_it_takes_either_form_of_the_observation():
-    expert, answers = agents.load(QUICK, "pingvasion"), []
+    expert, answers = agents.load("expert", "pingvasion"), []
     for form in ("current", "history"):
         first = envs.make_batch("pingvasion", 4, seed=0, observation=form).reset()
         answers.append(
@@ -58,15 +58,18 @@ def test_without_a_budget_it_is_pretrained():
     assert np.array_equal(expert, pretrained)
 
 
-def test_search_mends_the_network_where_it_is_lost():
+def test_more_budget_makes_it_stronger():
     rules = {"num_players": 2, "rounds": 1, "zones": 1}
-    result = agents.evaluate("expert,simulations=100", "pingvasion", "pretrained", 60, **rules)
-    assert result.ci95[0] > 0.6
+    small, large = (
+        agents.evaluate(f"expert,simulations={budget}", "pingvasion", "pretrained", 300, **rules)
+        for budget in (16, 200)
+    )
+    assert 0.6 < small.ci95[0] < small.ci95[1] < large.ci95[0]
 
 
 def test_a_result_says_which_budget_and_weights_played():
     expert, pretrained = (agents.load(name, "pingvasion") for name in ("expert", "pretrained"))
-    assert expert.provenance["settings"] == {"simulations": 300}
+    assert expert.provenance["settings"] == {"simulations": 800}
     assert expert.provenance["sha256"] == pretrained.provenance["sha256"]
 
 
