@@ -1,5 +1,6 @@
 """A policy that answers through its network's kernel."""
 
+import copy
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,9 @@ class KernelAgent:
     """Several times faster than `policy` on the small batches of a search. It rounds otherwise."""
 
     def __init__(self, policy: ModuleAgent) -> None:
-        network: Any = policy.module
+        # The kernel points at the weights, which torch moves when it sends them to another process.
+        network: Any = copy.deepcopy(policy.module)
+        self.observation = policy.observation
         self._policy, self._network, self._kernel = policy, network, network.kernel()
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -1,6 +1,7 @@
 """The compiled passes give what torch gives."""
 
 import pickle
+from multiprocessing.reduction import ForkingPickler
 
 import numpy as np
 import pytest
@@ -51,3 +52,14 @@ def test_a_policy_answers_alike_through_its_kernel(name):
 def test_a_network_that_a_user_may_have_hooked_is_left_to_torch():
     agent = agents.networks.ModuleAgent(build("default", "pingvasion"))
     assert sped_up(agent) is agent
+
+
+def test_a_kernel_keeps_its_weights_when_they_are_sent_to_another_process():
+    module, batch = agents.load("pretrained", "pingvasion").module, some_positions("pingvasion", {})
+    fast = sped_up(agents.networks.ModuleAgent(module))
+    before = fast.probabilities(batch)
+    received = pickle.loads(ForkingPickler.dumps(fast))
+    for weight in module.parameters():  # as likely to show a stale pointer as any allocation
+        torch.full_like(weight, torch.nan)
+    assert np.array_equal(fast.probabilities(batch), before)
+    assert np.array_equal(received.probabilities(batch), before)
