@@ -19,7 +19,7 @@ SOLVED = [
     ("voila_lours", {"num_players": 2, "tiles": (3, 2, 1, 1)}),
     ("pingvasion", {"num_players": 2, "rounds": 1, "zones": 1}),
 ]
-CHEAP = {"search": "search,simulations=12", "expert": "expert,simulations=16"}
+CHEAP = {"search": "search,simulations=12", "expert": "expert,simulations=6"}
 
 
 def all_that_views_give(game, rules, games=6, observation="history"):

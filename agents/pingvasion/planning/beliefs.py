@@ -52,7 +52,7 @@ def informed_belief(
     if pasts.position()["round"] > 0:  # Habits stand in for the moves that are too old to weigh.
         habits.redeal(pasts.states)
     legal = _invent_pasts(vector, pasts.states, pasts.actions)
-    if not legal.any():  # A gift that went round a large table can defeat every attempt.
+    if not legal.any():  # At a large table, a gift may lie where it cannot have come to.
         return Belief(copies(pasts, pasts.rows[:count]), np.ones(count))
     pasts = copies(pasts, np.flatnonzero(legal))
     chosen = _resampled(_softened(_likelihoods(pasts, model)), count)

@@ -43,7 +43,7 @@ _TRAITS = Layout(
     Field("lead", (2,)),  # this and the next: on its own, and times the card's value
     Field("present", (2,)),
     Field("force"),
-    Field("given", (2,)),  # to this seat: at any time, and just now
+    Field("given"),  # to this seat
     Field("lost_gift", (2,)),  # a gift in the deck: at all, and though no copy has turned up
 )
 _TRAITS_TYPE, _NUM_TRAITS = _TRAITS.dtype, _TRAITS.size
@@ -81,17 +81,12 @@ def _positions(agent: Agent, options: Options) -> Array:
 def _write_traits(s: State, place: int, card: int, copy: int, out: State) -> None:
     """Of the place's copy number `copy`, counted from 0."""
     if place == _DECK:
-        turned_up = s.shown[card] + s.hand[0, card]
+        turned_up = s.shown[card] + _holds(s, 0, card)
         gifts = s.given[0, LEFT, card] + s.given[0, RIGHT, card]
         out.lost_gift[0] = gifts > 0 and copy >= COPIES[card] - turned_up - gifts
         out.lost_gift[1] = out.lost_gift[0] * (turned_up == 0)
         return
-    given = just_given = 0
-    for side in (LEFT, RIGHT):
-        if rules.neighbour(s, 0, side) == place:
-            given += s.given[0, side, card]
-            just_given += s.latest_gift[0, side] == card
-    out.given[0], out.given[1] = copy < given, copy < just_given
+    out.given = copy < _gifts(s, place, card)[0]
     # A first hand is pure chance, and each round of choices shapes it further.
     shaped = np.sqrt(s.round + (s.stage > Stage.PASS_RIGHT) / 2)
     force = visible_force(s, place, ZONE[card])
@@ -113,15 +108,35 @@ def _all_traits(states: Array) -> Array:
 
 
 @jitable
+def _holds(s: State, seat: int, card: int) -> int:
+    """In hand or face down."""
+    played = NO_CARD if rules.is_shown(s, seat) else s.played[seat, 0]
+    return int(s.hand[seat, card] + (card == s.passing[seat, 0] or card == played))
+
+
+@jitable
+def _gifts(s: State, seat: int, card: int) -> tuple[int, int]:
+    """The copies that seat 0 gave to this seat, and those of them that cannot have moved on."""
+    given = latest = 0
+    for side in (LEFT, RIGHT):
+        if rules.neighbour(s, 0, side) == seat:
+            given += s.given[0, side, card]
+            latest += s.latest_gift[0, side] == card
+    return given, given if s.num_players == 2 else latest
+
+
+@jitable
 def _lay_out(s: State, places: Array, cards: Array, counts: Array) -> tuple[int, int]:
-    """Lists the hidden cards, hands first. Gives the number in hands, and the number in all."""
+    """Lists the cards whose place is open, hands first. Gives the number in hands, and in all.
+
+    `counts` has all copies by place and card, those whose place is certain too.
+    """
     size = 0
     counts.fill(0)
     for seat in range(1, s.num_players):
-        played = NO_CARD if rules.is_shown(s, seat) else s.played[seat, 0]
         for card in range(NUM_CARDS):
-            counts[seat, card] = s.hand[seat, card] + (card == s.passing[seat, 0] or card == played)
-            for _ in range(counts[seat, card]):
+            counts[seat, card] = _holds(s, seat, card)
+            for _ in range(counts[seat, card] - _gifts(s, seat, card)[1]):
                 places[size], cards[size] = seat, card
                 size += 1
     held = size
@@ -155,6 +170,7 @@ def _contrasts(positions: Array) -> Array:
         for swap in range(row * _SWAPS_LEARNED, (row + 1) * _SWAPS_LEARNED):
             a, b = rng.below(key, 2 * swap, held), rng.below(key, 2 * swap + 1, size)
             if places[a] != places[b] and cards[a] != cards[b]:
+                # Both cards where they lie, as the last copy there; then each in the other's place.
                 for term, (here, moved) in enumerate(((a, a), (b, b), (a, b), (b, a))):
                     place, card = places[here], cards[moved]
                     copy = counts[place, card] - (here == moved)

@@ -71,7 +71,7 @@ class Planner:
         seen = OBSERVATION.named(vector[: OBSERVATION.size])
         rounds_left = round(((seen["rounds"] - seen["round"]) * MAX_ROUNDS).item())
         budget = playouts_for_move(self.simulations, rounds_left)
-        affordable = max(math.isqrt(budget) // 2, 1)
+        affordable = max(math.isqrt(budget) // 2, 2) if budget > 1 else 1
         shown = vector[: GAME.layout(wants_history(self._guide)).size]
         (cards,), (totals,) = self._lookahead.candidates(
             {"observation": shown[None], "action_mask": mask[None]},

@@ -120,7 +120,7 @@ def test_every_world_looks_to_the_mover_like_the_real_one(players):
 
 
 def cards_everywhere(s):
-    """The copies that are held, shown or still to be drawn, and how many each seat holds."""
+    """The copies that are held, shown or still to be drawn, and those that each seat holds."""
     hands = s.hand[: s.num_players].astype(int)
     for seat, hand in enumerate(hands):
         face_down = [*s.passing[seat], *([] if rules.is_shown(s, seat) else s.played[seat])]
@@ -128,19 +128,23 @@ def cards_everywhere(s):
     places = np.arange(len(s.deck))
     undrawn = s.deck[(places >= s.dealt) | (places % rules.pile_size(s) >= 4 + 2 * s["round"])]
     total = hands.sum(axis=0) + s.shown + np.bincount(undrawn[undrawn >= 0], minlength=45)
-    return total.tolist(), hands.sum(axis=1).tolist()
+    return total.tolist(), hands
 
 
-@pytest.mark.parametrize(("players", "rounds", "zones"), [(2, 3, 1), (4, 8, 5), (5, 8, 5)])
-def test_habits_neither_make_nor_lose_a_card(players, rounds, zones):
+@pytest.mark.parametrize(
+    ("players", "rounds", "zones"), [(2, 3, 1), (2, 8, 2), (4, 8, 5), (5, 8, 5)]
+)
+def test_habits_keep_all_cards_and_leave_a_fresh_gift_with_its_receiver(players, rounds, zones):
     options = {"num_players": players, "rounds": rounds, "zones": zones}
     habits = habits_of(LikesHighCards(), **options)
     for games, rows in turns_of_seat_0(UniformPolicy(), 5, **options):
         for vector in games.observe(rows)[0]:
             s = plain_belief(vector, 1, KEY, habits).worlds.position()
-            total, held = cards_everywhere(s)
+            total, hands = cards_everywhere(s)
             assert total == (COPIES * (zones > ZONE)).tolist()
-            assert held == s.held[:players].tolist()
+            assert np.array_equal(hands.sum(axis=1), s.held[:players])
+            for receiver, gift in zip((1, -1), s.latest_gift[0], strict=True):
+                assert gift < 0 or hands[receiver, gift]
 
 
 @pytest.mark.parametrize("players", [2, 4])
