@@ -47,10 +47,13 @@ class KernelAgent:
         return np.concatenate(logits), np.concatenate(values)
 
 
-def sped_up(agent: Agent) -> Agent:
-    """Its `KernelAgent` if it can have one, and else the agent itself."""
+def has_kernel(agent: Agent) -> bool:
     policy = unchecked(agent)
     if type(policy) not in (ModuleAgent, Policy) or not is_sealed_default(policy.module):
-        return agent
-    has_kernel = device_of(policy.module).type == "cpu" and policy.module.kernel() is not None
-    return KernelAgent(policy) if has_kernel else agent
+        return False
+    return device_of(policy.module).type == "cpu" and policy.module.kernel() is not None
+
+
+def sped_up(agent: Agent) -> Agent:
+    """Its `KernelAgent` if it can have one, and else the agent itself."""
+    return KernelAgent(unchecked(agent)) if has_kernel(agent) else agent
