@@ -49,6 +49,12 @@ def count_unplaced(s: State, seat: int, counts: Array) -> None:
 
 
 @jitable
+def is_undrawn(s: State, index: int) -> bool:
+    """Whether this place of the deck is in no pile, or deeper in one than has been drawn."""
+    return bool(index >= s.dealt or index % rules.pile_size(s) >= rules.cards_drawn(s))
+
+
+@jitable
 def _forget(s: State, seat: int, other: int) -> None:
     """Clears the other's hand, and what he remembers of gifts that the seat did not see."""
     for card in range(NUM_CARDS):
@@ -108,10 +114,9 @@ def _deal_unseen(s: State, unseen: Array, room: Array) -> None:
         for _ in range(room[seat]):
             size -= 1
             s.hand[seat, pool[size]] += 1
-    drawn = rules.cards_drawn(s)
     for index in range(DECK_SIZE):
         s.deck[index] = NO_CARD
-        if size and (index >= s.dealt or index % rules.pile_size(s) >= drawn):
+        if size and is_undrawn(s, index):
             size -= 1
             s.deck[index] = pool[size]
 

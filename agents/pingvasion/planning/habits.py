@@ -27,7 +27,7 @@ from envs.pingvasion.cards import (
     VALUE,
     ZONE,
 )
-from envs.pingvasion.hidden import choose_face_down
+from envs.pingvasion.hidden import choose_face_down, is_undrawn
 from envs.pingvasion.rules import LEFT, RIGHT, STATE, Stage
 
 _DECK = 0  # among the places; the others are seats
@@ -141,7 +141,7 @@ def _lay_out(s: State, places: Array, cards: Array, counts: Array) -> tuple[int,
                 size += 1
     held = size
     for index in range(DECK_SIZE):
-        if _is_undrawn(s, index):
+        if _has_unseen_card(s, index):
             places[size], cards[size] = _DECK, s.deck[index]
             counts[_DECK, s.deck[index]] += 1
             size += 1
@@ -149,10 +149,9 @@ def _lay_out(s: State, places: Array, cards: Array, counts: Array) -> tuple[int,
 
 
 @jitable
-def _is_undrawn(s: State, index: int) -> bool:
+def _has_unseen_card(s: State, index: int) -> bool:
     card = s.deck[index]
-    is_left = index >= s.dealt or index % rules.pile_size(s) >= rules.cards_drawn(s)
-    return bool(is_left and card != NO_CARD and ZONE[card] < s.zones)
+    return bool(is_undrawn(s, index) and card != NO_CARD and ZONE[card] < s.zones)
 
 
 @compiled
@@ -207,6 +206,6 @@ def _swap_by_odds(states: Array, odds: Array) -> None:
                 s.hand[seat, card] = counts[seat, card]
             choose_face_down(s, seat)
         for index in range(DECK_SIZE):
-            if _is_undrawn(s, index):
+            if _has_unseen_card(s, index):
                 s.deck[index] = cards[held]
                 held += 1
