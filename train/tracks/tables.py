@@ -15,7 +15,7 @@ from train.console.tables import (
     print_line,
     print_table,
 )
-from train.sweeps.report.tables import bounds, failure_notes, figure_text
+from train.sweeps.report.tables import bounds, failure_notes, figure_text, margin_text
 from train.tracks.format import BenchmarkResults, Figure, Row, TrackResults
 
 PICTURE = "benchmark.png"
@@ -101,7 +101,7 @@ def _track_tables(document: BenchmarkResults) -> Iterator[Table]:
         rows = [
             [
                 label(document, row),
-                figure_text(row["score"], None if _is_exact(row) else row["ci95"], form),
+                figure_text(row["score"], _interval(row), form),
                 *(_with_margin(track, part) for part in row["parts"].values()),
             ]
             for row in track["rows"]
@@ -139,8 +139,9 @@ def _caveat(row: Row) -> str:
     return f"{NOT_COMPARABLE}: {'; '.join(row['caveats'])}" if row["caveats"] else ""
 
 
-def _is_exact(figure: Figure) -> bool:
-    return figure["ci95"] == [figure["score"]] * 2
+def _interval(figure: Figure) -> list[float] | None:
+    """An exact figure shows none."""
+    return None if figure["ci95"] == [figure["score"]] * 2 else figure["ci95"]
 
 
 def _form(track: TrackResults) -> str:
@@ -148,6 +149,4 @@ def _form(track: TrackResults) -> str:
 
 
 def _with_margin(track: TrackResults, figure: Figure) -> str:
-    score, form = figure["score"], _form(track)
-    margin = max((abs(bound - (score or 0)) for bound in figure["ci95"] or ()), default=0)
-    return figure_text(score, form=form) + (f" ±{margin:{form}}" if margin else "")
+    return margin_text(figure["score"], _interval(figure), _form(track))

@@ -194,10 +194,14 @@ def bounds(interval: Sequence[float] | None) -> Sequence[float | None]:
 
 
 def _with_margin(row: Scores) -> str:
-    rate = row["win_rate"]
-    if rate is None or not row["ci95"]:
-        return figure_text(rate)
-    return f"{figure_text(rate)} ±{figure_text(max(abs(bound - rate) for bound in row['ci95']))}"
+    return margin_text(row["win_rate"], row["ci95"])
+
+
+def margin_text(value: float | None, interval: Sequence[float] | None, form: str = ".3f") -> str:
+    """The margin is the longer side of the interval."""
+    if value is None or not interval:
+        return figure_text(value, form=form)
+    return f"{value:{form}} ±{max(abs(bound - value) for bound in interval):{form}}"
 
 
 def figure_text(
