@@ -1,13 +1,21 @@
 """Whatever plays, and how it is scored. The names in `__all__` are public."""
 
-from agents import pingvasion, voila_lours
-from agents.evaluation import Evaluation, Result, compare, evaluate, evaluate_seeds, read_evaluation
-from agents.loaded import LoadedAgent
-from agents.loading import load
-from agents.registry import register_agents
-from agents.text import TextAgent
-from envs.engine.agent import Agent, AgentWithMemory
-from envs.inputs.errors import InputError
+from zoobreak.agents import pingvasion, voila_lours
+from zoobreak.agents.evaluation import (
+    Evaluation,
+    Result,
+    compare,
+    evaluate,
+    evaluate_seeds,
+    read_evaluation,
+)
+from zoobreak.agents.loaded import LoadedAgent
+from zoobreak.agents.loading import load
+from zoobreak.agents.registry import register_agents
+from zoobreak.agents.text import TextAgent
+from zoobreak.envs.engine.agent import Agent, AgentWithMemory
+from zoobreak.envs.inputs.errors import InputError
+from zoobreak.short_names import adopt
 
 __all__ = [
     "Agent",
@@ -24,5 +32,8 @@ __all__ = [
     "read_evaluation",
 ]
 
-register_agents("voila_lours", voila_lours.AGENTS)
-register_agents("pingvasion", pingvasion.AGENTS)
+if __name__ == "agents":  # Inside a checkout, Python finds this folder by its short name.
+    adopt(__name__)
+else:
+    register_agents("voila_lours", voila_lours.AGENTS)
+    register_agents("pingvasion", pingvasion.AGENTS)

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from agents.registry import Factory
-from envs.engine import rng
-from envs.engine.actions import UniformPolicy, forced_actions, one_hot
-from envs.engine.compiler import compiled, jitable
-from envs.engine.game import Array, Game, State
-from envs.engine.registry import find_game
+from zoobreak.agents.registry import Factory
+from zoobreak.envs.engine import rng
+from zoobreak.envs.engine.actions import UniformPolicy, forced_actions, one_hot
+from zoobreak.envs.engine.compiler import compiled, jitable
+from zoobreak.envs.engine.game import Array, Game, State
+from zoobreak.envs.engine.registry import find_game
 
 #: A jitable choice for `s.seat` that reads only what this seat knows.
 Heuristic = Callable[[State], int]

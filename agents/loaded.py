@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING, Any, NotRequired, TypedDict, TypeGuard, overlo
 
 import numpy as np
 
-from envs.engine.actions import checked_probabilities, draw_actions
-from envs.engine.agent import Batch, CheckedAgent, Observation, has_memory
-from envs.engine.game import Array, Game, Options, wants_history
-from envs.engine.memory import checked_step
-from envs.engine.observations import as_batch, checked_positions, other_rules
-from envs.engine.rng import checked_seed
-from envs.engine.wording import listed
-from envs.inputs.errors import InputError, printable
+from zoobreak.envs.engine.actions import checked_probabilities, draw_actions
+from zoobreak.envs.engine.agent import Batch, CheckedAgent, Observation, has_memory
+from zoobreak.envs.engine.game import Array, Game, Options, wants_history
+from zoobreak.envs.engine.memory import checked_step
+from zoobreak.envs.engine.observations import as_batch, checked_positions, other_rules
+from zoobreak.envs.engine.rng import checked_seed
+from zoobreak.envs.engine.wording import listed
+from zoobreak.envs.inputs.errors import InputError, printable
 
 _NOT_GIVEN = object()  # None may be a state.
 

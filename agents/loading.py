@@ -9,21 +9,27 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from agents.heuristic import build_random
-from agents.loaded import LoadedAgent, LoadedWithMemory, LoadedWithoutMemory, Provenance
-from agents.networks import pretrained
-from agents.networks.files import Header, read_header
-from agents.registry import AGENTS, BASELINES, Factory, agents_of
-from agents.search.monte_carlo import build_plain_search
-from envs.engine.agent import Agent, AgentWithMemory, check_agent, has_memory
-from envs.engine.game import Game, Options
-from envs.engine.registry import find_game
-from envs.engine.seating import for_variants
-from envs.engine.variants import RuleSets, Variants, read_rule_sets
-from envs.inputs.errors import InputError, quoted
-from envs.inputs.factories import check_call, import_factory, is_factory, split_settings, users_code
-from envs.inputs.files import PathLike
-from envs.inputs.names import choose, normalised
+from zoobreak.agents.heuristic import build_random
+from zoobreak.agents.loaded import LoadedAgent, LoadedWithMemory, LoadedWithoutMemory, Provenance
+from zoobreak.agents.networks import pretrained
+from zoobreak.agents.networks.files import Header, read_header
+from zoobreak.agents.registry import AGENTS, BASELINES, Factory, agents_of
+from zoobreak.agents.search.monte_carlo import build_plain_search
+from zoobreak.envs.engine.agent import Agent, AgentWithMemory, check_agent, has_memory
+from zoobreak.envs.engine.game import Game, Options
+from zoobreak.envs.engine.registry import find_game
+from zoobreak.envs.engine.seating import for_variants
+from zoobreak.envs.engine.variants import RuleSets, Variants, read_rule_sets
+from zoobreak.envs.inputs.errors import InputError, quoted
+from zoobreak.envs.inputs.factories import (
+    check_call,
+    import_factory,
+    is_factory,
+    split_settings,
+    users_code,
+)
+from zoobreak.envs.inputs.files import PathLike
+from zoobreak.envs.inputs.names import choose, normalised
 
 #: Whatever stands for an agent: a name, a path or the object itself.
 AgentLike = PathLike | Agent | AgentWithMemory
@@ -205,7 +211,7 @@ def _file_hashes(settings: Mapping[str, Any]) -> dict[str, str]:
 def _build_policy(
     game: str, rules: dict[str, Any], path: str, greedy: object = None, network: object = None
 ) -> object:
-    from agents.networks.policy import load_policy  # Only a neural agent loads torch.
+    from zoobreak.agents.networks.policy import load_policy  # Only a neural agent loads torch.
 
     return load_policy(game, path, greedy, network)
 

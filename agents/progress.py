@@ -7,8 +7,8 @@ from typing import Protocol
 
 from numba.core import event
 
-from envs.inputs.errors import printable
-from envs.inputs.streams import unbreakable
+from zoobreak.envs.inputs.errors import printable
+from zoobreak.envs.inputs.streams import unbreakable
 
 _COMPILING = "compiling, which only the first run has to do"
 

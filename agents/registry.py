@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Protocol
 
-from envs.engine.game import Array, Options
+from zoobreak.envs.engine.game import Array, Options
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

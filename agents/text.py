@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from envs.engine.agent import Batch
-from envs.engine.game import Array
-from envs.engine.registry import find_game
-from envs.inputs.errors import InputError, quoted
-from envs.words import Moves, Situation, rules_text
+from zoobreak.envs.engine.agent import Batch
+from zoobreak.envs.engine.game import Array
+from zoobreak.envs.engine.registry import find_game
+from zoobreak.envs.inputs.errors import InputError, quoted
+from zoobreak.envs.words import Moves, Situation, rules_text
 
 ATTEMPTS = 2
 _REQUEST = "Which move do you choose? End your reply with a line that holds only that move."

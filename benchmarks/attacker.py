@@ -14,18 +14,18 @@ import warnings
 import numpy as np
 from scipy.special import comb
 
-import agents
-from agents.networks.policy import Policy
-from agents.pingvasion.solver.asking import Asker
-from agents.pingvasion.solver.hands import HAND_SIZE, hands_of
-from agents.pingvasion.solver.shares import EVEN_SHARE
-from agents.pingvasion.solver.showdown import play_values
-from envs.engine.batch import GameBatch
-from envs.engine.seating import SeatedAgents
-from envs.pingvasion import GAME
-from envs.pingvasion.cards import COPIES
-from envs.pingvasion.options import PingvasionOptions
-from train.exploitability.searching import plan_search
+from zoobreak import agents
+from zoobreak.agents.networks.policy import Policy
+from zoobreak.agents.pingvasion.solver.asking import Asker
+from zoobreak.agents.pingvasion.solver.hands import HAND_SIZE, hands_of
+from zoobreak.agents.pingvasion.solver.shares import EVEN_SHARE
+from zoobreak.agents.pingvasion.solver.showdown import play_values
+from zoobreak.envs.engine.batch import GameBatch
+from zoobreak.envs.engine.seating import SeatedAgents
+from zoobreak.envs.pingvasion import GAME
+from zoobreak.envs.pingvasion.cards import COPIES
+from zoobreak.envs.pingvasion.options import PingvasionOptions
+from zoobreak.train.exploitability.searching import plan_search
 
 CHECK_GAMES = 4000
 

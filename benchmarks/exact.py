@@ -17,16 +17,16 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from typing import NamedTuple
 
-import agents
-from agents.exact import solving
-from agents.pingvasion import solver
-from envs import pingvasion, voila_lours
-from envs.engine.actions import UniformPolicy, ask
-from envs.engine.game import Array
 from tests.agents.exact.figures import BEST_PLAY, RANDOM_PLAY
 from tests.agents.pingvasion.solver import figures
 from tests.agents.pingvasion.solver.figures import one_round
-from train.exploit import exploitability
+from zoobreak import agents
+from zoobreak.agents.exact import solving
+from zoobreak.agents.pingvasion import solver
+from zoobreak.envs import pingvasion, voila_lours
+from zoobreak.envs.engine.actions import UniformPolicy, ask
+from zoobreak.envs.engine.game import Array
+from zoobreak.train.exploit import exploitability
 
 TOLERANCE = 1e-6
 RSS_UNITS_PER_MB = 1e6 if sys.platform == "darwin" else 1e6 / 1024

@@ -7,14 +7,14 @@ lacks. It takes about four hours of processor time.
 import argparse
 from pathlib import Path
 
-from envs.inputs.files import write_atomically, write_json
-from train.sweep import sweep
-from train.tracks.entries import sweep_config
-from train.tracks.format import Row
-from train.tracks.plot import tracks_picture
-from train.tracks.results import PUBLISHED, TrackSweep, document
-from train.tracks.tables import PICTURE, as_markdown
-from train.tracks.track import SEEDS, Track, find_tracks
+from zoobreak.envs.inputs.files import write_atomically, write_json
+from zoobreak.train.sweep import sweep
+from zoobreak.train.tracks.entries import sweep_config
+from zoobreak.train.tracks.format import Row
+from zoobreak.train.tracks.plot import tracks_picture
+from zoobreak.train.tracks.results import PUBLISHED, TrackSweep, document
+from zoobreak.train.tracks.tables import PICTURE, as_markdown
+from zoobreak.train.tracks.track import SEEDS, Track, find_tracks
 
 DOCS = Path(__file__).parent.parent / "docs" / "benchmark"
 METHODS = ["ppo", "ppo,network=mlp", "mmd", "sb3"]

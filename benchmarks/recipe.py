@@ -12,12 +12,11 @@ from typing import NamedTuple
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.callbacks import BaseCallback
 
-import agents
-import envs
-from train.console.tables import print_table
-from train.runs.config import resolve
-from train.sb3 import PolicyAgent
-from train.selfplay.ppo import SelfPlayPPO
+from zoobreak import agents, envs
+from zoobreak.train.console.tables import print_table
+from zoobreak.train.runs.config import resolve
+from zoobreak.train.sb3 import PolicyAgent
+from zoobreak.train.selfplay.ppo import SelfPlayPPO
 
 GAME = "pingvasion"
 

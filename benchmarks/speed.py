@@ -26,8 +26,7 @@ from gymnasium.vector import SyncVectorEnv
 from rich.console import Console
 from rich.table import Table
 
-import agents
-import envs
+from zoobreak import agents, envs
 
 if __package__:
     from benchmarks.speed_peers import Trial, installed_peers, timed
@@ -47,7 +46,7 @@ BATCH_SIZES = (256, 4096, 65536)
 SYNC_ENVS = 16  # SyncVectorEnv steps its games one by one, so more do not make it faster
 ROUNDS = 5
 FIRST_STEP = """
-import envs
+from zoobreak import envs
 env = envs.make({game!r})
 env.reset(seed=0)
 env.step(env.last()[0]["action_mask"].argmax())
@@ -233,8 +232,8 @@ def history(seconds: float) -> Table:
 
 def variants(seconds: float) -> Table:
     """Rules differ in speed, so the mix is set beside the mean time of each variant alone."""
-    from agents.networks import build  # The other tables need no torch.
-    from train.selfplay import Rollouts
+    from zoobreak.agents.networks import build  # The other tables need no torch.
+    from zoobreak.train.selfplay import Rollouts
 
     table = Table("path", "fixed", "varying", "ratio", "at least")
     table.title = f"Steps/s of {NUM_ENVS:,} games with three variants"

@@ -19,14 +19,14 @@ from pathlib import Path
 import torch
 from torch.utils.flop_counter import FlopCounterMode
 
-import envs
-from agents import networks
 from benchmarks.speed import NUM_ENVS, batch_trial, rates
 from benchmarks.speed_peers import timed
-from train.console.tables import print_line, print_table
-from train.runs.config import resolve
-from train.runs.settings import Settings
-from train.selfplay import Rollouts
+from zoobreak import envs
+from zoobreak.agents import networks
+from zoobreak.train.console.tables import print_line, print_table
+from zoobreak.train.runs.config import resolve
+from zoobreak.train.runs.settings import Settings
+from zoobreak.train.selfplay import Rollouts
 
 ROOT = Path(__file__).parents[1]
 GAMES = ("pingvasion", "voila_lours")

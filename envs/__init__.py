@@ -1,11 +1,9 @@
 """Zoobreak's games as environments. The names in `__all__` are public; all else is private."""
 
-from envs import pingvasion, voila_lours
-from envs.engine.registry import register_game
-from envs.inputs.errors import InputError
-from envs.words import describe, rules_text
-
-from ._make import (
+from zoobreak.envs import pingvasion, voila_lours
+from zoobreak.envs.engine.registry import register_game
+from zoobreak.envs.inputs.errors import InputError
+from zoobreak.envs.making import (
     make,
     make_batch,
     make_parallel,
@@ -15,6 +13,8 @@ from ._make import (
     replay,
     state_layout,
 )
+from zoobreak.envs.words import describe, rules_text
+from zoobreak.short_names import adopt
 
 __all__ = [
     "InputError",
@@ -30,5 +30,8 @@ __all__ = [
     "state_layout",
 ]
 
-register_game(voila_lours.GAME)
-register_game(pingvasion.GAME)
+if __name__ == "envs":  # Inside a checkout, Python finds this folder by its short name.
+    adopt(__name__)
+else:
+    register_game(voila_lours.GAME)
+    register_game(pingvasion.GAME)

@@ -4,12 +4,12 @@ import difflib
 import re
 from typing import Any
 
-from envs.engine.agent import Observation
-from envs.engine.game import Game, State
-from envs.engine.observations import decoded
-from envs.engine.registry import find_game
-from envs.inputs.errors import InputError, quoted
-from envs.inputs.names import normalised
+from zoobreak.envs.engine.agent import Observation
+from zoobreak.envs.engine.game import Game, State
+from zoobreak.envs.engine.observations import decoded
+from zoobreak.envs.engine.registry import find_game
+from zoobreak.envs.inputs.errors import InputError, quoted
+from zoobreak.envs.inputs.names import normalised
 
 _NUMBER = re.compile(r"[-+]?[\d.,]*\d")
 _SEATING = "You are player_0, and the others are numbered from your left neighbour on."

@@ -8,12 +8,12 @@ from typing import Annotated
 
 import numpy as np
 
-from envs.engine import rng
-from envs.engine.compiler import jitable
-from envs.engine.game import HEADER, NOBODY, Game, Options
-from envs.engine.layout import Field, Layout
-from envs.engine.registry import register_game
-from envs.inputs.validation import between
+from zoobreak.envs.engine import rng
+from zoobreak.envs.engine.compiler import jitable
+from zoobreak.envs.engine.game import HEADER, NOBODY, Game, Options
+from zoobreak.envs.engine.layout import Field, Layout
+from zoobreak.envs.engine.registry import register_game
+from zoobreak.envs.inputs.validation import between
 
 HOLD, ROLL = 0, 1
 NUM_ACTIONS, NUM_OUTCOMES = 2, 6  # outcome n is the face n + 1

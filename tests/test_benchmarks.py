@@ -2,8 +2,8 @@
 
 from types import SimpleNamespace
 
-import envs
 from benchmarks import speed
+from zoobreak import envs
 
 
 def test_an_aec_trial_counts_one_games_actions():

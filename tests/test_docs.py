@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from train.runs.settings import Settings
+from zoobreak.train.runs.settings import Settings
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -5,12 +5,11 @@ from pathlib import Path
 
 import pytest
 
-import agents
-import envs
-from envs.inputs.files import read_yaml
-from train.ppo import resume, run
-from train.sweep import sweep
-from train.tournament import tournament
+from zoobreak import agents, envs
+from zoobreak.envs.inputs.files import read_yaml
+from zoobreak.train.ppo import resume, run
+from zoobreak.train.sweep import sweep
+from zoobreak.train.tournament import tournament
 
 PAGE = (Path(__file__).parents[1] / "docs" / "files.md").read_text(encoding="utf-8")
 LIMITS = dict(re.findall(r"^\| (.+) \| ([\d,]+) \|$", PAGE.partition("## Limits")[2], re.MULTILINE))

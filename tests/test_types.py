@@ -10,10 +10,10 @@ from typing import Any
 
 import numpy as np
 
-import agents
-import envs
-from envs.engine.loops import loops_for
-from train.tournament import tournament
+from zoobreak import agents
+from zoobreak import envs
+from zoobreak.envs.engine.loops import loops_for
+from zoobreak.train.tournament import tournament
 
 
 class Even:

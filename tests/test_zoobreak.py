@@ -8,9 +8,8 @@ from pathlib import Path
 
 import pytest
 
-import agents
-import envs
 import zoobreak
+from zoobreak import agents, envs
 
 ROOT = Path(__file__).parents[1]
 SCRIPT = """
@@ -48,8 +47,8 @@ def project(folder, names):
 
 def test_where_nothing_hides_them_they_are_the_same_modules():
     import_module("zoobreak.envs.views.spaces")
-    from train.selfplay import Rollouts
     from zoobreak.train import selfplay
+    from zoobreak.train.selfplay import Rollouts
 
     assert (zoobreak.envs, zoobreak.agents, selfplay.Rollouts) == (envs, agents, Rollouts)
     assert sys.modules["zoobreak.envs.views.spaces"].__spec__.name == "envs.views.spaces"

@@ -5,7 +5,7 @@ import sys
 from importlib import import_module
 from pathlib import Path
 
-from train.console.interrupts import exit_at_once_on_ctrl_c
+from zoobreak.train.console.interrupts import exit_at_once_on_ctrl_c
 
 _COMMANDS = {
     "ppo": "train a policy",
@@ -30,8 +30,7 @@ def main() -> None:
     command = parser.parse_args(sys.argv[1:2]).command
     exit_at_once_on_ctrl_c()
     module = import_module(f".{command}", __package__)
-    # As under `python -m`, a user's own agent may lie in the current folder. It joins the path
-    # last, and after our packages are loaded, so that nothing there hides one.
+    # As under `python -m`, a user's own agent may lie in the current folder.
     sys.path.append(str(Path.cwd()))
     module.main(sys.argv[2:])
 

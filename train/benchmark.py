@@ -3,20 +3,20 @@
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
-from envs.inputs.errors import InputError
-from envs.inputs.files import NotSaved, PathLike, Saves, write_atomically, write_json
-from envs.inputs.validation import whole_number
-from train.console.arguments import Parser
-from train.console.outputs import check_outputs, locked, report
-from train.methods import Training
-from train.runs.settings import MAX_BUDGET
-from train.sweep import sweep
-from train.sweeps.config import MAX_SWEEP_RUNS
-from train.sweeps.work import exit_if_failed
-from train.tracks.entries import method_names, sweep_config
-from train.tracks.format import BenchmarkResults
-from train.tracks.tables import PICTURE, as_csv, as_latex, as_markdown, print_benchmark
-from train.tracks.track import NEWEST, SEEDS, find_tracks
+from zoobreak.envs.inputs.errors import InputError
+from zoobreak.envs.inputs.files import NotSaved, PathLike, Saves, write_atomically, write_json
+from zoobreak.envs.inputs.validation import whole_number
+from zoobreak.train.console.arguments import Parser
+from zoobreak.train.console.outputs import check_outputs, locked, report
+from zoobreak.train.methods import Training
+from zoobreak.train.runs.settings import MAX_BUDGET
+from zoobreak.train.sweep import sweep
+from zoobreak.train.sweeps.config import MAX_SWEEP_RUNS
+from zoobreak.train.sweeps.work import exit_if_failed
+from zoobreak.train.tracks.entries import method_names, sweep_config
+from zoobreak.train.tracks.format import BenchmarkResults
+from zoobreak.train.tracks.tables import PICTURE, as_csv, as_latex, as_markdown, print_benchmark
+from zoobreak.train.tracks.track import NEWEST, SEEDS, find_tracks
 
 __all__ = ["BenchmarkResults", "benchmark", "print_benchmark"]
 
@@ -56,8 +56,8 @@ def benchmark(
             swept, saves.failures = error.result, error.failures
         except InputError as error:  # The user has written no config.
             raise InputError(str(error).removeprefix("config: ")) from None
-        from train.tracks.plot import tracks_picture  # These two take seconds to import.
-        from train.tracks.results import compared
+        from zoobreak.train.tracks.plot import tracks_picture  # These two take seconds to import.
+        from zoobreak.train.tracks.results import compared
 
         results = compared(names, chosen, swept, steps)
         with saves.attempt():

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from functools import partial
 
-from agents.evaluation import DEFAULT_GAMES, evaluation_document
-from agents.evaluation.matches import flattened
-from envs.engine.registry import find_game
-from envs.inputs.errors import InputError
-from train.console.arguments import Parser, chosen_game, given_rules
-from train.console.evaluation import print_evaluation
-from train.console.outputs import check_outputs, report
-from train.runs.config import read_variants
+from zoobreak.agents.evaluation import DEFAULT_GAMES, evaluation_document
+from zoobreak.agents.evaluation.matches import flattened
+from zoobreak.envs.engine.registry import find_game
+from zoobreak.envs.inputs.errors import InputError
+from zoobreak.train.console.arguments import Parser, chosen_game, given_rules
+from zoobreak.train.console.evaluation import print_evaluation
+from zoobreak.train.console.outputs import check_outputs, report
+from zoobreak.train.runs.config import read_variants
 
 __all__ = ["evaluation_document", "print_evaluation"]
 

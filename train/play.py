@@ -4,17 +4,17 @@ import secrets
 from collections.abc import Sequence
 from typing import Any
 
-from agents.evaluation.matches import Roster
-from agents.loading import AgentLike, as_agent
-from agents.registry import baselines
-from envs.engine.batch import GameBatch
-from envs.engine.rng import checked_seed
-from envs.engine.wording import counted
-from envs.inputs.errors import InputError
-from envs.inputs.files import PathLike
-from envs.inputs.validation import whole_number
-from train.console.arguments import Parser, chosen_task
-from train.console.outputs import check_outputs
+from zoobreak.agents.evaluation.matches import Roster
+from zoobreak.agents.loading import AgentLike, as_agent
+from zoobreak.agents.registry import baselines
+from zoobreak.envs.engine.batch import GameBatch
+from zoobreak.envs.engine.rng import checked_seed
+from zoobreak.envs.engine.wording import counted
+from zoobreak.envs.inputs.errors import InputError
+from zoobreak.envs.inputs.files import PathLike
+from zoobreak.envs.inputs.validation import whole_number
+from zoobreak.train.console.arguments import Parser, chosen_task
+from zoobreak.train.console.outputs import check_outputs
 
 __all__ = ["play"]
 
@@ -51,7 +51,7 @@ def play(
     loaded = [as_agent(agent, found, options) for agent in given]
     check_outputs([record], inputs=given)
 
-    from train.playing.session import Session
+    from zoobreak.train.playing.session import Session
 
     others = loaded * seats if len(loaded) == 1 else loaded
     return Session(GameBatch(found, options, 1), seat, others, record).run(seed)

@@ -9,18 +9,18 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from agents.evaluation import Evaluation, read_evaluation
-from agents.networks.files import BUILT_IN
-from envs.inputs.errors import InputError, quoted
-from envs.inputs.files import PathLike
-from train.console.arguments import Parser, given_rules
-from train.console.evaluation import print_evaluation
-from train.console.outputs import report
-from train.runs.checks import check_runnable, users_factories
-from train.runs.config import anchored, repeated_config, resolve, resumed
-from train.runs.folder import RunFolder
-from train.runs.run import open_run
-from train.runs.settings import Settings
+from zoobreak.agents.evaluation import Evaluation, read_evaluation
+from zoobreak.agents.networks.files import BUILT_IN
+from zoobreak.envs.inputs.errors import InputError, quoted
+from zoobreak.envs.inputs.files import PathLike
+from zoobreak.train.console.arguments import Parser, given_rules
+from zoobreak.train.console.evaluation import print_evaluation
+from zoobreak.train.console.outputs import report
+from zoobreak.train.runs.checks import check_runnable, users_factories
+from zoobreak.train.runs.config import anchored, repeated_config, resolve, resumed
+from zoobreak.train.runs.folder import RunFolder
+from zoobreak.train.runs.run import open_run
+from zoobreak.train.runs.settings import Settings
 
 __all__ = ["resume", "run"]
 
@@ -73,7 +73,9 @@ def resume(
 
 def _train(folder: RunFolder, settings: Settings, progress: bool) -> None:
     with open_run(folder, settings, progress) as opened:
-        from train.selfplay.ppo import learn  # Torch takes seconds, so input errors come first.
+        from zoobreak.train.selfplay.ppo import (
+            learn,  # Torch takes seconds, so input errors come first.
+        )
 
         for _ in learn(opened):
             pass

@@ -3,15 +3,15 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from envs.engine.game import Game, Options
-from envs.engine.registry import find_game
-from envs.engine.rng import checked_seed
-from envs.inputs.errors import InputError, printable
-from envs.inputs.files import PathLike, Saves, write_atomically
-from envs.inputs.validation import whole_number
-from train.console.arguments import Parser, given_rules
-from train.console.outputs import check_outputs
-from train.replays.story import Story, read_moments, tell
+from zoobreak.envs.engine.game import Game, Options
+from zoobreak.envs.engine.registry import find_game
+from zoobreak.envs.engine.rng import checked_seed
+from zoobreak.envs.inputs.errors import InputError, printable
+from zoobreak.envs.inputs.files import PathLike, Saves, write_atomically
+from zoobreak.envs.inputs.validation import whole_number
+from zoobreak.train.console.arguments import Parser, given_rules
+from zoobreak.train.console.outputs import check_outputs
+from zoobreak.train.replays.story import Story, read_moments, tell
 
 __all__ = ["replay"]
 
@@ -40,12 +40,12 @@ def replay(
     story = tell(found, options, moments, agent, exact=html is not None or agent is not None)
     saves = Saves()
     if html is not None:
-        from train.replays.page import page_text
+        from zoobreak.train.replays.page import page_text
 
         with saves.attempt():
             write_atomically(html, page_text(story, seat))
     if gif is not None:
-        from train.replays.gif import gif_bytes
+        from zoobreak.train.replays.gif import gif_bytes
 
         with saves.attempt():
             write_atomically(gif, gif_bytes(story, seat))
@@ -64,7 +64,7 @@ def _check_task(game: Game, options: Options, name: str | None, rules: Mapping[s
 
 
 def _print(story: Story, viewer: int | None) -> None:
-    from train.console.terminal import Terminal
+    from zoobreak.train.console.terminal import Terminal
 
     terminal = Terminal(story.game)
     for step in range(len(story.moments)):

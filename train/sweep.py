@@ -6,21 +6,21 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from envs.engine.rng import checked_seed
-from envs.inputs.errors import InputError, printable
-from envs.inputs.files import PathLike, Saves, read_yaml, write_atomically, write_json
-from envs.inputs.validation import whole_number
-from train.console.arguments import Parser, given_rules
-from train.console.outputs import check_outputs, report
-from train.runs.config import find_config
-from train.sweeps.config import read_sweep
-from train.sweeps.folder import claimed
-from train.sweeps.plan import Plan
-from train.sweeps.report.format import SweepResults
-from train.sweeps.report.tables import PICTURE, as_csv, as_markdown, print_sweep
-from train.sweeps.work import exit_if_failed, fill_in
-from train.sweeps.workers.cluster import do_on_cluster, joined
-from train.sweeps.workers.local import do_locally
+from zoobreak.envs.engine.rng import checked_seed
+from zoobreak.envs.inputs.errors import InputError, printable
+from zoobreak.envs.inputs.files import PathLike, Saves, read_yaml, write_atomically, write_json
+from zoobreak.envs.inputs.validation import whole_number
+from zoobreak.train.console.arguments import Parser, given_rules
+from zoobreak.train.console.outputs import check_outputs, report
+from zoobreak.train.runs.config import find_config
+from zoobreak.train.sweeps.config import read_sweep
+from zoobreak.train.sweeps.folder import claimed
+from zoobreak.train.sweeps.plan import Plan
+from zoobreak.train.sweeps.report.format import SweepResults
+from zoobreak.train.sweeps.report.tables import PICTURE, as_csv, as_markdown, print_sweep
+from zoobreak.train.sweeps.work import exit_if_failed, fill_in
+from zoobreak.train.sweeps.workers.cluster import do_on_cluster, joined
+from zoobreak.train.sweeps.workers.local import do_locally
 
 __all__ = ["SweepResults", "print_sweep", "sweep"]
 
@@ -59,7 +59,9 @@ def sweep(
             check_outputs([folder / name for name in (_JSON, _CSV, _MARKDOWN, PICTURE)], [source])
         backend = do_locally if ray is None else do_on_cluster
         failures = fill_in(plan, root, backend, workers, progress)
-        from train.sweeps.report.document import sweep_results  # SciPy takes a second to import.
+        from zoobreak.train.sweeps.report.document import (
+            sweep_results,  # SciPy takes a second to import.
+        )
 
         results = sweep_results(plan, root, failures)
         _save(results, folders)
@@ -77,7 +79,7 @@ def _locate(config: PathLike | Mapping[str, Any], out: PathLike | None) -> tuple
 
 
 def _save(results: SweepResults, folders: Sequence[Path]) -> None:
-    from train.sweeps.report.plot import curves_picture
+    from zoobreak.train.sweeps.report.plot import curves_picture
 
     files: dict[str, str | bytes] = {_CSV: as_csv(results), _MARKDOWN: as_markdown(results)}
     files[PICTURE], saves = curves_picture(results), Saves()

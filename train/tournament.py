@@ -5,20 +5,20 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from agents.evaluation.deals import MAX_GAMES
-from agents.evaluation.matches import Roster
-from agents.loaded import name_of
-from agents.loading import AgentLike
-from envs.engine.rng import checked_seed
-from envs.inputs.errors import InputError, quoted
-from envs.inputs.files import PathLike, Saves, write_atomically, write_json
-from envs.inputs.folders import results_folder
-from envs.inputs.validation import whole_number
-from train.console.arguments import Parser, chosen_task
-from train.console.outputs import report
-from train.tournaments.document import Tournament
-from train.tournaments.matches import play_tournament
-from train.tournaments.tables import as_csv, as_markdown, print_tournament
+from zoobreak.agents.evaluation.deals import MAX_GAMES
+from zoobreak.agents.evaluation.matches import Roster
+from zoobreak.agents.loaded import name_of
+from zoobreak.agents.loading import AgentLike
+from zoobreak.envs.engine.rng import checked_seed
+from zoobreak.envs.inputs.errors import InputError, quoted
+from zoobreak.envs.inputs.files import PathLike, Saves, write_atomically, write_json
+from zoobreak.envs.inputs.folders import results_folder
+from zoobreak.envs.inputs.validation import whole_number
+from zoobreak.train.console.arguments import Parser, chosen_task
+from zoobreak.train.console.outputs import report
+from zoobreak.train.tournaments.document import Tournament
+from zoobreak.train.tournaments.matches import play_tournament
+from zoobreak.train.tournaments.tables import as_csv, as_markdown, print_tournament
 
 __all__ = ["Tournament", "print_tournament", "tournament"]
 
@@ -68,7 +68,7 @@ def tournament(
 
 
 def _save(document: Tournament, folder: Path) -> None:
-    from train.tournaments.heat_map import heat_map
+    from zoobreak.train.tournaments.heat_map import heat_map
 
     saves = Saves()
     with saves.attempt():

@@ -1,13 +1,13 @@
 """Scoring agents: matches, statistics, regret and ratings."""
 
-from agents.evaluation.functions import (
+from zoobreak.agents.evaluation.functions import (
     DEFAULT_GAMES,
     compare,
     evaluate,
     evaluate_seeds,
     evaluation_document,
 )
-from agents.evaluation.result import Evaluation, Result, read_evaluation
+from zoobreak.agents.evaluation.result import Evaluation, Result, read_evaluation
 
 __all__ = [
     "DEFAULT_GAMES",

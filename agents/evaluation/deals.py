@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from agents.evaluation.matches import Match
-from envs.engine import rng
-from envs.engine.agent import unchecked
-from envs.engine.batch import GameBatch
-from envs.engine.game import Array
-from envs.engine.seating import SeatedAgents, Watcher, distinct, rotated
+from zoobreak.agents.evaluation.matches import Match
+from zoobreak.envs.engine import rng
+from zoobreak.envs.engine.agent import unchecked
+from zoobreak.envs.engine.batch import GameBatch
+from zoobreak.envs.engine.game import Array
+from zoobreak.envs.engine.seating import SeatedAgents, Watcher, distinct, rotated
 
 MAX_GAMES = 10**12
 FIRST_CHUNK, LARGEST_CHUNK = 8, 1024  # deals

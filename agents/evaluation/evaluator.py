@@ -5,17 +5,17 @@ from contextlib import AbstractContextManager
 
 import numpy as np
 
-from agents.evaluation import statistics
-from agents.evaluation.deals import MAX_GAMES, chunks
-from agents.evaluation.matches import Match, Roster, label
-from agents.evaluation.result import Result
-from agents.evaluation.saving import Outputs
-from agents.evaluation.scoring import Score, exact_result
-from agents.exact import solving
-from agents.progress import Advance, progress_bar
-from envs.engine.rng import checked_seed
-from envs.inputs.errors import InputError
-from envs.inputs.validation import whole_number
+from zoobreak.agents.evaluation import statistics
+from zoobreak.agents.evaluation.deals import MAX_GAMES, chunks
+from zoobreak.agents.evaluation.matches import Match, Roster, label
+from zoobreak.agents.evaluation.result import Result
+from zoobreak.agents.evaluation.saving import Outputs
+from zoobreak.agents.evaluation.scoring import Score, exact_result
+from zoobreak.agents.exact import solving
+from zoobreak.agents.progress import Advance, progress_bar
+from zoobreak.envs.engine.rng import checked_seed
+from zoobreak.envs.inputs.errors import InputError
+from zoobreak.envs.inputs.validation import whole_number
 
 
 class Evaluator:

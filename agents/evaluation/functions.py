@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 from typing import Any
 
-from agents.evaluation.evaluator import Evaluator
-from agents.evaluation.matches import Match, Roster, varied_rosters
-from agents.evaluation.result import FORMAT, Evaluation, Result
-from agents.evaluation.saving import Outputs
-from agents.exact import solving
-from agents.loading import AgentLike
-from envs.engine.variants import Variants
-from envs.inputs.errors import InputError
-from envs.inputs.files import PathLike
+from zoobreak.agents.evaluation.evaluator import Evaluator
+from zoobreak.agents.evaluation.matches import Match, Roster, varied_rosters
+from zoobreak.agents.evaluation.result import FORMAT, Evaluation, Result
+from zoobreak.agents.evaluation.saving import Outputs
+from zoobreak.agents.exact import solving
+from zoobreak.agents.loading import AgentLike
+from zoobreak.envs.engine.variants import Variants
+from zoobreak.envs.inputs.errors import InputError
+from zoobreak.envs.inputs.files import PathLike
 
 DEFAULT_GAMES = 12_000  # whole deals for every player count
 Opponents = AgentLike | Sequence[AgentLike] | None

@@ -6,13 +6,20 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
 
-from agents.loaded import LoadedAgent, name_of
-from agents.loading import AgentLike, as_agent, as_name, is_baseline, read_task, read_varied_task
-from agents.registry import baselines
-from envs.engine.game import Game, Options
-from envs.engine.variants import Variants
-from envs.inputs.errors import InputError
-from envs.inputs.names import normalised
+from zoobreak.agents.loaded import LoadedAgent, name_of
+from zoobreak.agents.loading import (
+    AgentLike,
+    as_agent,
+    as_name,
+    is_baseline,
+    read_task,
+    read_varied_task,
+)
+from zoobreak.agents.registry import baselines
+from zoobreak.envs.engine.game import Game, Options
+from zoobreak.envs.engine.variants import Variants
+from zoobreak.envs.inputs.errors import InputError
+from zoobreak.envs.inputs.names import normalised
 
 SELF = "self"
 

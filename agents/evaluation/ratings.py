@@ -5,8 +5,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from agents.evaluation.statistics import TAIL
-from envs.engine.game import Array
+from zoobreak.agents.evaluation.statistics import TAIL
+from zoobreak.envs.engine.game import Array
 
 RESAMPLES = 1000
 LUCE = "Luce's choice model by rank breaking (I-LSR, choix), on the Elo scale with mean 0"

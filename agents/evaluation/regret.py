@@ -6,14 +6,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from agents.evaluation.deals import Deals, Played
-from agents.evaluation.matches import Match
-from agents.evaluation.result import Mistake
-from agents.evaluation.statistics import OVER_LOSSES, Sample, loss_interval
-from agents.exact import solving
-from agents.loaded import name_of
-from envs.engine.agent import Batch
-from envs.engine.game import Array, State
+from zoobreak.agents.evaluation.deals import Deals, Played
+from zoobreak.agents.evaluation.matches import Match
+from zoobreak.agents.evaluation.result import Mistake
+from zoobreak.agents.evaluation.statistics import OVER_LOSSES, Sample, loss_interval
+from zoobreak.agents.exact import solving
+from zoobreak.agents.loaded import name_of
+from zoobreak.envs.engine.agent import Batch
+from zoobreak.envs.engine.game import Array, State
 
 MISTAKES_KEPT = 5
 _ROUNDING = 1e-6  # a smaller loss is no mistake

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Annotated, Any, NotRequired, Self, TypedDict, 
 
 from pydantic import ConfigDict
 
-from agents.loaded import Provenance
-from envs.inputs.errors import InputError, printable, quoted
-from envs.inputs.files import PathLike, read_results
-from envs.inputs.validation import Schema, between, check_format
+from zoobreak.agents.loaded import Provenance
+from zoobreak.envs.inputs.errors import InputError, printable, quoted
+from zoobreak.envs.inputs.files import PathLike, read_results
+from zoobreak.envs.inputs.validation import Schema, between, check_format
 
 FORMAT = 1
 

@@ -9,14 +9,14 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from agents.evaluation.deals import Deals, Played
-from agents.evaluation.matches import Match, label
-from agents.loaded import name_of
-from envs.engine.game import Array
-from envs.inputs.errors import csv_text
-from envs.inputs.files import PathLike, Saves, atomic_file, check_writable, write_json
-from envs.inputs.folders import results_folder
-from envs.views.records import write_record
+from zoobreak.agents.evaluation.deals import Deals, Played
+from zoobreak.agents.evaluation.matches import Match, label
+from zoobreak.agents.loaded import name_of
+from zoobreak.envs.engine.game import Array
+from zoobreak.envs.inputs.errors import csv_text
+from zoobreak.envs.inputs.files import PathLike, Saves, atomic_file, check_writable, write_json
+from zoobreak.envs.inputs.folders import results_folder
+from zoobreak.envs.views.records import write_record
 
 RECORDS_KEPT = 5  # of each sort
 

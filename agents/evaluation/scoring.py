@@ -6,16 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from agents.evaluation.deals import Deals, Played
-from agents.evaluation.matches import Match
-from agents.evaluation.regret import Regret
-from agents.evaluation.result import Result
-from agents.evaluation.saving import Outputs
-from agents.evaluation.statistics import EXACT, OVER_DEALS, Sample, share_interval
-from agents.exact import solving
-from agents.loaded import Provenance
-from envs.engine.game import Array
-from envs.engine.seating import distinct
+from zoobreak.agents.evaluation.deals import Deals, Played
+from zoobreak.agents.evaluation.matches import Match
+from zoobreak.agents.evaluation.regret import Regret
+from zoobreak.agents.evaluation.result import Result
+from zoobreak.agents.evaluation.saving import Outputs
+from zoobreak.agents.evaluation.statistics import EXACT, OVER_DEALS, Sample, share_interval
+from zoobreak.agents.exact import solving
+from zoobreak.agents.loaded import Provenance
+from zoobreak.envs.engine.game import Array
+from zoobreak.envs.engine.seating import distinct
 
 
 class Score:

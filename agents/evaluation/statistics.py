@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from envs.engine.game import Array
+from zoobreak.envs.engine.game import Array
 
 TAIL = 0.025
 OVER_DEALS = "Korn-Graubard (Clopper-Pearson at the effective sample size), over deals"

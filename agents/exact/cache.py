@@ -14,8 +14,8 @@ from typing import cast
 import numpy as np
 import platformdirs
 
-from envs.engine.game import Array
-from envs.inputs.files import write_atomically
+from zoobreak.envs.engine.game import Array
+from zoobreak.envs.inputs.files import write_atomically
 
 MAX_CACHE_BYTES = 1 << 30
 _FLOAT = np.dtype("<f8")

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from envs.engine.actions import ask
-from envs.engine.agent import Batch
-from envs.engine.game import Array
-from envs.inputs.errors import InputError
+from zoobreak.envs.engine.actions import ask
+from zoobreak.envs.engine.agent import Batch
+from zoobreak.envs.engine.game import Array
+from zoobreak.envs.inputs.errors import InputError
 
 _ALL_ASKED_AGAIN = 2048  # the first rows; of later ones, only one in `_STRIDE`
 _STRIDE = 32

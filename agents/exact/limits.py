@@ -8,10 +8,10 @@ from pathlib import Path
 from time import perf_counter
 from typing import Any
 
-from agents.exact.consistency import answer_if_consistent, two_answers
-from envs.engine.actions import ask
-from envs.engine.agent import Batch
-from envs.engine.game import Array
+from zoobreak.agents.exact.consistency import answer_if_consistent, two_answers
+from zoobreak.envs.engine.actions import ask
+from zoobreak.envs.engine.agent import Batch
+from zoobreak.envs.engine.game import Array
 
 MAX_HOURS = 4
 _PROBE_SECONDS = 0.2

@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from agents.exact import solving
-from envs.engine.actions import one_hot
-from envs.engine.agent import Batch, Observation
-from envs.engine.game import Array, Game, Options
-from envs.engine.observations import as_batch, checked_positions
-from envs.engine.registry import find_game
+from zoobreak.agents.exact import solving
+from zoobreak.envs.engine.actions import one_hot
+from zoobreak.envs.engine.agent import Batch, Observation
+from zoobreak.envs.engine.game import Array, Game, Options
+from zoobreak.envs.engine.observations import as_batch, checked_positions
+from zoobreak.envs.engine.registry import find_game
 
 
 class Optimal:

@@ -8,14 +8,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from agents.exact.consistency import Consistent
-from agents.exact.limits import MAX_HOURS
-from agents.registry import BestPlay, Solver, agents_of
-from envs.engine.agent import Batch, has_memory
-from envs.engine.game import Array, Game, Options
-from envs.inputs.errors import InputError
-from envs.inputs.files import PathLike, write_atomically
-from envs.inputs.names import choose
+from zoobreak.agents.exact.consistency import Consistent
+from zoobreak.agents.exact.limits import MAX_HOURS
+from zoobreak.agents.registry import BestPlay, Solver, agents_of
+from zoobreak.envs.engine.agent import Batch, has_memory
+from zoobreak.envs.engine.game import Array, Game, Options
+from zoobreak.envs.inputs.errors import InputError
+from zoobreak.envs.inputs.files import PathLike, write_atomically
+from zoobreak.envs.inputs.names import choose
 
 _PICTURE_FORMATS = ("png", "pdf", "svg")
 _SAMPLE = "estimate it from sampled games instead (leave out --exact)"

@@ -2,15 +2,15 @@
 
 from typing import TYPE_CHECKING, Any
 
-from agents.networks.files import BUILT_IN, Header
-from envs.engine.game import is_history
-from envs.engine.registry import find_game
-from envs.inputs.names import choose
+from zoobreak.agents.networks.files import BUILT_IN, Header
+from zoobreak.envs.engine.game import is_history
+from zoobreak.envs.engine.registry import find_game
+from zoobreak.envs.inputs.names import choose
 
 if TYPE_CHECKING:
     from torch import nn
 
-    from agents.networks.policy import ModuleAgent
+    from zoobreak.agents.networks.policy import ModuleAgent
 
 __all__ = ["ModuleAgent", "build"]
 
@@ -29,7 +29,7 @@ def build(
 
     Like any torch module, it draws its first weights from torch's global generator.
     """
-    from agents.networks.network import built_in_network
+    from zoobreak.agents.networks.network import built_in_network
 
     found = find_game(game, version)
     task = {"game": found.name, "version": found.version, "greedy": False, "config": {}}
@@ -44,6 +44,6 @@ if not TYPE_CHECKING:
     def __getattr__(name):
         if name != "ModuleAgent":
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        from agents.networks.policy import ModuleAgent
+        from zoobreak.agents.networks.policy import ModuleAgent
 
         return ModuleAgent

@@ -8,16 +8,16 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from agents.networks.files import Header
-from agents.networks.network import new_network, set_weights, weights_of
-from agents.networks.runtime import seeded
-from envs.engine.actions import UniformPolicy
-from envs.engine.batch import GameBatch
-from envs.engine.game import Array, is_history
-from envs.engine.registry import find_game
-from envs.engine.seating import SeatedAgents
-from envs.inputs.errors import InputError, quoted
-from envs.inputs.factories import users_code
+from zoobreak.agents.networks.files import Header
+from zoobreak.agents.networks.network import new_network, set_weights, weights_of
+from zoobreak.agents.networks.runtime import seeded
+from zoobreak.envs.engine.actions import UniformPolicy
+from zoobreak.envs.engine.batch import GameBatch
+from zoobreak.envs.engine.game import Array, is_history
+from zoobreak.envs.engine.registry import find_game
+from zoobreak.envs.engine.seating import SeatedAgents
+from zoobreak.envs.inputs.errors import InputError, quoted
+from zoobreak.envs.inputs.factories import users_code
 
 #: A torch module, or any function like one: from observations to logits and values.
 Module = Callable[[Tensor], tuple[Tensor, Tensor]]

@@ -11,13 +11,13 @@ import safetensors.numpy
 from pydantic import Field
 from safetensors import SafetensorError
 
-from envs.engine.game import Array
-from envs.engine.registry import find_game
-from envs.engine.variants import RuleSets, read_rule_sets
-from envs.inputs.errors import InputError, printable, quoted
-from envs.inputs.factories import is_factory, split_settings
-from envs.inputs.files import MAX_TEXT_BYTES, write_atomically
-from envs.inputs.validation import Schema, between, check_format
+from zoobreak.envs.engine.game import Array
+from zoobreak.envs.engine.registry import find_game
+from zoobreak.envs.engine.variants import RuleSets, read_rule_sets
+from zoobreak.envs.inputs.errors import InputError, printable, quoted
+from zoobreak.envs.inputs.factories import is_factory, split_settings
+from zoobreak.envs.inputs.files import MAX_TEXT_BYTES, write_atomically
+from zoobreak.envs.inputs.validation import Schema, between, check_format
 
 FORMAT = 1
 POLICY_NAME = "policy.safetensors"

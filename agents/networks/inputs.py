@@ -5,9 +5,9 @@ from functools import cache
 
 import numpy as np
 
-from envs.engine.compiler import compiled, jitable, keep_alive
-from envs.engine.game import Array, Game, State
-from envs.engine.layout import Layout
+from zoobreak.envs.engine.compiler import compiled, jitable, keep_alive
+from zoobreak.envs.engine.game import Array, Game, State
+from zoobreak.envs.engine.layout import Layout
 
 #: A jitable function that fills its fields of a zeroed record, for the seat to move.
 Writer = Callable[[State, State], None]

@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from agents.networks.contract import device_of
-from agents.networks.network import is_sealed_default
-from agents.networks.policy import ModuleAgent, Policy
-from agents.networks.softmax import NOT_FINITE, probabilities_of
-from envs.engine.agent import Agent, Batch, unchecked
-from envs.engine.game import Array
+from zoobreak.agents.networks.contract import device_of
+from zoobreak.agents.networks.network import is_sealed_default
+from zoobreak.agents.networks.policy import ModuleAgent, Policy
+from zoobreak.agents.networks.softmax import NOT_FINITE, probabilities_of
+from zoobreak.envs.engine.agent import Agent, Batch, unchecked
+from zoobreak.envs.engine.game import Array
 
 _CHUNK = 96  # observations at a time, whose activations stay in the fastest cache
 

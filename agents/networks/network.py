@@ -10,15 +10,15 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from agents.networks.files import DEFAULT, Header
-from agents.networks.kernels.layers import Kernel, Perceptron
-from agents.networks.runtime import seeded
-from agents.registry import agents_of
-from envs.engine.game import Array, Game, is_history
-from envs.engine.observations import checked_vectors
-from envs.engine.registry import find_game
-from envs.inputs.errors import InputError, quoted
-from envs.inputs.factories import check_call, import_factory, split_settings, users_code
+from zoobreak.agents.networks.files import DEFAULT, Header
+from zoobreak.agents.networks.kernels.layers import Kernel, Perceptron
+from zoobreak.agents.networks.runtime import seeded
+from zoobreak.agents.registry import agents_of
+from zoobreak.envs.engine.game import Array, Game, is_history
+from zoobreak.envs.engine.observations import checked_vectors
+from zoobreak.envs.engine.registry import find_game
+from zoobreak.envs.inputs.errors import InputError, quoted
+from zoobreak.envs.inputs.factories import check_call, import_factory, split_settings, users_code
 
 
 class BuiltInNetwork(nn.Module):

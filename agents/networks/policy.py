@@ -6,20 +6,20 @@ from typing import Any
 import numpy as np
 import torch
 
-from agents.networks.contract import Module, device_of, evaluating, outputs_of
-from agents.networks.files import PolicyFile, read_policy
-from agents.networks.network import (
+from zoobreak.agents.networks.contract import Module, device_of, evaluating, outputs_of
+from zoobreak.agents.networks.files import PolicyFile, read_policy
+from zoobreak.agents.networks.network import (
     built_in_network,
     check_fit,
     is_sealed_default,
     new_network,
     set_weights,
 )
-from agents.networks.runtime import torch_threads
-from agents.networks.softmax import NOT_FINITE, probabilities_of
-from envs.engine.agent import Observation
-from envs.engine.game import Array, is_history
-from envs.inputs.errors import InputError, printable, quoted
+from zoobreak.agents.networks.runtime import torch_threads
+from zoobreak.agents.networks.softmax import NOT_FINITE, probabilities_of
+from zoobreak.envs.engine.agent import Observation
+from zoobreak.envs.engine.game import Array, is_history
+from zoobreak.envs.inputs.errors import InputError, printable, quoted
 
 _CHUNK = 1024  # observations at a time, which stay in the processor's cache
 

@@ -3,15 +3,15 @@
 from pathlib import Path
 from typing import Any
 
-from agents.networks.files import read_header
-from envs.engine.registry import find_game
-from envs.inputs.errors import InputError
+from zoobreak.agents.networks.files import read_header
+from zoobreak.envs.engine.registry import find_game
+from zoobreak.envs.inputs.errors import InputError
 
 WEIGHTS = Path(__file__).parent.parent / "weights"
 
 
 def build(game: str, rules: dict[str, Any], greedy: object = None) -> Any:
-    from agents.networks.policy import load_policy  # Finding a file needs no torch.
+    from zoobreak.agents.networks.policy import load_policy  # Finding a file needs no torch.
 
     return load_policy(game, str(pretrained_file(game, rules)), greedy)
 

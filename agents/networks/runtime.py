@@ -9,7 +9,7 @@ from typing import TypeVar
 import numpy as np
 import torch
 
-from envs.engine.threads import in_parallel
+from zoobreak.envs.engine.threads import in_parallel
 
 T = TypeVar("T")
 

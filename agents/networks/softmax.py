@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from envs.engine.compiler import compiled, jitable
-from envs.engine.game import Array
+from zoobreak.envs.engine.compiler import compiled, jitable
+from zoobreak.envs.engine.game import Array
 
 NOT_FINITE = "the network's output is not finite. If it is learning, lower the learning rate"
 _TIE = np.float32(1e-4)  # Logits this close tie, or rounding would choose among equal actions.

@@ -2,25 +2,27 @@
 
 from typing import TYPE_CHECKING, cast
 
-from agents.heuristic import heuristic_factory
-from agents.pingvasion import novice, scripted, solver
-from agents.pingvasion.solver import equilibrium
-from agents.registry import GameAgents, Solver
-from agents.search.monte_carlo import search_factory
-from envs.pingvasion.options import PingvasionOptions
+from zoobreak.agents.heuristic import heuristic_factory
+from zoobreak.agents.pingvasion import novice, scripted, solver
+from zoobreak.agents.pingvasion.solver import equilibrium
+from zoobreak.agents.registry import GameAgents, Solver
+from zoobreak.agents.search.monte_carlo import search_factory
+from zoobreak.envs.pingvasion.options import PingvasionOptions
 
 if TYPE_CHECKING:
     from torch import nn
 
 
 def _network(width: int, depth: int, history: bool) -> "nn.Module":
-    from agents.pingvasion.network import GameNetwork
+    from zoobreak.agents.pingvasion.network import GameNetwork
 
     return GameNetwork(width, depth, history)
 
 
 def _expert(game: str, rules: dict[str, object], simulations: object = None) -> object:
-    from agents.pingvasion.planning.planner import Expert  # Only a neural agent loads torch.
+    from zoobreak.agents.pingvasion.planning.planner import (
+        Expert,  # Only a neural agent loads torch.
+    )
 
     return Expert(PingvasionOptions.read(rules), simulations)
 

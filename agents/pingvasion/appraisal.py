@@ -5,11 +5,11 @@
 
 import numpy as np
 
-from envs.engine.compiler import jitable
-from envs.engine.game import State
-from envs.pingvasion import rules
-from envs.pingvasion.cards import KAMIKAZE, NO_CARD, NUM_VALUES, VALUE, ZONE
-from envs.pingvasion.rules import Stage
+from zoobreak.envs.engine.compiler import jitable
+from zoobreak.envs.engine.game import State
+from zoobreak.envs.pingvasion import rules
+from zoobreak.envs.pingvasion.cards import KAMIKAZE, NO_CARD, NUM_VALUES, VALUE, ZONE
+from zoobreak.envs.pingvasion.rules import Stage
 
 
 @jitable

@@ -4,20 +4,28 @@ from enum import IntEnum
 
 import numpy as np
 
-from agents.pingvasion.appraisal import (
+from zoobreak.agents.pingvasion.appraisal import (
     holding,
     is_doomed,
     lead_chance,
     visible_force,
     zone_worth,
 )
-from envs.engine.compiler import jitable
-from envs.engine.game import Array, State
-from envs.engine.layout import Field, Layout
-from envs.pingvasion import rules
-from envs.pingvasion.cards import COPIES, NO_CARD, NUM_VALUES, NUM_ZONES, SPOTTER, VALUE, ZONE
-from envs.pingvasion.options import DRAW, MAX_PLAYERS, MAX_ROUNDS
-from envs.pingvasion.rules import LEFT, RIGHT, Stage
+from zoobreak.envs.engine.compiler import jitable
+from zoobreak.envs.engine.game import Array, State
+from zoobreak.envs.engine.layout import Field, Layout
+from zoobreak.envs.pingvasion import rules
+from zoobreak.envs.pingvasion.cards import (
+    COPIES,
+    NO_CARD,
+    NUM_VALUES,
+    NUM_ZONES,
+    SPOTTER,
+    VALUE,
+    ZONE,
+)
+from zoobreak.envs.pingvasion.options import DRAW, MAX_PLAYERS, MAX_ROUNDS
+from zoobreak.envs.pingvasion.rules import LEFT, RIGHT, Stage
 
 _TEN = 10
 

@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from agents.networks.kernels.layers import Gradients, Layer, Pass, as_group
-from agents.pingvasion.features import FEATURES, ZONE_INPUTS, Choice
-from envs.engine.compiler import compiled, jitable
-from envs.engine.game import Array
-from envs.pingvasion.cards import NUM_CARDS, NUM_VALUES, NUM_ZONES
+from zoobreak.agents.networks.kernels.layers import Gradients, Layer, Pass, as_group
+from zoobreak.agents.pingvasion.features import FEATURES, ZONE_INPUTS, Choice
+from zoobreak.envs.engine.compiler import compiled, jitable
+from zoobreak.envs.engine.game import Array
+from zoobreak.envs.pingvasion.cards import NUM_CARDS, NUM_VALUES, NUM_ZONES
 
 _ZONES_END, _FIRST_CHOICE = FEATURES.slices["zones"].stop, FEATURES.slices["choice"].start
 _NUM_CHOICES, _ZONE_SHARE = len(Choice), np.float32(1 / NUM_ZONES)

@@ -8,10 +8,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from agents.networks.inputs import encoder
-from agents.networks.kernels.layers import Kernel
-from agents.networks.network import FeatureNetwork, linear
-from agents.pingvasion.features import (
+from zoobreak.agents.networks.inputs import encoder
+from zoobreak.agents.networks.kernels.layers import Kernel
+from zoobreak.agents.networks.network import FeatureNetwork, linear
+from zoobreak.agents.pingvasion.features import (
     FEATURES,
     INPUTS,
     SECRETS,
@@ -20,11 +20,11 @@ from agents.pingvasion.features import (
     write_features,
     write_secrets,
 )
-from agents.pingvasion.kernel import GameKernel
-from envs.engine.game import Array
-from envs.pingvasion import GAME
-from envs.pingvasion.cards import NUM_VALUES, NUM_ZONES
-from envs.pingvasion.observation import OBSERVATION
+from zoobreak.agents.pingvasion.kernel import GameKernel
+from zoobreak.envs.engine.game import Array
+from zoobreak.envs.pingvasion import GAME
+from zoobreak.envs.pingvasion.cards import NUM_VALUES, NUM_ZONES
+from zoobreak.envs.pingvasion.observation import OBSERVATION
 
 _ZONES = FEATURES.slices["zones"]
 _COMMON = slice(_ZONES.stop, FEATURES.size)

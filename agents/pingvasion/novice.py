@@ -1,9 +1,9 @@
 """`novice`: pass the lowest cards, and play the lowest card of the zone worth most in hand."""
 
-from envs.engine.compiler import jitable
-from envs.engine.game import State
-from envs.pingvasion.cards import NUM_CARDS, NUM_VALUES, NUM_ZONES, VALUE
-from envs.pingvasion.rules import Stage
+from zoobreak.envs.engine.compiler import jitable
+from zoobreak.envs.engine.game import State
+from zoobreak.envs.pingvasion.cards import NUM_CARDS, NUM_VALUES, NUM_ZONES, VALUE
+from zoobreak.envs.pingvasion.rules import Stage
 
 
 @jitable

@@ -7,7 +7,7 @@ gift counts against the giver by what it may score for the receiver.
 
 import numpy as np
 
-from agents.pingvasion.appraisal import (
+from zoobreak.agents.pingvasion.appraisal import (
     best_rival,
     holding,
     is_doomed,
@@ -15,11 +15,11 @@ from agents.pingvasion.appraisal import (
     visible_force,
     zone_worth,
 )
-from envs.engine.compiler import jitable
-from envs.engine.game import State
-from envs.pingvasion import rules
-from envs.pingvasion.cards import NUM_VALUES, NUM_ZONES
-from envs.pingvasion.rules import Stage
+from zoobreak.envs.engine.compiler import jitable
+from zoobreak.envs.engine.game import State
+from zoobreak.envs.pingvasion import rules
+from zoobreak.envs.pingvasion.cards import NUM_VALUES, NUM_ZONES
+from zoobreak.envs.pingvasion.rules import Stage
 
 
 @jitable

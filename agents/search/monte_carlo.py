@@ -9,15 +9,15 @@ from functools import cache
 
 import numpy as np
 
-from agents.heuristic import Heuristic, random_heuristic
-from agents.registry import Factory
-from envs.engine import rng
-from envs.engine.actions import forced_actions, one_hot
-from envs.engine.compiler import compiled, jitable
-from envs.engine.game import Array, Game, State
-from envs.engine.loops import chance_player
-from envs.engine.registry import find_game
-from envs.inputs.validation import whole_number
+from zoobreak.agents.heuristic import Heuristic, random_heuristic
+from zoobreak.agents.registry import Factory
+from zoobreak.envs.engine import rng
+from zoobreak.envs.engine.actions import forced_actions, one_hot
+from zoobreak.envs.engine.compiler import compiled, jitable
+from zoobreak.envs.engine.game import Array, Game, State
+from zoobreak.envs.engine.loops import chance_player
+from zoobreak.envs.engine.registry import find_game
+from zoobreak.envs.inputs.validation import whole_number
 
 MAX_SIMULATIONS = 10_000_000
 _PLAIN_SIMULATIONS = 1000

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from envs.engine import rng
-from envs.engine.actions import ask
-from envs.engine.agent import Agent, Batch
-from envs.engine.batch import GameBatch
-from envs.engine.compiler import compiled
-from envs.engine.game import Array, wants_history
+from zoobreak.envs.engine import rng
+from zoobreak.envs.engine.actions import ask
+from zoobreak.envs.engine.agent import Agent, Batch
+from zoobreak.envs.engine.batch import GameBatch
+from zoobreak.envs.engine.compiler import compiled
+from zoobreak.envs.engine.game import Array, wants_history
 
 # A round number's fraction is all zeros, so its exponent is folded onto that before it is hashed.
 _FRACTION_BITS = np.uint64(23)

@@ -2,18 +2,18 @@
 
 from typing import TYPE_CHECKING, cast
 
-from agents.exact import optimal
-from agents.heuristic import heuristic_factory
-from agents.registry import BestPlay, GameAgents, Solver
-from agents.search.monte_carlo import search_factory
-from agents.voila_lours import novice, scripted, solver
+from zoobreak.agents.exact import optimal
+from zoobreak.agents.heuristic import heuristic_factory
+from zoobreak.agents.registry import BestPlay, GameAgents, Solver
+from zoobreak.agents.search.monte_carlo import search_factory
+from zoobreak.agents.voila_lours import novice, scripted, solver
 
 if TYPE_CHECKING:
     from torch import nn
 
 
 def _network(width: int, depth: int, history: bool) -> "nn.Module":
-    from agents.voila_lours.network import GameNetwork
+    from zoobreak.agents.voila_lours.network import GameNetwork
 
     return GameNetwork(width, depth)  # The history adds nothing here.
 

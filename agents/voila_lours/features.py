@@ -1,11 +1,11 @@
 """What the network for Voilà l'ours is shown. Part of the policy format: never change it."""
 
-from agents.voila_lours.scripted import catch_chance
-from envs.engine.compiler import jitable
-from envs.engine.game import Array, State
-from envs.engine.layout import Field, Layout
-from envs.voila_lours.options import MAX_KEEPERS, MAX_TOKENS, NUM_BACKS
-from envs.voila_lours.rules import CAUGHT, Phase
+from zoobreak.agents.voila_lours.scripted import catch_chance
+from zoobreak.envs.engine.compiler import jitable
+from zoobreak.envs.engine.game import Array, State
+from zoobreak.envs.engine.layout import Field, Layout
+from zoobreak.envs.voila_lours.options import MAX_KEEPERS, MAX_TOKENS, NUM_BACKS
+from zoobreak.envs.voila_lours.rules import CAUGHT, Phase
 
 TILE_UNIT = 8  # a power of two, so that distances stay exact
 _NEAR = 10  # distances up to this get an input each

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from agents.networks.kernels.layers import Pass, Perceptron
-from agents.voila_lours.features import FEATURES, TILE_UNIT
-from envs.engine.compiler import compiled
-from envs.engine.game import Array
-from envs.voila_lours.options import MAX_KEEPERS, MAX_TILES
-from envs.voila_lours.rules import FLIP, NUM_ACTIONS, STOP
+from zoobreak.agents.networks.kernels.layers import Pass, Perceptron
+from zoobreak.agents.voila_lours.features import FEATURES, TILE_UNIT
+from zoobreak.envs.engine.compiler import compiled
+from zoobreak.envs.engine.game import Array
+from zoobreak.envs.voila_lours.options import MAX_KEEPERS, MAX_TILES
+from zoobreak.envs.voila_lours.rules import FLIP, NUM_ACTIONS, STOP
 
 TOKEN_ACTIONS = FLIP + 1  # The actor scores these, and then each keeper.
 _FIRST_GAP = FEATURES.slices["gaps"].start

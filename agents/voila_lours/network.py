@@ -7,14 +7,14 @@ a tile's logit is the sum over those whose gap it would shrink.
 import torch
 from torch import Tensor, nn
 
-from agents.networks.inputs import encoder
-from agents.networks.kernels.layers import Kernel
-from agents.networks.network import FeatureNetwork, linear
-from agents.voila_lours.features import FEATURES, TILE_UNIT, write_features
-from agents.voila_lours.kernel import TOKEN_ACTIONS, GameKernel
-from envs.engine.game import Array
-from envs.voila_lours import GAME
-from envs.voila_lours.options import MAX_KEEPERS, MAX_TILES
+from zoobreak.agents.networks.inputs import encoder
+from zoobreak.agents.networks.kernels.layers import Kernel
+from zoobreak.agents.networks.network import FeatureNetwork, linear
+from zoobreak.agents.voila_lours.features import FEATURES, TILE_UNIT, write_features
+from zoobreak.agents.voila_lours.kernel import TOKEN_ACTIONS, GameKernel
+from zoobreak.envs.engine.game import Array
+from zoobreak.envs.voila_lours import GAME
+from zoobreak.envs.voila_lours.options import MAX_KEEPERS, MAX_TILES
 
 
 class GameNetwork(FeatureNetwork):

@@ -1,8 +1,8 @@
 """`novice`: flip up to three shoes, then remove the furthest tile."""
 
-from envs.engine.compiler import jitable
-from envs.engine.game import State
-from envs.voila_lours.rules import FLIP, STOP, Phase, is_free
+from zoobreak.envs.engine.compiler import jitable
+from zoobreak.envs.engine.game import State
+from zoobreak.envs.voila_lours.rules import FLIP, STOP, Phase, is_free
 
 _ENOUGH_SHOES = 3
 

@@ -4,10 +4,10 @@ A team stops after a shoe or two, and removes the furthest tile, which brings al
 back. A rival flips while that gains ground on average, and removes tiles that help nobody else.
 """
 
-from agents.voila_lours.novice import furthest_tile
-from envs.engine.compiler import jitable
-from envs.engine.game import State
-from envs.voila_lours.rules import CAUGHT, FLIP, STOP, Phase, is_free
+from zoobreak.agents.voila_lours.novice import furthest_tile
+from zoobreak.envs.engine.compiler import jitable
+from zoobreak.envs.engine.game import State
+from zoobreak.envs.voila_lours.rules import CAUGHT, FLIP, STOP, Phase, is_free
 
 # The least chance of a catch that is worth a dash, with one paw among the tokens.
 _TEAM_DASH, _RIVAL_DASH = 0.24, 0.35

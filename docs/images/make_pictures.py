@@ -4,8 +4,7 @@ from pathlib import Path
 
 from PIL import Image
 
-import agents
-import envs
+from zoobreak import agents, envs
 
 #: The seed and the step of a game between `scripted` players that shows most of the art.
 POSITIONS = {"voila_lours": (36, 17), "pingvasion": (36, 74)}

@@ -1,6 +1,6 @@
 """What the games' drawings share. Nothing imports it until a picture is asked for."""
 
-from envs.art.pen import Pen, Sprite, tint
-from envs.art.scene import Scene, label, panel, png_bytes
+from zoobreak.envs.art.pen import Pen, Sprite, tint
+from zoobreak.envs.art.scene import Scene, label, panel, png_bytes
 
 __all__ = ["Pen", "Scene", "Sprite", "label", "panel", "png_bytes", "tint"]

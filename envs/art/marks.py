@@ -2,9 +2,9 @@
 
 from functools import cache
 
-from envs.art.palette import GOLD, INK, MUTED
-from envs.art.pen import Pen, Sprite, polar
-from envs.art.scene import LEFT, RIGHT, Scene, label
+from zoobreak.envs.art.palette import GOLD, INK, MUTED
+from zoobreak.envs.art.pen import Pen, Sprite, polar
+from zoobreak.envs.art.scene import LEFT, RIGHT, Scene, label
 
 MARGIN = 16
 

@@ -11,7 +11,7 @@ from typing import Any, Self
 
 from PIL import Image, ImageColor, ImageDraw, ImageFont
 
-from envs.art.palette import WHITE
+from zoobreak.envs.art.palette import WHITE
 
 Point = tuple[float, float]
 _OVERSAMPLING = 4

@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image, ImageDraw
 
-from envs.art.palette import INK, WHITE
-from envs.art.pen import Pen, Sprite, font
-from envs.engine.game import Array
+from zoobreak.envs.art.palette import INK, WHITE
+from zoobreak.envs.art.pen import Pen, Sprite, font
+from zoobreak.envs.engine.game import Array
 
 LEFT, CENTRE, RIGHT = 0.0, 0.5, 1.0  # the share of a sprite that lies left of its point
 

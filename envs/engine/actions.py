@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from envs.engine import rng
-from envs.engine.agent import Batch, unchecked
-from envs.engine.compiler import compiled, jitable
-from envs.engine.game import Array
-from envs.inputs.errors import InputError
+from zoobreak.envs.engine import rng
+from zoobreak.envs.engine.agent import Batch, unchecked
+from zoobreak.envs.engine.compiler import compiled, jitable
+from zoobreak.envs.engine.game import Array
+from zoobreak.envs.inputs.errors import InputError
 
 _SUM_TOLERANCE = 1e-3
 _HALF_PRECISION_BYTES, _HALF_PRECISION_TOLERANCE = 2, 0.02  # bfloat16 has 8 significant bits

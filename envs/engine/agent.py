@@ -4,8 +4,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from typing import Any, Protocol, TypeGuard, runtime_checkable
 
-from envs.engine.game import Array, Game, Options
-from envs.inputs.errors import InputError, quoted
+from zoobreak.envs.engine.game import Array, Game, Options
+from zoobreak.envs.inputs.errors import InputError, quoted
 
 #: What a user passes: `observation` and `action_mask`, of one seat or with a leading batch axis.
 Observation = Mapping[str, Any]

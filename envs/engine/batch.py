@@ -9,13 +9,13 @@ from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 
-from envs.engine import rng
-from envs.engine.game import HEADER, NOBODY, Array, Game, Options, State
-from envs.engine.loops import TO_MOVE, Report, Status, as_state, blank_state, loops_for
-from envs.engine.threads import in_parallel
-from envs.engine.variants import draw_variants
-from envs.engine.wording import seat_name
-from envs.inputs.errors import InputError
+from zoobreak.envs.engine import rng
+from zoobreak.envs.engine.game import HEADER, NOBODY, Array, Game, Options, State
+from zoobreak.envs.engine.loops import TO_MOVE, Report, Status, as_state, blank_state, loops_for
+from zoobreak.envs.engine.threads import in_parallel
+from zoobreak.envs.engine.variants import draw_variants
+from zoobreak.envs.engine.wording import seat_name
+from zoobreak.envs.inputs.errors import InputError
 
 T = TypeVar("T")
 ALL = slice(None)

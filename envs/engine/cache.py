@@ -14,7 +14,7 @@ from typing import Any
 import numba
 from numba.core import caching
 
-from envs.engine.fingerprint import fingerprint
+from zoobreak.envs.engine.fingerprint import fingerprint
 
 _CHECKSUM_BYTES = 32
 

@@ -26,7 +26,7 @@ def compiled(function: F) -> F:
     """A function that is compiled at its first call, and cached where a folder is writable."""
     dispatcher = numba.njit(error_model="numpy", nogil=True)(_named_by_closure(function))
     with contextlib.suppress(Exception):  # No folder is writable, or Numba's classes have changed.
-        from envs.engine.cache import DiskCache
+        from zoobreak.envs.engine.cache import DiskCache
 
         dispatcher._cache = DiskCache(function)
     return cast(F, dispatcher)

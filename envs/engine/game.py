@@ -7,12 +7,12 @@ from typing import Any, ClassVar, Protocol, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from envs.engine.compiler import jitable
-from envs.engine.layout import Layout
-from envs.engine.wording import seat_name, wrapped
-from envs.inputs.errors import InputError, quoted
-from envs.inputs.names import choose
-from envs.inputs.validation import Schema, is_list, whole_number
+from zoobreak.envs.engine.compiler import jitable
+from zoobreak.envs.engine.layout import Layout
+from zoobreak.envs.engine.wording import seat_name, wrapped
+from zoobreak.envs.inputs.errors import InputError, quoted
+from zoobreak.envs.inputs.names import choose
+from zoobreak.envs.inputs.validation import Schema, is_list, whole_number
 
 Array = NDArray[Any]
 State = Any  # one element of an array of `Rules.STATE`; its fields are attributes

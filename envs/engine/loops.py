@@ -10,10 +10,10 @@ from functools import cache
 
 import numpy as np
 
-from envs.engine import rng
-from envs.engine.compiler import compiled, jitable
-from envs.engine.game import NOBODY, Array, Game, History, MarkovHistory, Options, State
-from envs.engine.variants import draw_variant
+from zoobreak.envs.engine import rng
+from zoobreak.envs.engine.compiler import compiled, jitable
+from zoobreak.envs.engine.game import NOBODY, Array, Game, History, MarkovHistory, Options, State
+from zoobreak.envs.engine.variants import draw_variant
 
 TO_MOVE = -1  # in place of a seat
 Report = tuple[int, int, int, int]  # a `Status`, and the row, seat and action that it is about

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from envs.engine.actions import checked_probabilities
-from envs.engine.agent import AgentWithMemory, Batch
-from envs.engine.game import Array
-from envs.inputs.errors import InputError, quoted
+from zoobreak.envs.engine.actions import checked_probabilities
+from zoobreak.envs.engine.agent import AgentWithMemory, Batch
+from zoobreak.envs.engine.game import Array
+from zoobreak.envs.inputs.errors import InputError, quoted
 
 
 def checked_step(agent: AgentWithMemory, observation: Batch, state: Any) -> tuple[Array, Any]:

@@ -6,12 +6,12 @@ from functools import cache
 
 import numpy as np
 
-from envs.engine.agent import Batch, Observation
-from envs.engine.batch import GameBatch
-from envs.engine.compiler import compiled, jitable
-from envs.engine.game import Array, Fields, Game, Options, State
-from envs.engine.loops import as_state
-from envs.inputs.errors import InputError
+from zoobreak.envs.engine.agent import Batch, Observation
+from zoobreak.envs.engine.batch import GameBatch
+from zoobreak.envs.engine.compiler import compiled, jitable
+from zoobreak.envs.engine.game import Array, Fields, Game, Options, State
+from zoobreak.envs.engine.loops import as_state
+from zoobreak.envs.inputs.errors import InputError
 
 _ROUNDING = 1e-3  # relative; float16 rounds by up to half of this
 

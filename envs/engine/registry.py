@@ -6,13 +6,12 @@ import gymnasium
 import numpy as np
 import pettingzoo
 
-from envs.engine.game import HEADER, Encoding, Game, MarkovHistory, Rules
-from envs.inputs.errors import InputError
-from envs.inputs.names import choose, normalised
-from envs.inputs.validation import whole_number
+from zoobreak.envs.engine.game import HEADER, Encoding, Game, MarkovHistory, Rules
+from zoobreak.envs.inputs.errors import InputError
+from zoobreak.envs.inputs.names import choose, normalised
+from zoobreak.envs.inputs.validation import whole_number
 
 GAMES: dict[str, Game] = {}
-_ENVS = __name__.removesuffix(".engine.registry")
 _MAX_VERSION = 10**9
 #: Past actions are kept as bytes, and the header counts steps and draws in 16 bits.
 _LIMITS = {"NUM_ACTIONS": 256, "MAX_STEPS": np.iinfo(np.int16).max}
@@ -26,12 +25,12 @@ def register_game(game: Game) -> None:
     copyreg.pickle(type(game), lambda game: (find_game, (game.name, game.version)))
     name = f"zoobreak/{game.name}-v{game.version}"
     arguments = {"game": game.name, "version": game.version}
-    pettingzoo.register("aec", name, f"{_ENVS}:make", kwargs=arguments)
-    pettingzoo.register("parallel", name, f"{_ENVS}:make_parallel", kwargs=arguments)
+    pettingzoo.register("aec", name, "zoobreak.envs:make", kwargs=arguments)
+    pettingzoo.register("parallel", name, "zoobreak.envs:make_parallel", kwargs=arguments)
     gymnasium.register(
         name,
-        f"{_ENVS}:make_single",
-        vector_entry_point=f"{_ENVS}:make_vector",
+        "zoobreak.envs:make_single",
+        vector_entry_point="zoobreak.envs:make_vector",
         kwargs=arguments,
         # The view checks the order of calls itself, and a wrapper would hide action_masks().
         order_enforce=False,

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from envs.engine.compiler import compiled, jitable
-from envs.inputs.validation import whole_number
+from zoobreak.envs.engine.compiler import compiled, jitable
+from zoobreak.envs.inputs.validation import whole_number
 
 Key = Any  # a uint64
 MAX_SEED = (1 << 64) - 1

@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from envs.engine.actions import ask, decision_uniforms, draw_actions
-from envs.engine.agent import CheckedAgent, check_agent, has_memory, unchecked
-from envs.engine.batch import NO_SCRIPT, SMALLEST_PART, GameBatch
-from envs.engine.game import Array, Options, wants_history
-from envs.engine.memory import BatchedMemory, SeparateMemory, memory_for
+from zoobreak.envs.engine.actions import ask, decision_uniforms, draw_actions
+from zoobreak.envs.engine.agent import CheckedAgent, check_agent, has_memory, unchecked
+from zoobreak.envs.engine.batch import NO_SCRIPT, SMALLEST_PART, GameBatch
+from zoobreak.envs.engine.game import Array, Options, wants_history
+from zoobreak.envs.engine.memory import BatchedMemory, SeparateMemory, memory_for
 
 CALLER = -1  # in a line-up: a seat that the caller plays
 

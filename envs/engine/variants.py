@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from envs.engine import rng
-from envs.engine.compiler import compiled, jitable
-from envs.engine.game import Array, Game, Options
-from envs.inputs.errors import InputError, quoted
-from envs.inputs.validation import is_list
+from zoobreak.envs.engine import rng
+from zoobreak.envs.engine.compiler import compiled, jitable
+from zoobreak.envs.engine.game import Array, Game, Options
+from zoobreak.envs.inputs.errors import InputError, quoted
+from zoobreak.envs.inputs.validation import is_list
 
 MAX_VARIANTS = 1024
 

@@ -4,24 +4,17 @@ import contextlib
 import inspect
 import math
 import re
-import sys
 import traceback
 from collections.abc import Callable, Iterator
 from importlib import import_module
-from importlib.machinery import ModuleSpec
-from importlib.util import find_spec, module_from_spec
-from pathlib import Path
 from typing import Any
 
-from envs.inputs.errors import InputError, is_out_of_memory, printable, quoted
-from envs.inputs.names import normalised
+from zoobreak.envs.inputs.errors import InputError, is_out_of_memory, printable, quoted
+from zoobreak.envs.inputs.names import normalised
 
 _FACTORY = re.compile(r"[^\W\d][\w.]*:[^\W\d]\w*")
 _NEXT_SETTING = re.compile(r",(?=\s*[^\W\d][\w -]*=)")
 _WORDS = {"true": True, "false": False}
-_OUR_ROOT = Path(__file__).resolve().parents[2]
-_OUR_PACKAGES = ("envs", "agents", "train", "configs")
-_USERS_PACKAGE = "_zoobreak_user"  # holds a user's modules that have the name of one of ours
 
 
 def split_settings(text: str) -> tuple[str, dict[str, Any]]:
@@ -45,7 +38,7 @@ def import_factory(name: str, kind: str) -> Callable[..., Any]:
     """The function `package.module:function`. `kind` says in errors what it makes."""
     module, _, attribute = name.strip().partition(":")
     with users_code(f"cannot import the {kind} {name}"):
-        function: object = getattr(import_module(_import_name(module)), attribute, None)
+        function: object = getattr(import_module(module), attribute, None)
     if not callable(function):
         raise InputError(f"cannot load the {kind} {name}: {module} has no function {attribute!r}")
     return function
@@ -68,7 +61,7 @@ def users_code(failure: str) -> Iterator[None]:
         if isinstance(error, InputError) or is_out_of_memory(error):
             raise
         frame = traceback.extract_tb(error.__traceback__)[-1]
-        cause = f"{type(error).__name__}: {error}".replace(f"{_USERS_PACKAGE}.", "")
+        cause = f"{type(error).__name__}: {error}"
         if not frame.filename.startswith("<"):  # Python's importer is no place to look.
             cause += f" ({frame.filename}, line {frame.lineno})"
         raise InputError(printable(f"{failure}: {cause}")) from error
@@ -82,18 +75,3 @@ def typed(value: str) -> object:
         if math.isfinite(float(value)):  # JSON could not store another.
             return float(value)
     return _WORDS.get(value.lower(), value)
-
-
-def _import_name(module: str) -> str:
-    """The module's own name, unless one of our packages hides a user's module of that name."""
-    top = module.partition(".")[0]
-    found = find_spec(top) if top in _OUR_PACKAGES else None
-    if not found or not found.origin or Path(found.origin).resolve().parent != _OUR_ROOT / top:
-        return module
-    empty = module_from_spec(ModuleSpec(_USERS_PACKAGE, None, is_package=True))
-    package = sys.modules.setdefault(_USERS_PACKAGE, empty)
-    # A clone and an installed copy of ours may both be on the path.
-    package.__path__ = [p for p in sys.path if not Path(p, "zoobreak", "__init__.py").exists()]
-    parts = [_USERS_PACKAGE, *module.split(".")]
-    is_users = all(find_spec(".".join(parts[: end + 1])) for end in range(1, len(parts)))
-    return ".".join(parts) if is_users else module

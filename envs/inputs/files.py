@@ -12,8 +12,8 @@ from typing import Any, BinaryIO
 
 import yaml
 
-from envs.inputs.errors import InputError, printable, quoted
-from envs.inputs.names import normalised
+from zoobreak.envs.inputs.errors import InputError, printable, quoted
+from zoobreak.envs.inputs.names import normalised
 
 PathLike = str | os.PathLike[str]
 MAX_TEXT_BYTES = 1 << 20

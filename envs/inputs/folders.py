@@ -7,7 +7,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from envs.inputs.errors import InputError, printable
+from zoobreak.envs.inputs.errors import InputError, printable
 
 
 @contextmanager

@@ -4,7 +4,7 @@ import difflib
 import unicodedata
 from collections.abc import Iterable
 
-from envs.inputs.errors import InputError, quoted
+from zoobreak.envs.inputs.errors import InputError, quoted
 
 
 def normalised(name: object) -> str:

@@ -8,8 +8,8 @@ from typing import Annotated, Any, ClassVar, Self, TypeGuard, get_args
 import numpy as np
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
 
-from envs.inputs.errors import InputError, UnknownKeywordError, printable, quoted
-from envs.inputs.names import choose, normalised
+from zoobreak.envs.inputs.errors import InputError, UnknownKeywordError, printable, quoted
+from zoobreak.envs.inputs.names import choose, normalised
 
 _MAX_DIGITS = 30
 

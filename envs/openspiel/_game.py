@@ -5,9 +5,9 @@ from typing import Any, ClassVar
 
 import pyspiel
 
-from envs.engine.game import Game, Options
-from envs.engine.loops import blank_state
-from envs.inputs.errors import InputError
+from zoobreak.envs.engine.game import Game, Options
+from zoobreak.envs.engine.loops import blank_state
+from zoobreak.envs.inputs.errors import InputError
 
 from ._state import Observer, SpielState
 

@@ -6,19 +6,19 @@ from typing import Any
 import numpy as np
 import pyspiel
 
-from envs import pingvasion
-from envs.engine.agent import Observation
-from envs.engine.compiler import compiled
-from envs.engine.game import Array, Options
-from envs.engine.loops import as_state, loops_for
-from envs.engine.observations import decoded, other_rules
-from envs.engine.rng import checked_seed
-from envs.engine.wording import listed
-from envs.inputs.errors import InputError
-from envs.pingvasion.display.text import card_name
-from envs.pingvasion.history import OBSERVATION, imagine
-from envs.pingvasion.options import MAX_PLAYERS, MIN_PLAYERS, PingvasionOptions
-from envs.pingvasion.rules import FORFEIT_MARGIN, MAX_STEPS, STATE
+from zoobreak.envs import pingvasion
+from zoobreak.envs.engine.agent import Observation
+from zoobreak.envs.engine.compiler import compiled
+from zoobreak.envs.engine.game import Array, Options
+from zoobreak.envs.engine.loops import as_state, loops_for
+from zoobreak.envs.engine.observations import decoded, other_rules
+from zoobreak.envs.engine.rng import checked_seed
+from zoobreak.envs.engine.wording import listed
+from zoobreak.envs.inputs.errors import InputError
+from zoobreak.envs.pingvasion.display.text import card_name
+from zoobreak.envs.pingvasion.history import OBSERVATION, imagine
+from zoobreak.envs.pingvasion.options import MAX_PLAYERS, MIN_PLAYERS, PingvasionOptions
+from zoobreak.envs.pingvasion.rules import FORFEIT_MARGIN, MAX_STEPS, STATE
 
 from ._game import SpielGame
 from ._state import SpielState

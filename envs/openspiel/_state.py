@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 import pyspiel
 
-from envs.engine.batch import SINGLETONS
-from envs.engine.game import Array, Game, State
-from envs.engine.loops import as_state, loops_for
-from envs.engine.wording import seat_name
-from envs.inputs.errors import InputError
-from envs.inputs.validation import whole_number
+from zoobreak.envs.engine.batch import SINGLETONS
+from zoobreak.envs.engine.game import Array, Game, State
+from zoobreak.envs.engine.loops import as_state, loops_for
+from zoobreak.envs.engine.wording import seat_name
+from zoobreak.envs.inputs.errors import InputError
+from zoobreak.envs.inputs.validation import whole_number
 
 from ._steps import CHANCE, ILLEGAL, TERMINAL, steps_for
 

@@ -5,8 +5,8 @@ from functools import cache
 import numpy as np
 import pyspiel
 
-from envs.engine.compiler import compiled, jitable
-from envs.engine.game import Array, Game, State
+from zoobreak.envs.engine.compiler import compiled, jitable
+from zoobreak.envs.engine.game import Array, Game, State
 
 CHANCE, TERMINAL = int(pyspiel.PlayerId.CHANCE), int(pyspiel.PlayerId.TERMINAL)
 ILLEGAL = -100  # in place of a player

@@ -1,8 +1,8 @@
 """Voilà l'ours for OpenSpiel."""
 
-from envs import voila_lours
-from envs.voila_lours.options import MAX_KEEPERS
-from envs.voila_lours.rules import Outcome
+from zoobreak.envs import voila_lours
+from zoobreak.envs.voila_lours.options import MAX_KEEPERS
+from zoobreak.envs.voila_lours.rules import Outcome
 
 from ._game import SpielGame
 

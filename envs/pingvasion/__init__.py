@@ -3,14 +3,14 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from envs.engine.game import Drawing, Game
-from envs.inputs.errors import InputError
-from envs.inputs.validation import is_list, whole_number
-from envs.pingvasion import hidden, history, observation, possible, rules
-from envs.pingvasion.cards import COPIES, NUM_VALUES
-from envs.pingvasion.display import commentary, recall, text
-from envs.pingvasion.options import PingvasionOptions
-from envs.pingvasion.possible_history import is_possible_history
+from zoobreak.envs.engine.game import Drawing, Game
+from zoobreak.envs.inputs.errors import InputError
+from zoobreak.envs.inputs.validation import is_list, whole_number
+from zoobreak.envs.pingvasion import hidden, history, observation, possible, rules
+from zoobreak.envs.pingvasion.cards import COPIES, NUM_VALUES
+from zoobreak.envs.pingvasion.display import commentary, recall, text
+from zoobreak.envs.pingvasion.options import PingvasionOptions
+from zoobreak.envs.pingvasion.possible_history import is_possible_history
 
 
 class Pingvasion(Game):
@@ -38,7 +38,7 @@ class Pingvasion(Game):
 
     @property
     def drawing(self) -> Drawing:
-        from envs.pingvasion.display import drawing
+        from zoobreak.envs.pingvasion.display import drawing
 
         return drawing
 

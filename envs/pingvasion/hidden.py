@@ -8,13 +8,13 @@ seen fill all other places evenly, and a face-down choice is drawn evenly from i
 
 import numpy as np
 
-from envs.engine import rng
-from envs.engine.compiler import jitable
-from envs.engine.game import Array, State
-from envs.pingvasion import rules
-from envs.pingvasion.cards import COPIES, DECK_SIZE, NO_CARD, NUM_CARDS, ZONE
-from envs.pingvasion.options import MAX_PLAYERS
-from envs.pingvasion.rules import Stage
+from zoobreak.envs.engine import rng
+from zoobreak.envs.engine.compiler import jitable
+from zoobreak.envs.engine.game import Array, State
+from zoobreak.envs.pingvasion import rules
+from zoobreak.envs.pingvasion.cards import COPIES, DECK_SIZE, NO_CARD, NUM_CARDS, ZONE
+from zoobreak.envs.pingvasion.options import MAX_PLAYERS
+from zoobreak.envs.pingvasion.rules import Stage
 
 _GIFT_BRANCH, _SHUFFLE_BRANCH, _CHOICE_BRANCH = 0, 1, 2
 

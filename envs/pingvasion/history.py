@@ -2,17 +2,17 @@
 
 import numpy as np
 
-from envs.engine import rng
-from envs.engine.compiler import jitable, keep_alive
-from envs.engine.game import Array, Fields, State
-from envs.engine.layout import Field, Layout
-from envs.pingvasion import observation, rules
-from envs.pingvasion.cards import NUM_ZONES, SPOTTER, TWINS, VALUE
-from envs.pingvasion.hidden import redraw_hidden
-from envs.pingvasion.observation import write_card
-from envs.pingvasion.options import DRAW, MAX_PILE, MAX_PLAYERS, MAX_ROUNDS
-from envs.pingvasion.past import invent_past
-from envs.pingvasion.rules import LEFT, NUM_STAGES, RIGHT, Stage
+from zoobreak.envs.engine import rng
+from zoobreak.envs.engine.compiler import jitable, keep_alive
+from zoobreak.envs.engine.game import Array, Fields, State
+from zoobreak.envs.engine.layout import Field, Layout
+from zoobreak.envs.pingvasion import observation, rules
+from zoobreak.envs.pingvasion.cards import NUM_ZONES, SPOTTER, TWINS, VALUE
+from zoobreak.envs.pingvasion.hidden import redraw_hidden
+from zoobreak.envs.pingvasion.observation import write_card
+from zoobreak.envs.pingvasion.options import DRAW, MAX_PILE, MAX_PLAYERS, MAX_ROUNDS
+from zoobreak.envs.pingvasion.past import invent_past
+from zoobreak.envs.pingvasion.rules import LEFT, NUM_STAGES, RIGHT, Stage
 
 OBSERVATION = Layout(
     *observation.OBSERVATION.fields,

@@ -3,11 +3,11 @@
 A single card is five numbers, one for each zone: its value in tens at its zone, and 0 elsewhere.
 """
 
-from envs.engine.compiler import jitable
-from envs.engine.game import NOBODY, Array, Fields, State
-from envs.engine.layout import Field, Layout
-from envs.pingvasion import rules
-from envs.pingvasion.cards import (
+from zoobreak.envs.engine.compiler import jitable
+from zoobreak.envs.engine.game import NOBODY, Array, Fields, State
+from zoobreak.envs.engine.layout import Field, Layout
+from zoobreak.envs.pingvasion import rules
+from zoobreak.envs.pingvasion.cards import (
     MAX_COPIES,
     NO_CARD,
     NUM_CARDS,
@@ -17,8 +17,8 @@ from envs.pingvasion.cards import (
     ZONE,
     ZONE_TOTAL,
 )
-from envs.pingvasion.options import DRAW, MAX_PILE, MAX_PLAYERS, MAX_ROUNDS
-from envs.pingvasion.rules import LEFT, NUM_STAGES, RIGHT
+from zoobreak.envs.pingvasion.options import DRAW, MAX_PILE, MAX_PLAYERS, MAX_ROUNDS
+from zoobreak.envs.pingvasion.rules import LEFT, NUM_STAGES, RIGHT
 
 TEN = 10  # the unit of values, forces and hand sizes
 

@@ -5,9 +5,9 @@ from typing import Annotated, Literal, Self
 
 from pydantic import model_validator
 
-from envs.engine.game import Options, State
-from envs.inputs.validation import Switch, between, one_of
-from envs.pingvasion.cards import CARDS_PER_ZONE, NUM_VALUES, NUM_ZONES
+from zoobreak.envs.engine.game import Options, State
+from zoobreak.envs.inputs.validation import Switch, between, one_of
+from zoobreak.envs.pingvasion.cards import CARDS_PER_ZONE, NUM_VALUES, NUM_ZONES
 
 MIN_PLAYERS, MAX_PLAYERS = 2, 5
 MAX_ROUNDS = 8

@@ -10,14 +10,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from envs.engine import rng
-from envs.engine.compiler import jitable
-from envs.engine.game import NOBODY, Array, Fields, State
-from envs.pingvasion import rules
-from envs.pingvasion.cards import NO_CARD, NUM_CARDS, SPOTTER, VALUE
-from envs.pingvasion.observation import read_card
-from envs.pingvasion.options import DRAW, MAX_PLAYERS, MAX_ROUNDS
-from envs.pingvasion.rules import LEFT, RIGHT, Stage
+from zoobreak.envs.engine import rng
+from zoobreak.envs.engine.compiler import jitable
+from zoobreak.envs.engine.game import NOBODY, Array, Fields, State
+from zoobreak.envs.pingvasion import rules
+from zoobreak.envs.pingvasion.cards import NO_CARD, NUM_CARDS, SPOTTER, VALUE
+from zoobreak.envs.pingvasion.observation import read_card
+from zoobreak.envs.pingvasion.options import DRAW, MAX_PLAYERS, MAX_ROUNDS
+from zoobreak.envs.pingvasion.rules import LEFT, RIGHT, Stage
 
 _PAST_BRANCH = 3  # of the key, after those that `redraw_hidden` takes
 _STRONGLY = 1e6  # a factor of weights that all but decides a pick

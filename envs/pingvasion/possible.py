@@ -1,9 +1,9 @@
 """Which observations of Pingvasion some position gives. The observer is seat 0."""
 
-from envs.engine.compiler import jitable
-from envs.engine.game import Fields, State
-from envs.pingvasion import rules
-from envs.pingvasion.cards import (
+from zoobreak.envs.engine.compiler import jitable
+from zoobreak.envs.engine.game import Fields, State
+from zoobreak.envs.pingvasion import rules
+from zoobreak.envs.pingvasion.cards import (
     CARDS_PER_ZONE,
     COPIES,
     KAMIKAZE,
@@ -15,8 +15,8 @@ from envs.pingvasion.cards import (
     VALUE,
     ZONE,
 )
-from envs.pingvasion.options import MIN_PLAYERS, MIN_THRESHOLD
-from envs.pingvasion.rules import LEFT, NUM_STAGES, RIGHT, Stage
+from zoobreak.envs.pingvasion.options import MIN_PLAYERS, MIN_THRESHOLD
+from zoobreak.envs.pingvasion.rules import LEFT, NUM_STAGES, RIGHT, Stage
 
 #: The fields of the observation that show nothing but an option.
 RULE_FIELDS = (

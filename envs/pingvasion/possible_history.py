@@ -2,13 +2,21 @@
 
 import numpy as np
 
-from envs.engine.compiler import jitable
-from envs.engine.game import Array, Fields, State
-from envs.pingvasion import rules
-from envs.pingvasion.cards import NO_CARD, NUM_CARDS, NUM_ZONES, SPOTTER, TWINS, VALUE, ZONE
-from envs.pingvasion.observation import TEN, read_card
-from envs.pingvasion.options import MAX_PILE, MAX_PLAYERS, MAX_ROUNDS
-from envs.pingvasion.rules import Stage
+from zoobreak.envs.engine.compiler import jitable
+from zoobreak.envs.engine.game import Array, Fields, State
+from zoobreak.envs.pingvasion import rules
+from zoobreak.envs.pingvasion.cards import (
+    NO_CARD,
+    NUM_CARDS,
+    NUM_ZONES,
+    SPOTTER,
+    TWINS,
+    VALUE,
+    ZONE,
+)
+from zoobreak.envs.pingvasion.observation import TEN, read_card
+from zoobreak.envs.pingvasion.options import MAX_PILE, MAX_PLAYERS, MAX_ROUNDS
+from zoobreak.envs.pingvasion.rules import Stage
 
 _NONSENSE = -2  # in place of a card
 

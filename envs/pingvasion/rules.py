@@ -4,10 +4,10 @@ from enum import IntEnum
 
 import numpy as np
 
-from envs.engine import rng
-from envs.engine.compiler import jitable
-from envs.engine.game import HEADER, NOBODY, Array, State
-from envs.pingvasion.cards import (
+from zoobreak.envs.engine import rng
+from zoobreak.envs.engine.compiler import jitable
+from zoobreak.envs.engine.game import HEADER, NOBODY, Array, State
+from zoobreak.envs.pingvasion.cards import (
     CARDS_PER_ZONE,
     COPIES,
     DECK,
@@ -22,7 +22,7 @@ from envs.pingvasion.cards import (
     VALUE,
     ZONE,
 )
-from envs.pingvasion.options import DRAW, MAX_PLAYERS, MAX_ROUNDS
+from zoobreak.envs.pingvasion.options import DRAW, MAX_PLAYERS, MAX_ROUNDS
 
 
 class Stage(IntEnum):

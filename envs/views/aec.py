@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 from pettingzoo import AECEnv
 
-from envs.engine.batch import SINGLETONS, GameBatch
-from envs.engine.game import Array
-from envs.inputs.errors import InputError
-from envs.views.base import game_over
-from envs.views.checks import one_action
-from envs.views.multi_agent import MultiAgentView
+from zoobreak.envs.engine.batch import SINGLETONS, GameBatch
+from zoobreak.envs.engine.game import Array
+from zoobreak.envs.inputs.errors import InputError
+from zoobreak.envs.views.base import game_over
+from zoobreak.envs.views.checks import one_action
+from zoobreak.envs.views.multi_agent import MultiAgentView
 
 _USUAL_TYPES = (int, np.int64)
 

@@ -6,15 +6,15 @@ from typing import Any, Self
 import gymnasium
 import numpy as np
 
-from envs.engine import rng
-from envs.engine.batch import ALL, GameBatch
-from envs.engine.game import Array
-from envs.inputs.errors import InputError, quoted
-from envs.inputs.names import choose
-from envs.inputs.validation import whole_number
-from envs.views.records import write_record
-from envs.views.spaces import Space, Spaces
-from envs.views.window import Window
+from zoobreak.envs.engine import rng
+from zoobreak.envs.engine.batch import ALL, GameBatch
+from zoobreak.envs.engine.game import Array
+from zoobreak.envs.inputs.errors import InputError, quoted
+from zoobreak.envs.inputs.names import choose
+from zoobreak.envs.inputs.validation import whole_number
+from zoobreak.envs.views.records import write_record
+from zoobreak.envs.views.spaces import Space, Spaces
+from zoobreak.envs.views.window import Window
 
 RENDER_MODES = ["ansi", "rgb_array", "human"]
 RENDER_FPS = 2
@@ -88,7 +88,7 @@ class View:
         """How a notebook shows the environment."""
         if not (self._dealt and self.games.game.has_pictures):
             return None
-        from envs.art import png_bytes
+        from zoobreak.envs.art import png_bytes
 
         return png_bytes(self.games.game.drawing.scene(self.games.position(), None).pixels())
 

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from gymnasium.spaces import Discrete
 
-from envs.engine.batch import GameBatch, Results
-from envs.engine.game import NOBODY, Array
-from envs.views.base import ManyGamesView
-from envs.views.checks import many_actions, reset_rows, reset_script
+from zoobreak.envs.engine.batch import GameBatch, Results
+from zoobreak.envs.engine.game import NOBODY, Array
+from zoobreak.envs.views.base import ManyGamesView
+from zoobreak.envs.views.checks import many_actions, reset_rows, reset_script
 
 
 @dataclass(frozen=True)

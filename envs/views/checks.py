@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from envs.engine.batch import NO_SCRIPT, GameBatch
-from envs.engine.game import Array
-from envs.inputs.errors import InputError, quoted
-from envs.inputs.names import normalised
+from zoobreak.envs.engine.batch import NO_SCRIPT, GameBatch
+from zoobreak.envs.engine.game import Array
+from zoobreak.envs.inputs.errors import InputError, quoted
+from zoobreak.envs.inputs.names import normalised
 
 
 def one_action(action: Any, games: GameBatch) -> int:

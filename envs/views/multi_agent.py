@@ -3,12 +3,12 @@
 import copy
 from typing import Any, Self
 
-from envs.engine.batch import GameBatch
-from envs.engine.wording import seat_name
-from envs.inputs.errors import InputError, quoted
-from envs.views.base import OneGameView
-from envs.views.checks import reset_script
-from envs.views.spaces import Space
+from zoobreak.envs.engine.batch import GameBatch
+from zoobreak.envs.engine.wording import seat_name
+from zoobreak.envs.inputs.errors import InputError, quoted
+from zoobreak.envs.views.base import OneGameView
+from zoobreak.envs.views.checks import reset_script
+from zoobreak.envs.views.spaces import Space
 
 Info = dict[str, float]
 _IMMUTABLE = {str, bool, int, type(None)}

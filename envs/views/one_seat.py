@@ -8,15 +8,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from envs.engine import rng
-from envs.engine.actions import UniformPolicy
-from envs.engine.agent import Agent, AgentWithMemory
-from envs.engine.batch import ALL, NO_SCRIPT, GameBatch
-from envs.engine.game import Array, Options
-from envs.engine.seating import CALLER, SeatedAgents, distinct, for_variants
-from envs.inputs.errors import InputError
-from envs.inputs.validation import whole_number
-from envs.views.base import View
+from zoobreak.envs.engine import rng
+from zoobreak.envs.engine.actions import UniformPolicy
+from zoobreak.envs.engine.agent import Agent, AgentWithMemory
+from zoobreak.envs.engine.batch import ALL, NO_SCRIPT, GameBatch
+from zoobreak.envs.engine.game import Array, Options
+from zoobreak.envs.engine.seating import CALLER, SeatedAgents, distinct, for_variants
+from zoobreak.envs.inputs.errors import InputError
+from zoobreak.envs.inputs.validation import whole_number
+from zoobreak.envs.views.base import View
 
 Opponent = Agent | AgentWithMemory | str | os.PathLike[str]
 Others = Opponent | Sequence[Opponent] | None

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from pettingzoo import ParallelEnv
 
-from envs.engine.game import Array
-from envs.inputs.errors import InputError, quoted
-from envs.views.base import game_over
-from envs.views.checks import one_action
-from envs.views.multi_agent import Info, MultiAgentView
+from zoobreak.envs.engine.game import Array
+from zoobreak.envs.inputs.errors import InputError, quoted
+from zoobreak.envs.views.base import game_over
+from zoobreak.envs.views.checks import one_action
+from zoobreak.envs.views.multi_agent import Info, MultiAgentView
 
 Observations = dict[str, dict[str, Array]]
 Flags = dict[str, bool]

@@ -6,11 +6,11 @@ import warnings
 from collections.abc import Mapping
 from typing import Annotated, Any
 
-from envs.engine.batch import GameBatch
-from envs.inputs.errors import InputError, printable, quoted
-from envs.inputs.files import read_json
-from envs.inputs.names import normalised
-from envs.inputs.validation import Schema, between, check_format
+from zoobreak.envs.engine.batch import GameBatch
+from zoobreak.envs.inputs.errors import InputError, printable, quoted
+from zoobreak.envs.inputs.files import read_json
+from zoobreak.envs.inputs.names import normalised
+from zoobreak.envs.inputs.validation import Schema, between, check_format
 
 FORMAT = 1
 _TYPO_LIKENESS = 0.75

@@ -3,12 +3,12 @@
 import warnings
 from collections.abc import Iterator
 
-from envs.engine.batch import GameBatch
-from envs.engine.registry import find_game
-from envs.inputs.errors import InputError
-from envs.inputs.validation import whole_number
-from envs.views.aec import AECView
-from envs.views.records import Forfeit, GameRecord, read_record
+from zoobreak.envs.engine.batch import GameBatch
+from zoobreak.envs.engine.registry import find_game
+from zoobreak.envs.inputs.errors import InputError
+from zoobreak.envs.inputs.validation import whole_number
+from zoobreak.envs.views.aec import AECView
+from zoobreak.envs.views.records import Forfeit, GameRecord, read_record
 
 
 def positions(

@@ -5,11 +5,11 @@ from typing import Any, Self
 import gymnasium
 import numpy as np
 
-from envs.engine.batch import GameBatch
-from envs.engine.game import Array
-from envs.views.base import RENDER_FPS, RENDER_MODES, OneGameView, game_over
-from envs.views.checks import one_action, reset_script
-from envs.views.one_seat import OneSeatView, Others, Timestep
+from zoobreak.envs.engine.batch import GameBatch
+from zoobreak.envs.engine.game import Array
+from zoobreak.envs.views.base import RENDER_FPS, RENDER_MODES, OneGameView, game_over
+from zoobreak.envs.views.checks import one_action, reset_script
+from zoobreak.envs.views.one_seat import OneSeatView, Others, Timestep
 
 
 class SingleView(OneSeatView, OneGameView, gymnasium.Env[Array, Any]):

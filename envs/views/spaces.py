@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from envs.engine.game import Game
+from zoobreak.envs.engine.game import Game
 
 Space = spaces.Space[Any]
 Key = tuple[str, str | None]  # "observation", "action" or "state", and whose it is

@@ -8,15 +8,15 @@ from gymnasium.spaces import Discrete
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from envs.engine import rng
-from envs.engine.batch import GameBatch
-from envs.engine.game import Array
-from envs.inputs.errors import InputError
-from envs.inputs.names import choose
-from envs.inputs.validation import whole_number
-from envs.views.base import UNKNOWN_SEED, ManyGamesView
-from envs.views.checks import many_actions, one_action, reset_rows, reset_script
-from envs.views.one_seat import OneSeatView, Others, Timestep
+from zoobreak.envs.engine import rng
+from zoobreak.envs.engine.batch import GameBatch
+from zoobreak.envs.engine.game import Array
+from zoobreak.envs.inputs.errors import InputError
+from zoobreak.envs.inputs.names import choose
+from zoobreak.envs.inputs.validation import whole_number
+from zoobreak.envs.views.base import UNKNOWN_SEED, ManyGamesView
+from zoobreak.envs.views.checks import many_actions, one_action, reset_rows, reset_script
+from zoobreak.envs.views.one_seat import OneSeatView, Others, Timestep
 
 _MODES = [mode.value for mode in AutoresetMode]
 _NO_LIMIT = np.iinfo(np.int64).max

@@ -4,7 +4,7 @@ import os
 import warnings
 from typing import Any
 
-from envs.engine.game import Array
+from zoobreak.envs.engine.game import Array
 
 _DESKTOP_SHARE = 0.9  # the most that a new window takes
 _BLIND_DRIVERS = ("offscreen", "dummy")

@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 
-from envs.engine.game import Drawing, Game
-from envs.inputs.errors import InputError, quoted
-from envs.inputs.names import choose
-from envs.inputs.validation import is_list
-from envs.voila_lours import observation, possible, rules
-from envs.voila_lours.display import commentary, text
-from envs.voila_lours.options import VoilaOptions
-from envs.voila_lours.rules import MAX_STEPS, Outcome
+from zoobreak.envs.engine.game import Drawing, Game
+from zoobreak.envs.inputs.errors import InputError, quoted
+from zoobreak.envs.inputs.names import choose
+from zoobreak.envs.inputs.validation import is_list
+from zoobreak.envs.voila_lours import observation, possible, rules
+from zoobreak.envs.voila_lours.display import commentary, text
+from zoobreak.envs.voila_lours.options import VoilaOptions
+from zoobreak.envs.voila_lours.rules import MAX_STEPS, Outcome
 
 _OUTCOME_NAMES = [outcome.name.lower() for outcome in Outcome]
 
@@ -30,7 +30,7 @@ class VoilaLours(Game):
 
     @property
     def drawing(self) -> Drawing:
-        from envs.voila_lours.display import drawing
+        from zoobreak.envs.voila_lours.display import drawing
 
         return drawing
 

@@ -1,10 +1,16 @@
 """Voilà l'ours as floats. The functions are those of `game.Encoding`."""
 
-from envs.engine.compiler import jitable
-from envs.engine.game import NOBODY, Array, Fields, State
-from envs.engine.layout import Field, Layout
-from envs.voila_lours.options import MAX_KEEPERS, MAX_LAST_CHANCE, MAX_TILES, MAX_TOKENS, NUM_BACKS
-from envs.voila_lours.rules import CAUGHT, Phase
+from zoobreak.envs.engine.compiler import jitable
+from zoobreak.envs.engine.game import NOBODY, Array, Fields, State
+from zoobreak.envs.engine.layout import Field, Layout
+from zoobreak.envs.voila_lours.options import (
+    MAX_KEEPERS,
+    MAX_LAST_CHANCE,
+    MAX_TILES,
+    MAX_TOKENS,
+    NUM_BACKS,
+)
+from zoobreak.envs.voila_lours.rules import CAUGHT, Phase
 
 OBSERVATION = Layout(
     Field("gaps", (MAX_KEEPERS, MAX_TILES)),

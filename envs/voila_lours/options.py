@@ -4,8 +4,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, model_validator
 
-from envs.engine.game import Options, State
-from envs.inputs.validation import between, is_list, one_of
+from zoobreak.envs.engine.game import Options, State
+from zoobreak.envs.inputs.validation import between, is_list, one_of
 
 MAX_KEEPERS = 4
 MAX_TOKENS = 12

@@ -1,10 +1,10 @@
 """Which observations of Voilà l'ours some position gives. The observer is seat 0."""
 
-from envs.engine.compiler import jitable
-from envs.engine.game import Fields, State
-from envs.voila_lours import rules
-from envs.voila_lours.options import MAX_KEEPERS, MAX_TILES
-from envs.voila_lours.rules import CAUGHT, Phase
+from zoobreak.envs.engine.compiler import jitable
+from zoobreak.envs.engine.game import Fields, State
+from zoobreak.envs.voila_lours import rules
+from zoobreak.envs.voila_lours.options import MAX_KEEPERS, MAX_TILES
+from zoobreak.envs.voila_lours.rules import CAUGHT, Phase
 
 #: The fields of the observation that show nothing but an option.
 RULE_FIELDS = ("num_players", "competitive", "tokens", "paws", "last_chance_turns")

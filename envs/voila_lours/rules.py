@@ -4,10 +4,10 @@ from enum import IntEnum
 
 import numpy as np
 
-from envs.engine import rng
-from envs.engine.compiler import jitable
-from envs.engine.game import HEADER, NOBODY, Array, State
-from envs.voila_lours.options import MAX_KEEPERS, MAX_TILES, NUM_BACKS
+from zoobreak.envs.engine import rng
+from zoobreak.envs.engine.compiler import jitable
+from zoobreak.envs.engine.game import HEADER, NOBODY, Array, State
+from zoobreak.envs.voila_lours.options import MAX_KEEPERS, MAX_TILES, NUM_BACKS
 
 
 class Phase(IntEnum):

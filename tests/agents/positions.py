@@ -1,6 +1,6 @@
 import numpy as np
 
-import envs
+from zoobreak import envs
 
 TASKS = [
     ("voila_lours", {}),

@@ -1,9 +1,8 @@
 import numpy as np
 import pytest
 
-import agents
-import envs
 from tests.agents.positions import TASKS, some_positions
+from zoobreak import agents, envs
 
 NAMES = ["random", "novice", "scripted", "search,simulations=40"]
 

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-import agents
 from tests.agents.positions import TASKS, some_positions
+from zoobreak import agents
 
 PINNED = Path(__file__).parent.parent / "data" / "frozen_agents.json"
 NAMES = ["novice", "scripted", "search"]

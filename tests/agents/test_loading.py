@@ -3,8 +3,8 @@ import hashlib
 import numpy as np
 import pytest
 
-import agents
 from tests.agents.positions import some_positions
+from zoobreak import agents
 
 MINE = """
 import numpy as np

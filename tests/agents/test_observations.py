@@ -10,10 +10,9 @@ import warnings
 import numpy as np
 import pytest
 
-import agents
-import envs
-from agents.loading import built_in_agents
 from tests.agents.positions import TASKS
+from zoobreak import agents, envs
+from zoobreak.agents.loading import built_in_agents
 
 SOLVED = [
     ("voila_lours", {"num_players": 2, "tiles": (3, 2, 1, 1)}),

@@ -7,10 +7,9 @@ import re
 import numpy as np
 import pytest
 
-import agents
-import envs
 from tests.envs.support import started
-from train.evaluate import main
+from zoobreak import agents, envs
+from zoobreak.train.evaluate import main
 
 SMALL = {"num_players": 2, "tokens": 3, "tiles": (2, 1, 1, 1)}
 

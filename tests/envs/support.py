@@ -6,8 +6,8 @@ import numpy as np
 from hypothesis import settings
 from hypothesis import strategies as st
 
-import envs
-from envs.engine import registry
+from zoobreak import envs
+from zoobreak.envs.engine import registry
 
 DATA = Path(__file__).parents[1] / "data"
 GAMES = list(registry.GAMES)

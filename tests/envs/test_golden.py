@@ -5,12 +5,12 @@ import json
 import numpy as np
 import pytest
 
-import envs
-from envs.engine.actions import UniformPolicy
-from envs.engine.batch import GameBatch
-from envs.engine.registry import find_game
-from envs.engine.seating import SeatedAgents
 from tests.envs.support import DATA, SHIPPED, is_over, started
+from zoobreak import envs
+from zoobreak.envs.engine.actions import UniformPolicy
+from zoobreak.envs.engine.batch import GameBatch
+from zoobreak.envs.engine.registry import find_game
+from zoobreak.envs.engine.seating import SeatedAgents
 
 ROUNDED = 5e-7  # The golden rewards have six decimals.
 RANDOM_PLAY = {

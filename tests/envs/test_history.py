@@ -10,10 +10,6 @@ import pytest
 from hypothesis import given
 from numpy.testing import assert_array_equal, assert_equal
 
-import agents
-import envs
-from envs.engine.compiler import compiled
-from envs.pingvasion import history, rules
 from tests.envs.support import (
     COPIES,
     VIEWS,
@@ -28,6 +24,9 @@ from tests.envs.support import (
     seeds,
     started,
 )
+from zoobreak import agents, envs
+from zoobreak.envs.engine.compiler import compiled
+from zoobreak.envs.pingvasion import history, rules
 
 LAYOUT = envs.observation_layout("pingvasion", observation="history")
 USUAL = LAYOUT["drawn"].start

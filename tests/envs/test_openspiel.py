@@ -10,9 +10,9 @@ from open_spiel.python import policy
 from open_spiel.python.algorithms import expected_game_score, ismcts, mcts
 from scipy import stats
 
-import agents
-import envs.openspiel  # noqa: F401 (It registers the games.)
+import zoobreak.envs.openspiel  # noqa: F401 (It registers the games.)
 from tests.envs.support import SHIPPED, TASKS, positions, started, task_id
+from zoobreak import agents
 
 pytestmark = pytest.mark.slow
 SPIEL_TASKS = [

@@ -5,8 +5,8 @@ import re
 
 import pytest
 
-from envs.engine.registry import GAMES
 from tests.envs.support import DATA, SHIPPED
+from zoobreak.envs.engine.registry import GAMES
 
 
 def section(name, title):

@@ -8,9 +8,6 @@ import pytest
 from hypothesis import given
 from numpy.testing import assert_array_equal, assert_equal
 
-import envs
-from envs.engine.loops import as_state
-from envs.engine.registry import find_game
 from tests.envs.support import (
     COPIES,
     counts,
@@ -25,6 +22,9 @@ from tests.envs.support import (
     tasks,
     voila_tasks,
 )
+from zoobreak import envs
+from zoobreak.envs.engine.loops import as_state
+from zoobreak.envs.engine.registry import find_game
 
 
 @seeded(60)

@@ -5,8 +5,8 @@ import json
 import numpy as np
 import pytest
 
-import envs
 from tests.envs.support import DATA, is_over, started
+from zoobreak import envs
 
 PLAYTHROUGHS = DATA / "playthroughs_v0.jsonl"
 

@@ -5,8 +5,8 @@ import re
 import numpy as np
 import pytest
 
-import envs
 from tests.envs.support import SHIPPED, is_over, positions, started, task_id
+from zoobreak import envs
 
 EXPECTED = """\
 You are player_0, and the others are numbered from your left neighbour on.

@@ -3,7 +3,7 @@
 import torch
 from torch import nn
 
-import agents
+from zoobreak import agents
 
 
 class Awkward(nn.Module):

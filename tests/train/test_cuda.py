@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 import torch
 
-import agents
 from tests.train.tiny import TINY, TRIPWIRE, log_of, stopped_run
-from train import ppo
-from train.runs.config import resolve
-from train.selfplay import Rollouts
-from train.selfplay.ppo import SelfPlayPPO
+from zoobreak import agents
+from zoobreak.train import ppo
+from zoobreak.train.runs.config import resolve
+from zoobreak.train.selfplay import Rollouts
+from zoobreak.train.selfplay.ppo import SelfPlayPPO
 
 pytestmark = [
     pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU"),

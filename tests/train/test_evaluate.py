@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
-import agents
-from agents.networks.files import Header, write_policy
-from train.evaluate import main, print_evaluation
+from zoobreak import agents
+from zoobreak.agents.networks.files import Header, write_policy
+from zoobreak.train.evaluate import main, print_evaluation
 
 STORED = Path(__file__).parents[1] / "data" / "formats" / "evaluation-1.json"
 SMALL = ["--game", "voila_lours", "--players", "2", "--rule", "tiles=4,3,2,1"]

@@ -6,14 +6,13 @@ import sys
 import pytest
 import torch
 
-import agents
-import envs
 from tests.train.networks import Plain
 from tests.train.tiny import TINY, TRIPWIRE, log_of, stopped_run, weights_of
-from train import exploit, ppo
-from train.runs.config import resolve
-from train.selfplay import Rollouts
-from train.selfplay.ppo import SelfPlayPPO
+from zoobreak import agents, envs
+from zoobreak.train import exploit, ppo
+from zoobreak.train.runs.config import resolve
+from zoobreak.train.selfplay import Rollouts
+from zoobreak.train.selfplay.ppo import SelfPlayPPO
 
 MINE = "tests.train.networks"
 AWKWARD = f"{MINE}:Awkward"

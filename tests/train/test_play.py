@@ -8,11 +8,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-import envs
-from envs.engine.actions import UniformPolicy
 from tests.envs.support import Counter
-from train.play import main, play
-from train.playing import hints
+from zoobreak import envs
+from zoobreak.envs.engine.actions import UniformPolicy
+from zoobreak.train.play import main, play
+from zoobreak.train.playing import hints
 
 
 @pytest.fixture(autouse=True)

@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 from PIL import Image
 
-import agents
-from agents.evaluation import ratings
 from tests.agents.evaluation.players import Lowest, Untouchable
-from train.tournament import main, print_tournament, tournament
+from zoobreak import agents
+from zoobreak.agents.evaluation import ratings
+from zoobreak.train.tournament import main, print_tournament, tournament
 
 NAMES = ["random", "novice", "scripted"]
 

@@ -7,14 +7,13 @@ import numpy as np
 import pytest
 import torch
 
-import agents
-import envs
-from agents.networks import build
-from agents.networks.files import read_header
 from tests.train.tiny import TRIPWIRE, stopped_run, weights_of
-from train import evaluate, ppo
-from train.runs.config import resolve
-from train.selfplay import Rollouts
+from zoobreak import agents, envs
+from zoobreak.agents.networks import build
+from zoobreak.agents.networks.files import read_header
+from zoobreak.train import evaluate, ppo
+from zoobreak.train.runs.config import resolve
+from zoobreak.train.selfplay import Rollouts
 
 GAME, RULES = "voila_lours", {"num_players": 2, "tiles": (3, 2, 1, 1)}
 VARIANTS = [{"paws": 2}, {"tokens": 5, "tiles": (2, 2, 1, 1)}]
@@ -26,7 +25,7 @@ pytestmark = pytest.mark.usefixtures("no_plot")
 @pytest.fixture(scope="module")
 def run(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("train.runs.log.Log.plot", lambda log, against: None)
+        patch.setattr("zoobreak.train.runs.log.Log.plot", lambda log, against: None)
         return ppo.run(out=tmp_path_factory.mktemp("run"), variants=VARIANTS, **RUN)
 
 

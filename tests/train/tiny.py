@@ -3,8 +3,8 @@ import signal
 
 import pytest
 
-from agents.networks.files import read_policy
-from train import ppo
+from zoobreak.agents.networks.files import read_policy
+from zoobreak.train import ppo
 
 #: Settings for a run of a few updates.
 TINY = {

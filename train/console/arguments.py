@@ -7,11 +7,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NoReturn
 
-from agents.loading import policy_header, read_task
-from envs.engine.registry import GAMES
-from envs.inputs.errors import InputError, printable, quoted
-from envs.inputs.names import normalised
-from train.console.exits import BAD_INPUT, clean_exit
+from zoobreak.agents.loading import policy_header, read_task
+from zoobreak.envs.engine.registry import GAMES
+from zoobreak.envs.inputs.errors import InputError, printable, quoted
+from zoobreak.envs.inputs.names import normalised
+from zoobreak.train.console.exits import BAD_INPUT, clean_exit
 
 DEFAULT_GAME = "pingvasion"
 

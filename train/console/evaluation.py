@@ -3,11 +3,11 @@
 from collections.abc import Container, Iterator, Mapping
 from typing import Any
 
-from agents.evaluation.matches import default_opponent, label
-from agents.evaluation.result import Result
-from envs.engine.registry import find_game
-from train.console.labels import short_labels
-from train.console.tables import COLUMNS, print_lines, table_lines, wrapped
+from zoobreak.agents.evaluation.matches import default_opponent, label
+from zoobreak.agents.evaluation.result import Result
+from zoobreak.envs.engine.registry import find_game
+from zoobreak.train.console.labels import short_labels
+from zoobreak.train.console.tables import COLUMNS, print_lines, table_lines, wrapped
 
 _MAX_LINES = 26  # A command may add a few of its own, and still fit in 30.
 _MISTAKES_SHOWN = 3

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from typing import Any, NoReturn
 
-from envs.inputs.errors import InputError, is_out_of_memory, printable
-from envs.inputs.streams import unbreakable
-from train.console.interrupts import INTERRUPTED, signals_interrupt
+from zoobreak.envs.inputs.errors import InputError, is_out_of_memory, printable
+from zoobreak.envs.inputs.streams import unbreakable
+from zoobreak.train.console.interrupts import INTERRUPTED, signals_interrupt
 
 BAD_INPUT, FAILED = 2, 1
 

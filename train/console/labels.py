@@ -4,8 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 
-from agents.networks.files import POLICY_NAME
-from envs.inputs.errors import printable
+from zoobreak.agents.networks.files import POLICY_NAME
+from zoobreak.envs.inputs.errors import printable
 
 _GAP = "..."
 _AFTER_SEPARATOR = re.compile(r"(?<=[/\\,:= ])")

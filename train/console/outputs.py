@@ -6,10 +6,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeVar
 
-from agents.networks.files import POLICY_NAME
-from envs.inputs.errors import InputError, printable
-from envs.inputs.files import NotSaved, PathLike, Saves, check_writable, write_json
-from envs.inputs.folders import holding_lock
+from zoobreak.agents.networks.files import POLICY_NAME
+from zoobreak.envs.inputs.errors import InputError, printable
+from zoobreak.envs.inputs.files import NotSaved, PathLike, Saves, check_writable, write_json
+from zoobreak.envs.inputs.folders import holding_lock
 
 T = TypeVar("T")
 

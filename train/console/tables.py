@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from rich.cells import cell_len
 
-from envs.inputs.errors import printable
+from zoobreak.envs.inputs.errors import printable
 
 Document = Mapping[str, Any]
 COLUMNS = 80

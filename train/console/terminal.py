@@ -7,8 +7,8 @@ from rich.console import Console
 from rich.status import Status
 from rich.text import Text
 
-from envs.engine.game import Game
-from envs.inputs.errors import printable
+from zoobreak.envs.engine.game import Game
+from zoobreak.envs.inputs.errors import printable
 
 
 class Terminal:

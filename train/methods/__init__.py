@@ -7,6 +7,6 @@
 The built-in ones are the modules `ppo`, `mmd` and `sb3`.
 """
 
-from train.methods.task import Task, Training
+from zoobreak.train.methods.task import Task, Training
 
 __all__ = ["Task", "Training"]

@@ -9,9 +9,9 @@ To start a method of your own, copy this file and put `zoobreak.` before our thr
 import torch
 from torch import Tensor
 
-from agents.networks import ModuleAgent, build
-from train.methods import Task, Training
-from train.selfplay import Rollouts
+from zoobreak.agents.networks import ModuleAgent, build
+from zoobreak.train.methods import Task, Training
+from zoobreak.train.selfplay import Rollouts
 
 
 def train(

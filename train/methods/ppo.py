@@ -3,11 +3,11 @@
 import csv
 from typing import Any
 
-from envs.inputs.factories import split_settings
-from train.methods import Task, Training
-from train.runs.config import resolve
-from train.runs.folder import RunFolder
-from train.runs.run import open_run
+from zoobreak.envs.inputs.factories import split_settings
+from zoobreak.train.methods import Task, Training
+from zoobreak.train.runs.config import resolve
+from zoobreak.train.runs.folder import RunFolder
+from zoobreak.train.runs.run import open_run
 
 
 def train(task: Task, seed: int, **settings: Any) -> Training:
@@ -17,7 +17,7 @@ def train(task: Task, seed: int, **settings: Any) -> Training:
     with folder.locked():
         if not folder.evaluation.exists():
             with open_run(folder, resolved, progress=False) as run:
-                from train.selfplay.ppo import learn  # Torch takes seconds to import.
+                from zoobreak.train.selfplay.ppo import learn  # Torch takes seconds to import.
 
                 for update in learn(run):
                     yield update

@@ -7,9 +7,9 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3.common.logger import Logger
 from torch import Tensor
 
-from agents.networks import ModuleAgent
-from train.methods import Task, Training
-from train.sb3 import PolicyAgent, SeatVecEnv
+from zoobreak.agents.networks import ModuleAgent
+from zoobreak.train.methods import Task, Training
+from zoobreak.train.sb3 import PolicyAgent, SeatVecEnv
 
 _SELF = "self"
 _N_STEPS = 32  # of each game, in one rollout

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from agents.loading import AgentLike
+from zoobreak.agents.loading import AgentLike
 
 #: What a method yields: the decisions that it has used so far, and its agent at that point.
 Training = Iterator[tuple[int, AgentLike]]

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from agents.exact import solving
-from agents.loading import as_agent
-from envs.engine.batch import GameBatch
-from envs.inputs.errors import InputError
+from zoobreak.agents.exact import solving
+from zoobreak.agents.loading import as_agent
+from zoobreak.envs.engine.batch import GameBatch
+from zoobreak.envs.inputs.errors import InputError
 
 _MOVES_SHOWN = 3
 _WORTH_SHOWING = 0.005

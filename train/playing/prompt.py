@@ -3,13 +3,13 @@
 import math
 import sys
 
-from envs.engine.batch import GameBatch
-from envs.engine.game import State
-from envs.inputs.errors import InputError
-from envs.inputs.names import normalised
-from envs.words import Moves
-from train.console.terminal import Terminal
-from train.playing.hints import Adviser
+from zoobreak.envs.engine.batch import GameBatch
+from zoobreak.envs.engine.game import State
+from zoobreak.envs.inputs.errors import InputError
+from zoobreak.envs.inputs.names import normalised
+from zoobreak.envs.words import Moves
+from zoobreak.train.console.terminal import Terminal
+from zoobreak.train.playing.hints import Adviser
 
 _COMMANDS = "Also: hint, board, help, quit."
 _LONGEST_MOVE = 100  # characters

@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from envs.engine.batch import GameBatch
-from envs.engine.game import Array, State
-from envs.engine.seating import CALLER, SeatedAgents, rotated
-from envs.engine.wording import seat_name
-from envs.inputs.files import PathLike, Saves, write_json
-from envs.views.records import write_record
-from train.console.terminal import Terminal
-from train.playing.prompt import Prompt, help_lines
+from zoobreak.envs.engine.batch import GameBatch
+from zoobreak.envs.engine.game import Array, State
+from zoobreak.envs.engine.seating import CALLER, SeatedAgents, rotated
+from zoobreak.envs.engine.wording import seat_name
+from zoobreak.envs.inputs.files import PathLike, Saves, write_json
+from zoobreak.envs.views.records import write_record
+from zoobreak.train.console.terminal import Terminal
+from zoobreak.train.playing.prompt import Prompt, help_lines
 
 
 class Session:

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 
 from PIL import Image
 
-from envs.art import Scene, label
-from envs.art.marks import MARGIN
-from envs.art.palette import INK, MUTED
-from envs.art.scene import LEFT
-from train.replays.story import Story
+from zoobreak.envs.art import Scene, label
+from zoobreak.envs.art.marks import MARGIN
+from zoobreak.envs.art.palette import INK, MUTED
+from zoobreak.envs.art.scene import LEFT
+from zoobreak.train.replays.story import Story
 
 _STEP_MS, _READING_MS, _LAST_MS = 700, 400, 5000  # the second for each further event
 _FONT_SIZE, _LINE_HEIGHT, _CHARACTER_WIDTH = 17, 24, 10

@@ -7,10 +7,10 @@ from collections.abc import Hashable
 from importlib.resources import files
 from typing import Any, Generic, TypeVar
 
-from envs.art import Sprite
-from envs.art.scene import Stamp
-from envs.engine.wording import seat_name
-from train.replays.story import Story
+from zoobreak.envs.art import Sprite
+from zoobreak.envs.art.scene import Stamp
+from zoobreak.envs.engine.wording import seat_name
+from zoobreak.train.replays.story import Story
 
 T = TypeVar("T", bound=Hashable)
 _PLACEHOLDER = "STORY_AS_JSON"

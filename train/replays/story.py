@@ -5,13 +5,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from agents.exact import solving
-from agents.loading import as_agent
-from envs.engine.agent import has_memory
-from envs.engine.game import NOBODY, Array, Game, Options, State
-from envs.engine.wording import seat_name
-from envs.inputs.errors import printable
-from envs.views.replaying import positions
+from zoobreak.agents.exact import solving
+from zoobreak.agents.loading import as_agent
+from zoobreak.envs.engine.agent import has_memory
+from zoobreak.envs.engine.game import NOBODY, Array, Game, Options, State
+from zoobreak.envs.engine.wording import seat_name
+from zoobreak.envs.inputs.errors import printable
+from zoobreak.envs.views.replaying import positions
 
 _MOVES_IN_A_LINE = 3
 

@@ -5,14 +5,14 @@ import warnings
 from collections.abc import Callable
 from typing import Any, Protocol
 
-from agents.networks.files import PolicyFile, read_tensors, write_tensors
-from envs.engine.agent import Agent
-from envs.engine.game import Array
-from envs.inputs.errors import InputError, printable
-from envs.inputs.validation import Schema
-from train.runs.checks import opponent_hashes
-from train.runs.folder import RunFolder
-from train.runs.settings import Settings
+from zoobreak.agents.networks.files import PolicyFile, read_tensors, write_tensors
+from zoobreak.envs.engine.agent import Agent
+from zoobreak.envs.engine.game import Array
+from zoobreak.envs.inputs.errors import InputError, printable
+from zoobreak.envs.inputs.validation import Schema
+from zoobreak.train.runs.checks import opponent_hashes
+from zoobreak.train.runs.folder import RunFolder
+from zoobreak.train.runs.settings import Settings
 
 MAX_CHECKPOINT_BYTES = 1 << 33
 _LOG = "log"

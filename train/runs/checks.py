@@ -2,12 +2,12 @@
 
 import warnings
 
-from agents.loading import as_agent, as_opponent, find_source, weights_hash
-from agents.networks.files import BUILT_IN
-from envs.inputs.errors import InputError, quoted
-from envs.inputs.names import normalised
-from train.runs.curves import gain_points
-from train.runs.settings import PAST, SELF, Settings
+from zoobreak.agents.loading import as_agent, as_opponent, find_source, weights_hash
+from zoobreak.agents.networks.files import BUILT_IN
+from zoobreak.envs.inputs.errors import InputError, quoted
+from zoobreak.envs.inputs.names import normalised
+from zoobreak.train.runs.curves import gain_points
+from zoobreak.train.runs.settings import PAST, SELF, Settings
 
 
 def check_runnable(settings: Settings) -> None:
@@ -19,7 +19,9 @@ def check_runnable(settings: Settings) -> None:
     if settings.options.num_players == 1 and settings.opponents != (SELF,):
         warnings.warn("opponents has no effect in a game of one player", stacklevel=1)
     if settings.network not in BUILT_IN:
-        from agents.networks.contract import check_trainable  # Torch takes seconds to import.
+        from zoobreak.agents.networks.contract import (
+            check_trainable,  # Torch takes seconds to import.
+        )
 
         check_trainable(settings.header())
     if settings.device not in ("cpu", "auto"):

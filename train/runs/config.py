@@ -7,21 +7,22 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from agents.loading import find_source
-from agents.networks.files import BUILT_IN, DEFAULT, Header, read_header
-from agents.networks.pretrained import pretrained_file
-from envs.engine.game import Game
-from envs.engine.registry import find_game
-from envs.engine.variants import RuleSets, read_rule_sets
-from envs.inputs.errors import InputError, printable, quoted
-from envs.inputs.factories import split_settings
-from envs.inputs.files import PathLike, read_yaml
-from envs.inputs.names import choose
-from envs.inputs.validation import Schema, check_format, is_list
-from train.console.arguments import DEFAULT_GAME
-from train.runs.settings import FORMAT, PAST, SELF, Settings, network_name
+from zoobreak import configs
+from zoobreak.agents.loading import find_source
+from zoobreak.agents.networks.files import BUILT_IN, DEFAULT, Header, read_header
+from zoobreak.agents.networks.pretrained import pretrained_file
+from zoobreak.envs.engine.game import Game
+from zoobreak.envs.engine.registry import find_game
+from zoobreak.envs.engine.variants import RuleSets, read_rule_sets
+from zoobreak.envs.inputs.errors import InputError, printable, quoted
+from zoobreak.envs.inputs.factories import split_settings
+from zoobreak.envs.inputs.files import PathLike, read_yaml
+from zoobreak.envs.inputs.names import choose
+from zoobreak.envs.inputs.validation import Schema, check_format, is_list
+from zoobreak.train.console.arguments import DEFAULT_GAME
+from zoobreak.train.runs.settings import FORMAT, PAST, SELF, Settings, network_name
 
-PRESETS = Path(__file__).parents[2] / "configs"  # by its path, as users have a `configs` too
+PRESETS = Path(configs.__file__).parent
 _SIZES = ("width", "depth")
 
 

@@ -9,14 +9,14 @@ from functools import partial
 
 import numpy as np
 
-from agents.evaluation.deals import LARGEST_CHUNK
-from agents.evaluation.matches import Match
-from agents.evaluation.scoring import Score
-from agents.exact import solving
-from envs.engine.game import Game, Options
-from envs.engine.rng import MAX_SEED
-from envs.inputs.errors import InputError
-from train.runs.settings import Settings
+from zoobreak.agents.evaluation.deals import LARGEST_CHUNK
+from zoobreak.agents.evaluation.matches import Match
+from zoobreak.agents.evaluation.scoring import Score
+from zoobreak.agents.exact import solving
+from zoobreak.envs.engine.game import Game, Options
+from zoobreak.envs.engine.rng import MAX_SEED
+from zoobreak.envs.inputs.errors import InputError
+from zoobreak.train.runs.settings import Settings
 
 #: How far an agent is from perfect play. Cooperative games have the first, and others the second.
 LOSSES = REGRET, GAIN = "regret", "gain"
@@ -35,7 +35,7 @@ def sampled_point(
     matches: Sequence[Match], settings: Settings, threads: int = 1
 ) -> dict[str, float]:
     """As `agents.evaluate` gives them, but on other deals than those of the final score."""
-    from agents.networks.runtime import on_threads
+    from zoobreak.agents.networks.runtime import on_threads
 
     seed, played = MAX_SEED - settings.seed, []
     solved = all(solving.is_solved(match.game, match.options) for match in matches)

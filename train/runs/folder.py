@@ -5,12 +5,12 @@ from pathlib import Path
 
 import yaml
 
-from agents.networks.files import POLICY_NAME
-from envs.inputs.errors import InputError, printable
-from envs.inputs.files import PathLike, write_atomically
-from train.console.outputs import locked
-from train.runs.config import read_config
-from train.runs.settings import Settings
+from zoobreak.agents.networks.files import POLICY_NAME
+from zoobreak.envs.inputs.errors import InputError, printable
+from zoobreak.envs.inputs.files import PathLike, write_atomically
+from zoobreak.train.console.outputs import locked
+from zoobreak.train.runs.config import read_config
+from zoobreak.train.runs.settings import Settings
 
 
 class RunFolder:

@@ -13,11 +13,11 @@ from tensorboard.backend.event_processing.event_file_loader import RawEventFileL
 from tensorboard.compat.proto.event_pb2 import Event
 from tensorboard.summary.writer.record_writer import RecordWriter
 
-from envs.engine.game import Array
-from envs.inputs.errors import printable
-from envs.inputs.files import write_atomically
-from train.runs.curves import LOSS_TITLES, LOSSES
-from train.runs.folder import RunFolder
+from zoobreak.envs.engine.game import Array
+from zoobreak.envs.inputs.errors import printable
+from zoobreak.envs.inputs.files import write_atomically
+from zoobreak.train.runs.curves import LOSS_TITLES, LOSSES
+from zoobreak.train.runs.folder import RunFolder
 
 COLUMNS = (
     *("steps", "seconds", "win_rate", "policy_loss", "value_loss", "entropy", "approx_kl"),
@@ -61,7 +61,7 @@ class Log:
     def plot(self, against: str) -> None:
         from matplotlib.figure import Figure
 
-        from train.console.plots import log_scale
+        from zoobreak.train.console.plots import log_scale
 
         titles = {
             **LOSS_TITLES,

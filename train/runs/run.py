@@ -8,15 +8,15 @@ from pathlib import Path
 
 from numba.core import event
 
-from agents.evaluation import evaluation_document
-from agents.evaluation.matches import Roster
-from agents.networks.files import BUILT_IN, read_policy, write_policy
-from agents.progress import progress_bar
-from agents.registry import baselines
-from envs.inputs.factories import split_settings
-from envs.inputs.files import Saves, write_json
-from train.runs.checkpoint import Checkpoints, Learner, Schedule
-from train.runs.curves import (
+from zoobreak.agents.evaluation import evaluation_document
+from zoobreak.agents.evaluation.matches import Roster
+from zoobreak.agents.networks.files import BUILT_IN, read_policy, write_policy
+from zoobreak.agents.progress import progress_bar
+from zoobreak.agents.registry import baselines
+from zoobreak.envs.inputs.factories import split_settings
+from zoobreak.envs.inputs.files import Saves, write_json
+from zoobreak.train.runs.checkpoint import Checkpoints, Learner, Schedule
+from zoobreak.train.runs.curves import (
     GAIN,
     WIN_RATE,
     exact_gain,
@@ -25,9 +25,9 @@ from train.runs.curves import (
     passes_mark,
     sampled_point,
 )
-from train.runs.folder import RunFolder
-from train.runs.settings import SELF, Settings
-from train.runs.signals import Signals, Stopped, deferred_signals
+from zoobreak.train.runs.folder import RunFolder
+from zoobreak.train.runs.settings import SELF, Settings
+from zoobreak.train.runs.signals import Signals, Stopped, deferred_signals
 
 
 @contextmanager
@@ -54,8 +54,8 @@ class Run:
     @contextmanager
     def keeping(self, learner: Learner) -> Iterator[None]:
         """Resumes the learner. When the block ends, saves its policy and scores it."""
-        from agents.networks.runtime import torch_threads
-        from train.runs.log import Log
+        from zoobreak.agents.networks.runtime import torch_threads
+        from zoobreak.train.runs.log import Log
 
         self._learner, self._checkpoints = learner, Checkpoints(self.folder, self.settings, learner)
         self._log = Log(self.folder, self._resume())
@@ -94,7 +94,7 @@ class Run:
 
     def _curve_point(self, before: int, steps: int) -> dict[str, float]:
         """The figures that are due between these counts of decisions."""
-        from agents.networks.runtime import torch_threads
+        from zoobreak.agents.networks.runtime import torch_threads
 
         settings, point = self.settings, {}
         samples = passes_mark(before, steps, settings.curve_points, settings.steps)

@@ -6,17 +6,17 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from agents.loading import agent_names
-from agents.networks.files import BUILT_IN, DEFAULT, MAX_DEPTH, MAX_WIDTH, Header
-from envs.engine.game import Game, Options
-from envs.engine.registry import find_game
-from envs.engine.rng import MAX_SEED
-from envs.engine.threads import MAX_THREADS
-from envs.engine.variants import RuleSets, read_rule_sets
-from envs.inputs.errors import InputError
-from envs.inputs.factories import is_factory, split_settings
-from envs.inputs.names import choose, normalised
-from envs.inputs.validation import Schema, Switch, between, one_of
+from zoobreak.agents.loading import agent_names
+from zoobreak.agents.networks.files import BUILT_IN, DEFAULT, MAX_DEPTH, MAX_WIDTH, Header
+from zoobreak.envs.engine.game import Game, Options
+from zoobreak.envs.engine.registry import find_game
+from zoobreak.envs.engine.rng import MAX_SEED
+from zoobreak.envs.engine.threads import MAX_THREADS
+from zoobreak.envs.engine.variants import RuleSets, read_rule_sets
+from zoobreak.envs.inputs.errors import InputError
+from zoobreak.envs.inputs.factories import is_factory, split_settings
+from zoobreak.envs.inputs.names import choose, normalised
+from zoobreak.envs.inputs.validation import Schema, Switch, between, one_of
 
 FORMAT = 1
 SELF, PAST = "self", "past"

@@ -1,6 +1,6 @@
 """Stable-Baselines3: a `VecEnv` of one seat against any agents, and a policy as an agent."""
 
-from train.sb3.policy_agent import PolicyAgent
-from train.sb3.vec_env import SeatVecEnv
+from zoobreak.train.sb3.policy_agent import PolicyAgent
+from zoobreak.train.sb3.vec_env import SeatVecEnv
 
 __all__ = ["PolicyAgent", "SeatVecEnv"]

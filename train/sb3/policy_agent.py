@@ -12,10 +12,10 @@ from sb3_contrib import MaskablePPO
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.vec_env import VecNormalize
 
-import agents.networks.runtime  # noqa: F401  # It keeps torch from hanging in a forked worker.
-from envs.engine.game import Array
-from envs.engine.registry import GAMES
-from envs.inputs.errors import InputError, quoted
+import zoobreak.agents.networks.runtime  # noqa: F401  # It keeps torch from hanging in a forked worker.
+from zoobreak.envs.engine.game import Array
+from zoobreak.envs.engine.registry import GAMES
+from zoobreak.envs.inputs.errors import InputError, quoted
 
 
 class PolicyAgent:

@@ -10,14 +10,14 @@ import numpy as np
 from gymnasium.vector import AutoresetMode
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices
 
-import envs
-from envs.engine.game import Array
-from envs.engine.rng import MAX_SEED, checked_seed
-from envs.engine.variants import Variants
-from envs.inputs.errors import InputError, quoted
-from envs.inputs.validation import whole_number
-from envs.views.checks import reset_script
-from envs.views.one_seat import Others
+from zoobreak import envs
+from zoobreak.envs.engine.game import Array
+from zoobreak.envs.engine.rng import MAX_SEED, checked_seed
+from zoobreak.envs.engine.variants import Variants
+from zoobreak.envs.inputs.errors import InputError, quoted
+from zoobreak.envs.inputs.validation import whole_number
+from zoobreak.envs.views.checks import reset_script
+from zoobreak.envs.views.one_seat import Others
 
 Info = dict[str, Any]
 

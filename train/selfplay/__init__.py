@@ -1,5 +1,5 @@
 """Rollouts, advantages and the learner. `ppo.py` is the place to start reading."""
 
-from train.selfplay.rollouts import Batch, Rollouts
+from zoobreak.train.selfplay.rollouts import Batch, Rollouts
 
 __all__ = ["Batch", "Rollouts"]

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from envs.engine.actions import decision_uniform
-from envs.engine.batch import GameBatch
-from envs.engine.compiler import compiled
-from envs.engine.game import Array, Game
+from zoobreak.envs.engine.actions import decision_uniform
+from zoobreak.envs.engine.batch import GameBatch
+from zoobreak.envs.engine.compiler import compiled
+from zoobreak.envs.engine.game import Array, Game
 
 
 class Choices(NamedTuple):

@@ -13,22 +13,22 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3.common.logger import Logger
 from torch import nn
 
-from agents.loading import as_opponent
-from agents.networks.files import PolicyFile
-from agents.networks.network import (
+from zoobreak.agents.loading import as_opponent
+from zoobreak.agents.networks.files import PolicyFile
+from zoobreak.agents.networks.network import (
     new_network,
     set_weights,
     weights_of,
     with_history,
 )
-from agents.networks.policy import ModuleAgent
-from agents.networks.runtime import on_threads, seeded, torch_threads
-from envs.engine.game import Array
-from envs.engine.seating import Watcher
-from train.runs.run import Run
-from train.runs.settings import PAST, SELF, Settings
-from train.selfplay.rollouts import Batch, link_decisions
-from train.selfplay.shards import Minibatches, Shard, ShardedPolicy
+from zoobreak.agents.networks.policy import ModuleAgent
+from zoobreak.agents.networks.runtime import on_threads, seeded, torch_threads
+from zoobreak.envs.engine.game import Array
+from zoobreak.envs.engine.seating import Watcher
+from zoobreak.train.runs.run import Run
+from zoobreak.train.runs.settings import PAST, SELF, Settings
+from zoobreak.train.selfplay.rollouts import Batch, link_decisions
+from zoobreak.train.selfplay.shards import Minibatches, Shard, ShardedPolicy
 
 _POOL_SIZE = 16  # past selves, spread evenly over the run
 

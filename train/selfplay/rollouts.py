@@ -7,22 +7,22 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from agents.loading import as_opponent
-from agents.networks.contract import Module, device_of, evaluating, outputs_of
-from agents.networks.policy import ModuleAgent
-from agents.networks.softmax import choose_actions
-from envs.engine import rng
-from envs.engine.agent import has_memory
-from envs.engine.batch import GameBatch
-from envs.engine.compiler import compiled
-from envs.engine.game import Array, is_history
-from envs.engine.registry import find_game
-from envs.engine.seating import CALLER, ByVariant, SeatedAgents, Watcher
-from envs.engine.variants import Variants, read_rule_sets
-from envs.inputs.errors import InputError, quoted
-from envs.inputs.validation import real_number, whole_number
-from train.runs.settings import MAX_ROLLOUT_GAMES, PAST, SELF
-from train.selfplay.choices import find_choices
+from zoobreak.agents.loading import as_opponent
+from zoobreak.agents.networks.contract import Module, device_of, evaluating, outputs_of
+from zoobreak.agents.networks.policy import ModuleAgent
+from zoobreak.agents.networks.softmax import choose_actions
+from zoobreak.envs.engine import rng
+from zoobreak.envs.engine.agent import has_memory
+from zoobreak.envs.engine.batch import GameBatch
+from zoobreak.envs.engine.compiler import compiled
+from zoobreak.envs.engine.game import Array, is_history
+from zoobreak.envs.engine.registry import find_game
+from zoobreak.envs.engine.seating import CALLER, ByVariant, SeatedAgents, Watcher
+from zoobreak.envs.engine.variants import Variants, read_rule_sets
+from zoobreak.envs.inputs.errors import InputError, quoted
+from zoobreak.envs.inputs.validation import real_number, whole_number
+from zoobreak.train.runs.settings import MAX_ROLLOUT_GAMES, PAST, SELF
+from zoobreak.train.selfplay.choices import find_choices
 
 END = -1  # in place of the next decision
 _OPPONENTS_TURN = threading.RLock()  # Threads take turns, as an agent need not be safe for them.

@@ -15,16 +15,16 @@ from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.policies import BasePolicy
 from torch import Tensor, nn
 
-from agents.networks.contract import device_of
-from agents.networks.kernels.layers import Gradients, Kernel, Pass
-from agents.networks.network import BuiltInNetwork, is_sealed_default
-from agents.networks.runtime import on_threads
-from agents.networks.softmax import chain_rule, log_probs_and_entropies
-from envs.engine.game import Array
-from envs.engine.seating import Watcher
-from train.runs.settings import Settings
-from train.selfplay.optimizer import OPTIMIZERS
-from train.selfplay.rollouts import Batch, Rollouts
+from zoobreak.agents.networks.contract import device_of
+from zoobreak.agents.networks.kernels.layers import Gradients, Kernel, Pass
+from zoobreak.agents.networks.network import BuiltInNetwork, is_sealed_default
+from zoobreak.agents.networks.runtime import on_threads
+from zoobreak.agents.networks.softmax import chain_rule, log_probs_and_entropies
+from zoobreak.envs.engine.game import Array
+from zoobreak.envs.engine.seating import Watcher
+from zoobreak.train.runs.settings import Settings
+from zoobreak.train.selfplay.optimizer import OPTIMIZERS
+from zoobreak.train.selfplay.rollouts import Batch, Rollouts
 
 #: Some rows of one shard's batch.
 Part = tuple[Batch, Array]

@@ -7,12 +7,12 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from agents.evaluation import DEFAULT_GAMES
-from agents.loading import as_name
-from envs.engine.rng import MAX_SEED
-from envs.inputs.errors import InputError, quoted
-from envs.inputs.names import normalised
-from envs.inputs.validation import Schema, between, check_format, is_list, whole_number
+from zoobreak.agents.evaluation import DEFAULT_GAMES
+from zoobreak.agents.loading import as_name
+from zoobreak.envs.engine.rng import MAX_SEED
+from zoobreak.envs.inputs.errors import InputError, quoted
+from zoobreak.envs.inputs.names import normalised
+from zoobreak.envs.inputs.validation import Schema, between, check_format, is_list, whole_number
 
 FORMAT = 1
 MAX_SWEEP_RUNS = 10_000

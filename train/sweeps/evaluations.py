@@ -8,17 +8,22 @@ from typing import Annotated, Any, NamedTuple, Self
 
 import numpy as np
 
-from agents.evaluation.deals import chunks
-from agents.evaluation.matches import Match, Roster
-from agents.evaluation.scoring import Score
-from agents.evaluation.statistics import Sample, loss_interval, over_variants, share_interval
-from agents.exact import solving
-from envs.engine.game import Array, Game, Options
-from envs.inputs.errors import InputError
-from envs.inputs.files import read_results, write_json
-from envs.inputs.validation import Schema, between, check_format
-from train.runs.curves import exact_gain
-from train.sweeps.inputs import PinnedAgent
+from zoobreak.agents.evaluation.deals import chunks
+from zoobreak.agents.evaluation.matches import Match, Roster
+from zoobreak.agents.evaluation.scoring import Score
+from zoobreak.agents.evaluation.statistics import (
+    Sample,
+    loss_interval,
+    over_variants,
+    share_interval,
+)
+from zoobreak.agents.exact import solving
+from zoobreak.envs.engine.game import Array, Game, Options
+from zoobreak.envs.inputs.errors import InputError
+from zoobreak.envs.inputs.files import read_results, write_json
+from zoobreak.envs.inputs.validation import Schema, between, check_format
+from zoobreak.train.runs.curves import exact_gain
+from zoobreak.train.sweeps.inputs import PinnedAgent
 
 FORMAT = 1
 _PARTS = 8  # not the number of workers, on which no result may depend

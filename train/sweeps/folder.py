@@ -10,12 +10,12 @@ from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from pathlib import Path
 
-from envs.inputs.errors import InputError, printable, quoted
-from envs.inputs.factories import is_factory
-from train.console.outputs import locked
-from train.runs.folder import RunFolder
-from train.sweeps.methods import find_method
-from train.sweeps.runs import Run
+from zoobreak.envs.inputs.errors import InputError, printable, quoted
+from zoobreak.envs.inputs.factories import is_factory
+from zoobreak.train.console.outputs import locked
+from zoobreak.train.runs.folder import RunFolder
+from zoobreak.train.sweeps.methods import find_method
+from zoobreak.train.sweeps.runs import Run
 
 #: How long a worker may take to save and leave, once its sweep has ended.
 GRACE_SECONDS = 20.0

@@ -9,13 +9,13 @@ import warnings
 from pathlib import Path
 from typing import NamedTuple
 
-from agents.evaluation.matches import SELF, Roster
-from agents.loaded import LoadedAgent
-from agents.loading import find_source, policy_header, weights_hash
-from agents.networks.files import POLICY_NAME
-from envs.engine.game import Game
-from envs.inputs.errors import InputError, printable
-from envs.inputs.files import write_atomically
+from zoobreak.agents.evaluation.matches import SELF, Roster
+from zoobreak.agents.loaded import LoadedAgent
+from zoobreak.agents.loading import find_source, policy_header, weights_hash
+from zoobreak.agents.networks.files import POLICY_NAME
+from zoobreak.envs.engine.game import Game
+from zoobreak.envs.inputs.errors import InputError, printable
+from zoobreak.envs.inputs.files import write_atomically
 
 FOLDER = "_inputs"
 _HASH_DIGITS = 16

@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from envs.inputs.errors import InputError
-from train.sweeps.evaluations import Part, Played
-from train.sweeps.runs import Run
+from zoobreak.envs.inputs.errors import InputError
+from zoobreak.train.sweeps.evaluations import Part, Played
+from zoobreak.train.sweeps.runs import Run
 
 _LONGEST_ERROR = 600
 _SMALLEST_ADVANCE = 0.001  # A method may yield after every decision.

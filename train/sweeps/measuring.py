@@ -12,19 +12,26 @@ from pathlib import Path
 
 import numpy as np
 
-from agents.evaluation import Result
-from agents.evaluation.evaluator import Evaluator
-from agents.evaluation.matches import Match, Roster
-from agents.evaluation.saving import Outputs
-from agents.loading import AgentLike
-from envs.engine.game import Options
-from envs.engine.rng import MAX_SEED
-from envs.inputs.errors import InputError, quoted
-from train.methods import Training
-from train.runs.curves import GAIN, WIN_RATE, exact_gain, gain_points, passes_mark, sampled_point
-from train.runs.settings import Settings
-from train.sweeps.evaluations import Figures
-from train.sweeps.inputs import PinnedAgent
+from zoobreak.agents.evaluation import Result
+from zoobreak.agents.evaluation.evaluator import Evaluator
+from zoobreak.agents.evaluation.matches import Match, Roster
+from zoobreak.agents.evaluation.saving import Outputs
+from zoobreak.agents.loading import AgentLike
+from zoobreak.envs.engine.game import Options
+from zoobreak.envs.engine.rng import MAX_SEED
+from zoobreak.envs.inputs.errors import InputError, quoted
+from zoobreak.train.methods import Training
+from zoobreak.train.runs.curves import (
+    GAIN,
+    WIN_RATE,
+    exact_gain,
+    gain_points,
+    passes_mark,
+    sampled_point,
+)
+from zoobreak.train.runs.settings import Settings
+from zoobreak.train.sweeps.evaluations import Figures
+from zoobreak.train.sweeps.inputs import PinnedAgent
 
 Curve = list[tuple[int, float]]  # decisions and a figure
 Curves = dict[str, Curve]  # by the figure's name

@@ -12,14 +12,20 @@ from typing import Any
 import numpy as np
 from pydantic import TypeAdapter, ValidationError
 
-from envs.inputs.errors import InputError, printable, quoted
-from envs.inputs.factories import check_call, import_factory, is_factory, split_settings, typed
-from envs.inputs.names import choose, normalised
-from train import methods
-from train.methods import Training
-from train.runs.config import with_network_apart
-from train.runs.settings import Settings
-from train.sweeps.config import MethodConfig, SweepConfig, check_belong_here
+from zoobreak.envs.inputs.errors import InputError, printable, quoted
+from zoobreak.envs.inputs.factories import (
+    check_call,
+    import_factory,
+    is_factory,
+    split_settings,
+    typed,
+)
+from zoobreak.envs.inputs.names import choose, normalised
+from zoobreak.train import methods
+from zoobreak.train.methods import Training
+from zoobreak.train.runs.config import with_network_apart
+from zoobreak.train.runs.settings import Settings
+from zoobreak.train.sweeps.config import MethodConfig, SweepConfig, check_belong_here
 
 PPO = "ppo"
 BUILT_IN = (PPO, "mmd", "sb3")

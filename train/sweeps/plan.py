@@ -6,25 +6,25 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from agents.evaluation.matches import SELF, Roster, default_opponent
-from agents.loading import agent_names, find_source
-from envs.engine.game import Game, Options
-from envs.engine.registry import find_game
-from envs.engine.variants import RuleSets, read_rule_sets, seats_alike
-from envs.inputs.errors import InputError, printable, quoted
-from envs.inputs.names import choose, normalised
-from train.runs.checks import check_runnable, opponent_hashes
-from train.runs.config import read_variants, resolve
-from train.runs.curves import gain_points
-from train.runs.settings import PAST, Settings
-from train.sweeps.config import MethodConfig, ReferenceConfig, SweepConfig, TaskConfig
-from train.sweeps.evaluations import Evaluation
-from train.sweeps.folder import check_distinct, folder_name
-from train.sweeps.inputs import Inputs, PinnedAgent
-from train.sweeps.jobs import in_words
-from train.sweeps.methods import COMMON, PPO, Method, check_shared_keys
-from train.sweeps.presets import Recipe, as_begun
-from train.sweeps.runs import Run
+from zoobreak.agents.evaluation.matches import SELF, Roster, default_opponent
+from zoobreak.agents.loading import agent_names, find_source
+from zoobreak.envs.engine.game import Game, Options
+from zoobreak.envs.engine.registry import find_game
+from zoobreak.envs.engine.variants import RuleSets, read_rule_sets, seats_alike
+from zoobreak.envs.inputs.errors import InputError, printable, quoted
+from zoobreak.envs.inputs.names import choose, normalised
+from zoobreak.train.runs.checks import check_runnable, opponent_hashes
+from zoobreak.train.runs.config import read_variants, resolve
+from zoobreak.train.runs.curves import gain_points
+from zoobreak.train.runs.settings import PAST, Settings
+from zoobreak.train.sweeps.config import MethodConfig, ReferenceConfig, SweepConfig, TaskConfig
+from zoobreak.train.sweeps.evaluations import Evaluation
+from zoobreak.train.sweeps.folder import check_distinct, folder_name
+from zoobreak.train.sweeps.inputs import Inputs, PinnedAgent
+from zoobreak.train.sweeps.jobs import in_words
+from zoobreak.train.sweeps.methods import COMMON, PPO, Method, check_shared_keys
+from zoobreak.train.sweeps.presets import Recipe, as_begun
+from zoobreak.train.sweeps.runs import Run
 
 #: The agents that score 0 and 1 when normalised. Every sweep scores them.
 FLOOR, UNIT = "random", "scripted"

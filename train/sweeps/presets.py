@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from train.runs.settings import Settings
-from train.sweeps.methods import COMMON, PPO
-from train.sweeps.runs import stored_settings
+from zoobreak.train.runs.settings import Settings
+from zoobreak.train.sweeps.methods import COMMON, PPO
+from zoobreak.train.sweeps.runs import stored_settings
 
 #: These are the config's or the defaults, and never a preset's, or they may change.
 _NOT_KEPT = (

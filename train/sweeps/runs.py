@@ -13,25 +13,25 @@ from typing import Any
 import numpy as np
 from pydantic import Field
 
-from agents.evaluation import read_evaluation
-from agents.evaluation.matches import default_opponent
-from agents.loading import AgentLike
-from agents.networks.files import BUILT_IN
-from envs.engine.game import Options
-from envs.inputs.errors import InputError, printable, quoted
-from envs.inputs.factories import users_code
-from envs.inputs.files import read_results, write_atomically, write_json
-from envs.inputs.validation import Schema, check_format
-from train.console.outputs import locked
-from train.methods import Task, Training
-from train.runs.checkpoint import met_other_opponents
-from train.runs.checks import check_runnable, opponent_hashes, users_factories
-from train.runs.curves import LOSSES, WIN_RATE, losses_in_words
-from train.runs.folder import RunFolder
-from train.runs.settings import Settings
-from train.sweeps.evaluations import Figures
-from train.sweeps.inputs import PinnedAgent
-from train.sweeps.measuring import (
+from zoobreak.agents.evaluation import read_evaluation
+from zoobreak.agents.evaluation.matches import default_opponent
+from zoobreak.agents.loading import AgentLike
+from zoobreak.agents.networks.files import BUILT_IN
+from zoobreak.envs.engine.game import Options
+from zoobreak.envs.inputs.errors import InputError, printable, quoted
+from zoobreak.envs.inputs.factories import users_code
+from zoobreak.envs.inputs.files import read_results, write_atomically, write_json
+from zoobreak.envs.inputs.validation import Schema, check_format
+from zoobreak.train.console.outputs import locked
+from zoobreak.train.methods import Task, Training
+from zoobreak.train.runs.checkpoint import met_other_opponents
+from zoobreak.train.runs.checks import check_runnable, opponent_hashes, users_factories
+from zoobreak.train.runs.curves import LOSSES, WIN_RATE, losses_in_words
+from zoobreak.train.runs.folder import RunFolder
+from zoobreak.train.runs.settings import Settings
+from zoobreak.train.sweeps.evaluations import Figures
+from zoobreak.train.sweeps.inputs import PinnedAgent
+from zoobreak.train.sweeps.measuring import (
     Curve,
     Curves,
     Scorer,
@@ -40,7 +40,7 @@ from train.sweeps.measuring import (
     seeded_globals,
     within_budget,
 )
-from train.sweeps.methods import COMMON, PPO, find_method
+from zoobreak.train.sweeps.methods import COMMON, PPO, find_method
 
 FORMAT = 1
 MEASUREMENTS = "measurements.json"
@@ -81,7 +81,7 @@ class Run:
 
     def do(self, root: Path, tell: Callable[[float], None]) -> None:
         """`tell` hears which share of the budget is used."""
-        from agents.networks.runtime import torch_threads
+        from zoobreak.agents.networks.runtime import torch_threads
 
         settings = self.settings
         scorer = Scorer(settings, self.held_out, self.against, root)

@@ -4,13 +4,13 @@ from collections.abc import Callable, Generator, Sequence, Sized
 from contextlib import closing
 from pathlib import Path
 
-from agents.progress import Advance, progress_bar
-from train.runs.signals import deferred_signals
-from train.sweeps.evaluations import Part, Played
-from train.sweeps.folder import unfinished, warn_of_newer_code
-from train.sweeps.jobs import Job, Outcome, Report, in_words
-from train.sweeps.plan import Plan
-from train.sweeps.runs import Run
+from zoobreak.agents.progress import Advance, progress_bar
+from zoobreak.train.runs.signals import deferred_signals
+from zoobreak.train.sweeps.evaluations import Part, Played
+from zoobreak.train.sweeps.folder import unfinished, warn_of_newer_code
+from zoobreak.train.sweeps.jobs import Job, Outcome, Report, in_words
+from zoobreak.train.sweeps.plan import Plan
+from zoobreak.train.sweeps.runs import Run
 
 Backend = Callable[[Sequence[Job], Path, int | None], Generator[tuple[Job, Report], None, None]]
 

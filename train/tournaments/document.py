@@ -2,7 +2,7 @@
 
 from typing import Any, TypedDict
 
-from agents.loaded import Provenance
+from zoobreak.agents.loaded import Provenance
 
 FORMAT = 1
 

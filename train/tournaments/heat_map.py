@@ -9,10 +9,10 @@ from matplotlib import colormaps, rc_context
 from matplotlib.colors import Normalize, TwoSlopeNorm
 from matplotlib.figure import Figure
 
-from envs.inputs.errors import printable
-from train.console.evaluation import task_title
-from train.console.tables import Document
-from train.tournaments.tables import column_role, grid, ranked
+from zoobreak.envs.inputs.errors import printable
+from zoobreak.train.console.evaluation import task_title
+from zoobreak.train.console.tables import Document
+from zoobreak.train.tournaments.tables import column_role, grid, ranked
 
 _INCHES_A_CELL = 0.75
 _LABEL_WIDTH, _LABEL_LINES = 32, 4

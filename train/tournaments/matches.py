@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from agents.evaluation import ratings
-from agents.evaluation.deals import Deals, chunks
-from agents.evaluation.matches import Match, Roster
-from agents.evaluation.statistics import OVER_DEALS, Sample, share_interval
-from agents.progress import Advance, progress_bar
-from train.tournaments.document import FORMAT, Cell, Tournament
+from zoobreak.agents.evaluation import ratings
+from zoobreak.agents.evaluation.deals import Deals, chunks
+from zoobreak.agents.evaluation.matches import Match, Roster
+from zoobreak.agents.evaluation.statistics import OVER_DEALS, Sample, share_interval
+from zoobreak.agents.progress import Advance, progress_bar
+from zoobreak.train.tournaments.document import FORMAT, Cell, Tournament
 
 
 class _Tally:

@@ -5,10 +5,10 @@ import io
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from envs.inputs.errors import csv_text
-from train.console.evaluation import task_title
-from train.console.labels import short_labels
-from train.console.tables import Document, Table, markdown_table, print_line, print_table
+from zoobreak.envs.inputs.errors import csv_text
+from zoobreak.train.console.evaluation import task_title
+from zoobreak.train.console.labels import short_labels
+from zoobreak.train.console.tables import Document, Table, markdown_table, print_line, print_table
 
 _LABEL_WIDTH = 32
 

@@ -3,16 +3,16 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from agents.networks.files import DEFAULT, MLP
-from agents.registry import BASELINES
-from envs.inputs.errors import InputError, printable, quoted
-from envs.inputs.factories import is_factory, split_settings
-from envs.inputs.files import read_yaml
-from envs.inputs.names import normalised
-from train.runs.settings import PAST, SELF, Settings, network_name
-from train.sweeps.config import function_name
-from train.sweeps.methods import PPO
-from train.tracks.track import FOLDER, Track
+from zoobreak.agents.networks.files import DEFAULT, MLP
+from zoobreak.agents.registry import BASELINES
+from zoobreak.envs.inputs.errors import InputError, printable, quoted
+from zoobreak.envs.inputs.factories import is_factory, split_settings
+from zoobreak.envs.inputs.files import read_yaml
+from zoobreak.envs.inputs.names import normalised
+from zoobreak.train.runs.settings import PAST, SELF, Settings, network_name
+from zoobreak.train.sweeps.config import function_name
+from zoobreak.train.sweeps.methods import PPO
+from zoobreak.train.tracks.track import FOLDER, Track
 
 _FIXED = ("steps", "eval_games", "curve_points", "curve_games", "gain_points")
 _TASK = ("game", "version", "rules", "variants", "seed")  # ppo has them as settings

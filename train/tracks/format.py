@@ -2,7 +2,7 @@
 
 from typing import Literal, TypedDict
 
-from train.sweeps.report.format import Failure, FigureCurve
+from zoobreak.train.sweeps.report.format import Failure, FigureCurve
 
 FORMAT = 1
 

@@ -9,10 +9,10 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
-from envs.inputs.errors import printable
-from train.console.plots import CURVES, draw_curve, log_scale, png
-from train.tracks.format import BenchmarkResults, Row, TrackResults
-from train.tracks.tables import NOT_COMPARABLE, SCORES, label, title
+from zoobreak.envs.inputs.errors import printable
+from zoobreak.train.console.plots import CURVES, draw_curve, log_scale, png
+from zoobreak.train.tracks.format import BenchmarkResults, Row, TrackResults
+from zoobreak.train.tracks.tables import NOT_COMPARABLE, SCORES, label, title
 
 _COLUMN_INCHES, _LEAST_INCHES, _HEIGHT_INCHES = 3.1, 6.5, 6.2
 _LEGEND_INCHES = 2.4  # for each of its columns

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import zoobreak
-from agents.evaluation.statistics import over_seeds
-from envs.inputs.files import read_results
-from train.sweeps.report.format import FigureCurve, SweepResults
-from train.sweeps.report.statistics import Estimate, difference
-from train.tracks.format import (
+from zoobreak.agents.evaluation.statistics import over_seeds
+from zoobreak.envs.inputs.files import read_results
+from zoobreak.train.sweeps.report.format import FigureCurve, SweepResults
+from zoobreak.train.sweeps.report.statistics import Estimate, difference
+from zoobreak.train.tracks.format import (
     FORMAT,
     BenchmarkResults,
     Difference,
@@ -20,7 +20,7 @@ from train.tracks.format import (
     TrackResults,
     Verdict,
 )
-from train.tracks.track import FOLDER, SEEDS, Track
+from zoobreak.train.tracks.track import FOLDER, SEEDS, Track
 
 PUBLISHED = FOLDER / "published.json"
 _UNKNOWN = Figure(score=None, ci95=None)

@@ -4,9 +4,9 @@ import csv
 import io
 from collections.abc import Iterator
 
-from envs.inputs.errors import csv_text
-from train.console.labels import short_labels
-from train.console.tables import (
+from zoobreak.envs.inputs.errors import csv_text
+from zoobreak.train.console.labels import short_labels
+from zoobreak.train.console.tables import (
     Table,
     latex_table,
     latex_text,
@@ -15,8 +15,8 @@ from train.console.tables import (
     print_line,
     print_table,
 )
-from train.sweeps.report.tables import bounds, failure_notes, figure_text, margin_text
-from train.tracks.format import BenchmarkResults, Figure, Row, TrackResults
+from zoobreak.train.sweeps.report.tables import bounds, failure_notes, figure_text, margin_text
+from zoobreak.train.tracks.format import BenchmarkResults, Figure, Row, TrackResults
 
 PICTURE = "benchmark.png"
 NOT_COMPARABLE = "not comparable"

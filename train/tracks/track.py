@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 from typing import Annotated, Any, Literal
 
-from envs.inputs.errors import InputError
-from envs.inputs.files import read_yaml
-from envs.inputs.names import choose
-from envs.inputs.validation import Schema, between
-from train.runs.config import PRESETS
-from train.runs.settings import MAX_BUDGET
+from zoobreak.envs.inputs.errors import InputError
+from zoobreak.envs.inputs.files import read_yaml
+from zoobreak.envs.inputs.names import choose
+from zoobreak.envs.inputs.validation import Schema, between
+from zoobreak.train.runs.config import PRESETS
+from zoobreak.train.runs.settings import MAX_BUDGET
 
 FOLDER = PRESETS / "tracks"
 #: Each track's newest version, in the order of the report.

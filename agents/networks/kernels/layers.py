@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from torch import Tensor, nn
 
-from agents.networks.kernels.product import multiply, padded
-from envs.engine.compiler import compiled, jitable
-from envs.engine.game import Array
+from zoobreak.agents.networks.kernels.product import multiply, padded
+from zoobreak.envs.engine.compiler import compiled, jitable
+from zoobreak.envs.engine.game import Array
 
 _RELU, _NO_FLOOR = np.float32(0), np.float32(-np.inf)
 _BLOCK = 96  # rows that stay in the fastest cache

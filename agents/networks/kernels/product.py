@@ -8,8 +8,8 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
 
-from envs.engine.compiler import compiled
-from envs.engine.game import Array
+from zoobreak.envs.engine.compiler import compiled
+from zoobreak.envs.engine.game import Array
 
 LANES = 16  # floats that the processor works on at once
 _TILE_ROWS = 6  # With `LANES` columns, their sums just fill the vector registers.

@@ -4,19 +4,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from agents.pingvasion.planning.habits import Habits
-from agents.search.worlds import copies, grouped, shown_to
-from envs.engine import rng
-from envs.engine.agent import Agent
-from envs.engine.batch import GameBatch
-from envs.engine.compiler import compiled, jitable
-from envs.engine.game import Array, State
-from envs.pingvasion import GAME, history, observation, rules
-from envs.pingvasion.cards import NO_CARD, NUM_CARDS, VALUE
-from envs.pingvasion.hidden import redraw_hidden
-from envs.pingvasion.options import MAX_PLAYERS, PingvasionOptions
-from envs.pingvasion.past import invent_past, replay
-from envs.pingvasion.rules import LEFT, RIGHT, STATE, Stage
+from zoobreak.agents.pingvasion.planning.habits import Habits
+from zoobreak.agents.search.worlds import copies, grouped, shown_to
+from zoobreak.envs.engine import rng
+from zoobreak.envs.engine.agent import Agent
+from zoobreak.envs.engine.batch import GameBatch
+from zoobreak.envs.engine.compiler import compiled, jitable
+from zoobreak.envs.engine.game import Array, State
+from zoobreak.envs.pingvasion import GAME, history, observation, rules
+from zoobreak.envs.pingvasion.cards import NO_CARD, NUM_CARDS, VALUE
+from zoobreak.envs.pingvasion.hidden import redraw_hidden
+from zoobreak.envs.pingvasion.options import MAX_PLAYERS, PingvasionOptions
+from zoobreak.envs.pingvasion.past import invent_past, replay
+from zoobreak.envs.pingvasion.rules import LEFT, RIGHT, STATE, Stage
 
 _CURRENT, _HISTORY = observation.OBSERVATION.dtype, history.OBSERVATION.dtype
 _GIFT_BRANCH = 5  # of a world's key, after the one that `Habits` takes

@@ -8,16 +8,16 @@ lie in each place, which is another seat's hand or the deck. The viewer is seat 
 import numpy as np
 from scipy.special import expit
 
-from agents.pingvasion.appraisal import best_rival, lead_chance, visible_force
-from envs.engine import rng
-from envs.engine.agent import Agent
-from envs.engine.batch import GameBatch
-from envs.engine.compiler import compiled, jitable
-from envs.engine.game import Array, Options, State
-from envs.engine.layout import Field, Layout
-from envs.engine.seating import SeatedAgents
-from envs.pingvasion import GAME, rules
-from envs.pingvasion.cards import (
+from zoobreak.agents.pingvasion.appraisal import best_rival, lead_chance, visible_force
+from zoobreak.envs.engine import rng
+from zoobreak.envs.engine.agent import Agent
+from zoobreak.envs.engine.batch import GameBatch
+from zoobreak.envs.engine.compiler import compiled, jitable
+from zoobreak.envs.engine.game import Array, Options, State
+from zoobreak.envs.engine.layout import Field, Layout
+from zoobreak.envs.engine.seating import SeatedAgents
+from zoobreak.envs.pingvasion import GAME, rules
+from zoobreak.envs.pingvasion.cards import (
     COPIES,
     DECK_SIZE,
     MAX_COPIES,
@@ -27,8 +27,8 @@ from envs.pingvasion.cards import (
     VALUE,
     ZONE,
 )
-from envs.pingvasion.hidden import choose_face_down, is_undrawn
-from envs.pingvasion.rules import LEFT, RIGHT, STATE, Stage
+from zoobreak.envs.pingvasion.hidden import choose_face_down, is_undrawn
+from zoobreak.envs.pingvasion.rules import LEFT, RIGHT, STATE, Stage
 
 _DECK = 0  # among the places; the others are seats
 _GAMES = 400

@@ -9,13 +9,13 @@ from collections.abc import Callable
 
 import numpy as np
 
-from agents.pingvasion.planning.beliefs import Belief
-from agents.search.worlds import copies, grouped, hashes, shown_to
-from envs.engine import rng
-from envs.engine.agent import Agent, Batch
-from envs.engine.batch import GameBatch
-from envs.engine.game import Array
-from envs.engine.seating import SeatedAgents
+from zoobreak.agents.pingvasion.planning.beliefs import Belief
+from zoobreak.agents.search.worlds import copies, grouped, hashes, shown_to
+from zoobreak.envs.engine import rng
+from zoobreak.envs.engine.agent import Agent, Batch
+from zoobreak.envs.engine.batch import GameBatch
+from zoobreak.envs.engine.game import Array
+from zoobreak.envs.engine.seating import SeatedAgents
 
 #: The mover's expected share of the win in each game.
 Critic = Callable[[GameBatch], Array]

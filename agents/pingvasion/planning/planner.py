@@ -5,28 +5,28 @@ from functools import cached_property
 
 import numpy as np
 
-from agents.networks import pretrained
-from agents.networks.kernel_agent import KernelAgent, sped_up
-from agents.networks.policy import ModuleAgent
-from agents.networks.runtime import torch_threads
-from agents.pingvasion.planning.beliefs import (
+from zoobreak.agents.networks import pretrained
+from zoobreak.agents.networks.kernel_agent import KernelAgent, sped_up
+from zoobreak.agents.networks.policy import ModuleAgent
+from zoobreak.agents.networks.runtime import torch_threads
+from zoobreak.agents.pingvasion.planning.beliefs import (
     Belief,
     informed_belief,
     plain_belief,
     take_back_face_down,
 )
-from agents.pingvasion.planning.habits import Habits
-from agents.pingvasion.planning.lookahead import Lookahead
-from agents.search.worlds import AskedOnce, hashes
-from envs.engine import rng
-from envs.engine.actions import forced_actions, one_hot
-from envs.engine.agent import Agent, Batch
-from envs.engine.batch import GameBatch
-from envs.engine.game import Array, Options, wants_history
-from envs.inputs.validation import whole_number
-from envs.pingvasion import GAME
-from envs.pingvasion.observation import OBSERVATION
-from envs.pingvasion.options import MAX_ROUNDS
+from zoobreak.agents.pingvasion.planning.habits import Habits
+from zoobreak.agents.pingvasion.planning.lookahead import Lookahead
+from zoobreak.agents.search.worlds import AskedOnce, hashes
+from zoobreak.envs.engine import rng
+from zoobreak.envs.engine.actions import forced_actions, one_hot
+from zoobreak.envs.engine.agent import Agent, Batch
+from zoobreak.envs.engine.batch import GameBatch
+from zoobreak.envs.engine.game import Array, Options, wants_history
+from zoobreak.envs.inputs.validation import whole_number
+from zoobreak.envs.pingvasion import GAME
+from zoobreak.envs.pingvasion.observation import OBSERVATION
+from zoobreak.envs.pingvasion.options import MAX_ROUNDS
 
 MAX_SIMULATIONS = 1_000_000
 _EXPERT_SIMULATIONS = 3200  # times seats, since a playout costs in proportion to them

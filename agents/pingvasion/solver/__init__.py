@@ -6,8 +6,12 @@ a gift and then plays a slot, as an array `[gift, received, kept, slot]`. The gi
 the work goes one gift at a time, on vectors over the private kept pairs.
 """
 
-from agents.pingvasion.solver.limits import response_obstacle, response_size, shares_obstacle
-from agents.pingvasion.solver.shares import exact_shares, response_share
+from zoobreak.agents.pingvasion.solver.limits import (
+    response_obstacle,
+    response_size,
+    shares_obstacle,
+)
+from zoobreak.agents.pingvasion.solver.shares import exact_shares, response_share
 
 __all__ = [
     "SEATS_ARE_ALIKE",

@@ -4,14 +4,14 @@ from typing import Any
 
 import numpy as np
 
-from agents.pingvasion.solver.hands import HAND_SIZE, Hands, hands_of, pairs_beside
-from envs.engine.batch import GameBatch
-from envs.engine.compiler import compiled
-from envs.engine.game import Array, wants_history
-from envs.engine.loops import blank_state
-from envs.pingvasion import GAME, rules
-from envs.pingvasion.cards import NUM_VALUES
-from envs.pingvasion.options import PingvasionOptions
+from zoobreak.agents.pingvasion.solver.hands import HAND_SIZE, Hands, hands_of, pairs_beside
+from zoobreak.envs.engine.batch import GameBatch
+from zoobreak.envs.engine.compiler import compiled
+from zoobreak.envs.engine.game import Array, wants_history
+from zoobreak.envs.engine.loops import blank_state
+from zoobreak.envs.pingvasion import GAME, rules
+from zoobreak.envs.pingvasion.cards import NUM_VALUES
+from zoobreak.envs.pingvasion.options import PingvasionOptions
 
 _BATCH = 1024  # observations at a time, which stay in the processor's cache
 

@@ -8,12 +8,12 @@ from itertools import count
 
 import numpy as np
 
-from agents.pingvasion.solver.hands import hands_of, plan_shape
-from agents.pingvasion.solver.shares import EVEN_SHARE, best_share
-from agents.pingvasion.solver.showdown import play_values
-from agents.progress import Advance
-from envs.engine.game import Array
-from envs.pingvasion.options import PingvasionOptions
+from zoobreak.agents.pingvasion.solver.hands import hands_of, plan_shape
+from zoobreak.agents.pingvasion.solver.shares import EVEN_SHARE, best_share
+from zoobreak.agents.pingvasion.solver.showdown import play_values
+from zoobreak.agents.progress import Advance
+from zoobreak.envs.engine.game import Array
+from zoobreak.envs.pingvasion.options import PingvasionOptions
 
 _DISCOUNT_POWER = 1.5  # Iteration t keeps t^p / (t^p + 1) of each positive regret,
 _NEGATIVE_DISCOUNT = 0.5  # and this much of each negative one.

@@ -8,25 +8,25 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from agents.exact.cache import cached_floats
-from agents.pingvasion.solver import cfr
-from agents.pingvasion.solver.hands import HAND_SIZE, hands_of, plan_shape
-from agents.pingvasion.solver.limits import memory_obstacle, rules_obstacle
-from agents.pingvasion.solver.scores import scores_of
-from agents.progress import progress_bar
-from envs.engine.actions import forced_actions, one_hot
-from envs.engine.agent import Batch
-from envs.engine.compiler import compiled
-from envs.engine.fingerprint import fingerprint
-from envs.engine.game import Array
-from envs.engine.observations import other_rules
-from envs.engine.wording import listed
-from envs.inputs.errors import InputError
-from envs.pingvasion import GAME, history
-from envs.pingvasion.cards import COPIES, NO_CARD
-from envs.pingvasion.observation import read_card
-from envs.pingvasion.options import PingvasionOptions
-from envs.pingvasion.rules import LEFT, NUM_ACTIONS, RIGHT
+from zoobreak.agents.exact.cache import cached_floats
+from zoobreak.agents.pingvasion.solver import cfr
+from zoobreak.agents.pingvasion.solver.hands import HAND_SIZE, hands_of, plan_shape
+from zoobreak.agents.pingvasion.solver.limits import memory_obstacle, rules_obstacle
+from zoobreak.agents.pingvasion.solver.scores import scores_of
+from zoobreak.agents.progress import progress_bar
+from zoobreak.envs.engine.actions import forced_actions, one_hot
+from zoobreak.envs.engine.agent import Batch
+from zoobreak.envs.engine.compiler import compiled
+from zoobreak.envs.engine.fingerprint import fingerprint
+from zoobreak.envs.engine.game import Array
+from zoobreak.envs.engine.observations import other_rules
+from zoobreak.envs.engine.wording import listed
+from zoobreak.envs.inputs.errors import InputError
+from zoobreak.envs.pingvasion import GAME, history
+from zoobreak.envs.pingvasion.cards import COPIES, NO_CARD
+from zoobreak.envs.pingvasion.observation import read_card
+from zoobreak.envs.pingvasion.options import PingvasionOptions
+from zoobreak.envs.pingvasion.rules import LEFT, NUM_ACTIONS, RIGHT
 
 MAX_GAIN = {1: 0.00005, 2: 0.001}  # by the number of zones
 _PLANS_TO_SOLVE = 3  # each seat's regrets, and the average

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from envs.engine.game import Array
-from envs.pingvasion.cards import COPIES, NUM_VALUES
+from zoobreak.envs.engine.game import Array
+from zoobreak.envs.pingvasion.cards import COPIES, NUM_VALUES
 
 HAND_SIZE = 4
 _PAIRS_OF_SLOTS = np.array(list(combinations(range(HAND_SIZE), 2)))

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from agents.exact.limits import MAX_HOURS, SAMPLE_SIZE, size_obstacle, time_obstacle
-from agents.pingvasion.solver.hands import hands_of, pairs_beside, plan_shape
-from envs.engine.batch import GameBatch
-from envs.engine.game import wants_history
-from envs.pingvasion import GAME
-from envs.pingvasion.options import PingvasionOptions
-from envs.pingvasion.rules import Stage
+from zoobreak.agents.exact.limits import MAX_HOURS, SAMPLE_SIZE, size_obstacle, time_obstacle
+from zoobreak.agents.pingvasion.solver.hands import hands_of, pairs_beside, plan_shape
+from zoobreak.envs.engine.batch import GameBatch
+from zoobreak.envs.engine.game import wants_history
+from zoobreak.envs.pingvasion import GAME
+from zoobreak.envs.pingvasion.options import PingvasionOptions
+from zoobreak.envs.pingvasion.rules import Stage
 
 MAX_ZONES = 3  # A fourth takes six times as long, and 9 GB for a plan.
 _FLOAT_BYTES = 8

@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from agents.pingvasion.solver.hands import HAND_SIZE, hands_of
-from envs.engine.batch import GameBatch
-from envs.engine.game import Array
-from envs.pingvasion import GAME
-from envs.pingvasion.cards import COPIES
-from envs.pingvasion.options import PingvasionOptions
-from envs.pingvasion.rules import Stage
+from zoobreak.agents.pingvasion.solver.hands import HAND_SIZE, hands_of
+from zoobreak.envs.engine.batch import GameBatch
+from zoobreak.envs.engine.game import Array
+from zoobreak.envs.pingvasion import GAME
+from zoobreak.envs.pingvasion.cards import COPIES
+from zoobreak.envs.pingvasion.options import PingvasionOptions
+from zoobreak.envs.pingvasion.rules import Stage
 
 
 class Scores(NamedTuple):

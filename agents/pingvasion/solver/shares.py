@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from agents.pingvasion.solver.asking import Asker
-from agents.pingvasion.solver.hands import hands_of, plan_shape
-from agents.pingvasion.solver.showdown import play_values
-from agents.progress import progress_bar
-from envs.engine.game import Array
-from envs.pingvasion.options import PingvasionOptions
+from zoobreak.agents.pingvasion.solver.asking import Asker
+from zoobreak.agents.pingvasion.solver.hands import hands_of, plan_shape
+from zoobreak.agents.pingvasion.solver.showdown import play_values
+from zoobreak.agents.progress import progress_bar
+from zoobreak.envs.engine.game import Array
+from zoobreak.envs.pingvasion.options import PingvasionOptions
 
 EVEN_SHARE = 0.5
 

@@ -9,12 +9,12 @@ import math
 
 import numpy as np
 
-from agents.pingvasion.solver.hands import HAND_SIZE, Hands, hands_of
-from agents.pingvasion.solver.scores import Scores, scores_of
-from envs.engine.compiler import compiled, jitable
-from envs.engine.game import Array
-from envs.pingvasion.cards import CARDS_PER_ZONE, COPIES
-from envs.pingvasion.options import PingvasionOptions
+from zoobreak.agents.pingvasion.solver.hands import HAND_SIZE, Hands, hands_of
+from zoobreak.agents.pingvasion.solver.scores import Scores, scores_of
+from zoobreak.envs.engine.compiler import compiled, jitable
+from zoobreak.envs.engine.game import Array
+from zoobreak.envs.pingvasion.cards import CARDS_PER_ZONE, COPIES
+from zoobreak.envs.pingvasion.options import PingvasionOptions
 
 _ANY_CARD = -1  # in place of a kept card: the tally of all hands
 _TIE = 0.5

@@ -2,18 +2,18 @@
 
 import numpy as np
 
-from agents.voila_lours.solver.forward import exact_shares
-from agents.voila_lours.solver.limits import (
+from zoobreak.agents.voila_lours.solver.forward import exact_shares
+from zoobreak.agents.voila_lours.solver.limits import (
     response_obstacle,
     response_size,
     shares_obstacle,
     solver_obstacle,
 )
-from agents.voila_lours.solver.lookahead import action_values
-from agents.voila_lours.solver.plot import draw_choices
-from agents.voila_lours.solver.response import response_share
-from agents.voila_lours.solver.table import best_play
-from envs.voila_lours.rules import FLIP, NUM_ACTIONS, STOP
+from zoobreak.agents.voila_lours.solver.lookahead import action_values
+from zoobreak.agents.voila_lours.solver.plot import draw_choices
+from zoobreak.agents.voila_lours.solver.response import response_share
+from zoobreak.agents.voila_lours.solver.table import best_play
+from zoobreak.envs.voila_lours.rules import FLIP, NUM_ACTIONS, STOP
 
 __all__ = [
     "KIND_OF_ACTION",

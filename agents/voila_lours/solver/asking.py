@@ -5,15 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from agents.voila_lours.solver.numbering import Numbering, place
-from agents.voila_lours.solver.ring import Ring
-from envs.engine.compiler import compiled
-from envs.engine.game import Array
-from envs.engine.seating import distinct
-from envs.voila_lours import rules
-from envs.voila_lours.observation import OBSERVATION, observe
-from envs.voila_lours.options import NUM_BACKS
-from envs.voila_lours.rules import NUM_ACTIONS, STATE, Phase
+from zoobreak.agents.voila_lours.solver.numbering import Numbering, place
+from zoobreak.agents.voila_lours.solver.ring import Ring
+from zoobreak.envs.engine.compiler import compiled
+from zoobreak.envs.engine.game import Array
+from zoobreak.envs.engine.seating import distinct
+from zoobreak.envs.voila_lours import rules
+from zoobreak.envs.voila_lours.observation import OBSERVATION, observe
+from zoobreak.envs.voila_lours.options import NUM_BACKS
+from zoobreak.envs.voila_lours.rules import NUM_ACTIONS, STATE, Phase
 
 _SEEN = OBSERVATION.dtype
 

@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from agents.voila_lours.solver.numbering import ENDS, LOST, SMALLEST_RING, Numbering
-from agents.voila_lours.solver.ring import Ring, shares_at_ends
-from envs.engine.game import Array
-from envs.voila_lours.options import NUM_BACKS, VoilaOptions
-from envs.voila_lours.rules import FLIP, STOP, Phase
+from zoobreak.agents.voila_lours.solver.numbering import ENDS, LOST, SMALLEST_RING, Numbering
+from zoobreak.agents.voila_lours.solver.ring import Ring, shares_at_ends
+from zoobreak.envs.engine.game import Array
+from zoobreak.envs.voila_lours.options import NUM_BACKS, VoilaOptions
+from zoobreak.envs.voila_lours.rules import FLIP, STOP, Phase
 
 #: `(ring, phase, shoes, geometries, values)`: from the values of the first few actions, as
 #: (actions, geometries, columns), to those of the decisions. An illegal action has the value 0.

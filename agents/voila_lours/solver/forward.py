@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from agents.progress import Advance, progress_bar
-from agents.voila_lours.solver.asking import ask
-from agents.voila_lours.solver.numbering import (
+from zoobreak.agents.progress import Advance, progress_bar
+from zoobreak.agents.voila_lours.solver.asking import ask
+from zoobreak.agents.voila_lours.solver.numbering import (
     ENDS,
     LOST,
     SMALLEST_RING,
@@ -15,10 +15,10 @@ from agents.voila_lours.solver.numbering import (
     count_positions,
     matrix_shapes,
 )
-from agents.voila_lours.solver.ring import Ring, opening_row, shares_at_ends
-from envs.engine.game import Array
-from envs.voila_lours.options import VoilaOptions
-from envs.voila_lours.rules import FLIP, STOP, Phase
+from zoobreak.agents.voila_lours.solver.ring import Ring, opening_row, shares_at_ends
+from zoobreak.envs.engine.game import Array
+from zoobreak.envs.voila_lours.options import VoilaOptions
+from zoobreak.envs.voila_lours.rules import FLIP, STOP, Phase
 
 
 def exact_shares(options: VoilaOptions, lineup: Sequence[Any], progress: bool) -> Array:

@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from agents.exact.limits import MAX_HOURS, SAMPLE_SIZE, size_obstacle, time_obstacle
-from agents.voila_lours.solver.numbering import Numbering, count_geometries, matrix_shapes
-from envs.engine.batch import GameBatch
-from envs.engine.game import Array
-from envs.engine.seating import distinct
-from envs.voila_lours import GAME
-from envs.voila_lours.options import VoilaOptions
-from envs.voila_lours.rules import FLIP
+from zoobreak.agents.exact.limits import MAX_HOURS, SAMPLE_SIZE, size_obstacle, time_obstacle
+from zoobreak.agents.voila_lours.solver.numbering import Numbering, count_geometries, matrix_shapes
+from zoobreak.envs.engine.batch import GameBatch
+from zoobreak.envs.engine.game import Array
+from zoobreak.envs.engine.seating import distinct
+from zoobreak.envs.voila_lours import GAME
+from zoobreak.envs.voila_lours.options import VoilaOptions
+from zoobreak.envs.voila_lours.rules import FLIP
 
 MAX_RESPONSE_POSITIONS = 20_000_000  # any game of three keepers, or of four on a small ring
 _FLOAT_BYTES = 8

@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from agents.voila_lours.solver.table import ValueTable, table_for, value_of
-from envs.engine.compiler import compiled, jitable
-from envs.engine.game import Array, State
-from envs.engine.loops import blank_state
-from envs.inputs.errors import InputError
-from envs.voila_lours import GAME, rules
-from envs.voila_lours.observation import OBSERVATION, decode_observation
-from envs.voila_lours.options import NUM_BACKS, VoilaOptions
-from envs.voila_lours.rules import FLIP, NUM_ACTIONS, STATE, STOP, Outcome, Phase
+from zoobreak.agents.voila_lours.solver.table import ValueTable, table_for, value_of
+from zoobreak.envs.engine.compiler import compiled, jitable
+from zoobreak.envs.engine.game import Array, State
+from zoobreak.envs.engine.loops import blank_state
+from zoobreak.envs.inputs.errors import InputError
+from zoobreak.envs.voila_lours import GAME, rules
+from zoobreak.envs.voila_lours.observation import OBSERVATION, decode_observation
+from zoobreak.envs.voila_lours.options import NUM_BACKS, VoilaOptions
+from zoobreak.envs.voila_lours.rules import FLIP, NUM_ACTIONS, STATE, STOP, Outcome, Phase
 
 _SEEN = OBSERVATION.dtype
 _ALL_FIT = -1

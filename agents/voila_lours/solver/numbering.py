@@ -9,10 +9,10 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from envs.engine.compiler import jitable
-from envs.engine.game import NOBODY, Array, State
-from envs.voila_lours.options import MAX_KEEPERS, VoilaOptions
-from envs.voila_lours.rules import CAUGHT, Phase
+from zoobreak.envs.engine.compiler import jitable
+from zoobreak.envs.engine.game import NOBODY, Array, State
+from zoobreak.envs.voila_lours.options import MAX_KEEPERS, VoilaOptions
+from zoobreak.envs.voila_lours.rules import CAUGHT, Phase
 
 LOST = 0  # the row after it is a catch by seat 0, and so on
 ENDS = 1 + MAX_KEEPERS

@@ -4,14 +4,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from agents.exact.optimal import Optimal
-from agents.voila_lours.solver.asking import masks_of, vectors_of
-from envs.engine.batch import GameBatch
-from envs.engine.game import Array
-from envs.inputs.errors import printable
-from envs.voila_lours import GAME
-from envs.voila_lours.options import VoilaOptions
-from envs.voila_lours.rules import FLIP, STATE, Phase
+from zoobreak.agents.exact.optimal import Optimal
+from zoobreak.agents.voila_lours.solver.asking import masks_of, vectors_of
+from zoobreak.envs.engine.batch import GameBatch
+from zoobreak.envs.engine.game import Array
+from zoobreak.envs.inputs.errors import printable
+from zoobreak.envs.voila_lours import GAME
+from zoobreak.envs.voila_lours.options import VoilaOptions
+from zoobreak.envs.voila_lours.rules import FLIP, STATE, Phase
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -5,16 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from agents.progress import progress_bar
-from agents.voila_lours.solver.asking import ask
-from agents.voila_lours.solver.backward import sweep_back
-from agents.voila_lours.solver.forward import sweep_forward
-from agents.voila_lours.solver.numbering import ENDS, LOST, Numbering, count_positions
-from agents.voila_lours.solver.ring import Ring, opening_row
-from envs.engine.actions import UniformPolicy
-from envs.engine.game import Array
-from envs.voila_lours.options import VoilaOptions
-from envs.voila_lours.rules import Phase
+from zoobreak.agents.progress import progress_bar
+from zoobreak.agents.voila_lours.solver.asking import ask
+from zoobreak.agents.voila_lours.solver.backward import sweep_back
+from zoobreak.agents.voila_lours.solver.forward import sweep_forward
+from zoobreak.agents.voila_lours.solver.numbering import ENDS, LOST, Numbering, count_positions
+from zoobreak.agents.voila_lours.solver.ring import Ring, opening_row
+from zoobreak.envs.engine.actions import UniformPolicy
+from zoobreak.envs.engine.game import Array
+from zoobreak.envs.voila_lours.options import VoilaOptions
+from zoobreak.envs.voila_lours.rules import Phase
 
 
 def response_share(options: VoilaOptions, agent: Any, seat: int, progress: bool) -> float:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from agents.voila_lours.solver.numbering import (
+from zoobreak.agents.voila_lours.solver.numbering import (
     ENDS,
     LOST,
     Numbering,
@@ -18,12 +18,12 @@ from agents.voila_lours.solver.numbering import (
     place,
     row_of,
 )
-from envs.engine.compiler import compiled, jitable
-from envs.engine.game import NOBODY, Array, State
-from envs.engine.loops import as_state, blank_state
-from envs.voila_lours import GAME, rules
-from envs.voila_lours.options import NUM_BACKS, VoilaOptions
-from envs.voila_lours.rules import FLIP, STATE, STOP, Outcome, Phase
+from zoobreak.envs.engine.compiler import compiled, jitable
+from zoobreak.envs.engine.game import NOBODY, Array, State
+from zoobreak.envs.engine.loops import as_state, blank_state
+from zoobreak.envs.voila_lours import GAME, rules
+from zoobreak.envs.voila_lours.options import NUM_BACKS, VoilaOptions
+from zoobreak.envs.voila_lours.rules import FLIP, STATE, STOP, Outcome, Phase
 
 _POSITIONS_AT_ONCE = 1 << 13  # few enough to stay in the processor's cache
 

@@ -7,21 +7,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from agents.exact.cache import cached_floats
-from agents.voila_lours.solver.backward import sweep_back, take_best
-from agents.voila_lours.solver.numbering import (
+from zoobreak.agents.exact.cache import cached_floats
+from zoobreak.agents.voila_lours.solver.backward import sweep_back, take_best
+from zoobreak.agents.voila_lours.solver.numbering import (
     SMALLEST_RING,
     Numbering,
     columns_by_backs,
     matrix_shapes,
     row_of,
 )
-from agents.voila_lours.solver.ring import opening_row
-from envs.engine.compiler import jitable
-from envs.engine.fingerprint import fingerprint
-from envs.engine.game import Array, State
-from envs.voila_lours import rules
-from envs.voila_lours.options import VoilaOptions
+from zoobreak.agents.voila_lours.solver.ring import opening_row
+from zoobreak.envs.engine.compiler import jitable
+from zoobreak.envs.engine.fingerprint import fingerprint
+from zoobreak.envs.engine.game import Array, State
+from zoobreak.envs.voila_lours import rules
+from zoobreak.envs.voila_lours.options import VoilaOptions
 
 _TABLES_IN_MEMORY = 2
 

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from envs.engine.game import State
-from envs.engine.wording import counted, listed, seat_name
-from envs.pingvasion import rules
-from envs.pingvasion.cards import COPIES, NO_CARD, NUM_VALUES, VALUE, ZONE, ZONE_NAMES
-from envs.pingvasion.display import visible
-from envs.pingvasion.display.text import SIDES, action_name, card_name, kamikaze_effect
-from envs.pingvasion.options import PingvasionOptions
-from envs.pingvasion.rules import LEFT, RIGHT, Stage
+from zoobreak.envs.engine.game import State
+from zoobreak.envs.engine.wording import counted, listed, seat_name
+from zoobreak.envs.pingvasion import rules
+from zoobreak.envs.pingvasion.cards import COPIES, NO_CARD, NUM_VALUES, VALUE, ZONE, ZONE_NAMES
+from zoobreak.envs.pingvasion.display import visible
+from zoobreak.envs.pingvasion.display.text import SIDES, action_name, card_name, kamikaze_effect
+from zoobreak.envs.pingvasion.options import PingvasionOptions
+from zoobreak.envs.pingvasion.rules import LEFT, RIGHT, Stage
 
 COLOURS = dict(zip(ZONE_NAMES, ("cyan", "yellow", "green", "red", "magenta"), strict=True))
 HOW_TO_TYPE = "Type a move's number, or its card, such as 'jungle 7' or 'j7'."

@@ -1,15 +1,15 @@
 """Pingvasion as a picture: a row for each seat, a column for each zone. See `game.Drawing`."""
 
-from envs.art import Scene, label, marks, panel, tint
-from envs.art.marks import MARGIN
-from envs.art.palette import GOLD, INK, MUTED, PANEL, SPOTLIGHT, WHITE
-from envs.art.scene import LEFT, RIGHT
-from envs.engine.game import State
-from envs.engine.wording import counted, seat_name
-from envs.pingvasion.cards import KAMIKAZE, SPOTTER, TWINS
-from envs.pingvasion.display import sprites, text, visible
-from envs.pingvasion.display.sprites import BANNER_HEIGHT, CARD_WIDTH, ZONE_COLOURS
-from envs.pingvasion.display.visible import HIDDEN, Place
+from zoobreak.envs.art import Scene, label, marks, panel, tint
+from zoobreak.envs.art.marks import MARGIN
+from zoobreak.envs.art.palette import GOLD, INK, MUTED, PANEL, SPOTLIGHT, WHITE
+from zoobreak.envs.art.scene import LEFT, RIGHT
+from zoobreak.envs.engine.game import State
+from zoobreak.envs.engine.wording import counted, seat_name
+from zoobreak.envs.pingvasion.cards import KAMIKAZE, SPOTTER, TWINS
+from zoobreak.envs.pingvasion.display import sprites, text, visible
+from zoobreak.envs.pingvasion.display.sprites import BANNER_HEIGHT, CARD_WIDTH, ZONE_COLOURS
+from zoobreak.envs.pingvasion.display.visible import HIDDEN, Place
 
 _WIDTH = 1280
 _HEADER, _ROW, _FOOTER = 160, 128, 48  # heights

@@ -4,15 +4,15 @@ from typing import Any
 
 import numpy as np
 
-from envs.engine.compiler import compiled
-from envs.engine.game import Array, Fields, State
-from envs.engine.wording import listed, seat_name, wrapped
-from envs.pingvasion.cards import NO_CARD, NUM_CARDS
-from envs.pingvasion.display import visible
-from envs.pingvasion.display.text import SIDES, TASKS, board, card_name, progress
-from envs.pingvasion.observation import read_card
-from envs.pingvasion.options import DRAW, MAX_PLAYERS
-from envs.pingvasion.rules import Stage
+from zoobreak.envs.engine.compiler import compiled
+from zoobreak.envs.engine.game import Array, Fields, State
+from zoobreak.envs.engine.wording import listed, seat_name, wrapped
+from zoobreak.envs.pingvasion.cards import NO_CARD, NUM_CARDS
+from zoobreak.envs.pingvasion.display import visible
+from zoobreak.envs.pingvasion.display.text import SIDES, TASKS, board, card_name, progress
+from zoobreak.envs.pingvasion.observation import read_card
+from zoobreak.envs.pingvasion.options import DRAW, MAX_PLAYERS
+from zoobreak.envs.pingvasion.rules import Stage
 
 
 def describe(seen: Fields, s: State) -> str:

@@ -3,11 +3,11 @@
 import math
 from functools import cache
 
-from envs.art import Pen, Sprite, tint
-from envs.art.palette import GOLD, INK, MUTED, SEATS, WHITE
-from envs.art.pen import polar
-from envs.pingvasion.cards import KAMIKAZE, SPOTTER, TWINS, VALUE, ZONE, ZONE_NAMES
-from envs.pingvasion.display.visible import HIDDEN
+from zoobreak.envs.art import Pen, Sprite, tint
+from zoobreak.envs.art.palette import GOLD, INK, MUTED, SEATS, WHITE
+from zoobreak.envs.art.pen import polar
+from zoobreak.envs.pingvasion.cards import KAMIKAZE, SPOTTER, TWINS, VALUE, ZONE, ZONE_NAMES
+from zoobreak.envs.pingvasion.display.visible import HIDDEN
 
 ZONE_COLOURS = ("#1479b8", "#b36a00", "#1d8348", "#bd3c3c", "#5b4ba8")
 CARD_WIDTH, CARD_HEIGHT = 40, 54

@@ -4,13 +4,13 @@ import textwrap
 from collections.abc import Iterator
 from itertools import zip_longest
 
-from envs.engine.game import NOBODY, State
-from envs.engine.wording import counted, listed, seat_name, wrapped
-from envs.pingvasion.cards import VALUE, ZONE, ZONE_NAMES
-from envs.pingvasion.display import visible
-from envs.pingvasion.display.visible import HIDDEN, Place
-from envs.pingvasion.options import DISARMED
-from envs.pingvasion.rules import Stage
+from zoobreak.envs.engine.game import NOBODY, State
+from zoobreak.envs.engine.wording import counted, listed, seat_name, wrapped
+from zoobreak.envs.pingvasion.cards import VALUE, ZONE, ZONE_NAMES
+from zoobreak.envs.pingvasion.display import visible
+from zoobreak.envs.pingvasion.display.visible import HIDDEN, Place
+from zoobreak.envs.pingvasion.options import DISARMED
+from zoobreak.envs.pingvasion.rules import Stage
 
 SIDES = ("left", "right")
 TASKS = {

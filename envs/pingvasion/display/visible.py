@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from envs.engine.game import NOBODY, Array, State
-from envs.pingvasion import rules
-from envs.pingvasion.cards import NO_CARD, NUM_CARDS, VALUE, ZONE
-from envs.pingvasion.rules import LEFT, RIGHT, Stage
+from zoobreak.envs.engine.game import NOBODY, Array, State
+from zoobreak.envs.pingvasion import rules
+from zoobreak.envs.pingvasion.cards import NO_CARD, NUM_CARDS, VALUE, ZONE
+from zoobreak.envs.pingvasion.rules import LEFT, RIGHT, Stage
 
 HIDDEN = -2  # a card of which only the back is seen
 

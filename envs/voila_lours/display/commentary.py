@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from envs.engine.game import NOBODY, State
-from envs.engine.wording import counted, listed, seat_name
-from envs.voila_lours import rules
-from envs.voila_lours.display.text import BACK_NAMES
-from envs.voila_lours.options import VoilaOptions
-from envs.voila_lours.rules import CAUGHT, FLIP, STOP, Outcome, Phase
+from zoobreak.envs.engine.game import NOBODY, State
+from zoobreak.envs.engine.wording import counted, listed, seat_name
+from zoobreak.envs.voila_lours import rules
+from zoobreak.envs.voila_lours.display.text import BACK_NAMES
+from zoobreak.envs.voila_lours.options import VoilaOptions
+from zoobreak.envs.voila_lours.rules import CAUGHT, FLIP, STOP, Outcome, Phase
 
 COLOURS = {"bear": "yellow", "paw": "red", "shoe": "green"}
 HOW_TO_TYPE = "Type a move's number, 'flip' or 'f', 'stop' or 's', or the number of a tile."

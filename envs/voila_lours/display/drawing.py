@@ -3,16 +3,16 @@
 The rules know only distances from the bear, so he stays at the top and the ring moves under him.
 """
 
-from envs.art import Scene, label, marks, panel
-from envs.art.marks import MARGIN
-from envs.art.palette import GOLD, INK, MUTED, PANEL, SPOTLIGHT
-from envs.art.pen import Point, polar
-from envs.art.scene import LEFT, RIGHT
-from envs.engine.game import NOBODY, State
-from envs.engine.wording import counted, seat_name
-from envs.voila_lours import rules
-from envs.voila_lours.display import sprites, text
-from envs.voila_lours.rules import CAUGHT, Phase
+from zoobreak.envs.art import Scene, label, marks, panel
+from zoobreak.envs.art.marks import MARGIN
+from zoobreak.envs.art.palette import GOLD, INK, MUTED, PANEL, SPOTLIGHT
+from zoobreak.envs.art.pen import Point, polar
+from zoobreak.envs.art.scene import LEFT, RIGHT
+from zoobreak.envs.engine.game import NOBODY, State
+from zoobreak.envs.engine.wording import counted, seat_name
+from zoobreak.envs.voila_lours import rules
+from zoobreak.envs.voila_lours.display import sprites, text
+from zoobreak.envs.voila_lours.rules import CAUGHT, Phase
 
 _WIDTH, _HEIGHT = 1200, 816
 _TOP, _PARK = 64, 736  # the park is a square

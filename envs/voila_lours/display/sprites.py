@@ -2,10 +2,10 @@
 
 from functools import cache
 
-from envs.art import Pen, Sprite, tint
-from envs.art.palette import GOLD, INK, MUTED, RULE, SEATS, WHITE
-from envs.art.pen import polar
-from envs.voila_lours.rules import Outcome
+from zoobreak.envs.art import Pen, Sprite, tint
+from zoobreak.envs.art.palette import GOLD, INK, MUTED, RULE, SEATS, WHITE
+from zoobreak.envs.art.pen import polar
+from zoobreak.envs.voila_lours.rules import Outcome
 
 GRASS = "#e4f0d6"
 _LEAVES, _PATH, _STONE, _STONE_EDGE = "#7fb069", "#efe0bd", "#fffaf0", "#b49b6c"

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from envs.engine.game import NOBODY, State
-from envs.engine.wording import counted, listed, seat_name, wrapped
-from envs.voila_lours import rules
-from envs.voila_lours.rules import CAUGHT, FLIP, STOP, Phase
+from zoobreak.envs.engine.game import NOBODY, State
+from zoobreak.envs.engine.wording import counted, listed, seat_name, wrapped
+from zoobreak.envs.voila_lours import rules
+from zoobreak.envs.voila_lours.rules import CAUGHT, FLIP, STOP, Phase
 
 BACK_NAMES = ("blank", "bear +1", "bear +2", "turn round")
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-import agents
+from zoobreak import agents
 
 
 class Lowest:

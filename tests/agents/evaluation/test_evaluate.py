@@ -10,12 +10,11 @@ import tracemalloc
 import numpy as np
 import pytest
 
-import agents
-import envs
-from agents.evaluation import deals as dealing
-from agents.evaluation.matches import Roster
-from envs.engine import rng
 from tests.agents.evaluation.players import Counting, Lowest, Untouchable
+from zoobreak import agents, envs
+from zoobreak.agents.evaluation import deals as dealing
+from zoobreak.agents.evaluation.matches import Roster
+from zoobreak.envs.engine import rng
 
 SMALL = {"num_players": 2, "tiles": (4, 3, 2, 1)}
 RIVALS = SMALL | {"mode": "competitive"}

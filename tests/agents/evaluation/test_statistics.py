@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-import agents
-from agents.evaluation.statistics import (
+from zoobreak import agents
+from zoobreak.agents.evaluation.statistics import (
     Difference,
     Interval,
     Sample,

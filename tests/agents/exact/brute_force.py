@@ -7,7 +7,7 @@ import zlib
 
 import numpy as np
 
-import envs
+from zoobreak import envs
 
 BACKS = ("blank", "plus", "double_plus", "turn")
 STOP, FLIP = 0, 1

@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-import agents
-from agents.exact import cache
+from zoobreak import agents
+from zoobreak.agents.exact import cache
 
 SIZE = 1000
 COUNTING = np.arange(SIZE)

@@ -6,13 +6,12 @@ import numpy as np
 import pytest
 from PIL import Image
 
-import agents
-import envs
-from agents.exact import solving
-from agents.loading import as_agent
-from agents.voila_lours.solver.plot import flip_maps
-from envs.inputs.errors import InputError
-from envs.voila_lours import GAME
+from zoobreak import agents, envs
+from zoobreak.agents.exact import solving
+from zoobreak.agents.loading import as_agent
+from zoobreak.agents.voila_lours.solver.plot import flip_maps
+from zoobreak.envs.inputs.errors import InputError
+from zoobreak.envs.voila_lours import GAME
 
 
 class FlipsWhenNear:

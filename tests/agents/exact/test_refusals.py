@@ -5,14 +5,13 @@ import itertools
 import numpy as np
 import pytest
 
-import agents
-import envs
-from agents.exact import limits, solving
-from agents.loading import as_agent
-from envs.engine.actions import UniformPolicy
-from envs.engine.registry import find_game
-from envs.inputs.errors import InputError
-from envs.voila_lours import GAME
+from zoobreak import agents, envs
+from zoobreak.agents.exact import limits, solving
+from zoobreak.agents.loading import as_agent
+from zoobreak.envs.engine.actions import UniformPolicy
+from zoobreak.envs.engine.registry import find_game
+from zoobreak.envs.inputs.errors import InputError
+from zoobreak.envs.voila_lours import GAME
 
 SMALL = {"num_players": 2, "tiles": (3, 2, 1, 1)}
 

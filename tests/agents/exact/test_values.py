@@ -3,13 +3,12 @@
 import numpy as np
 import pytest
 
-import agents
-import envs
-from agents.exact import solving
-from agents.loading import as_agent
-from envs.voila_lours import GAME
 from tests.agents.exact.brute_force import FLIP, STOP, BruteForce, Whimsical
 from tests.agents.exact.figures import BEST_PLAY, RANDOM_PLAY
+from zoobreak import agents, envs
+from zoobreak.agents.exact import solving
+from zoobreak.agents.loading import as_agent
+from zoobreak.envs.voila_lours import GAME
 
 # Small rings, where no tile may be free, keepers drop out and last chances run out.
 COOPERATIVE = [

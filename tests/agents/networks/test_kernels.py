@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 import torch
 
-import agents
-from agents.networks import build
-from agents.networks.kernel_agent import KernelAgent, sped_up
-from agents.pingvasion.features import SECRETS
 from tests.agents.positions import some_positions
+from zoobreak import agents
+from zoobreak.agents.networks import build
+from zoobreak.agents.networks.kernel_agent import KernelAgent, sped_up
+from zoobreak.agents.pingvasion.features import SECRETS
 
 
 @pytest.mark.parametrize("rows", [1, 203])

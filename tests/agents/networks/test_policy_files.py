@@ -10,11 +10,11 @@ import torch
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-import agents
-from agents.networks import files
-from agents.networks.network import new_network, weights_of
-from envs.engine.registry import find_game
 from tests.agents.positions import TASKS, some_positions
+from zoobreak import agents
+from zoobreak.agents.networks import files
+from zoobreak.agents.networks.network import new_network, weights_of
+from zoobreak.envs.engine.registry import find_game
 
 
 def write(path, game="pingvasion", rules=None, greedy=False, **changes):

@@ -2,11 +2,11 @@ import warnings
 
 import pytest
 
-import agents
-from agents.networks.files import read_header
-from agents.networks.pretrained import WEIGHTS
-from train.runs.config import resolve, resumed
-from train.runs.settings import Settings
+from zoobreak import agents
+from zoobreak.agents.networks.files import read_header
+from zoobreak.agents.networks.pretrained import WEIGHTS
+from zoobreak.train.runs.config import resolve, resumed
+from zoobreak.train.runs.settings import Settings
 
 RIVALS = [("pingvasion", {"num_players": n}) for n in (2, 3, 4, 5)]
 RIVALS += [("voila_lours", {"num_players": n, "mode": "competitive"}) for n in (2, 3, 4)]

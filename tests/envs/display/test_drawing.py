@@ -9,10 +9,10 @@ import numpy as np
 import pytest
 from PIL import Image
 
-import envs
-from envs.engine.registry import GAMES
 from tests.envs.display.games import TASKS, random_play
 from tests.envs.support import task_id
+from zoobreak import envs
+from zoobreak.envs.engine.registry import GAMES
 
 
 @pytest.mark.parametrize(
@@ -71,7 +71,8 @@ def test_a_notebook_gets_the_picture_and_a_frame_is_the_callers_own():
 def test_text_and_play_import_nothing_for_pictures():
     code = (
         "import sys, envs; env = envs.make('pingvasion', render_mode='ansi'); env.reset();"
-        "env.render(); print({'PIL', 'pygame', 'matplotlib', 'envs.art'} & set(sys.modules))"
+        "env.render(); print({'PIL', 'pygame', 'matplotlib', 'zoobreak.envs.art'}"
+        " & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
@@ -102,7 +103,7 @@ def test_gymnasiums_frame_collector_gets_a_frame_for_each_step():
 @pytest.fixture
 def windowed(monkeypatch):
     monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
-    monkeypatch.setattr("envs.views.base.RENDER_FPS", 0)
+    monkeypatch.setattr("zoobreak.envs.views.base.RENDER_FPS", 0)
     made = [envs.make(game, render_mode="human") for game in ("voila_lours", "pingvasion")]
     for env in made:
         env.reset(seed=0)

@@ -4,10 +4,10 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
-import envs
-from envs.pingvasion.display.text import card_name
 from tests.envs.display.games import TASKS, random_play
 from tests.envs.support import task_id
+from zoobreak import envs
+from zoobreak.envs.pingvasion.display.text import card_name
 
 CARD = re.compile(r"(?:Antarctica|Desert|Jungle|City|Moon) \d")
 

@@ -10,22 +10,22 @@ from pathlib import Path
 import numba
 import pytest
 
-import envs
-from envs.engine.fingerprint import fingerprint
-from envs.engine.loops import loops_for
 from tests import pig
+from zoobreak import envs
+from zoobreak.envs.engine.fingerprint import fingerprint
+from zoobreak.envs.engine.loops import loops_for
 
 # Paying out a forfeit is the least that compiles a rule from a module outside our packages.
 PAY = """
 import envs, pig
-from envs.engine.loops import loops_for
+from zoobreak.envs.engine.loops import loops_for
 games = envs.make("pig").games
 games.field("over")[:] = True
 reward = games.results(games.rows).rewards[0, 0]
 print(reward, "cached" if loops_for(games.game).write_results.stats.cache_hits else "compiled")
 """
 ONE_FUNCTION = """
-from envs.engine.compiler import compiled
+from zoobreak.envs.engine.compiler import compiled
 @compiled
 def double(x):
     return 2 * x
@@ -104,7 +104,7 @@ def test_a_damaged_cache_is_rebuilt(tmp_path, monkeypatch, suffix, damage):
 )
 def test_a_change_in_numbas_private_classes_costs_only_the_cache(tmp_path, monkeypatch, gone):
     monkeypatch.delattr(f"numba.core.caching.{gone}")
-    monkeypatch.delitem(sys.modules, "envs.engine.cache")
+    monkeypatch.delitem(sys.modules, "zoobreak.envs.engine.cache")
     monkeypatch.delattr(envs.engine, "cache")
     monkeypatch.setattr(numba.config, "CACHE_DIR", "")
     source = tmp_path / "doubling.py"

@@ -8,9 +8,8 @@ import pytest
 import torch
 from numpy.testing import assert_equal
 
-import agents
-import envs
 from tests.envs.support import Counter, Driver
+from zoobreak import agents, envs
 
 Pair = collections.namedtuple("Pair", "count unused")
 ONE = torch.ones((), requires_grad=True)

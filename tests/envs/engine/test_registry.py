@@ -5,13 +5,12 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-import agents
-import envs
-from envs.engine.game import HEADER
-from envs.engine.registry import GAMES, register_game
-from envs.pingvasion import hidden
 from tests import pig
 from tests.envs.support import started
+from zoobreak import agents, envs
+from zoobreak.envs.engine.game import HEADER
+from zoobreak.envs.engine.registry import GAMES, register_game
+from zoobreak.envs.pingvasion import hidden
 
 
 def changed_rules(without=None, **changes):
@@ -77,7 +76,7 @@ def test_search_beats_random_play_in_pig():
 @pytest.mark.slow
 def test_ppo_learns_pig_without_a_preset_or_a_network_of_its_own(tmp_path):
     pytest.importorskip("torch")
-    from train import ppo
+    from zoobreak.train import ppo
 
     small = {"steps": 100_000, "eval_games": 200, "curve_games": 100, "threads": 1, "seed": 0}
     run = ppo.run(None, tmp_path / "run", game="pig", rules={"num_players": 2}, **small)

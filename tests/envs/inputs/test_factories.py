@@ -2,9 +2,9 @@ import sys
 
 import pytest
 
-import agents
-from envs import InputError
-from envs.inputs.factories import import_factory, is_factory, split_settings
+from zoobreak import agents
+from zoobreak.envs import InputError
+from zoobreak.envs.inputs.factories import import_factory, is_factory, split_settings
 
 
 @pytest.fixture

@@ -9,11 +9,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-import envs
-from envs.inputs.errors import InputError, printable, quoted
-from envs.inputs.files import read_yaml, write_atomically
-from envs.inputs.validation import Schema, Switch, between
 from tests.envs.support import seeded
+from zoobreak import envs
+from zoobreak.envs.inputs.errors import InputError, printable, quoted
+from zoobreak.envs.inputs.files import read_yaml, write_atomically
+from zoobreak.envs.inputs.validation import Schema, Switch, between
 
 YAML = "name: Voilà\nrate: 3e-4\nsteps: 1_000_000\nquiet: yes\n"
 LAUGHS = "a0: &a0 [x, x]\n" + "".join(

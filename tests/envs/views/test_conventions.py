@@ -9,9 +9,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal, assert_equal
 
-import agents
-import envs
 from tests.envs.support import VIEWS, Counter, Driver, build, started
+from zoobreak import agents, envs
 
 ID = "zoobreak/pingvasion-v0"
 every_view = pytest.mark.parametrize("view", VIEWS)

@@ -11,9 +11,9 @@ from gymnasium.utils.env_checker import check_env
 from gymnasium.wrappers import vector as vector_wrappers
 from pettingzoo import test as official
 
-import envs
-from envs.views.vector import VectorView
 from tests.envs.support import GAMES, SHIPPED, TASKS, pick, task_id
+from zoobreak import envs
+from zoobreak.envs.views.vector import VectorView
 
 every_task = pytest.mark.parametrize(("game", "rules"), TASKS, ids=task_id)
 

@@ -10,11 +10,10 @@ from gymnasium.vector import AsyncVectorEnv, SyncVectorEnv
 from numpy.testing import assert_equal
 from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv
 
-import agents
-import envs
-from agents.networks.files import Header, write_policy
-from agents.networks.network import new_network, weights_of
-from agents.networks.runtime import torch_threads
+from zoobreak import agents, envs
+from zoobreak.agents.networks.files import Header, write_policy
+from zoobreak.agents.networks.network import new_network, weights_of
+from zoobreak.agents.networks.runtime import torch_threads
 
 PATIENCE = 120  # seconds before a worker counts as hung
 METHODS = [name for name in ("fork", "spawn") if name in multiprocessing.get_all_start_methods()]

@@ -8,10 +8,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-import envs
-from envs.inputs.errors import InputError
-from envs.inputs.files import MAX_TEXT_BYTES
 from tests.envs.support import DATA, GAMES, finish, is_over, seeded, started
+from zoobreak import envs
+from zoobreak.envs.inputs.errors import InputError
+from zoobreak.envs.inputs.files import MAX_TEXT_BYTES
 
 EXAMPLE = {
     "format": 1,

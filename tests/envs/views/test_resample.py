@@ -8,7 +8,6 @@ import pytest
 from hypothesis import given
 from numpy.testing import assert_array_equal, assert_equal
 
-import envs
 from tests.envs.support import (
     COPIES,
     Counter,
@@ -23,6 +22,7 @@ from tests.envs.support import (
     started,
     tasks,
 )
+from zoobreak import envs
 
 SINGLE_COPY = np.flatnonzero(COPIES == 1)
 ONES = np.arange(0, 45, 9)

@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
-import envs
-from envs.engine.registry import find_game
-from envs.engine.variants import read_rule_sets
+from zoobreak import envs
+from zoobreak.envs.engine.registry import find_game
+from zoobreak.envs.engine.variants import read_rule_sets
 
 RINGS = [{"paws": 2}, {"tokens": 5, "tiles": (4, 4, 1, 1)}, {}]
 DECKS = [{"rounds": 1, "zones": 1}, {"rounds": 3, "table_points": True}]

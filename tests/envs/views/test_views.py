@@ -11,8 +11,6 @@ from gymnasium.vector import AutoresetMode
 from hypothesis import given
 from numpy.testing import assert_array_equal, assert_equal
 
-import agents
-import envs
 from tests.envs.support import (
     GAMES,
     VIEWS,
@@ -26,6 +24,7 @@ from tests.envs.support import (
     started,
     tasks,
 )
+from zoobreak import agents, envs
 
 every_game = pytest.mark.parametrize("game", GAMES)
 every_view = pytest.mark.parametrize("view", VIEWS)

@@ -10,9 +10,9 @@ from pathlib import Path
 import numba
 import pytest
 
-import agents
 from tests.agents.evaluation.players import Lowest
-from train.evaluate import main
+from zoobreak import agents
+from zoobreak.train.evaluate import main
 
 ROOT = Path(__file__).parents[3]
 

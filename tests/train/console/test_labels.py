@@ -1,6 +1,6 @@
 import pytest
 
-from train.console.labels import short_labels
+from zoobreak.train.console.labels import short_labels
 
 
 @pytest.mark.parametrize(

@@ -1,11 +1,11 @@
 import pytest
 import torch
 
-import agents
-from envs.engine.registry import find_game
 from tests.train.sweeps import tiny
-from train.methods import Task, mmd, ppo, sb3
-from train.sweeps.measuring import within_budget
+from zoobreak import agents
+from zoobreak.envs.engine.registry import find_game
+from zoobreak.train.methods import Task, mmd, ppo, sb3
+from zoobreak.train.sweeps.measuring import within_budget
 
 GAME, RULES = tiny.DUEL["game"], tiny.DUEL["rules"]
 

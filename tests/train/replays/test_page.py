@@ -7,11 +7,10 @@ import numpy as np
 import pytest
 from PIL import Image
 
-import agents
-import envs
 from tests.envs.display.games import random_record
 from tests.train.replays.browser import Browser
-from train.replay import replay
+from zoobreak import agents, envs
+from zoobreak.train.replay import replay
 
 ROWS = "[...document.querySelectorAll('#moves tr')].map(r => [...r.cells].map(c => c.textContent))"
 

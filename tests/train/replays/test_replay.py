@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 from PIL import Image
 
-import envs
 from tests.envs.display.games import random_record
 from tests.envs.support import Counter
-from train.replay import main, replay
-from train.replays.story import read_moments, tell
+from zoobreak import envs
+from zoobreak.train.replay import main, replay
+from zoobreak.train.replays.story import read_moments, tell
 
 
 @pytest.fixture

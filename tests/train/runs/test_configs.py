@@ -8,15 +8,15 @@ import torch
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from agents import networks
-from agents.networks.files import MAX_DEPTH, MAX_POLICY_BYTES, MAX_WIDTH
-from envs.inputs.errors import InputError
-from envs.inputs.files import MAX_TEXT_BYTES
 from tests.train.tiny import TINY
-from train import ppo
-from train.console.arguments import Parser
-from train.console.outputs import check_outputs
-from train.runs.config import PRESETS, resolve
+from zoobreak.agents import networks
+from zoobreak.agents.networks.files import MAX_DEPTH, MAX_POLICY_BYTES, MAX_WIDTH
+from zoobreak.envs.inputs.errors import InputError
+from zoobreak.envs.inputs.files import MAX_TEXT_BYTES
+from zoobreak.train import ppo
+from zoobreak.train.console.arguments import Parser
+from zoobreak.train.console.outputs import check_outputs
+from zoobreak.train.runs.config import PRESETS, resolve
 
 PLAIN = """\
 game: voila_lours

@@ -5,13 +5,13 @@ import json
 import pytest
 from matplotlib.figure import Figure
 
-import agents
-from envs.engine.rng import MAX_SEED
 from tests.train.tiny import TINY, log_of
-from train import ppo
-from train.exploit import exploitability
-from train.runs.config import resolve
-from train.runs.curves import gain_points
+from zoobreak import agents
+from zoobreak.envs.engine.rng import MAX_SEED
+from zoobreak.train import ppo
+from zoobreak.train.exploit import exploitability
+from zoobreak.train.runs.config import resolve
+from zoobreak.train.runs.curves import gain_points
 
 RING = {"game": "voila_lours", "rules": {"num_players": 2, "tiles": (3, 2, 1, 1)}}
 ONE_ROUND = {"num_players": 2, "rounds": 1, "zones": 1}

@@ -7,13 +7,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-import agents
-import envs
-from agents.networks.files import read_policy
 from tests.train.tiny import log_of
-from train import ppo
-from train.runs.config import resolve
-from train.runs.settings import Settings
+from zoobreak import agents, envs
+from zoobreak.agents.networks.files import read_policy
+from zoobreak.train import ppo
+from zoobreak.train.runs.config import resolve
+from zoobreak.train.runs.settings import Settings
 
 STORED = Path(__file__).parents[2] / "data/formats/run-1"
 pytestmark = [

@@ -7,7 +7,7 @@ import pytest
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from tests.train.tiny import TINY, TRIPWIRE, at_row, log_of, stopped_run
-from train import ppo
+from zoobreak.train import ppo
 
 RUN = TINY | {"opponents": TRIPWIRE}
 EVENTS = "events.out.tfevents.zoobreak"

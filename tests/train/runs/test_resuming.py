@@ -15,9 +15,9 @@ from numba.core import event
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from tests.train.tiny import TINY, TRIPWIRE, Tripwire, at_row, log_of, stopped_run, weights_of
-from train import ppo
-from train.runs.checkpoint import Schedule
-from train.runs.folder import RunFolder
+from zoobreak.train import ppo
+from zoobreak.train.runs.checkpoint import Schedule
+from zoobreak.train.runs.folder import RunFolder
 
 # About 25 updates, which fill the pool of past selves.
 RUN = TINY | {"steps": 5000, "opponents": ["self", "past", TRIPWIRE], "threads": 2}
@@ -75,7 +75,9 @@ def test_sigterm_while_a_run_starts(unbroken, tmp_path, monkeypatch):
 
 def test_sigterm_after_the_last_update(unbroken, tmp_path, monkeypatch):
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt, match="--resume"):
-        patch.setattr("train.runs.log.Log.plot", lambda *_: signal.raise_signal(signal.SIGTERM))
+        patch.setattr(
+            "zoobreak.train.runs.log.Log.plot", lambda *_: signal.raise_signal(signal.SIGTERM)
+        )
         ppo.run(out=tmp_path, **RUN)
     assert not (tmp_path / "evaluation.json").exists()
     assert_resumes_as(tmp_path, unbroken)

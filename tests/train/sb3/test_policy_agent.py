@@ -16,9 +16,9 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3 import PPO
 from stable_baselines3.common.vec_env import VecNormalize
 
-import envs
-from agents.networks import runtime
-from train.sb3 import PolicyAgent, SeatVecEnv
+from zoobreak import envs
+from zoobreak.agents.networks import runtime
+from zoobreak.train.sb3 import PolicyAgent, SeatVecEnv
 
 
 def trained(wrap=lambda env: env, observation="current"):

@@ -13,9 +13,8 @@ from sb3_contrib.common.maskable.utils import get_action_masks
 from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import DummyVecEnv, VecCheckNan, VecMonitor, VecNormalize
 
-import agents
-import envs
-from train.sb3 import SeatVecEnv
+from zoobreak import agents, envs
+from zoobreak.train.sb3 import SeatVecEnv
 
 GAMES = 3
 SHORT = {"num_players": 3, "rounds": 2}

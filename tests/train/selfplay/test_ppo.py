@@ -3,13 +3,12 @@ import pytest
 import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-import agents
-import envs
-from agents.networks.softmax import chain_rule, log_probs_and_entropies
 from tests.train.tiny import TINY, log_of, weights_of
-from train import ppo
-from train.runs.config import resolve
-from train.selfplay.ppo import SelfPlayPPO
+from zoobreak import agents, envs
+from zoobreak.agents.networks.softmax import chain_rule, log_probs_and_entropies
+from zoobreak.train import ppo
+from zoobreak.train.runs.config import resolve
+from zoobreak.train.selfplay.ppo import SelfPlayPPO
 
 
 def trained(updates=1, **given):

@@ -7,11 +7,10 @@ import pytest
 import torch
 from numpy.testing import assert_allclose, assert_array_equal, assert_equal
 
-import agents
-import envs
-from agents.networks import ModuleAgent, build
 from tests.envs.support import Counter
-from train.selfplay import Rollouts
+from zoobreak import agents, envs
+from zoobreak.agents.networks import ModuleAgent, build
+from zoobreak.train.selfplay import Rollouts
 
 SHORT = {"num_players": 3, "rounds": 2}
 TASKS = [("pingvasion", SHORT), ("voila_lours", {"mode": "competitive", "num_players": 3})]

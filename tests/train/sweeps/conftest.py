@@ -1,16 +1,16 @@
 import pytest
 
 from tests.train.sweeps import tiny
-from train import ppo
+from zoobreak.train import ppo
 
 
 @pytest.fixture
 def done(monkeypatch):
     """Keeps sweeps in this process, and lists the jobs that they do."""
     paths = []
-    monkeypatch.setattr("train.sweep.do_locally", tiny.in_this_process(paths))
-    monkeypatch.setattr("train.sweeps.report.plot.curves_picture", lambda document: b"")
-    monkeypatch.setattr("train.runs.log.Log.plot", lambda log, against: None)
+    monkeypatch.setattr("zoobreak.train.sweep.do_locally", tiny.in_this_process(paths))
+    monkeypatch.setattr("zoobreak.train.sweeps.report.plot.curves_picture", lambda document: b"")
+    monkeypatch.setattr("zoobreak.train.runs.log.Log.plot", lambda log, against: None)
     return paths
 
 
@@ -19,7 +19,7 @@ def policies(tmp_path_factory):
     """Two different policy files for the task `DUEL`."""
     task = {"game": tiny.DUEL["game"], "rules": tiny.DUEL["rules"], **tiny.SETTINGS}
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("train.runs.log.Log.plot", lambda log, against: None)
+        patch.setattr("zoobreak.train.runs.log.Log.plot", lambda log, against: None)
         folders = [
             ppo.run(out=tmp_path_factory.mktemp("policy"), seed=seed, threads=1, **task)
             for seed in (100, 101)

@@ -6,13 +6,13 @@ import shutil
 import pytest
 import yaml
 
-import agents
-from envs.inputs.errors import InputError
 from tests.train.sweeps import tiny
-from train.runs.folder import RunFolder
-from train.sweep import main, sweep
-from train.sweeps.folder import claimed
-from train.sweeps.jobs import attempt
+from zoobreak import agents
+from zoobreak.envs.inputs.errors import InputError
+from zoobreak.train.runs.folder import RunFolder
+from zoobreak.train.sweep import main, sweep
+from zoobreak.train.sweeps.folder import claimed
+from zoobreak.train.sweeps.jobs import attempt
 
 
 def test_only_what_is_new_is_done(tmp_path, done):
@@ -82,7 +82,7 @@ def test_a_factory_reference_follows_the_files_that_it_names(tmp_path, done, set
 
 @pytest.mark.parametrize("opponent", ["pretrained", "tests.train.sweeps.tiny:Opponent,weights={}"])
 def test_all_seeds_meet_the_same_opponent(tmp_path, done, policies, opponent, monkeypatch):
-    monkeypatch.setattr("agents.networks.pretrained.WEIGHTS", tmp_path)
+    monkeypatch.setattr("zoobreak.agents.networks.pretrained.WEIGHTS", tmp_path)
     weights = shutil.copy(policies[0], tmp_path / "pingvasion.safetensors")
     config = tiny.config(settings=tiny.SETTINGS | {"opponents": opponent.format(weights)})
     assert not sweep(config, tmp_path / "out", seed=0)["failures"]
@@ -169,7 +169,7 @@ def old(tmp_path, monkeypatch):
     """A config and its folder from before sweeps had methods, and a changed preset."""
     stored = tiny.ROOT / "tests/data/formats"
     changed = {"game": "pingvasion", "learning_rate": 0.5, "depth": 3, "curve_points": 3}
-    monkeypatch.setattr("train.runs.config._default_preset", lambda *_: changed)
+    monkeypatch.setattr("zoobreak.train.runs.config._default_preset", lambda *_: changed)
     config = yaml.safe_load((stored / "sweep-1-runs.yaml").read_text())
     return config, shutil.copytree(stored / "sweep-1-runs", tmp_path / "out")
 

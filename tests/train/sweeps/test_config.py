@@ -6,12 +6,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from envs.inputs.errors import InputError
-from envs.inputs.files import read_yaml
 from tests.train.sweeps import tiny
-from train.runs.config import find_config
-from train.sweep import main, sweep
-from train.sweeps.workers.cluster import greet
+from zoobreak.envs.inputs.errors import InputError
+from zoobreak.envs.inputs.files import read_yaml
+from zoobreak.train.runs.config import find_config
+from zoobreak.train.sweep import main, sweep
+from zoobreak.train.sweeps.workers.cluster import greet
 
 STORED = tiny.ROOT / "tests/data/formats/sweep-1.yaml"
 PLAIN = """
@@ -101,14 +101,14 @@ def test_a_name_stays_one_folder_of_its_own(name):
 
 @pytest.mark.parametrize("address", ["", " ", "local", "auto", "ray://", "127.0.0.1", "a:0"])
 def test_ray_needs_a_host_and_a_port(tmp_path, monkeypatch, address):
-    monkeypatch.setattr("train.sweeps.workers.cluster.find_spec", pytest.fail)
+    monkeypatch.setattr("zoobreak.train.sweeps.workers.cluster.find_spec", pytest.fail)
     with pytest.raises(InputError, match="HOST:PORT"):
         sweep(tiny.config(), tmp_path / "out", ray=address)
 
 
 @pytest.mark.parametrize(("found", "words"), [(None, r"zoobreak\[ray\]"), (True, "no Ray cluster")])
 def test_ray_or_its_cluster_is_missing(tmp_path, monkeypatch, found, words):
-    monkeypatch.setattr("train.sweeps.workers.cluster.find_spec", lambda name: found)
+    monkeypatch.setattr("zoobreak.train.sweeps.workers.cluster.find_spec", lambda name: found)
     with socket.socket() as deaf, pytest.raises(InputError, match=words):
         deaf.bind(("127.0.0.1", 0))
         sweep(tiny.config(), tmp_path / "out", ray=f"127.0.0.1:{deaf.getsockname()[1]}")
@@ -116,7 +116,7 @@ def test_ray_or_its_cluster_is_missing(tmp_path, monkeypatch, found, words):
 
 
 def test_a_port_that_is_not_rays_is_refused(monkeypatch):
-    monkeypatch.setattr("train.sweeps.workers.cluster._ANSWER_SECONDS", 0.05)
+    monkeypatch.setattr("zoobreak.train.sweeps.workers.cluster._ANSWER_SECONDS", 0.05)
     with socket.create_server(("127.0.0.1", 0)) as silent, pytest.raises(TimeoutError):
         greet(*silent.getsockname())
     monkeypatch.undo()

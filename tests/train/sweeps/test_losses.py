@@ -5,12 +5,12 @@ import json
 import numpy as np
 import pytest
 
-import agents
 from tests.train.sweeps import tiny
 from tests.train.sweeps.tiny import with_methods as config
-from train.exploit import exploitability
-from train.sweep import print_sweep, sweep
-from train.sweeps.report import plot
+from zoobreak import agents
+from zoobreak.train.exploit import exploitability
+from zoobreak.train.sweep import print_sweep, sweep
+from zoobreak.train.sweeps.report import plot
 
 RULES = {"num_players": 2, "tiles": [3, 2, 1, 1]}
 TRAINING, HELD_OUT = [{"paws": 2}, {"tiles": [2, 2, 1, 1]}], [{"tokens": 4}, {"tokens": 7}]

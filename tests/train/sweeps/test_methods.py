@@ -14,15 +14,15 @@ import pytest
 import torch
 import yaml
 
-import agents
-from envs.engine.rng import MAX_SEED
-from envs.inputs.errors import InputError
 from tests.train.sweeps import tiny
 from tests.train.sweeps.tiny import COMMON
 from tests.train.sweeps.tiny import with_methods as config
 from tests.train.tiny import log_of
-from train.methods import ppo
-from train.sweep import print_sweep, sweep
+from zoobreak import agents
+from zoobreak.envs.engine.rng import MAX_SEED
+from zoobreak.envs.inputs.errors import InputError
+from zoobreak.train.methods import ppo
+from zoobreak.train.sweep import print_sweep, sweep
 
 GAME, RULES = tiny.DUEL["game"], tiny.DUEL["rules"]
 

@@ -12,11 +12,11 @@ from importlib.util import find_spec
 import pytest
 import yaml
 
-from agents.networks.files import read_tensors
 from tests.ray_cluster import ray_cluster
 from tests.train.sweeps import tiny
-from train.sweep import main, sweep
-from train.sweeps.workers.local import do_locally
+from zoobreak.agents.networks.files import read_tensors
+from zoobreak.train.sweep import main, sweep
+from zoobreak.train.sweeps.workers.local import do_locally
 
 RUN = "duel/ppo/seed-0"
 
@@ -88,7 +88,7 @@ def test_a_killed_worker_fails_its_own_run_alone(folder, policies, monkeypatch):
     bench = Bench(folder, policies)
     bench.trap.arm()
     with monkeypatch.context() as patch, ThreadPoolExecutor(1) as thread:
-        patch.setattr("train.sweep.do_locally", do_locally)
+        patch.setattr("zoobreak.train.sweep.do_locally", do_locally)
         command = [str(bench.config), "--out", str(bench.out), "--workers", "2"]
         running = thread.submit(main, command)
         try:

@@ -7,9 +7,9 @@ import pytest
 from PIL import Image
 
 from tests.train.sweeps import tiny
-from train.sweep import main, print_sweep, sweep
-from train.sweeps.report.plot import curves_picture
-from train.sweeps.report.tables import as_csv, as_markdown
+from zoobreak.train.sweep import main, print_sweep, sweep
+from zoobreak.train.sweeps.report.plot import curves_picture
+from zoobreak.train.sweeps.report.tables import as_csv, as_markdown
 
 
 @pytest.fixture

@@ -5,11 +5,11 @@ import time
 import traceback
 from pathlib import Path
 
-from train.runs.folder import RunFolder
-from train.sweeps.config import read_sweep
-from train.sweeps.jobs import attempt
-from train.sweeps.plan import Plan
-from train.sweeps.runs import Run
+from zoobreak.train.runs.folder import RunFolder
+from zoobreak.train.sweeps.config import read_sweep
+from zoobreak.train.sweeps.jobs import attempt
+from zoobreak.train.sweeps.plan import Plan
+from zoobreak.train.sweeps.runs import Run
 
 ROOT = Path(__file__).parents[3]
 TRAP = "ZOOBREAK_TEST_TRAP"

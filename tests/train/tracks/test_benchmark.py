@@ -12,17 +12,17 @@ import numpy as np
 import pytest
 from scipy import stats
 
-import agents
 from tests.ray_cluster import ray_cluster
 from tests.train.sweeps import tiny
-from train import benchmark as command
-from train.benchmark import benchmark, print_benchmark
-from train.console.tables import latex_text
-from train.runs.config import read_variants
-from train.tracks import plot
-from train.tracks.entries import sweep_config
-from train.tracks.tables import label
-from train.tracks.track import find_tracks
+from zoobreak import agents
+from zoobreak.train import benchmark as command
+from zoobreak.train.benchmark import benchmark, print_benchmark
+from zoobreak.train.console.tables import latex_text
+from zoobreak.train.runs.config import read_variants
+from zoobreak.train.tracks import plot
+from zoobreak.train.tracks.entries import sweep_config
+from zoobreak.train.tracks.tables import label
+from zoobreak.train.tracks.track import find_tracks
 
 TRACK = "generalisation"
 TEXTS = ("json", "csv", "md", "tex")
@@ -46,8 +46,10 @@ def quick(monkeypatch, done):
         return [track.model_copy(update={"eval_games": 80}) for track in find_tracks(names)]
 
     monkeypatch.setattr(command, "find_tracks", shortened)
-    monkeypatch.setattr("train.tracks.track._CURVES", {"curve_points": 1, "curve_games": 10})
-    monkeypatch.setattr("train.tracks.entries._REFERENCE_GAMES", 16)
+    monkeypatch.setattr(
+        "zoobreak.train.tracks.track._CURVES", {"curve_points": 1, "curve_games": 10}
+    )
+    monkeypatch.setattr("zoobreak.train.tracks.entries._REFERENCE_GAMES", 16)
     return done
 
 

@@ -9,15 +9,15 @@ import numpy as np
 import pytest
 import yaml
 
-import agents
 import zoobreak
-from envs.inputs.factories import split_settings, typed
-from envs.inputs.files import read_results, read_yaml
 from tests.train.sweeps import tiny
-from train.tracks.entries import sweep_config
-from train.tracks.results import PUBLISHED, gap_between
-from train.tracks.tables import as_markdown
-from train.tracks.track import FOLDER, NEWEST, SEEDS, find_tracks
+from zoobreak import agents
+from zoobreak.envs.inputs.factories import split_settings, typed
+from zoobreak.envs.inputs.files import read_results, read_yaml
+from zoobreak.train.tracks.entries import sweep_config
+from zoobreak.train.tracks.results import PUBLISHED, gap_between
+from zoobreak.train.tracks.tables import as_markdown
+from zoobreak.train.tracks.track import FOLDER, NEWEST, SEEDS, find_tracks
 
 ROOT = Path(__file__).parents[3]
 FROZEN = json.loads((ROOT / "tests/data/frozen_tracks.json").read_text())

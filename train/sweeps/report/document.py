@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from agents.evaluation.statistics import OVER_DEALS, OVER_LOSSES, OVER_SEEDS, over_seeds
-from train.runs.curves import GAIN, REGRET, WIN_RATE
-from train.sweeps.evaluations import Figures
-from train.sweeps.measuring import TOLERANCE, Curves
-from train.sweeps.plan import FLOOR, UNIT, Plan, Row, TaskPlan
-from train.sweeps.report.format import (
+from zoobreak.agents.evaluation.statistics import OVER_DEALS, OVER_LOSSES, OVER_SEEDS, over_seeds
+from zoobreak.train.runs.curves import GAIN, REGRET, WIN_RATE
+from zoobreak.train.sweeps.evaluations import Figures
+from zoobreak.train.sweeps.measuring import TOLERANCE, Curves
+from zoobreak.train.sweeps.plan import FLOOR, UNIT, Plan, Row, TaskPlan
+from zoobreak.train.sweeps.report.format import (
     FORMAT,
     AcrossTasks,
     Difference,
@@ -24,7 +24,7 @@ from train.sweeps.report.format import (
     SweepResults,
     TaskResults,
 )
-from train.sweeps.report.statistics import (
+from zoobreak.train.sweeps.report.statistics import (
     ACROSS_TASKS,
     BETWEEN_METHODS,
     Estimate,

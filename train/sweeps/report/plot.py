@@ -13,13 +13,13 @@ from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
-from envs.inputs.errors import printable
-from train.console.plots import CURVES, draw_curve, log_scale, png
-from train.runs.curves import LOSS_TITLES
-from train.sweeps.plan import FLOOR
-from train.sweeps.report.format import FigureCurve, Scores, SweepResults, TaskResults
-from train.sweeps.report.statistics import Estimate
-from train.sweeps.report.tables import BEST_PLAY, measure, method_names, reference_names
+from zoobreak.envs.inputs.errors import printable
+from zoobreak.train.console.plots import CURVES, draw_curve, log_scale, png
+from zoobreak.train.runs.curves import LOSS_TITLES
+from zoobreak.train.sweeps.plan import FLOOR
+from zoobreak.train.sweeps.report.format import FigureCurve, Scores, SweepResults, TaskResults
+from zoobreak.train.sweeps.report.statistics import Estimate
+from zoobreak.train.sweeps.report.tables import BEST_PLAY, measure, method_names, reference_names
 
 MOST_TASKS, MOST_CURVES, MOST_REFERENCES = 24, len(CURVES), 10
 _COLUMNS, _PANEL_INCHES, _GAP_INCHES = 4, (3.3, 2.8), 0.1

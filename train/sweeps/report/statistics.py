@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import stats
 
-from agents.evaluation.statistics import TAIL, seeds_interval
-from envs.engine.game import Array
-from train.sweeps.measuring import Curve
-from train.sweeps.report.format import FigureCurve
+from zoobreak.agents.evaluation.statistics import TAIL, seeds_interval
+from zoobreak.envs.engine.game import Array
+from zoobreak.train.sweeps.measuring import Curve
+from zoobreak.train.sweeps.report.format import FigureCurve
 
 ACROSS_TASKS = (
     "the wider of a percentile bootstrap over training seeds, stratified by task, "

@@ -4,13 +4,19 @@ import csv
 import io
 from collections.abc import Iterator, Sequence
 
-from agents.evaluation.matches import SELF
-from envs.engine.registry import find_game
-from envs.inputs.errors import csv_text
-from train.console.labels import short_labels
-from train.console.tables import Table, markdown_table, markdown_text, print_line, print_table
-from train.sweeps.plan import FLOOR, UNIT
-from train.sweeps.report.format import (
+from zoobreak.agents.evaluation.matches import SELF
+from zoobreak.envs.engine.registry import find_game
+from zoobreak.envs.inputs.errors import csv_text
+from zoobreak.train.console.labels import short_labels
+from zoobreak.train.console.tables import (
+    Table,
+    markdown_table,
+    markdown_text,
+    print_line,
+    print_table,
+)
+from zoobreak.train.sweeps.plan import FLOOR, UNIT
+from zoobreak.train.sweeps.report.format import (
     Failure,
     MethodRow,
     ReferenceRow,

@@ -8,15 +8,13 @@ import warnings
 from collections import Counter, deque
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager
-from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from envs.inputs.errors import InputError, printable, quoted
-from train.sweeps.jobs import Job, Outcome, Report, in_words, needs_gpu, threads_for
-from train.sweeps.workers import remote
-from train.sweeps.workers.process import HIDDEN
+from zoobreak.envs.inputs.errors import InputError, printable, quoted
+from zoobreak.train.sweeps.jobs import Job, Outcome, Report, in_words, needs_gpu, threads_for
+from zoobreak.train.sweeps.workers import remote
 
 _ADDRESS = re.compile(r"(ray://)?(?P<host>[\w.-]+|\[[0-9a-fA-F:]+\]):(?P<port>[0-9]{1,5})")
 _ANSWER_SECONDS = 10
@@ -85,7 +83,7 @@ def do_on_cluster(
     """
     import ray
 
-    new_actor = ray.remote(num_cpus=_cpus_for_a_worker(jobs))(_actor_class())
+    new_actor = ray.remote(num_cpus=_cpus_for_a_worker(jobs))(remote.Remote)
     waiting = {gpu: deque(job for job in jobs if needs_gpu(job) == gpu) for gpu in (False, True)}
     if waiting[True] and not ray.cluster_resources().get("GPU"):
         warnings.warn("the cluster has no GPU now, so the runs on cuda wait for one", stacklevel=1)
@@ -141,21 +139,3 @@ def _cpus_for_a_worker(jobs: Sequence[Job]) -> int:
 
     nodes = [int(node["Resources"].get("CPU", 0)) for node in ray.nodes() if node["Alive"]]
     return min(threads_for(jobs), max(nodes) or 1)  # More than any node has would never come.
-
-
-def _actor_class() -> type:
-    """Ray sends a local class whole. Any other it would import by a name that, since it puts the
-    user's folder first on its workers' path, may be a module of the user's."""
-    module, hidden = "zoobreak." + remote.__name__.removeprefix("zoobreak."), HIDDEN
-
-    class Actor:
-        def start(self) -> None:
-            self._remote = import_module(module).Remote(hidden)
-
-        def begin(self, order: bytes) -> object:
-            return self._remote.begin(order)
-
-        def news(self) -> object:
-            return self._remote.news()
-
-    return Actor

@@ -6,8 +6,8 @@ from collections.abc import Generator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
-from train.sweeps.jobs import Job, Outcome, Report, threads_for
-from train.sweeps.workers.process import Reports, Worker
+from zoobreak.train.sweeps.jobs import Job, Outcome, Report, threads_for
+from zoobreak.train.sweeps.workers.process import Reports, Worker
 
 
 def do_locally(

@@ -15,36 +15,21 @@ from contextlib import suppress
 from pathlib import Path
 from queue import SimpleQueue
 from threading import Thread
-from typing import IO, Any
+from typing import IO
 
-from envs.inputs.streams import unbreakable
-from train.sweeps.folder import GRACE_SECONDS
-from train.sweeps.jobs import Job, Outcome, Report, attempt
+from zoobreak.envs.inputs.streams import unbreakable
+from zoobreak.train.sweeps.folder import GRACE_SECONDS
+from zoobreak.train.sweeps.jobs import Job, Outcome, Report, attempt
 
 Reports = SimpleQueue[tuple[Job, Report]]
 
-#: Whether a user's own modules have pushed ours to their names under `zoobreak`.
-HIDDEN = __name__.startswith("zoobreak.")
 _THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS")
 
 
-class Unpickler(pickle.Unpickler):
-    """For what our processes send each other. One may know `train` by a name that is the user's
-    own in the other, but its name under `zoobreak` holds in both."""
-
-    def find_class(self, module: str, name: str) -> Any:
-        ours = module.partition(".")[0] in ("envs", "agents", "train")
-        return super().find_class(f"zoobreak.{module}" if ours else module, name)
-
-
 class Worker:
-    """Its process starts with the first job, and starts again if a job has killed it.
+    """Its process starts with the first job, and starts again if a job has killed it."""
 
-    `hidden` is the sweep's own `HIDDEN`: a user's module must find the same `train` in both.
-    """
-
-    def __init__(self, hidden: bool = HIDDEN) -> None:
-        self._hidden = hidden
+    def __init__(self) -> None:
         self._process: subprocess.Popen[bytes] | None = None
 
     def begin(self, job: Job, root: Path, reports: Reports) -> None:
@@ -52,7 +37,7 @@ class Worker:
         if not self._process or self._process.poll() is not None:
             self.dismiss()
             self.wait()
-            self._process = _start(self._hidden)
+            self._process = _start()
         order = self._process, job, root.absolute(), reports
         Thread(target=_follow, args=order, daemon=True).start()
 
@@ -73,16 +58,10 @@ class Worker:
             self._process.stdout.close()
 
 
-def _start(hidden: bool) -> "subprocess.Popen[bytes]":
-    module = __name__.removeprefix("zoobreak.")
-    if hidden:
-        load = f"from zoobreak.{module} import main"
-    else:  # The path may hold a user's train.py, which must not come before ours.
-        ours = str(Path(__file__).parents[module.count(".")])
-        load = f"sys.path.insert(0, {ours!a}); from {module} import main; del sys.path[0]"
+def _start() -> "subprocess.Popen[bytes]":
     search_path = os.pathsep.join(map(os.path.abspath, sys.path))
     return subprocess.Popen(
-        [sys.executable, "-P", "-c", f"import sys; {load}; main()"],
+        [sys.executable, "-P", "-c", f"from {__name__} import main; main()"],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=None if sys.__stderr__ else subprocess.DEVNULL,
@@ -95,7 +74,7 @@ def _follow(process: "subprocess.Popen[bytes]", job: Job, root: Path, reports: R
     assert process.stdin and process.stdout
     try:
         _send((job, root), process.stdin)
-        while not isinstance(report := Unpickler(process.stdout).load(), Outcome):
+        while not isinstance(report := pickle.load(process.stdout), Outcome):
             reports.put((job, report))
     except (OSError, ValueError, EOFError, pickle.UnpicklingError):
         status = process.wait()
@@ -134,7 +113,7 @@ def _listen(orders: IO[bytes], jobs: SimpleQueue[tuple[Job, Path]]) -> None:
     try:
         with suppress(EOFError, pickle.UnpicklingError):
             while True:
-                jobs.put(Unpickler(orders).load())
+                jobs.put(pickle.load(orders))
     finally:
         signal.raise_signal(signal.SIGTERM)  # PPO saves first; all else ends at once.
         time.sleep(GRACE_SECONDS)

@@ -1,6 +1,5 @@
 """A worker on another machine, and the files that travel to it and back."""
 
-import io
 import pickle
 import tempfile
 import time
@@ -9,11 +8,11 @@ from contextlib import suppress
 from pathlib import Path
 from queue import Empty
 
-from envs.inputs.files import write_atomically
-from train.runs.folder import RunFolder
-from train.sweeps.jobs import Job, Outcome, Report
-from train.sweeps.runs import Run
-from train.sweeps.workers.process import Reports, Unpickler, Worker
+from zoobreak.envs.inputs.files import write_atomically
+from zoobreak.train.runs.folder import RunFolder
+from zoobreak.train.sweeps.jobs import Job, Outcome, Report
+from zoobreak.train.sweeps.runs import Run
+from zoobreak.train.sweeps.workers.process import Reports, Worker
 
 Files = dict[str, bytes]  # by their paths within the sweep's folder
 _NEWS_SECONDS = 1.0
@@ -22,11 +21,14 @@ _NEWS_SECONDS = 1.0
 class Remote:
     """Does one job at a time in a scratch folder, and sends home each file that changes."""
 
-    def __init__(self, hidden: bool) -> None:
-        self._worker, self._reports = Worker(hidden), Reports()
+    def __init__(self) -> None:
+        self._worker, self._reports = Worker(), Reports()
+
+    def start(self) -> None:
+        """Returns once Ray has found this worker a node."""
 
     def begin(self, order: bytes) -> bytes:
-        self._job, files = Unpickler(io.BytesIO(order)).load()
+        self._job, files = pickle.loads(order)
         self._scratch = tempfile.TemporaryDirectory(prefix="zoobreak-")
         self._root = Path(self._scratch.name)
         _write(files, self._root)
@@ -57,7 +59,7 @@ def pack(job: Job, root: Path) -> bytes:
 
 def unpack(job: Job, news: bytes, root: Path) -> Report | None:
     """Stores the files that came home, and gives the report that came with them."""
-    files, report = Unpickler(io.BytesIO(news)).load()
+    files, report = pickle.loads(news)
     if files:
         with RunFolder(root / job.path).locked():
             _write(files, root)

@@ -1,15 +1,19 @@
 import numpy as np
 import pytest
 
-import agents
-from agents.pingvasion.planning.beliefs import informed_belief, plain_belief, take_back_face_down
-from agents.pingvasion.planning.habits import Habits
-from agents.search.worlds import AskedOnce, grouped, hashes
-from envs.engine.actions import UniformPolicy
-from envs.engine.batch import GameBatch
-from envs.engine.seating import SeatedAgents
-from envs.pingvasion import GAME, rules
-from envs.pingvasion.cards import COPIES, ZONE
+from zoobreak import agents
+from zoobreak.agents.pingvasion.planning.beliefs import (
+    informed_belief,
+    plain_belief,
+    take_back_face_down,
+)
+from zoobreak.agents.pingvasion.planning.habits import Habits
+from zoobreak.agents.search.worlds import AskedOnce, grouped, hashes
+from zoobreak.envs.engine.actions import UniformPolicy
+from zoobreak.envs.engine.batch import GameBatch
+from zoobreak.envs.engine.seating import SeatedAgents
+from zoobreak.envs.pingvasion import GAME, rules
+from zoobreak.envs.pingvasion.cards import COPIES, ZONE
 
 pytestmark = pytest.mark.slow  # Drawing a past takes long to compile.
 KEY = np.uint64(1)

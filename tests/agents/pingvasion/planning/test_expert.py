@@ -5,9 +5,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-import agents
-import envs
 from tests.agents.positions import TASKS, some_positions
+from zoobreak import agents, envs
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore:.*not trained for these rules")]
 PINNED = Path(__file__).parents[3] / "data" / "frozen_expert.json"

@@ -7,7 +7,7 @@ from itertools import combinations_with_replacement, permutations
 
 import numpy as np
 
-import envs
+from zoobreak import envs
 
 COPIES = (1, 1, 2, 3, 4, 3, 2, 1, 1)
 

@@ -5,14 +5,13 @@ import pickle
 import numpy as np
 import pytest
 
-import agents
-import envs
-from agents.pingvasion.solver import cfr, equilibrium
-from agents.pingvasion.solver.hands import plan_shape
-from agents.pingvasion.solver.shares import best_share
-from envs.pingvasion import GAME
 from tests.agents.pingvasion.solver.figures import one_round
-from train.exploit import exploitability
+from zoobreak import agents, envs
+from zoobreak.agents.pingvasion.solver import cfr, equilibrium
+from zoobreak.agents.pingvasion.solver.hands import plan_shape
+from zoobreak.agents.pingvasion.solver.shares import best_share
+from zoobreak.envs.pingvasion import GAME
+from zoobreak.train.exploit import exploitability
 
 RULES = one_round(1)
 

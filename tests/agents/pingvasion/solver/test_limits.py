@@ -4,10 +4,10 @@ import itertools
 
 import pytest
 
-import agents
-from agents.exact import limits
 from tests.agents.pingvasion.solver.figures import one_round
-from train.exploit import exploitability
+from zoobreak import agents
+from zoobreak.agents.exact import limits
+from zoobreak.train.exploit import exploitability
 
 
 def assert_refused(reason, rules):

@@ -3,14 +3,6 @@
 import numpy as np
 import pytest
 
-import agents
-from agents.loading import as_agent
-from agents.pingvasion import solver
-from agents.pingvasion.solver.asking import Asker
-from agents.pingvasion.solver.hands import hands_of
-from agents.pingvasion.solver.showdown import play_values
-from envs.engine.actions import UniformPolicy
-from envs.pingvasion import GAME
 from tests.agents.pingvasion.solver import brute_force
 from tests.agents.pingvasion.solver.brute_force import Erratic
 from tests.agents.pingvasion.solver.figures import (
@@ -19,7 +11,15 @@ from tests.agents.pingvasion.solver.figures import (
     SCRIPTED_AGAINST_RANDOM,
     one_round,
 )
-from train.exploit import exploitability
+from zoobreak import agents
+from zoobreak.agents.loading import as_agent
+from zoobreak.agents.pingvasion import solver
+from zoobreak.agents.pingvasion.solver.asking import Asker
+from zoobreak.agents.pingvasion.solver.hands import hands_of
+from zoobreak.agents.pingvasion.solver.showdown import play_values
+from zoobreak.envs.engine.actions import UniformPolicy
+from zoobreak.envs.pingvasion import GAME
+from zoobreak.train.exploit import exploitability
 
 
 class Recording(UniformPolicy):

@@ -4,20 +4,20 @@ from typing import Any
 
 from gymnasium.vector import AutoresetMode
 
-from envs.engine.batch import GameBatch
-from envs.engine.game import is_history
-from envs.engine.registry import find_game
-from envs.engine.threads import MAX_THREADS
-from envs.engine.variants import Variants, read_rule_sets
-from envs.inputs.names import choose
-from envs.inputs.validation import whole_number
-from envs.views.aec import AECView
-from envs.views.batch import BatchView
-from envs.views.one_seat import Others
-from envs.views.parallel import ParallelView
-from envs.views.replaying import positions
-from envs.views.single import SingleView
-from envs.views.vector import VectorView
+from zoobreak.envs.engine.batch import GameBatch
+from zoobreak.envs.engine.game import is_history
+from zoobreak.envs.engine.registry import find_game
+from zoobreak.envs.engine.threads import MAX_THREADS
+from zoobreak.envs.engine.variants import Variants, read_rule_sets
+from zoobreak.envs.inputs.names import choose
+from zoobreak.envs.inputs.validation import whole_number
+from zoobreak.envs.views.aec import AECView
+from zoobreak.envs.views.batch import BatchView
+from zoobreak.envs.views.one_seat import Others
+from zoobreak.envs.views.parallel import ParallelView
+from zoobreak.envs.views.replaying import positions
+from zoobreak.envs.views.single import SingleView
+from zoobreak.envs.views.vector import VectorView
 
 MAX_ENVS = 1 << 18
 

@@ -1,0 +1,22 @@
+"""What pyproject.toml cannot say: the checkout's folders become the subpackages of `zoobreak`."""
+
+from setuptools import Distribution, find_namespace_packages, setup
+
+FOLDERS = ("envs", "agents", "train", "configs")
+packages = find_namespace_packages(include=[*FOLDERS, *(f"{folder}.*" for folder in FOLDERS)])
+
+
+class WithDataWhenEditable(Distribution):
+    """Setuptools' editable install asks for `has_data`, and without it leaves out `data_files`."""
+
+    has_data = Distribution.has_data_files
+
+
+setup(
+    package_dir={"zoobreak": "zoobreak"} | {f"zoobreak.{folder}": folder for folder in FOLDERS},
+    packages=["zoobreak", *(f"zoobreak.{package}" for package in packages)],
+    data_files=[("../purelib", ["zoobreak.pth"])],  # A wheel's `purelib` goes to site-packages.
+    distclass=WithDataWhenEditable,
+    # In build/lib, an earlier release may have left packages under their short names.
+    options={"build": {"build_base": "build/zoobreak"}},
+)
