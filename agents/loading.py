@@ -1,10 +1,9 @@
 """From an agent's name, file or factory to an agent."""
 
-import contextlib
 import hashlib
-import inspect
 import os
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import nullcontext, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -22,7 +21,6 @@ from zoobreak.envs.engine.seating import for_variants
 from zoobreak.envs.engine.variants import RuleSets, Variants, read_rule_sets
 from zoobreak.envs.inputs.errors import InputError, quoted
 from zoobreak.envs.inputs.factories import (
-    check_call,
     import_factory,
     is_factory,
     split_settings,
@@ -30,6 +28,7 @@ from zoobreak.envs.inputs.factories import (
 )
 from zoobreak.envs.inputs.files import PathLike
 from zoobreak.envs.inputs.names import choose, normalised
+from zoobreak.envs.inputs.parameters import Parameters
 
 #: Whatever stands for an agent: a name, a path or the object itself.
 AgentLike = PathLike | Agent | AgentWithMemory
@@ -104,10 +103,10 @@ def as_agent(
     if isinstance(agent, str | os.PathLike):
         name = as_name(agent)
         source = find_source(name, game)
-        agent = _build(source, game, options)
-        provenance = Provenance(name=name, settings=source.settings)
+        agent, settings = _build(source, game, options)
+        provenance = Provenance(name=name, settings=settings)
         is_built_in = not source.is_users
-        if source.is_users and (hashes := _file_hashes(source.settings)):
+        if source.is_users and (hashes := _file_hashes(settings)):
             provenance["files"] = hashes
     check_agent(agent)
     if isinstance(declared := getattr(agent, "provenance", None), dict):
@@ -203,27 +202,29 @@ def _file_hashes(settings: Mapping[str, Any]) -> dict[str, str]:
     hashes = {}
     for value in settings.values():
         if isinstance(value, str) and os.path.isfile(value):  # noqa: PTH113
-            with contextlib.suppress(OSError), Path(value).open("rb") as file:
+            with suppress(OSError), Path(value).open("rb") as file:
                 hashes[value] = hashlib.file_digest(file, "sha256").hexdigest()
     return hashes
 
 
 def _build_policy(
-    game: str, rules: dict[str, Any], path: str, greedy: object = None, network: object = None
+    game: str,
+    rules: dict[str, Any],
+    path: str,
+    greedy: bool | None = None,
+    network: str | None = None,
 ) -> object:
     from zoobreak.agents.networks.policy import load_policy  # Only a neural agent loads torch.
 
     return load_policy(game, path, greedy, network)
 
 
-def _build(source: Source, game: Game, options: Options) -> Any:
-    arguments = (game.name, options.model_dump())
-    if source.factory:
-        known = list(inspect.signature(source.factory).parameters)[2:]
-        settings = {choose(key, known, "setting"): value for key, value in source.settings.items()}
-        return source.factory(*arguments, **settings)
-    factory = import_factory(source.name, "agent")
+def _build(source: Source, game: Game, options: Options) -> tuple[Any, dict[str, Any]]:
+    """Returns the agent, and its settings as they were read."""
+    factory = source.factory or import_factory(source.name, "agent")
     usage = f"{source.name} is called as factory(game, rules, **settings)"
-    with users_code(f"cannot load the agent {source.name}"):
-        check_call(factory, usage, *arguments, **source.settings)
-        return factory(*arguments, **source.settings)
+    parameters, usage = Parameters(factory), usage if source.is_users else source.name
+    keywords = parameters.read(source.settings, usage)
+    with users_code(f"cannot load the agent {source.name}") if source.is_users else nullcontext():
+        agent = factory(game.name, options.model_dump(), **keywords)
+    return agent, parameters.stored(source.settings, usage)

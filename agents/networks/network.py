@@ -18,7 +18,8 @@ from zoobreak.envs.engine.game import Array, Game, is_history
 from zoobreak.envs.engine.observations import checked_vectors
 from zoobreak.envs.engine.registry import find_game
 from zoobreak.envs.inputs.errors import InputError, quoted
-from zoobreak.envs.inputs.factories import check_call, import_factory, split_settings, users_code
+from zoobreak.envs.inputs.factories import import_factory, split_settings, users_code
+from zoobreak.envs.inputs.parameters import Parameters
 
 
 class BuiltInNetwork(nn.Module):
@@ -136,8 +137,7 @@ def _users_network(header: Header) -> nn.Module:
     factory = import_factory(name, "network")
     with users_code(f"cannot build the network {name}"):
         usage = f"{name} is called as factory(game, rules, **settings)"
-        check_call(factory, usage, game.name, rules, **settings)
-        network = factory(game.name, rules, **settings)
+        network = factory(game.name, rules, **Parameters(factory).read(settings, usage))
         if not isinstance(network, nn.Module):
             raise InputError(f"{name} must return a torch.nn.Module, not {quoted(network)}")
         if any(map(nn.parameter.is_lazy, network.parameters())):  # An input fixes their size.

@@ -1,8 +1,6 @@
 """Names such as `mine:build,heads=4`: a user's function, and the settings to call it with."""
 
 import contextlib
-import inspect
-import math
 import re
 import traceback
 from collections.abc import Callable, Iterator
@@ -14,42 +12,33 @@ from zoobreak.envs.inputs.names import normalised
 
 _FACTORY = re.compile(r"[^\W\d][\w.]*:[^\W\d]\w*")
 _NEXT_SETTING = re.compile(r",(?=\s*[^\W\d][\w -]*=)")
-_WORDS = {"true": True, "false": False}
 
 
-def split_settings(text: str) -> tuple[str, dict[str, Any]]:
-    """The head and the settings of `head,key=value,...`. Numbers, true and false get their type."""
+def split_settings(text: str) -> tuple[str, dict[str, str]]:
+    """Returns the head and the settings of `head,key=value,...`, all as text."""
     head, *pairs = _NEXT_SETTING.split(text)
-    settings: dict[str, Any] = {}
+    settings: dict[str, str] = {}
     for pair in pairs:
         key, _, value = (part.strip() for part in pair.partition("="))
         if normalised(key) in map(normalised, settings):
             raise InputError(f"the setting {quoted(key)} is given twice in {quoted(text)}")
-        settings[key] = typed(value)
+        settings[key] = value
     return head, settings
 
 
 def is_factory(head: str) -> bool:
-    """Whether this is `package.module:function`, and not a name or a path."""
+    """Says whether this is `package.module:function`, and not a name or a path."""
     return bool(_FACTORY.fullmatch(head.strip()))
 
 
 def import_factory(name: str, kind: str) -> Callable[..., Any]:
-    """The function `package.module:function`. `kind` says in errors what it makes."""
+    """Returns the function `package.module:function`. `kind` says in errors what it makes."""
     module, _, attribute = name.strip().partition(":")
     with users_code(f"cannot import the {kind} {name}"):
         function: object = getattr(import_module(module), attribute, None)
     if not callable(function):
         raise InputError(f"cannot load the {kind} {name}: {module} has no function {attribute!r}")
     return function
-
-
-def check_call(function: Callable[..., Any], usage: str, /, *arguments: Any, **named: Any) -> None:
-    """Refuses arguments that the function does not take. `usage` says how it is called."""
-    try:
-        inspect.signature(function).bind(*arguments, **named)
-    except TypeError as error:
-        raise InputError(f"{usage}, but {error}") from None
 
 
 @contextlib.contextmanager
@@ -65,13 +54,3 @@ def users_code(failure: str) -> Iterator[None]:
         if not frame.filename.startswith("<"):  # Python's importer is no place to look.
             cause += f" ({frame.filename}, line {frame.lineno})"
         raise InputError(printable(f"{failure}: {cause}")) from error
-
-
-def typed(value: str) -> object:
-    """The number, true or false that the text spells, or else the text."""
-    with contextlib.suppress(ValueError):
-        return int(value)
-    with contextlib.suppress(ValueError):
-        if math.isfinite(float(value)):  # JSON could not store another.
-            return float(value)
-    return _WORDS.get(value.lower(), value)

@@ -99,6 +99,14 @@ def test_a_bad_network_is_refused_before_anything_is_written(network, message, t
     assert not list(tmp_path.iterdir())
 
 
+def tagged(game, rules, rate: float = 0.1, tied: bool = False, tag: str = ""): ...
+
+
+def test_a_factorys_numbers_get_one_spelling_and_its_texts_stay():
+    settings = resolve(None, {"network": f"{__name__}:tagged,rate=1e-3,tied=true,tag=007"})
+    assert settings.network == f"{__name__}:tagged,rate=0.001,tied=True,tag=007"
+
+
 def test_built_in_networks_take_their_size_after_commas():
     settings = resolve(None, {"network": " MLP, Width=12"})
     assert (settings.network, settings.width, settings.secret_critic) == ("mlp", 12, False)

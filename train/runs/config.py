@@ -15,9 +15,10 @@ from zoobreak.envs.engine.game import Game
 from zoobreak.envs.engine.registry import find_game
 from zoobreak.envs.engine.variants import RuleSets, read_rule_sets
 from zoobreak.envs.inputs.errors import InputError, printable, quoted
-from zoobreak.envs.inputs.factories import split_settings
+from zoobreak.envs.inputs.factories import import_factory, split_settings
 from zoobreak.envs.inputs.files import PathLike, read_yaml
 from zoobreak.envs.inputs.names import choose
+from zoobreak.envs.inputs.parameters import Parameters
 from zoobreak.envs.inputs.validation import Schema, check_format, is_list
 from zoobreak.train.console.arguments import DEFAULT_GAME
 from zoobreak.train.runs.settings import FORMAT, PAST, SELF, Settings, network_name
@@ -204,6 +205,10 @@ def with_network_apart(given: dict[str, Any]) -> dict[str, Any]:
             for key in filter(given.__contains__, sizes):
                 raise InputError(f"{key} is given twice: by itself, and after the network's name")
             given |= sizes | {"network": name}
+        elif settings:
+            usage = f"{name} is called as factory(game, rules, **settings)"
+            spelt = Parameters(import_factory(name, "network")).spelt(settings, usage)
+            given["network"] = ",".join([name, *map("=".join, spelt.items())])
     return given
 
 

@@ -2,25 +2,15 @@
 
 import inspect
 import itertools
-import json
-import os
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from importlib import import_module
 from typing import Any
 
-import numpy as np
-from pydantic import TypeAdapter, ValidationError
-
-from zoobreak.envs.inputs.errors import InputError, printable, quoted
-from zoobreak.envs.inputs.factories import (
-    check_call,
-    import_factory,
-    is_factory,
-    split_settings,
-    typed,
-)
+from zoobreak.envs.inputs.errors import InputError, quoted
+from zoobreak.envs.inputs.factories import import_factory, is_factory, split_settings
 from zoobreak.envs.inputs.names import choose, normalised
+from zoobreak.envs.inputs.parameters import Parameters
 from zoobreak.train import methods
 from zoobreak.train.methods import Training
 from zoobreak.train.runs.config import with_network_apart
@@ -31,7 +21,6 @@ PPO = "ppo"
 BUILT_IN = (PPO, "mmd", "sb3")
 #: The settings that hold for every method, whether or not it takes them.
 COMMON = ("steps", "eval_games", "curve_points", "curve_games", "gain_points", "threads", "device")
-_SIMPLE_TYPES = (bool, int, float, str)
 
 Values = dict[str, Any]
 
@@ -110,13 +99,12 @@ class Method:
         if self.function == PPO:
             return {}
         arguments = {
-            key: checked.plain()[key] if key in self.as_settings(stated) else self._read(key, value)
+            key: checked.plain()[key] if key in self.as_settings(stated) else value
             for key, value in stated.items()
             if key in self._named or key not in COMMON or (key in self._own and self._takes_any)
         }
         usage = f"{self.function} is called as train(task, seed, **settings)"
-        check_call(find_method(self.function), usage, "task", "seed", **arguments)
-        return arguments
+        return Parameters(find_method(self.function)).stored(arguments, usage)
 
     def _read_signature(self) -> None:
         parameters = inspect.signature(find_method(self.function)).parameters.values()
@@ -129,23 +117,6 @@ class Method:
 
     def _own_key(self, key: str) -> str:
         return self.key_for(key, in_grid=True) or choose(key, self.valid_keys, "setting")
-
-    def _read(self, key: str, value: object) -> object:
-        """YAML's scalars are text. A parameter's annotation or default says what they are."""
-        parameter = self._parameters.get(key)
-        annotated = parameter is not None and parameter.annotation in _SIMPLE_TYPES
-        kind: Any = parameter and (parameter.annotation if annotated else type(parameter.default))
-        if kind is str and isinstance(value, str):
-            return value
-        value = _json_data(key, value)
-        if kind in _SIMPLE_TYPES and value is not None:
-            try:
-                return TypeAdapter(kind).validate_python(value)
-            except ValidationError as error:
-                if annotated:
-                    cause = error.errors()[0]["msg"]
-                    raise InputError(f"{key}: {cause}, not {quoted(value)}") from None
-        return value
 
 
 def check_shared_keys(config: SweepConfig, trained: Sequence[Method]) -> None:
@@ -187,25 +158,3 @@ def _under_own_names(
                 raise InputError(f"the setting {quoted(name)} is given twice")
             named[name] = value
     return named
-
-
-def _json_data(key: str, value: object) -> object:
-    """A run stores its settings, so that a rerun can tell whether they have changed."""
-    if isinstance(value, np.generic | np.ndarray):
-        value = value.tolist()
-    if isinstance(value, str):
-        return typed(value)
-    if isinstance(value, os.PathLike):
-        return os.fspath(value)
-    if isinstance(value, list | tuple):
-        return [_json_data(key, item) for item in value]
-    if isinstance(value, Mapping):
-        return {str(name): _json_data(key, item) for name, item in value.items()}
-    try:
-        json.dumps(value, allow_nan=False)
-    except (TypeError, ValueError):
-        raise InputError(
-            f"{printable(key)} must be a number, text, true, false or a list of those, "
-            f"not {quoted(value)}"
-        ) from None
-    return value

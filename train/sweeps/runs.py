@@ -21,6 +21,7 @@ from zoobreak.envs.engine.game import Options
 from zoobreak.envs.inputs.errors import InputError, printable, quoted
 from zoobreak.envs.inputs.factories import users_code
 from zoobreak.envs.inputs.files import read_results, write_atomically, write_json
+from zoobreak.envs.inputs.parameters import Parameters
 from zoobreak.envs.inputs.validation import Schema, check_format
 from zoobreak.train.console.outputs import locked
 from zoobreak.train.methods import Task, Training
@@ -176,7 +177,10 @@ class Run:
         ]
         task = Task(settings.game, settings.options.model_dump(), settings.steps, folder, variants)
         with users_code("the method failed") if self.method != PPO else contextlib.nullcontext():
-            training = _as_generator(find_method(self.method)(task, settings.seed, **arguments))
+            function = find_method(self.method)
+            if self.method != PPO:
+                arguments = Parameters(function).read(arguments, self.method)
+            training = _as_generator(function(task, settings.seed, **arguments))
             with contextlib.closing(training):
                 for decisions, agent in checked(training):
                     tell(min(decisions / settings.steps, 1.0))

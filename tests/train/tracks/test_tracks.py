@@ -12,8 +12,9 @@ import yaml
 import zoobreak
 from tests.train.sweeps import tiny
 from zoobreak import agents
-from zoobreak.envs.inputs.factories import split_settings, typed
+from zoobreak.envs.inputs.factories import split_settings
 from zoobreak.envs.inputs.files import read_results, read_yaml
+from zoobreak.envs.inputs.parameters import guessed
 from zoobreak.train.tracks.entries import sweep_config
 from zoobreak.train.tracks.results import PUBLISHED, gap_between
 from zoobreak.train.tracks.tables import as_markdown
@@ -99,7 +100,7 @@ def test_the_built_in_methods_use_settings_that_tuning_tried():
             (track,) = find_tracks(name)
             for task in track.tasks:
                 chosen = network | {
-                    k: typed(v) for k, v in by_track[track.title][task.name].items()
+                    k: guessed(v) for k, v in by_track[track.title][task.name].items()
                 }
                 assert any(f == function and chosen.items() <= each.items() for f, each in tried)
 

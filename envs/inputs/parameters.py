@@ -1,0 +1,156 @@
+"""The settings of a method, a network or an agent, read by its function's own signature.
+
+They come as text, from YAML or after commas, or as values from Python.
+"""
+
+import contextlib
+import inspect
+import json
+import math
+import os
+from collections.abc import Callable, Iterator, Mapping
+from types import GenericAlias, SimpleNamespace
+from typing import Annotated, Any, get_type_hints
+
+import numpy as np
+from pydantic import Field, TypeAdapter, ValidationError
+from pydantic_core import to_jsonable_python
+
+from zoobreak.envs.inputs.errors import InputError, printable, quoted
+from zoobreak.envs.inputs.names import choose, normalised
+
+_WORDS = {"true": True, "false": False}
+_NOTHING = ("None", "null")
+_NUMBER = Annotated[int | float, Field(union_mode="left_to_right")]  # `scale=1` may take 0.5.
+_BY_DEFAULT: dict[type, Any] = {bool: bool, int: _NUMBER, float: float, str: str}
+
+
+class Parameters:
+    """What a function takes after its first two arguments, such as the game and the rules."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._function, self._signature = function, inspect.signature(function)
+        every = list(self._signature.parameters.values())
+        named = (inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY)
+        self._named = {one.name: one for one in every[2:] if one.kind in named}
+        self._rest = next((one for one in every if one.kind is one.VAR_KEYWORD), None)
+        self.names, self.takes_any = list(self._named), self._rest is not None
+
+    def read(self, settings: Mapping[str, Any], usage: str) -> dict[str, Any]:
+        """Returns the keywords for a call. `usage` says in errors how the function is called."""
+        try:
+            keywords = {self._name_of(key): value for key, value in settings.items()}
+            if len(keywords) < len(settings):
+                raise InputError("a setting is given twice")
+            self._signature.bind(None, None, **keywords)
+        except (InputError, TypeError) as error:
+            raise InputError(f"{usage}: {error}") from None
+        return {name: self._value(name, value) for name, value in keywords.items()}
+
+    def stored(self, settings: Mapping[str, Any], usage: str) -> dict[str, Any]:
+        """Returns the keywords as JSON data, from which `read` gives them again."""
+        stored = to_jsonable_python(self.read(settings, usage))
+        given = dict(zip(stored, settings.values(), strict=True))
+        for name in stored:
+            try:
+                json.dumps(stored[name], allow_nan=False)
+            except ValueError:  # JSON has no infinity, so it stays as it was spelt.
+                stored[name] = json.loads(json.dumps(_plain(name, given[name])), parse_constant=str)
+        return dict(stored)
+
+    def spelt(self, settings: Mapping[str, str], usage: str) -> dict[str, str]:
+        """Returns texts for the same keywords, in one spelling: 1e-3 and 0.001 are one setting."""
+        keywords, texts = self.read(settings, usage), {}
+        for (key, text), value in zip(settings.items(), keywords.values(), strict=True):
+            is_number = isinstance(value, int | float)
+            texts[key] = str(guessed(text)) if is_number else text
+        return texts
+
+    def _name_of(self, key: str) -> str:
+        is_named = normalised(key) in map(normalised, self.names)
+        if key in self.names or (self.takes_any and not is_named):
+            return key
+        return choose(key, self.names, "setting")
+
+    def _value(self, name: str, given: object) -> Any:
+        adapter = self._adapter(self._named.get(name, self._rest))
+        plain, causes = _plain(name, given), []
+        for reading in _readings(plain):
+            try:
+                value = adapter.validate_python(reading)
+            except ValidationError as error:
+                causes.append(error.errors()[0]["msg"])
+            else:  # To pydantic, true is also the number 1.
+                if isinstance(value, bool) or not isinstance(reading, bool):
+                    return value
+                causes.append("Input should be a number")
+        raise InputError(f"{printable(name)}: {causes[0]}, not {quoted(given)}")
+
+    def _adapter(self, parameter: inspect.Parameter | None) -> TypeAdapter[Any]:
+        assert parameter
+        if parameter.annotation is not parameter.empty:
+            # It may name a class that pydantic cannot read, or that only a type checker imports.
+            with contextlib.suppress(Exception):
+                kind = self._evaluated(parameter.annotation)
+                return TypeAdapter(kind | None if parameter.default is None else kind)
+        return TypeAdapter(_type_like(parameter.default))
+
+    def _evaluated(self, annotation: object) -> Any:
+        """Under `from __future__ import annotations`, an annotation is text."""
+        function = inspect.unwrap(getattr(self._function, "func", self._function))
+        names = getattr(function, "__globals__", None) or vars(inspect.getmodule(function))
+        holder = SimpleNamespace(__annotations__={"it": annotation})
+        return get_type_hints(holder, names, include_extras=True)["it"]
+
+
+def guessed(value: Any) -> Any:
+    """Returns the number, true, false or None that a text spells, also within a list."""
+    if isinstance(value, list):
+        return list(map(guessed, value))
+    if isinstance(value, dict):
+        return {key: guessed(item) for key, item in value.items()}
+    if not isinstance(value, str):
+        return value
+    with contextlib.suppress(ValueError):
+        return int(value)
+    with contextlib.suppress(ValueError):
+        if math.isfinite(float(value)):
+            return float(value)
+    return None if value in _NOTHING else _WORDS.get(value.lower(), value)
+
+
+def _readings(value: object) -> Iterator[object]:
+    """Yields what the value may mean. The first that fits the parameter's type is taken."""
+    yield from (guessed(value), value)
+    if isinstance(value, str):
+        if value.lower() == "none":
+            yield None
+        items = [item.strip() for item in value.strip("[]()").split(",") if item.strip()]
+        yield from (guessed(items), items)
+
+
+def _type_like(default: object) -> Any:
+    """Returns the type of a parameter that has only a default. None often turns such a one off."""
+    kind = _BY_DEFAULT.get(type(default), Any)
+    if isinstance(default, list | tuple):
+        kinds = {_BY_DEFAULT.get(type(item), Any) for item in default}
+        kind = GenericAlias(list, kinds.pop() if len(kinds) == 1 else Any)
+    return kind if kind in (str, Any) else kind | None
+
+
+def _plain(name: str, value: object) -> object:
+    """A run stores its settings, so that a rerun can tell whether they have changed."""
+    if isinstance(value, np.generic | np.ndarray):
+        value = value.tolist()
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    if isinstance(value, list | tuple):
+        return [_plain(name, item) for item in value]
+    if isinstance(value, Mapping):
+        return {str(key): _plain(name, item) for key, item in value.items()}
+    if value is None or isinstance(value, str | int | float):
+        return value
+    raise InputError(
+        f"{printable(name)} must be a number, text, true, false or a list of those, "
+        f"not {quoted(value)}"
+    )
