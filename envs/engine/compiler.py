@@ -14,17 +14,23 @@ from numba.extending import register_jitable
 
 F = TypeVar("F", bound=Callable[..., Any])
 
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
+with contextlib.suppress(Exception):  # Numba's classes have changed.
+    from zoobreak.envs.engine.pipeline import Pipeline
+
+    _OPTIONS["pipeline_class"] = Pipeline
+
 
 def jitable(function: F) -> F:
     """A plain function that compiled code may call too."""
     # Rules are many small functions, which run nearly twice as fast inlined.
-    register = register_jitable(error_model="numpy", forceinline=True)
+    register = register_jitable(forceinline=True, **_OPTIONS)
     return cast(F, register(_named_by_closure(function)))
 
 
 def compiled(function: F) -> F:
     """A function that is compiled at its first call, and cached where a folder is writable."""
-    dispatcher = numba.njit(error_model="numpy", nogil=True)(_named_by_closure(function))
+    dispatcher = numba.njit(nogil=True, forceinline=False, **_OPTIONS)(_named_by_closure(function))
     with contextlib.suppress(Exception):  # No folder is writable, or Numba's classes have changed.
         from zoobreak.envs.engine.cache import DiskCache
 
