@@ -21,14 +21,14 @@ from zoobreak.envs.inputs.validation import Schema, between, check_format
 
 FORMAT = 1
 POLICY_NAME = "policy.safetensors"
-BUILT_IN = DEFAULT, MLP = "default", "mlp"  # networks
+BUILT_IN = DEFAULT, MLP, SB3 = "default", "mlp", "sb3"  # networks
 MAX_WIDTH, MAX_DEPTH = 2048, 8
 MAX_POLICY_BYTES = 1 << 29  # holds the largest network
 _LENGTH_BYTES = 8  # a safetensors file begins with the length of its JSON header
 
 
 class Header(Schema):
-    """What a policy file says about its weights."""
+    """A header holds what a policy file says about its weights."""
 
     game: str
     version: int
@@ -37,7 +37,8 @@ class Header(Schema):
     depth: Annotated[int, between(1, MAX_DEPTH)]
     greedy: bool  # plays its likeliest action, or else samples
     config: dict[str, Any]  # of the run that made it; only ever shown
-    network: str = DEFAULT  # a built-in one, or a user's module:factory with its settings
+    #: A built-in one, a user's module:factory with its settings, or else the module's class.
+    network: str = DEFAULT
     observation: Literal["current", "history"] = "current"
     variants: list[dict[str, Any]] = Field(default_factory=list)  # each on top of `options`
 
@@ -49,7 +50,7 @@ class Header(Schema):
         return self.network in BUILT_IN
 
     def trusted(self, named: object, advice: str) -> str:
-        """The network to build. A file never imports code, so the user must name a factory.
+        """Gives the network to build. A file never imports code, so the user must name a factory.
 
         `advice` says how, up to the factory's name. The file supplies the factory's settings.
         """
@@ -59,6 +60,11 @@ class Header(Schema):
                 raise InputError(f"its network is {self.network!r}, not {quoted(named)}")
             return self.network
         if not isinstance(named, str) or not is_factory(split_settings(named)[0]):
+            if not is_factory(own):
+                raise InputError(
+                    f"its network is a {printable(own)} that no factory built. Write a function "
+                    f"factory(game, rules) that returns one like it, and {advice}module:factory"
+                )
             raise InputError(
                 f"its network comes from {quoted(own)}, and a file never imports code by itself. "
                 f"If you trust that module, {advice}{printable(own)}"
@@ -77,7 +83,7 @@ def write_policy(path: Path, header: Header, weights: Mapping[str, Array]) -> No
 
 
 def read_policy(path: Path) -> PolicyFile:
-    """From a policy file or a run folder."""
+    """Reads a policy file, or the one in a run folder."""
     if path.is_dir():
         if not (path / POLICY_NAME).exists():
             raise InputError(
@@ -119,7 +125,7 @@ def write_tensors(
 
 
 def read_tensors(path: Path, kind: str, max_bytes: int) -> tuple[Any, dict[str, Array], str]:
-    """What `write_tensors` was told about the tensors, the tensors, and the file's hash."""
+    """Gives what `write_tensors` was told about the tensors, the tensors, and the file's hash."""
 
     def refusal(cause: str) -> InputError:
         return InputError(printable(f"{path}: {cause}"))

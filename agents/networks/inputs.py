@@ -15,14 +15,14 @@ Writer = Callable[[State, State], None]
 
 @jitable
 def no_secrets(s: State, out: State) -> None:
-    """For a game in which nothing is hidden."""
+    """Writes nothing, for a game in which nothing is hidden."""
 
 
 @cache
 def encoder(
     game: Game, layout: Layout, write_features: Writer, write_secrets: Writer = no_secrets
 ) -> Callable[[Array, Array, Array], None]:
-    """`(observations, states, out)`. With no states, the secrets are zeros.
+    """Compiles `encode(observations, states, out)`. With no states, the secrets are zeros.
 
     The features come from a state that holds only what was observed, so a policy cannot cheat.
     """

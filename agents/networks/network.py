@@ -4,15 +4,21 @@ A network is a torch module: `network(observation)` gives `(logits, values)`.
 """
 
 from collections.abc import Mapping
-from typing import TypeGuard
+from itertools import chain
+from typing import Any, TypeGuard
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from zoobreak.agents.networks.files import DEFAULT, Header
+from zoobreak.agents.networks.copying import frozen_copy, share_weights
+from zoobreak.agents.networks.files import DEFAULT, SB3, Header
 from zoobreak.agents.networks.kernels.layers import Kernel, Perceptron
 from zoobreak.agents.networks.runtime import seeded
+from zoobreak.agents.networks.softmax import TIE
+from zoobreak.agents.networks.state import ORIGIN
+from zoobreak.agents.networks.state import set_weights as set_weights
+from zoobreak.agents.networks.state import weights_of as weights_of
 from zoobreak.agents.registry import agents_of
 from zoobreak.envs.engine.game import Array, Game, is_history
 from zoobreak.envs.engine.observations import checked_vectors
@@ -25,9 +31,11 @@ from zoobreak.envs.inputs.parameters import Parameters
 class BuiltInNetwork(nn.Module):
     #: No user has had it to hook or change, so it may be computed in other ways than by `forward`.
     is_sealed = False
+    #: In greedy play, logits this close to the best count as equal to it.
+    tie = TIE
 
     def kernel(self) -> Kernel | None:
-        """The same function of its inputs as compiled code, if there is such."""
+        """Gives the same function of its inputs as compiled code, if there is such."""
         return None
 
 
@@ -39,15 +47,15 @@ class FeatureNetwork(BuiltInNetwork):
     sees_history = False
 
     def write_inputs(self, observations: Array, states: Array, out: Array) -> None:
-        """Features of the observations, and for the critic alone, secrets from any states."""
+        """Writes the observations' features, and for the critic alone, the states' secrets."""
         raise NotImplementedError
 
     def trunk(self, inputs: Tensor) -> tuple[Tensor, Tensor]:
-        """Logits before masking, and a summary of the position for `value`."""
+        """Gives the logits before masking, and a summary of the position for `value`."""
         raise NotImplementedError
 
     def value(self, summary: Tensor, inputs: Tensor) -> Tensor:
-        """The mover's expected final reward, of shape (N,)."""
+        """Gives the mover's expected final reward, of shape (N,)."""
         raise NotImplementedError
 
     def inputs(self, observations: Array, states: Array | None = None) -> Array:
@@ -93,6 +101,25 @@ class MLP(BuiltInNetwork):
         return Perceptron(self.layers, self.actor, self.critic)
 
 
+class TanhTowers(BuiltInNetwork):
+    """Separate layers for the policy and its critic, as in Stable-Baselines3's `MlpPolicy`."""
+
+    tie = 0.0  # It plays as that library's `predict` does.
+
+    def __init__(self, inputs: int, actions: int, width: int, depth: int) -> None:
+        super().__init__()
+
+        def tower(outputs: int, gain: float) -> nn.Sequential:
+            sizes = [inputs] + [width] * (depth - 1)
+            hidden = [(linear(size, width, gain=2**0.5), nn.Tanh()) for size in sizes]
+            return nn.Sequential(*chain(*hidden), linear(width, outputs, gain))
+
+        self.actor, self.critic = tower(actions, 0.01), tower(1, 1.0)
+
+    def forward(self, observation: Tensor) -> tuple[Tensor, Tensor]:
+        return self.actor(observation), self.critic(observation)[:, 0]
+
+
 def linear(inputs: int, outputs: int, gain: float = 1.0, bias: bool = True) -> nn.Linear:
     layer = nn.Linear(inputs, outputs, bias)
     with torch.no_grad():
@@ -104,14 +131,29 @@ def linear(inputs: int, outputs: int, gain: float = 1.0, bias: bool = True) -> n
 
 
 def new_network(header: Header, seed: int = 0) -> nn.Module:
-    """With weights drawn from `seed`. For a user's network, this imports the user's module."""
+    """Builds a network with weights drawn from `seed`. For a user's, this imports their module."""
     with seeded(seed):
-        if not header.is_built_in:
-            return _users_network(header)
-        network = built_in_network(header)
-    if isinstance(network, BuiltInNetwork):
+        network = unseeded_network(header)
+    if header.is_built_in and isinstance(network, BuiltInNetwork):
         network.is_sealed = True
     return network
+
+
+def unseeded_network(header: Header) -> nn.Module:
+    """Builds a network from torch's global generator. It remembers how, for `origin_of`."""
+    network = built_in_network(header) if header.is_built_in else _users_network(header)
+    setattr(network, ORIGIN, header.model_dump(include={"network", "width", "depth"}))
+    return network
+
+
+def origin_of(network: nn.Module) -> dict[str, Any] | None:
+    """Gives the fields of a header that would build this network again, if they are known."""
+    return getattr(network, ORIGIN, None)
+
+
+def tie_of(module: object) -> float:
+    """Gives the distance from the best logit within which greedy play takes the first action."""
+    return module.tie if isinstance(module, BuiltInNetwork) else TIE
 
 
 def is_sealed_default(network: object) -> TypeGuard[FeatureNetwork]:
@@ -120,12 +162,13 @@ def is_sealed_default(network: object) -> TypeGuard[FeatureNetwork]:
 
 
 def built_in_network(header: Header) -> nn.Module:
-    """A game without a network of its own has the plain one as its default."""
+    """Builds a named network. A game without one of its own has the plain one as its default."""
     game, history = find_game(header.game, header.version), is_history(header.observation)
     own = agents_of(game.name).network
     if header.network == DEFAULT and own:
         return own(header.width, header.depth, history)
-    return MLP(game.layout(history).size, game.rules.NUM_ACTIONS, header.width, header.depth)
+    plain = TanhTowers if header.network == SB3 else MLP
+    return plain(game.layout(history).size, game.rules.NUM_ACTIONS, header.width, header.depth)
 
 
 def _users_network(header: Header) -> nn.Module:
@@ -135,41 +178,28 @@ def _users_network(header: Header) -> nn.Module:
     if history:
         rules["observation"] = header.observation
     factory = import_factory(name, "network")
-    with users_code(f"cannot build the network {name}"):
-        usage = f"{name} is called as factory(game, rules, **settings)"
-        network = factory(game.name, rules, **Parameters(factory).read(settings, usage))
+    usage = f"{name} is called as factory(game, rules, **settings)"
+
+    def call() -> nn.Module:
+        network = factory(game.name, dict(rules), **Parameters(factory).read(settings, usage))
         if not isinstance(network, nn.Module):
             raise InputError(f"{name} must return a torch.nn.Module, not {quoted(network)}")
-        if any(map(nn.parameter.is_lazy, network.parameters())):  # An input fixes their size.
-            network(torch.zeros(2, game.layout(history).size))
+        return network
+
+    with users_code(f"cannot build the network {name}"):
+        with seeded(0):
+            sibling = call()
+        network = call()
+        # A ready-made module would be the learner, its past selves and loaded policies at once.
+        if share_weights(network, sibling):
+            network = frozen_copy(network)
+        if any(map(nn.parameter.is_lazy, chain(network.parameters(), network.buffers()))):
+            network(torch.zeros(2, game.layout(history).size))  # An input fixes their size.
     return network
 
 
-def weights_of(network: nn.Module) -> dict[str, Array]:
-    return {  # NumPy has no bfloat16.
-        name: (tensor.float() if tensor.dtype == torch.bfloat16 else tensor).cpu().numpy().copy()
-        for name, tensor in network.state_dict().items()
-    }
-
-
-def set_weights(network: nn.Module, weights: Mapping[str, Array]) -> None:
-    check_fit(network, weights)
-    network.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
-
-
-def check_fit(network: nn.Module, weights: Mapping[str, Array]) -> None:
-    wanted = {name: tuple(tensor.shape) for name, tensor in network.state_dict().items()}
-    for name in wanted | dict(weights):
-        stored = weights[name].shape if name in weights else "absent"
-        if stored != wanted.get(name):
-            raise InputError(
-                f"the stored weights do not fit the network: {quoted(name)} is {stored} in the "
-                f"file, and {wanted.get(name, 'absent')} in the network"
-            )
-
-
 def with_history(weights: Mapping[str, Array], network: nn.Module) -> dict[str, Array]:
-    """A built-in network's weights for one that also sees the history, and so far ignores it."""
+    """Widens a built-in network's weights for one that sees the history, and ignores it so far."""
     grown = {name: np.zeros_like(array) for name, array in weights_of(network).items()}
     for name, array in weights.items():
         grown[name][..., : array.shape[-1]] = array

@@ -10,13 +10,13 @@ from zoobreak.agents.networks.contract import Module, device_of, evaluating, out
 from zoobreak.agents.networks.files import PolicyFile, read_policy
 from zoobreak.agents.networks.network import (
     built_in_network,
-    check_fit,
     is_sealed_default,
     new_network,
-    set_weights,
+    tie_of,
 )
 from zoobreak.agents.networks.runtime import torch_threads
 from zoobreak.agents.networks.softmax import NOT_FINITE, probabilities_of
+from zoobreak.agents.networks.state import check_fit, set_weights, weights_of
 from zoobreak.envs.engine.agent import Observation
 from zoobreak.envs.engine.game import Array, is_history
 from zoobreak.envs.inputs.errors import InputError, printable, quoted
@@ -25,9 +25,16 @@ _CHUNK = 1024  # observations at a time, which stay in the processor's cache
 
 
 class ModuleAgent:
-    """Plays by `module(observation) -> (logits, values)`, and follows it as it goes on learning.
+    """An agent that plays by a torch module, and follows that module as it goes on learning.
 
-    It draws from the softmax of the legal logits, or if `greedy` plays the best action.
+    Dropout and batch normalisation are off while it plays.
+
+    Args:
+        module: Called as `module(observation)` on a float32 tensor of shape (N, D), it returns
+            logits of shape (N, A) and values of shape (N,). It need not mask the logits.
+        greedy: If true, it plays the best legal action, and the first of any that tie. Otherwise
+            it draws from the softmax of the legal logits.
+        observation: What the module sees: "current", or "history" for perfect recall.
     """
 
     def __init__(self, module: Module, greedy: bool = False, observation: str = "current") -> None:
@@ -37,7 +44,11 @@ class ModuleAgent:
         self.observation = "history" if is_history(observation) else "current"
 
     def probabilities(self, observation: Observation) -> Array:
-        """A distribution over actions, 0 where masked, for one observation or a batch."""
+        """Gives a distribution over actions, which is 0 where they are masked.
+
+        Args:
+            observation: The `observation` and `action_mask` of one seat, or of a batch.
+        """
         vectors = np.require(np.atleast_2d(observation["observation"]), np.float32, ["C", "W"])
         masks = np.atleast_2d(observation["action_mask"]).astype(bool).view(np.int8)
         logits, device = np.empty(masks.shape, np.float32), device_of(self.module)
@@ -45,7 +56,9 @@ class ModuleAgent:
             for first in range(0, len(vectors), _CHUNK):
                 chunk = slice(first, first + _CHUNK)
                 logits[chunk] = self._logits(vectors[chunk], masks.shape[1], device)
-        probabilities, finite = probabilities_of(logits, masks, bool(self.greedy))
+        probabilities, finite = probabilities_of(
+            logits, masks, bool(self.greedy), tie_of(self.module)
+        )
         if not finite:
             raise FloatingPointError(NOT_FINITE)
         return probabilities.reshape(np.shape(observation["action_mask"]))
@@ -76,11 +89,12 @@ class Policy(ModuleAgent):
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Torch would pass its tensors between processes through shared memory, which can end early.
-        return Policy, (self.file, self.greedy)
+        weights = weights_of(self.module)  # type: ignore[arg-type]  # It may have learned on.
+        return Policy, (self.file._replace(weights=weights), self.greedy)
 
 
 def load_policy(game: str, path: str, greedy: object = None, network: object = None) -> Policy:
-    """`greedy` overrides how the file says that it plays. `network` names a user's factory."""
+    """Opens a policy. `greedy` overrides how it plays, and `network` names a user's factory."""
     if greedy not in (None, True, False):
         raise InputError(f"greedy must be true or false, not {quoted(greedy)}")
     file = read_policy(Path(path))

@@ -17,7 +17,7 @@ def build(game: str, rules: dict[str, Any], greedy: object = None) -> Any:
 
 
 def pretrained_file(game: str, rules: dict[str, Any]) -> Path:
-    """The one that was trained for this mode and number of players."""
+    """Finds the policy that was trained for this mode and number of players."""
     read = find_game(game).options.read
     wanted = read(rules)
     for path in WEIGHTS.glob(f"{game}*.safetensors"):

@@ -6,9 +6,9 @@ from contextlib import contextmanager
 from functools import partial
 from typing import TypeVar
 
-import numpy as np
 import torch
 
+from zoobreak.agents.networks.noise import seeded_noise
 from zoobreak.envs.engine.threads import in_parallel
 
 T = TypeVar("T")
@@ -32,7 +32,7 @@ def torch_threads(count: int) -> Iterator[None]:
 
 
 def on_threads(calls: Sequence[Callable[[], T]]) -> list[T]:
-    """`in_parallel` for torch, whose own threads are kept out of all calls but the first."""
+    """Makes the calls in parallel, and keeps torch's own threads out of all but the first."""
     return in_parallel([calls[0], *(partial(_on_one_core, call) for call in calls[1:])])
 
 
@@ -44,14 +44,9 @@ def _on_one_core(call: Callable[[], T]) -> T:
 
 @contextmanager
 def seeded(*seed: int) -> Iterator[None]:
-    """Within it, torch draws from these numbers, and works in float32 with gradients."""
-    number = seed[0] if len(seed) == 1 else int(np.random.default_rng(seed).integers(1 << 63))
-    gpus = range(torch.cuda.device_count() if torch.cuda.is_initialized() else 0)  # type: ignore[no-untyped-call]
+    """Seeds the global generators for a while, and has torch work in float32 with gradients."""
     number_type = torch.get_default_dtype()
-    with torch.random.fork_rng(gpus), torch.autocast("cpu", enabled=False), torch.enable_grad():
-        torch.default_generator.manual_seed(number)
-        for gpu in gpus:
-            torch.cuda.default_generators[gpu].manual_seed(number)
+    with seeded_noise(*seed), torch.autocast("cpu", enabled=False), torch.enable_grad():
         torch.set_default_dtype(torch.float32)
         try:
             yield

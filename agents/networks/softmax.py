@@ -6,16 +6,16 @@ from zoobreak.envs.engine.compiler import compiled, jitable
 from zoobreak.envs.engine.game import Array
 
 NOT_FINITE = "the network's output is not finite. If it is learning, lower the learning rate"
-_TIE = np.float32(1e-4)  # Logits this close tie, or rounding would choose among equal actions.
+TIE = float(np.float32(1e-4))  # Closer logits tie, or rounding would choose among equal actions.
 _SOFTMAX = -1.0  # in place of an epsilon
 
 
 def choose_actions(
-    logits: Array, masks: Array, uniforms: Array, epsilon: float | None
+    logits: Array, masks: Array, uniforms: Array, epsilon: float | None, tie: float = TIE
 ) -> tuple[Array, Array]:
-    """Actions and their log-probabilities: by the softmax, or else epsilon-greedy."""
+    """Draws actions by the softmax, or else epsilon-greedily. Also gives their log-probability."""
     actions, log_probs, finite = _choose(
-        logits, masks, uniforms, _SOFTMAX if epsilon is None else epsilon
+        logits, masks, uniforms, _SOFTMAX if epsilon is None else epsilon, tie
     )
     if not finite:
         raise FloatingPointError(NOT_FINITE)
@@ -24,7 +24,7 @@ def choose_actions(
 
 @compiled
 def _choose(
-    logits: Array, masks: Array, uniforms: Array, epsilon: float
+    logits: Array, masks: Array, uniforms: Array, epsilon: float, tie: float
 ) -> tuple[Array, Array, bool]:
     actions, log_probs = np.empty(len(masks), np.int64), np.empty(len(masks), np.float32)
     legal, weights = np.empty(masks.shape[1], np.int64), np.empty(masks.shape[1], np.float32)
@@ -35,7 +35,7 @@ def _choose(
         if epsilon != _SOFTMAX:
             greedy, total = 1 - epsilon, 1.0
             for i in range(count):
-                is_best = logits[row, legal[i]] == highest
+                is_best = _is_best(logits[row, legal[i]], highest, tie)
                 weights[i] = epsilon / count + greedy * is_best
                 greedy *= not is_best  # The first of equals takes it all.
         pick, left = 0, uniforms[row] * total
@@ -46,9 +46,15 @@ def _choose(
     return actions, log_probs, finite
 
 
+def probabilities_of(
+    logits: Array, masks: Array, greedy: bool, tie: float = TIE
+) -> tuple[Array, bool]:
+    """Gives the softmax, or if `greedy` the first of the best actions; and whether it is finite."""
+    return _probabilities(logits, masks, greedy, tie)
+
+
 @compiled
-def probabilities_of(logits: Array, masks: Array, greedy: bool) -> tuple[Array, bool]:
-    """The softmax, or if `greedy` the first of the best actions; and whether all is finite."""
+def _probabilities(logits: Array, masks: Array, greedy: bool, tie: float) -> tuple[Array, bool]:
     probabilities, finite = np.zeros(masks.shape), True
     legal, weights = np.empty(masks.shape[1], np.int64), np.empty(masks.shape[1], np.float32)
     for row in range(len(masks)):
@@ -57,7 +63,7 @@ def probabilities_of(logits: Array, masks: Array, greedy: bool) -> tuple[Array, 
         for i in range(count):
             if not greedy:
                 probabilities[row, legal[i]] = weights[i] / total
-            elif logits[row, legal[i]] - highest > -_TIE:
+            elif _is_best(logits[row, legal[i]], highest, tie):
                 probabilities[row, legal[i]] = 1
                 break
     return probabilities, finite
@@ -65,7 +71,7 @@ def probabilities_of(logits: Array, masks: Array, greedy: bool) -> tuple[Array, 
 
 @compiled
 def log_probs_and_entropies(logits: Array, masks: Array, actions: Array) -> tuple[Array, Array]:
-    """Both as (2, N), and their gradients by the logits as (N, 2, A)."""
+    """Gives both as (2, N), and their gradients by the logits as (N, 2, A)."""
     outputs = np.empty((2, len(masks)), np.float32)
     gradients = np.zeros((len(masks), 2, masks.shape[1]), np.float32)
     legal, weights = np.empty(masks.shape[1], np.int64), np.empty(masks.shape[1], np.float32)
@@ -87,7 +93,7 @@ def log_probs_and_entropies(logits: Array, masks: Array, actions: Array) -> tupl
 
 @compiled
 def chain_rule(by_outputs: Array, gradients: Array) -> Array:
-    """A loss's gradient by the logits, from its gradient by `log_probs_and_entropies`."""
+    """Gives a loss's gradient by the logits, from its gradient by `log_probs_and_entropies`."""
     by_logits = np.empty((len(gradients), gradients.shape[2]), np.float32)
     for row in range(len(gradients)):
         by_log_prob, by_entropy = by_outputs[0, row], by_outputs[1, row]
@@ -96,6 +102,11 @@ def chain_rule(by_outputs: Array, gradients: Array) -> Array:
                 by_log_prob * gradients[row, 0, action] + by_entropy * gradients[row, 1, action]
             )
     return by_logits
+
+
+@jitable
+def _is_best(logit: float, highest: float, tie: float) -> bool:
+    return logit == highest or highest - logit < tie
 
 
 @jitable

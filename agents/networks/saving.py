@@ -1,0 +1,125 @@
+"""Storing an agent's network as a policy file that is known to play as the agent does."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from torch import nn
+
+from zoobreak.agents.networks.contract import (
+    UNSTORED_STATE,
+    are_close,
+    legal_logits,
+    trial_positions,
+)
+from zoobreak.agents.networks.copying import frozen_copy
+from zoobreak.agents.networks.files import Header, read_policy, write_policy
+from zoobreak.agents.networks.network import new_network, origin_of
+from zoobreak.agents.networks.noise import seeded_noise
+from zoobreak.agents.networks.policy import ModuleAgent
+from zoobreak.agents.networks.state import (
+    device_of,
+    set_weights,
+    weights_of,
+    without_loose_state_of,
+)
+from zoobreak.envs.engine.agent import Batch, unchecked
+from zoobreak.envs.engine.game import Array, Game
+from zoobreak.envs.engine.variants import RuleSets
+from zoobreak.envs.inputs.errors import InputError
+from zoobreak.envs.inputs.factories import users_code
+
+
+def save_policy(
+    agent: object, path: Path, game: Game, rule_sets: RuleSets, config: dict[str, Any]
+) -> bool:
+    """Writes a `ModuleAgent`'s policy file, and checks that it plays as the agent does.
+
+    A module that neither `build` nor a factory made, or a built-in one that was altered, is stored
+    under the name of its class. It loads with `network=module:factory`.
+
+    Args:
+        agent: Any agent, loaded or not.
+        path: The file to write.
+        game: The game that it plays.
+        rule_sets: The rules that it was trained on.
+        config: The settings of its run, which the file keeps for people to read.
+
+    Returns:
+        False, with nothing written, if the agent is no `ModuleAgent` of a torch module.
+
+    Raises:
+        InputError: If the file would play otherwise. Whatever was at `path` is then still there.
+    """
+    agent = unchecked(agent)
+    if not (isinstance(agent, ModuleAgent) and isinstance(agent.module, nn.Module)):
+        return False
+    about = {"game": game.name, "version": game.version, "options": rule_sets.shared.plain()}
+    about |= {"variants": rule_sets.variants, "config": config}
+    about |= {"greedy": bool(agent.greedy), "observation": agent.observation}
+    draft, cause = Path(path).with_name(f".{Path(path).name}.draft"), None
+    try:
+        with users_code("the network failed as its policy was saved"):
+            ways = list(_ways_to_store(agent.module, about))  # Playing may change its state.
+            positions = trial_positions(ways[0][0])
+            logits = legal_logits(agent.module, positions)
+            for header, weights, blank in ways:
+                write_policy(draft, header, weights)
+                if not (cause := _fault(draft, blank, agent, positions, logits)):
+                    draft.replace(path)
+                    return True
+    finally:
+        draft.unlink(missing_ok=True)
+    raise InputError(f"the policy was not saved, as it would not play like the agent: {cause}")
+
+
+def _ways_to_store(
+    module: nn.Module, about: dict[str, Any]
+) -> Iterator[tuple[Header, dict[str, Array], nn.Module]]:
+    """Gives headers and weights, the plainest first, each with a module to load them into."""
+    origin, device = origin_of(module), device_of(module)
+    if origin:
+        header = Header.read(about | origin)
+        fresh = new_network(header).to(device).eval()
+        if not header.is_built_in:
+            yield header, weights_of(module, loose=False), fresh
+            fresh = new_network(header).to(device).eval()
+            yield header, without_loose_state_of(fresh, weights_of(module)), fresh
+            return
+        if _layers(module) == _layers(fresh):
+            yield header, weights_of(module, loose=False), fresh
+    kind = type(getattr(module, "_orig_mod", module))  # `torch.compile` wraps it.
+    unknown = {"network": f"{kind.__module__}.{kind.__qualname__}", "width": 64, "depth": 2}
+    yield Header.read(about | unknown), weights_of(module), frozen_copy(module)
+
+
+def _layers(module: nn.Module) -> list[tuple[object, ...]]:
+    """Lists what a user may have altered in each layer: its class, its hooks and its `forward`."""
+    return [
+        (type(one), len(one._forward_pre_hooks), len(one._forward_hooks), "forward" in vars(one))
+        for one in module.modules()
+        if not hasattr(one, "_orig_mod")
+    ]
+
+
+def _fault(
+    path: Path, blank: nn.Module, agent: ModuleAgent, positions: Batch, logits: Array
+) -> str | None:
+    """Says why the policy in this file is not the agent's, or gives None if it is."""
+    try:
+        set_weights(blank, read_policy(path).weights)
+    except InputError as error:
+        return str(error).removeprefix(f"{path}: ")
+    if not are_close(legal_logits(blank, positions), logits):
+        return f"its network {UNSTORED_STATE}"
+    if type(agent).probabilities is not ModuleAgent.probabilities:
+        stored = ModuleAgent(blank, agent.greedy, agent.observation)
+        if not np.allclose(_answer(agent, positions), _answer(stored, positions), atol=1e-4):
+            return f"{type(agent).__name__} has a `probabilities` of its own, which no file holds"
+    return None
+
+
+def _answer(agent: ModuleAgent, positions: Batch) -> Array:
+    with seeded_noise(0):
+        return agent.probabilities({key: rows.copy() for key, rows in positions.items()})
