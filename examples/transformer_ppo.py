@@ -1,6 +1,6 @@
 """A transformer over the five zones of Pingvasion, trained by `train.ppo`.
 
-From the command line: python -m train.ppo --network transformer_ppo:build,heads=2
+From the command line: zoobreak ppo --network transformer_ppo:build,heads=2
 """
 
 import tempfile

@@ -1,4 +1,4 @@
-"""`import zoobreak`, where nothing hides our packages and beside a project's own."""
+"""`import zoobreak`, beside a project's own modules too. .ci/test_installs.py tries installs."""
 
 import os
 import subprocess
@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import zoobreak
-from zoobreak import agents, envs
+from zoobreak import agents
 
 ROOT = Path(__file__).parents[1]
 SCRIPT = """
@@ -35,6 +35,19 @@ if __name__ == "__main__":
     assert len(Rollouts("pingvasion", 2).collect(agents.networks.build("mlp", "pingvasion")))
     assert "envs" in sys.argv or envs is __import__("envs")
 """
+SPAWNING = """
+import multiprocessing, os, pathlib
+from zoobreak import agents
+
+def build(game, rules):
+    is_first = not list(pathlib.Path().glob("built-in-*"))
+    pathlib.Path(f"built-in-{os.getpid()}").touch()
+    if is_first:
+        child = multiprocessing.get_context("spawn").Process(target=int)
+        child.start(), child.join()
+        assert child.exitcode == 0
+    return agents.load("random", game, **rules)
+"""
 
 
 def project(folder, names):
@@ -45,13 +58,14 @@ def project(folder, names):
     return {"cwd": folder, "env": os.environ | {"PYTHONPATH": str(ROOT)}, "check": True}
 
 
-def test_where_nothing_hides_them_they_are_the_same_modules():
-    import_module("zoobreak.envs.views.spaces")
-    from zoobreak.train import selfplay
-    from zoobreak.train.selfplay import Rollouts
-
-    assert (zoobreak.envs, zoobreak.agents, selfplay.Rollouts) == (envs, agents, Rollouts)
-    assert sys.modules["zoobreak.envs.views.spaces"].__spec__.name == "envs.views.spaces"
+@pytest.mark.parametrize(
+    "name", ["envs", "agents", "configs", "train", "envs.views.spaces", "train.selfplay.rollouts"]
+)
+def test_a_short_name_gives_the_module_of_the_full_name(name):
+    module = import_module(name)
+    assert module is import_module(f"zoobreak.{name}")
+    assert module.__name__ == module.__spec__.name == f"zoobreak.{name}"
+    assert Path(module.__file__).is_relative_to(ROOT / name.partition(".")[0])
 
 
 def test_what_does_not_exist_says_so():
@@ -92,3 +106,11 @@ def test_a_projects_own_train_package_keeps_its_ctrl_c(tmp_path):
     check = "from signal import *; assert getsignal(SIGINT) is default_int_handler"
     (tmp_path / "train/main.py").write_text(check)
     subprocess.run([sys.executable, "-m", "train.main"], **project(tmp_path, []))
+
+
+@pytest.mark.slow
+def test_a_spawned_child_does_not_run_the_command_again(tmp_path):
+    (tmp_path / "mine.py").write_text(SPAWNING)
+    command = ["-m", "zoobreak.train.evaluate", "mine:build", "--games", "4"]
+    subprocess.run([sys.executable, *command], **project(tmp_path, []))
+    assert len(list(tmp_path.glob("built-in-*"))) == 1

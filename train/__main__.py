@@ -1,4 +1,4 @@
-"""`zoobreak COMMAND`, which works where a user's own train.py hides `python -m train.COMMAND`."""
+"""The `zoobreak` command, which hands its arguments to the module of the subcommand."""
 
 import argparse
 import sys

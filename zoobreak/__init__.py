@@ -15,11 +15,12 @@ if TYPE_CHECKING:
 
 __version__ = "0.2.0"
 
-# In a checkout the subpackages lie beside this folder. The links in it are only for editors and
-# linters, as Git on Windows may not make them.
-_link = Path(__file__).with_name("envs")
-if _link.is_symlink() or not _link.is_dir():
-    __path__.insert(0, str(Path(__file__).parents[1]))
+_ROOT = Path(__file__).resolve().parents[1]
+IN_CHECKOUT = all((_ROOT / name).exists() for name in ("setup.py", *short_names.PACKAGES))
+# There the subpackages lie beside this folder. The links in it are only for editors and linters,
+# as Git on Windows may not make them.
+if IN_CHECKOUT:
+    __path__.insert(0, str(_ROOT))
 
 
 def __getattr__(name: str) -> ModuleType:
@@ -33,3 +34,4 @@ sys.meta_path.append(short_names.LastResort())
 if sys.argv[:1] == ["-m"]:
     import_module("zoobreak.train")  # For a command, it handles Ctrl-C during the imports.
 import_module("zoobreak.envs")  # It registers the games' ids.
+short_names.keep_pickled_name()

@@ -6,8 +6,9 @@ The short names are a last resort: whatever else on the path has such a name kee
 import sys
 from collections.abc import Sequence
 from importlib import import_module
-from importlib.machinery import ModuleSpec
+from importlib.machinery import ModuleSpec, PathFinder
 from importlib.util import find_spec
+from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any
 
@@ -37,7 +38,7 @@ class _Alias:
 
 
 def adopt(short_name: str) -> None:
-    """Makes the import of this short name, which is under way, give the real module."""
+    """Makes an import of this short name, even one that is under way, give the real module."""
     sys.modules[short_name] = import_module(f"zoobreak.{short_name}")
 
 
@@ -52,6 +53,23 @@ def _alias_spec(short_name: str) -> ModuleSpec | None:
     return spec
 
 
+def _is_leftover(spec: ModuleSpec) -> bool:
+    """Whether this is only compiled code, left in site-packages by an install under this name."""
+    folders = [Path(folder) for folder in spec.submodule_search_locations or ()]
+    return bool(folders) and all(
+        (folder.parent / "zoobreak.pth").exists()
+        and all("__pycache__" in path.parts for path in folder.rglob("*.*"))
+        for folder in folders
+    )
+
+
+def keep_pickled_name() -> None:
+    """Beside a user's envs.py, which is no package, Python would ask no finder for `_PICKLED`."""
+    theirs = PathFinder.find_spec("envs")
+    if theirs and theirs.submodule_search_locations is None:
+        adopt(f"{_PICKLED}.spaces")
+
+
 class LastResort:
     """This finder takes a short name that no other finder knows."""
 
@@ -61,7 +79,8 @@ class LastResort:
         # Some finders join the list after ours. The one in zoobreak.pth calls this method.
         others = (f for f in sys.meta_path if not type(f).__name__.endswith("LastResort"))
         found = (finder.find_spec(name, path) for finder in others if hasattr(finder, "find_spec"))
-        return next(filter(None, found), None) or _alias_spec(name)
+        theirs = (spec for spec in found if spec and not _is_leftover(spec))
+        return next(theirs, None) or _alias_spec(name)
 
 
 class Submodules:

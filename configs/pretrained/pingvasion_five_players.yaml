@@ -1,5 +1,5 @@
 # Makes agents/weights/pingvasion_five_players.safetensors:
-#   python -m train.ppo --config pretrained/pingvasion_five_players
+#   zoobreak ppo --config pretrained/pingvasion_five_players
 game: pingvasion
 rules: {num_players: 5}
 opponents: [self, scripted]

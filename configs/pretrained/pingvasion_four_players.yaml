@@ -1,5 +1,5 @@
 # Makes agents/weights/pingvasion_four_players.safetensors:
-#   python -m train.ppo --config pretrained/pingvasion_four_players
+#   zoobreak ppo --config pretrained/pingvasion_four_players
 game: pingvasion
 rules: {num_players: 4}
 opponents: [self, scripted]

@@ -1,5 +1,5 @@
 # Makes agents/weights/pingvasion_three_players.safetensors:
-#   python -m train.ppo --config pretrained/pingvasion_three_players
+#   zoobreak ppo --config pretrained/pingvasion_three_players
 game: pingvasion
 rules: {num_players: 3}
 opponents: [self, scripted]

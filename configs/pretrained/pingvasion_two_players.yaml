@@ -1,5 +1,5 @@
 # Makes agents/weights/pingvasion_two_players.safetensors:
-#   python -m train.ppo --config pretrained/pingvasion_two_players
+#   zoobreak ppo --config pretrained/pingvasion_two_players
 game: pingvasion
 rules: {num_players: 2}
 seed: 1000

@@ -1,5 +1,5 @@
 # Makes agents/weights/voila_lours_four_keepers.safetensors:
-#   python -m train.ppo --config pretrained/voila_lours_four_keepers
+#   zoobreak ppo --config pretrained/voila_lours_four_keepers
 game: voila_lours
 rules: {num_players: 4}
 seed: 1000

@@ -1,5 +1,5 @@
 # Makes agents/weights/voila_lours_four_rivals.safetensors:
-#   python -m train.ppo --config pretrained/voila_lours_four_rivals
+#   zoobreak ppo --config pretrained/voila_lours_four_rivals
 game: voila_lours
 rules: {mode: competitive, num_players: 4}
 seed: 1000

@@ -1,5 +1,5 @@
 # Makes agents/weights/voila_lours_one_keeper.safetensors:
-#   python -m train.ppo --config pretrained/voila_lours_one_keeper
+#   zoobreak ppo --config pretrained/voila_lours_one_keeper
 game: voila_lours
 rules: {num_players: 1}
 seed: 1000

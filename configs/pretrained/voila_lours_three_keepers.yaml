@@ -1,5 +1,5 @@
 # Makes agents/weights/voila_lours_three_keepers.safetensors:
-#   python -m train.ppo --config pretrained/voila_lours_three_keepers
+#   zoobreak ppo --config pretrained/voila_lours_three_keepers
 game: voila_lours
 rules: {num_players: 3}
 seed: 1000

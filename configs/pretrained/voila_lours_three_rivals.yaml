@@ -1,5 +1,5 @@
 # Makes agents/weights/voila_lours_three_rivals.safetensors:
-#   python -m train.ppo --config pretrained/voila_lours_three_rivals
+#   zoobreak ppo --config pretrained/voila_lours_three_rivals
 game: voila_lours
 rules: {mode: competitive, num_players: 3}
 seed: 1000

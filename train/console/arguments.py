@@ -18,7 +18,7 @@ DEFAULT_GAME = "pingvasion"
 
 class Parser(argparse.ArgumentParser):
     def __init__(self, command: str, description: str | None) -> None:
-        super().__init__(f"python -m train.{command}", description=description, allow_abbrev=False)
+        super().__init__(f"zoobreak {command}", description=description, allow_abbrev=False)
 
     def add_task_flags(self, meaning: str | None = None) -> None:
         """`--game`, `--players`, `--rule` and `--seed`. Each is None or empty if not given."""

@@ -10,6 +10,7 @@ from pathlib import Path
 import numba
 import pytest
 
+import zoobreak
 from tests import pig
 from zoobreak import envs
 from zoobreak.envs.engine.fingerprint import fingerprint
@@ -17,7 +18,8 @@ from zoobreak.envs.engine.loops import loops_for
 
 # Paying out a forfeit is the least that compiles a rule from a module outside our packages.
 PAY = """
-import envs, pig
+import pig
+from zoobreak import envs
 from zoobreak.envs.engine.loops import loops_for
 games = envs.make("pig").games
 games.field("over")[:] = True
@@ -34,8 +36,8 @@ def double(x):
 
 @pytest.fixture
 def install(tmp_path):
-    source = Path(envs.__file__).parent
-    shutil.copytree(source, tmp_path / "envs", ignore=shutil.ignore_patterns("__pycache__"))
+    unused = shutil.ignore_patterns("__pycache__", "agents", "train", "configs")
+    shutil.copytree(Path(zoobreak.__file__).parent, tmp_path / "zoobreak", ignore=unused)
     shutil.copy(pig.__file__, tmp_path)
     return tmp_path
 
@@ -46,7 +48,7 @@ def pay(install, processes=1, **variables):
         subprocess.Popen(
             [sys.executable, "-c", PAY],
             cwd=install,
-            env=inherited | variables,
+            env=inherited | {"XDG_CACHE_HOME": str(install / "home")} | variables,
             stdout=subprocess.PIPE,
             text=True,
         )

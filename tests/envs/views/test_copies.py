@@ -105,7 +105,8 @@ def test_a_pickle_whose_arrays_arrive_read_only():
 
 CONTINUE = """
 import pickle, sys
-import envs, tests.pig
+import tests.pig
+from zoobreak import envs
 assert not {"torch", "agents", "train", "pygame", "PIL"} & set(sys.modules)
 drivers = pickle.load(sys.stdin.buffer)
 pickle.dump([driver.run(40) for driver in drivers], sys.stdout.buffer)
