@@ -7,12 +7,16 @@ from pathlib import Path
 from zoobreak.short_names import adopt
 from zoobreak.train.console.interrupts import exit_at_once_on_ctrl_c
 
+_NAMES = ("train", "zoobreak.train")
+
 
 def _is_our_command() -> bool:
     """`python -m train.COMMAND` runs this file first, with "-m" in place of the script's name."""
-    started = sys.orig_argv[-len(sys.argv)] if sys.argv[:1] == ["-m"] else ""
-    package = started.rpartition(".")[0]
-    spec = find_spec(package) if package in ("train", "zoobreak.train") else None
+    if sys.argv[:1] != ["-m"]:
+        return [Path(script).stem for script in sys.argv[:1]] == ["zoobreak"]
+    started = sys.orig_argv[-len(sys.argv)]
+    package = started if started in _NAMES else started.rpartition(".")[0]
+    spec = find_spec(package) if package in _NAMES else None
     return bool(spec and spec.origin and Path(spec.origin).samefile(__file__))  # not a user's
 
 

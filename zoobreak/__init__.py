@@ -31,7 +31,7 @@ def __getattr__(name: str) -> ModuleType:
 
 sys.meta_path.insert(0, short_names.Submodules())
 sys.meta_path.append(short_names.LastResort())
-if sys.argv[:1] == ["-m"]:
+if sys.argv and Path(sys.argv[0]).stem in ("-m", "zoobreak"):
     import_module("zoobreak.train")  # For a command, it handles Ctrl-C during the imports.
 import_module("zoobreak.envs")  # It registers the games' ids.
 short_names.keep_pickled_name()

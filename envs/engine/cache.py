@@ -14,6 +14,7 @@ from typing import Any
 import numba
 from numba.core import caching
 
+from zoobreak import IN_CHECKOUT
 from zoobreak.envs.engine.fingerprint import fingerprint
 
 _CHECKSUM_BYTES = 32
@@ -49,10 +50,22 @@ class _CheckedFiles(caching.IndexDataCacheFile):  # type: ignore[misc]
         return pickle.loads(content) if hashlib.sha256(content).digest() == checksum else None
 
 
+class _OutOfTree(caching.CompileResultCacheImpl):  # type: ignore[misc]
+    """Keeps compiled code out of site-packages, where uninstalling would leave it behind."""
+
+    _locator_classes = tuple(
+        locator
+        for locator in caching.CompileResultCacheImpl._locator_classes
+        if "InTree" not in locator.__name__
+    )
+
+
 class DiskCache(caching.FunctionCache):  # type: ignore[misc]
     """Numba's own cache looks at one file; this one at all that the function uses."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
+        if function.__module__.startswith("zoobreak.") and not IN_CHECKOUT:
+            self._impl_class = _OutOfTree
         super().__init__(function)
         # Were one of these renamed, Numba would pass over ours and could load stale code.
         _ = super()._index_key, vars(self)["_cache_file"]._load_data

@@ -86,11 +86,19 @@ def test_progress_says_when_the_wait_is_for_the_compiler(evaluate, capsys):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("start", ["train.evaluate", "train evaluate", "zoobreak.train.evaluate"])
+@pytest.mark.parametrize(
+    "start",
+    [
+        ["-m", "train.evaluate"],
+        ["-m", "train", "evaluate"],
+        ["-m", "zoobreak.train.evaluate"],
+        [Path(sys.executable).with_name("zoobreak"), "evaluate"],
+    ],
+)
 def test_ctrl_c_during_the_imports_shows_no_traceback(start, tmp_path):
     (tmp_path / "numba.py").write_text("import signal; signal.raise_signal(signal.SIGINT)")
     ended = subprocess.run(
-        [sys.executable, "-m", *start.split(), "random"],
+        [sys.executable, *start, "random"],
         env=os.environ | {"PYTHONPATH": os.pathsep.join([str(tmp_path), str(ROOT)])},
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         capture_output=True,
