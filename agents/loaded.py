@@ -1,12 +1,15 @@
 """What `load` returns: any agent, with checked input and output, and with `act`."""
 
 import warnings
+from contextlib import AbstractContextManager
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NotRequired, TypedDict, TypeGuard, overload
 
 import numpy as np
 
-from zoobreak.envs.engine.actions import checked_probabilities, draw_actions
+from zoobreak.envs.engine.actions import checked_probabilities, count_unforced, draw_actions
 from zoobreak.envs.engine.agent import Batch, CheckedAgent, Observation, has_memory
+from zoobreak.envs.engine.counting import Tally, attributed_to
 from zoobreak.envs.engine.game import Array, Game, Options, wants_history
 from zoobreak.envs.engine.memory import checked_step
 from zoobreak.envs.engine.observations import as_batch, checked_positions, other_rules
@@ -51,6 +54,7 @@ class LoadedAgent(CheckedAgent):
         self._is_built_in = is_built_in
         trained = getattr(agent, "trained_rules", None)
         self._trained: tuple[Options, ...] = trained if _is_rule_sets(trained) else ()
+        self._effort, self._asked = Tally(), 0
         self._warned_of: set[str] = set()
         self.warn_of_other_rules(game, options)
 
@@ -110,6 +114,11 @@ class LoadedAgent(CheckedAgent):
             start = "its nearest variant has" if len(self._trained) > 1 else "it was trained with"
             self._warn(f"{start} {'; '.join(nearest)}")
 
+    def _deciding(self, masks: Array) -> AbstractContextManager[None]:
+        decisions = count_unforced(masks)
+        self._asked += decisions
+        return attributed_to(self._effort)
+
     def _checked(self, observation: Observation) -> tuple[Batch, bool]:
         """A user's own agent may make sense of observations that no position gives."""
         game = self._game
@@ -138,7 +147,8 @@ class LoadedWithoutMemory(LoadedAgent):
         """A distribution over actions, 0 where masked, for one observation or a batch."""
         batch, single = self._checked(observation)
         masks = batch["action_mask"].copy()
-        probabilities = checked_probabilities(self.unwrapped.probabilities(batch), masks)
+        with self._deciding(masks):
+            probabilities = checked_probabilities(self.unwrapped.probabilities(batch), masks)
         return probabilities[0] if single else probabilities
 
 
@@ -149,12 +159,18 @@ class LoadedWithMemory(LoadedAgent):
     def step(self, observation: Observation, state: Any) -> tuple[Array, Any]:
         """The distribution and the next state. One observation goes with `initial_state(1)`."""
         batch, single = self._checked(observation)
-        probabilities, state = checked_step(self.unwrapped, batch, state)
+        with self._deciding(batch["action_mask"]):
+            probabilities, state = checked_step(self.unwrapped, batch, state)
         return probabilities[0] if single else probabilities, state
 
 
 def name_of(agent: LoadedAgent) -> str:
     return agent.provenance["name"]
+
+
+def effort_of(agent: LoadedAgent) -> tuple[Tally, int]:
+    """All that has happened inside the agent's own calls, and its unforced decisions so far."""
+    return replace(agent._effort, touched=set(agent._effort.touched)), agent._asked
 
 
 def _is_rule_sets(value: object) -> TypeGuard[tuple[Options, ...]]:

@@ -7,7 +7,6 @@ import numpy as np
 
 from zoobreak.agents.evaluation.matches import Match
 from zoobreak.envs.engine import rng
-from zoobreak.envs.engine.agent import unchecked
 from zoobreak.envs.engine.batch import GameBatch
 from zoobreak.envs.engine.game import Array
 from zoobreak.envs.engine.seating import SeatedAgents, Watcher, distinct, rotated
@@ -48,8 +47,7 @@ class Deals:
     def play(self, watcher: Watcher | None = None) -> Array:
         """Plays every game to its end, and gives the shares as `by_place` arranges them."""
         agents, lineup = distinct(self.match.lineup)
-        agents = list(map(unchecked, agents))  # They have warned of other rules already.
-        seated = SeatedAgents(self.games, agents)
+        seated = SeatedAgents(self.games, agents, warn=False)  # Loading them has warned.
         seated.lineups[:] = rotated(lineup, self.seat_of)
         seated.deal(self.games.rows)
         seated.play(self.games.rows, watcher)

@@ -7,25 +7,28 @@ import numpy as np
 from zoobreak.agents.exact import solving
 from zoobreak.envs.engine.actions import one_hot
 from zoobreak.envs.engine.agent import Batch, Observation
+from zoobreak.envs.engine.counting import touch
 from zoobreak.envs.engine.game import Array, Game, Options
 from zoobreak.envs.engine.observations import as_batch, checked_positions
 from zoobreak.envs.engine.registry import find_game
 
 
 class Optimal:
-    """Holds no table: a process finds it at first use, and shares it among its agents."""
+    """The agent `optimal`. A process finds its table at first use, and shares it among agents."""
 
     has_fixed_rules = True
 
     def __init__(self, game: Game, options: Options) -> None:
         solving.check_solved(game, options)
         self._game, self._options = game, options
+        touch("optimal")
 
     def action_values(self, observation: Observation) -> Array:
         """The chance to win after each action if play is perfect afterwards; NaN where masked.
 
         Takes one observation or a batch.
         """
+        touch("optimal")
         batch, single = as_batch(observation, self._game)
         values = solving.action_values(
             self._game, self._options, checked_positions(batch, self._game)
@@ -34,6 +37,7 @@ class Optimal:
 
     def probabilities(self, observation: Batch) -> Array:
         """Plays the first of the best actions."""
+        touch("optimal")
         masks = observation["action_mask"]
         actions = masks.argmax(axis=1)
         choices = masks.sum(axis=1) > 1  # Some views offer one action to a seat that only waits.

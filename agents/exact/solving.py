@@ -12,6 +12,7 @@ from zoobreak.agents.exact.consistency import Consistent
 from zoobreak.agents.exact.limits import MAX_HOURS
 from zoobreak.agents.registry import BestPlay, Solver, agents_of
 from zoobreak.envs.engine.agent import Batch, has_memory
+from zoobreak.envs.engine.counting import SOLVER, touch
 from zoobreak.envs.engine.game import Array, Game, Options
 from zoobreak.envs.inputs.errors import InputError
 from zoobreak.envs.inputs.files import PathLike, write_atomically
@@ -41,7 +42,7 @@ def is_solved(game: Game, options: Options) -> bool:
 
 
 def check_solved(game: Game, options: Options) -> None:
-    _solved(game, options)
+    _refuse("optimal play", _best_play(game).solver_obstacle(options), _SEARCH)
 
 
 def best_play(game: Game, options: Options) -> float:
@@ -85,6 +86,7 @@ def exact_shares(
     if len(lineup) != options.num_players:
         raise InputError(f"{options.num_players} seats need as many agents, not {len(lineup)}")
     check_exact(game, options, lineup)
+    touch(SOLVER)
     stand_ins = {id(agent): Consistent(agent, _SAMPLE) for agent in lineup}
     seated = [stand_ins[id(agent)] for agent in lineup]
     return _solver(game, _SAMPLE).exact_shares(options, seated, progress)
@@ -120,6 +122,7 @@ def best_response_share(
     if seat not in range(options.num_players):
         raise InputError(f"the seat must be from 0 to {options.num_players - 1}, not {seat}")
     check_best_response(game, options, agent)
+    touch(SOLVER)
     return _solver(game, _TRAIN).response_share(options, Consistent(agent, _TRAIN), seat, progress)
 
 
@@ -161,9 +164,9 @@ def _best_play(game: Game) -> BestPlay:
 
 def _solved(game: Game, options: Options) -> BestPlay:
     """Best play for these options, or a refusal."""
-    method = _best_play(game)
-    _refuse("optimal play", method.solver_obstacle(options), _SEARCH)
-    return method
+    check_solved(game, options)
+    touch(SOLVER)
+    return _best_play(game)
 
 
 def _memory_obstacle(agents: Sequence[Any]) -> str | None:

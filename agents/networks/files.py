@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple
 
@@ -11,6 +12,7 @@ import safetensors.numpy
 from pydantic import Field
 from safetensors import SafetensorError
 
+from zoobreak.envs.engine.counting import touch
 from zoobreak.envs.engine.game import Array
 from zoobreak.envs.engine.registry import find_game
 from zoobreak.envs.engine.variants import RuleSets, read_rule_sets
@@ -20,6 +22,7 @@ from zoobreak.envs.inputs.files import MAX_TEXT_BYTES, write_atomically
 from zoobreak.envs.inputs.validation import Schema, between, check_format
 
 FORMAT = 1
+WEIGHTS = Path(__file__).parent.parent / "weights"  # of `pretrained`
 POLICY_NAME = "policy.safetensors"
 BUILT_IN = DEFAULT, MLP, SB3 = "default", "mlp", "sb3"  # networks
 MAX_WIDTH, MAX_DEPTH = 2048, 8
@@ -77,6 +80,11 @@ class PolicyFile(NamedTuple):
     weights: dict[str, Array]
     sha256: str  # of the whole file
 
+    @property
+    def is_pretrained(self) -> bool:
+        """Whether these are the weights of `pretrained`, under whatever path or header."""
+        return _checksum("", self.weights) in _pretrained_checksums()
+
 
 def write_policy(path: Path, header: Header, weights: Mapping[str, Array]) -> None:
     write_tensors(path, "policy", header.plain(), weights)
@@ -100,7 +108,10 @@ def read_policy(path: Path) -> PolicyFile:
     sound = (np.isfinite(a) if header.is_built_in else ~np.isnan(a) for a in weights.values())
     if not all(map(np.all, sound)):
         raise InputError(f"{printable(path)}: its weights are not finite")
-    return PolicyFile(header, weights, sha256)
+    file = PolicyFile(header, weights, sha256)
+    if file.is_pretrained:
+        touch("pretrained")
+    return file
 
 
 def read_header(path: Path) -> Header:
@@ -166,6 +177,12 @@ def read_tensors(path: Path, kind: str, max_bytes: int) -> tuple[Any, dict[str, 
     except (SafetensorError, ValueError, TypeError, LookupError, RecursionError):
         pass
     raise refusal("it is damaged: its content does not match its checksum")
+
+
+@cache
+def _pretrained_checksums() -> set[str]:
+    paths = WEIGHTS.glob("*.safetensors")
+    return {_checksum("", safetensors.numpy.load(path.read_bytes())) for path in paths}
 
 
 def _checksum(about: str, tensors: Mapping[str, Array]) -> str:

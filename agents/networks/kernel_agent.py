@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from zoobreak.agents.networks.contract import device_of
-from zoobreak.agents.networks.network import is_sealed_default
+from zoobreak.agents.networks.network import is_sealed_default, note_use
 from zoobreak.agents.networks.policy import ModuleAgent, Policy
 from zoobreak.agents.networks.softmax import NOT_FINITE, probabilities_of
 from zoobreak.envs.engine.agent import Agent, Batch, unchecked
@@ -37,6 +37,7 @@ class KernelAgent:
 
     def outputs(self, observations: Array, states: Array | None = None) -> tuple[Array, Array]:
         """Logits and values. Only the values depend on the states."""
+        note_use(self._network)
         logits, values = [], []
         for first in range(0, len(observations), _CHUNK):
             chunk = slice(first, first + _CHUNK)

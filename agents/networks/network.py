@@ -20,6 +20,7 @@ from zoobreak.agents.networks.state import ORIGIN
 from zoobreak.agents.networks.state import set_weights as set_weights
 from zoobreak.agents.networks.state import weights_of as weights_of
 from zoobreak.agents.registry import agents_of
+from zoobreak.envs.engine.counting import touch
 from zoobreak.envs.engine.game import Array, Game, is_history
 from zoobreak.envs.engine.observations import checked_vectors
 from zoobreak.envs.engine.registry import find_game
@@ -154,6 +155,23 @@ def origin_of(network: nn.Module) -> dict[str, Any] | None:
 def tie_of(module: object) -> float:
     """Gives the distance from the best logit within which greedy play takes the first action."""
     return module.tie if isinstance(module, BuiltInNetwork) else TIE
+
+
+def watch_pretrained(network: nn.Module) -> None:
+    """Makes each call of a network that holds the weights of `pretrained` known, in copies too."""
+    vars(network)["is_pretrained"] = True
+    first = next(part for part in network.modules() if isinstance(part, nn.Linear))
+    first.register_forward_pre_hook(touch_pretrained)
+
+
+def note_use(network: nn.Module) -> None:
+    """Does the same for a network that is computed without a call of its layers."""
+    if "is_pretrained" in vars(network):
+        touch_pretrained()
+
+
+def touch_pretrained(*_: object) -> None:
+    touch("pretrained")
 
 
 def is_sealed_default(network: object) -> TypeGuard[FeatureNetwork]:

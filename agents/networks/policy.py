@@ -13,6 +13,7 @@ from zoobreak.agents.networks.network import (
     is_sealed_default,
     new_network,
     tie_of,
+    watch_pretrained,
 )
 from zoobreak.agents.networks.runtime import torch_threads
 from zoobreak.agents.networks.softmax import NOT_FINITE, probabilities_of
@@ -82,6 +83,8 @@ class Policy(ModuleAgent):
                 check_fit(built_in_network(header), file.weights)
         network = new_network(header).eval()
         set_weights(network, file.weights)
+        if header.is_built_in and file.is_pretrained:
+            watch_pretrained(network)
         super().__init__(network, greedy, header.observation)
         self.file = file
         self.provenance = {"sha256": file.sha256, "settings": {"greedy": greedy}}

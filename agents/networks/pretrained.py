@@ -3,11 +3,9 @@
 from pathlib import Path
 from typing import Any
 
-from zoobreak.agents.networks.files import read_header
+from zoobreak.agents.networks.files import WEIGHTS, read_header
 from zoobreak.envs.engine.registry import find_game
 from zoobreak.envs.inputs.errors import InputError
-
-WEIGHTS = Path(__file__).parent.parent / "weights"
 
 
 def build(game: str, rules: dict[str, Any], greedy: object = None) -> Any:

@@ -15,7 +15,7 @@ from zoobreak.agents.networks.contract import (
 )
 from zoobreak.agents.networks.copying import frozen_copy
 from zoobreak.agents.networks.files import Header, read_policy, write_policy
-from zoobreak.agents.networks.network import new_network, origin_of
+from zoobreak.agents.networks.network import new_network, origin_of, touch_pretrained
 from zoobreak.agents.networks.noise import seeded_noise
 from zoobreak.agents.networks.policy import ModuleAgent
 from zoobreak.agents.networks.state import (
@@ -97,7 +97,12 @@ def _ways_to_store(
 def _layers(module: nn.Module) -> list[tuple[object, ...]]:
     """Lists what a user may have altered in each layer: its class, its hooks and its `forward`."""
     return [
-        (type(one), len(one._forward_pre_hooks), len(one._forward_hooks), "forward" in vars(one))
+        (
+            type(one),
+            sum(hook is not touch_pretrained for hook in one._forward_pre_hooks.values()),
+            len(one._forward_hooks),
+            "forward" in vars(one),
+        )
         for one in module.modules()
         if not hasattr(one, "_orig_mod")
     ]

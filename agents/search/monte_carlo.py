@@ -14,6 +14,7 @@ from zoobreak.agents.registry import Factory
 from zoobreak.envs.engine import rng
 from zoobreak.envs.engine.actions import forced_actions, one_hot
 from zoobreak.envs.engine.compiler import compiled, jitable
+from zoobreak.envs.engine.counting import count_decisions
 from zoobreak.envs.engine.game import Array, Game, State
 from zoobreak.envs.engine.loops import chance_player
 from zoobreak.envs.engine.registry import find_game
@@ -26,7 +27,7 @@ _POINT_WORTH = 0.05  # of a point of margin, in wins: it tells apart playouts th
 
 
 class Search:
-    """Without a heuristic, its playouts are random."""
+    """The agent `search`. Without a heuristic, its playouts are random."""
 
     def __init__(self, game: str, heuristic: Heuristic | None, simulations: object) -> None:
         self._game, self._heuristic = find_game(game), heuristic
@@ -38,7 +39,8 @@ class Search:
         masks = observation["action_mask"]
         actions, free = forced_actions(masks)
         for row in free:  # A call for each game lets Ctrl-C through.
-            actions[row] = search(observation["observation"][row], self._simulations)
+            actions[row], moves = search(observation["observation"][row], self._simulations)
+            count_decisions(moves)
         return one_hot(actions, masks)
 
 
@@ -57,18 +59,22 @@ def build_plain_search(
 
 
 @cache
-def _searcher(game: Game, heuristic: Heuristic) -> Callable[[Array, int], int]:
+def _searcher(game: Game, heuristic: Heuristic) -> Callable[[Array, int], tuple[int, int]]:
     rules, encoding, redraw_hidden = game.rules, game.encoding, game.redraw_hidden
-    play_chance, state_type = chance_player(game), rules.STATE
+    play_chance, is_forced, state_type = chance_player(game), game.is_forced, rules.STATE
     observation_type, state_size = encoding.OBSERVATION.dtype, state_type.itemsize
 
     @jitable
-    def play_out(s: State, action: int, results: Array) -> float:
+    def play_out(s: State, action: int, results: Array) -> tuple[float, int]:
+        """The worth of the game's end to seat 0, and the unforced moves on the way there."""
+        moves = 1
         rules.apply_action(s, action)
         play_chance(s)
         while not s.over:
             s.steps += 1
-            rules.apply_action(s, heuristic(s))
+            action = heuristic(s)
+            moves += not is_forced(s, action)
+            rules.apply_action(s, action)
             play_chance(s)
         results.fill(0)
         rewards, shares, scores = results[0], results[1], results[2]
@@ -76,7 +82,7 @@ def _searcher(game: Game, heuristic: Heuristic) -> Callable[[Array, int], int]:
         best_other = 0.0
         for seat in range(1, s.num_players):
             best_other = max(best_other, scores[seat])
-        return float(shares[0] + _POINT_WORTH * (scores[0] - best_other))
+        return float(shares[0] + _POINT_WORTH * (scores[0] - best_other)), moves
 
     @jitable
     def distinct_actions(root: Array, actions: Array) -> int:
@@ -94,12 +100,13 @@ def _searcher(game: Game, heuristic: Heuristic) -> Callable[[Array, int], int]:
         return count
 
     @compiled
-    def search(vector: Array, simulations: int) -> int:
+    def search(vector: Array, simulations: int) -> tuple[int, int]:
+        """The best action, and the number of unforced moves that were played out."""
         scratch = np.zeros((3, state_size), np.uint8)
         states = scratch.view(state_type)
         root, world, playout = 0, 1, 2
         encoding.decode_observation(vector.view(observation_type)[0], states[root, 0])
-        key, worlds = _stable_hash(vector), 0
+        key, worlds, moves = _stable_hash(vector), 0, 0
         actions, totals = np.zeros(rules.NUM_ACTIONS, np.int64), np.zeros(rules.NUM_ACTIONS)
         results = np.zeros((3, int(states[root, 0].num_players)))
         count = distinct_actions(scratch[root], actions)
@@ -113,10 +120,12 @@ def _searcher(game: Game, heuristic: Heuristic) -> Callable[[Array, int], int]:
                 redraw_hidden(states[world, 0], int(states[root, 0].seat))
                 for i in range(count):
                     states[playout, 0] = states[world, 0]
-                    totals[i] += play_out(states[playout, 0], actions[i], results)
+                    worth, length = play_out(states[playout, 0], actions[i], results)
+                    totals[i] += worth
+                    moves += length
             _sort_best_first(totals, actions, count)
             count = (count + 1) // 2
-        return int(actions[0])
+        return int(actions[0]), moves
 
     return search
 

@@ -1,5 +1,7 @@
 """Batches of sampled worlds: copying them, and asking an agent about many that look alike."""
 
+from typing import Any
+
 import numpy as np
 
 from zoobreak.envs.engine import rng
@@ -7,10 +9,20 @@ from zoobreak.envs.engine.actions import ask
 from zoobreak.envs.engine.agent import Agent, Batch
 from zoobreak.envs.engine.batch import GameBatch
 from zoobreak.envs.engine.compiler import compiled
+from zoobreak.envs.engine.counting import count_decisions
 from zoobreak.envs.engine.game import Array, wants_history
 
 # A round number's fraction is all zeros, so its exponent is folded onto that before it is hashed.
 _FRACTION_BITS = np.uint64(23)
+
+
+class Worlds(GameBatch):
+    """Games that a search imagines. The moves of all their seats count as its own."""
+
+    def step(self, *arguments: Any, **keywords: Any) -> int:
+        moves = super().step(*arguments, **keywords)
+        count_decisions(moves)
+        return moves
 
 
 class AskedOnce:
@@ -28,7 +40,7 @@ class AskedOnce:
 
 def copies(worlds: GameBatch, rows: Array) -> GameBatch:
     """A new batch of these worlds. A row may be named several times."""
-    batch = GameBatch(worlds.game, worlds.options, len(rows))
+    batch = Worlds(worlds.game, worlds.options, len(rows))
     batch.states, batch.actions = worlds.states[rows], worlds.actions[rows]
     return batch
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from zoobreak.envs.engine import rng
-from zoobreak.envs.engine.agent import Batch, unchecked
+from zoobreak.envs.engine.agent import Batch, deciding, unchecked
 from zoobreak.envs.engine.compiler import compiled, jitable
 from zoobreak.envs.engine.game import Array
 from zoobreak.envs.inputs.errors import InputError
@@ -34,7 +34,8 @@ _MESSAGES = {
 def ask(agent: Any, batch: Batch) -> Array:
     """The checked answer of an agent without memory, to observations that are known to be sound."""
     masks = batch["action_mask"].copy()  # The agent may write into what it is given.
-    return checked_probabilities(unchecked(agent).probabilities(batch), masks)
+    with deciding(agent, masks):
+        return checked_probabilities(unchecked(agent).probabilities(batch), masks)
 
 
 def checked_probabilities(answer: Any, masks: Array) -> Array:
@@ -88,6 +89,17 @@ def forced_actions(masks: Array) -> tuple[Array, Array]:
         free[count] = row
         count += legal != 1
     return actions, free[:count]
+
+
+@compiled
+def count_unforced(masks: Array) -> int:
+    count = 0
+    for row in range(len(masks)):
+        legal = np.uint8(0)
+        for action in range(masks.shape[1]):
+            legal = np.uint8(legal + masks[row, action])  # Bytes add many at a time.
+        count += legal != 1
+    return count
 
 
 def one_hot(actions: Array, masks: Array) -> Array:

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any, Protocol, TypeGuard, runtime_checkable
 
 from zoobreak.envs.engine.game import Array, Game, Options
@@ -37,6 +38,10 @@ class CheckedAgent(ABC):
 
     unwrapped: Any
 
+    @abstractmethod
+    def _deciding(self, masks: Array) -> AbstractContextManager[None]:
+        """Counts the decisions with these masks, and what the agent does to make them."""
+
     @property
     @abstractmethod
     def plays_any_rules(self) -> bool:
@@ -50,6 +55,11 @@ class CheckedAgent(ABC):
 def unchecked(agent: Any) -> Any:
     """The agent without those checks, for observations that the engine itself has written."""
     return unchecked(agent.unwrapped) if isinstance(agent, CheckedAgent) else agent
+
+
+def deciding(agent: Any, masks: Array) -> AbstractContextManager[None]:
+    """Goes around each call of `unchecked(agent)`, so that a wrapper still counts its effort."""
+    return agent._deciding(masks) if isinstance(agent, CheckedAgent) else nullcontext()
 
 
 def has_memory(agent: object) -> TypeGuard[AgentWithMemory]:

@@ -145,12 +145,11 @@ class GameBatch:
         if not all(self.in_parts(len(rows), lambda part: deal(script, rows[part]))):
             raise InputError("the scripted chance holds an impossible deal")
 
-    def step(
-        self, rows: Array, actions: Array, then: Callable[[slice], None] | None = None
-    ) -> None:
-        """Plays an int64 action in each game that is not over. An error changes nothing.
+    def step(self, rows: Array, actions: Array, then: Callable[[slice], None] | None = None) -> int:
+        """Plays an int64 action in each game that is not over, and says how many were unforced.
 
-        `then` is called for each part of `rows`, on the thread whose cache holds those games.
+        An error changes nothing. `then` is called for each part of `rows`, on the thread whose
+        cache holds those games.
         """
         # Only a script can fail once games have changed.
         before = self.states.copy() if len(self.script) and self._is_scripted() else self.states
@@ -164,6 +163,7 @@ class GameBatch:
             self._complain(report, before)
         if then:
             then(ALL)
+        return report[4]
 
     def observe(
         self,
@@ -270,10 +270,13 @@ class GameBatch:
             return report
 
         report = self._loops.check(self.states, self.strict, rows, actions)
-        return max(self.in_parts(len(rows), work)) if report[0] == _DONE else report
+        if report[0] != _DONE:
+            return report
+        reports = self.in_parts(len(rows), work)
+        return *max(reports)[:4], sum(report[4] for report in reports)
 
     def _complain(self, report: Report, before: Array) -> None:
-        status, row, seat, action = Status(report[0]), *report[1:]
+        status, row, seat, action = Status(report[0]), *report[1:4]
         s = self.position(row)
         if status is Status.OUT_OF_RANGE:
             last = self.game.rules.NUM_ACTIONS - 1

@@ -207,6 +207,23 @@ class Game:
 
         return write_full_state
 
+    @cached_property
+    def is_forced(self) -> Callable[[State, int], bool]:
+        """Jitable `(s, action)`: whether the seat to move has no other legal action.
+
+        Every move is counted by this, so a game may replace it with a shortcut.
+        """
+        rules = self.rules
+
+        @jitable
+        def is_forced(s: State, action: int) -> bool:
+            for other in range(rules.NUM_ACTIONS):
+                if other != action and rules.is_legal(s, int(s.seat), other):
+                    return False
+            return True
+
+        return is_forced
+
     def read_chance(self, chance: object, options: Any) -> list[int]:
         """From chance as users write it to a flat list of outcomes."""
         most, last = self.rules.MAX_STEPS, self.rules.NUM_OUTCOMES - 1

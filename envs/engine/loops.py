@@ -16,7 +16,8 @@ from zoobreak.envs.engine.game import NOBODY, Array, Game, History, MarkovHistor
 from zoobreak.envs.engine.variants import draw_variant
 
 TO_MOVE = -1  # in place of a seat
-Report = tuple[int, int, int, int]  # a `Status`, and the row, seat and action that it is about
+#: A `Status`; the row, seat and action that it is about; and the number of unforced moves played.
+Report = tuple[int, int, int, int, int]
 
 
 class Status(IntEnum):
@@ -46,7 +47,7 @@ class Loops:
     """One game's loops. Each is compiled at its first call."""
 
     def __init__(self, game: Game) -> None:
-        rules, play_chance = game.rules, chance_player(game)
+        rules, play_chance, is_forced = game.rules, chance_player(game), game.is_forced
         resample_game, write_full_state = game.history.resample, game.write_full_state
         state_type, full_type = rules.STATE, game.state_layout.dtype
 
@@ -90,10 +91,10 @@ class Loops:
             for i, row in enumerate(rows):
                 s = games[row, 0]
                 if not 0 <= actions[i] < rules.NUM_ACTIONS:
-                    return Status.OUT_OF_RANGE.value, row, s.seat, actions[i]
+                    return Status.OUT_OF_RANGE.value, row, s.seat, actions[i], 0
                 if strict and not s.over and not rules.is_legal(s, int(s.seat), actions[i]):
-                    return Status.MASKED.value, row, s.seat, actions[i]
-            return Status.DONE.value, 0, 0, 0
+                    return Status.MASKED.value, row, s.seat, actions[i], 0
+            return Status.DONE.value, 0, 0, 0, 0
 
         @compiled
         def step(
@@ -102,24 +103,25 @@ class Loops:
             report = check(states, strict, rows, actions)
             if report[0] != Status.DONE.value:
                 return report
-            games = states.view(state_type)
+            games, unforced = states.view(state_type), 0
             for i, row in enumerate(rows):
                 s = games[row, 0]
                 if s.over:
                     continue
                 if s.steps == rules.MAX_STEPS:
-                    return Status.TOO_LONG.value, row, s.seat, actions[i]
+                    return Status.TOO_LONG.value, row, s.seat, actions[i], 0
                 past[row, s.steps] = actions[i]
+                unforced += not is_forced(s, actions[i])
                 if rules.is_legal(s, int(s.seat), actions[i]):
                     rules.apply_action(s, actions[i])
                     s.steps += 1
                     if s.draws < s.scripted and not play_script(s, script):
-                        return Status.IMPOSSIBLE_CHANCE.value, row, s.seat, actions[i]
+                        return Status.IMPOSSIBLE_CHANCE.value, row, s.seat, actions[i], 0
                     play_chance(s)
                 else:
                     s.offender, s.over = s.seat, True
-                    report = Status.FORFEITED.value, row, s.seat, actions[i]
-            return report
+                    report = Status.FORFEITED.value, row, s.seat, actions[i], 0
+            return report[0], report[1], report[2], report[3], unforced
 
         @compiled
         def write_results(

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from zoobreak.envs.engine.actions import ask, decision_uniforms, draw_actions
-from zoobreak.envs.engine.agent import CheckedAgent, check_agent, has_memory, unchecked
+from zoobreak.envs.engine.agent import CheckedAgent, check_agent, deciding, has_memory, unchecked
 from zoobreak.envs.engine.batch import NO_SCRIPT, SMALLEST_PART, GameBatch
 from zoobreak.envs.engine.game import Array, Options, wants_history
 from zoobreak.envs.engine.memory import BatchedMemory, SeparateMemory, memory_for
@@ -33,20 +33,23 @@ def for_variants(load: Callable[[Options], CheckedAgent], variants: Sequence[Opt
 
 
 class SeatedAgents:
-    """`lineups[row, seat]` is an index into `agents`, or CALLER. A game's key fixes all draws."""
+    """`lineups[row, seat]` is an index into `agents`, or CALLER. A game's key fixes all draws.
 
-    def __init__(self, games: GameBatch, agents: Sequence[Any]) -> None:
-        self.games = games
+    With `warn`, an agent that was trained for other rules says so as it is seated.
+    """
+
+    def __init__(self, games: GameBatch, agents: Sequence[Any], warn: bool = True) -> None:
+        self.games, self._warn = games, warn
         self.lineups = np.full((len(games.rows), games.options.num_players), CALLER)
         self.agents: list[Any] = []
         self._memories: dict[int, BatchedMemory | SeparateMemory] = {}
         self.set_agents(agents)
 
     def set_agents(self, agents: Sequence[Any]) -> None:
-        """Those that stay keep their memories. The caller must renumber `lineups`."""
+        """Seats agents, of which those that stay keep their memories. Renumber `lineups` after."""
         for agent in (agent for agent in agents if not isinstance(agent, ByVariant)):
             check_agent(agent)
-            if isinstance(agent, CheckedAgent):
+            if self._warn and isinstance(agent, CheckedAgent):
                 agent.warn_of_other_rules(self.games.game, *self.games.variants)
         kept = {id(self.agents[index]): memory for index, memory in self._memories.items()}
         self._memories = {
@@ -107,12 +110,13 @@ class SeatedAgents:
                     self._move(index, agent, chosen, watcher)
 
     def _move(self, index: int, agent: Any, rows: Array, watcher: Watcher | None) -> None:
-        games, agent = self.games, unchecked(agent)
-        vectors, masks = games.observe(rows, history=wants_history(agent))
+        games, bare = self.games, unchecked(agent)
+        vectors, masks = games.observe(rows, history=wants_history(bare))
         observation = {"observation": vectors, "action_mask": masks}
-        if index in self._memories and has_memory(agent):
+        if index in self._memories and has_memory(bare):
             slots = self._slots(rows, games.field("seat")[rows])
-            probabilities = self._memories[index].step(agent, observation, slots)
+            with deciding(agent, masks):
+                probabilities = self._memories[index].step(bare, observation, slots)
         else:
             probabilities = ask(agent, observation)
         uniforms = decision_uniforms(games.field("key")[rows], games.field("steps")[rows])

@@ -20,6 +20,7 @@ class Pingvasion(Game):
     rules = rules
     encoding = observation
     has_scores = True
+    is_forced = staticmethod(rules.is_forced)
 
     redraw_hidden = staticmethod(hidden.redraw_hidden)
     is_possible = staticmethod(possible.is_possible)

@@ -125,6 +125,12 @@ def write_mask(s: State, seat: int, mask: Array) -> None:
 
 
 @jitable
+def is_forced(s: State, action: int) -> bool:
+    face_down = s.stage % 2  # the first of two cards
+    return bool(s.hand[s.seat, action] == s.held[s.seat] - face_down)
+
+
+@jitable
 def apply_action(s: State, action: int) -> None:
     s.hand[s.seat, action] -= 1
     if s.stage <= Stage.PASS_RIGHT:

@@ -6,6 +6,7 @@ import numpy as np
 from pettingzoo import AECEnv
 
 from zoobreak.envs.engine.batch import SINGLETONS, GameBatch
+from zoobreak.envs.engine.counting import count_moves_of_any_seat
 from zoobreak.envs.engine.game import Array
 from zoobreak.envs.inputs.errors import InputError
 from zoobreak.envs.views.base import game_over
@@ -66,7 +67,7 @@ class AECView(MultiAgentView, AECEnv):  # type: ignore[misc]
         games = self.games
         if type(action) not in _USUAL_TYPES or not 0 <= action < len(SINGLETONS):
             action = one_action(action, games)  # Else the step's own check of the range is enough.
-        games.step(games.rows, SINGLETONS[action])
+        count_moves_of_any_seat(games.step(games.rows, SINGLETONS[action]))
         seat, over = games.turn()
         self.agent_selection = self.possible_agents[0 if over else seat]
         if over:

@@ -8,6 +8,7 @@ import numpy as np
 from gymnasium.spaces import Discrete
 
 from zoobreak.envs.engine.batch import GameBatch, Results
+from zoobreak.envs.engine.counting import count_moves_of_any_seat
 from zoobreak.envs.engine.game import NOBODY, Array
 from zoobreak.envs.views.base import ManyGamesView
 from zoobreak.envs.views.checks import many_actions, reset_rows, reset_script
@@ -54,7 +55,8 @@ class BatchView(ManyGamesView):
     def step(self, actions: Any) -> BatchStep:
         self._require_reset("step")
         actions, step = many_actions(actions, self.games), self._blank_step()
-        self.games.step(self.games.rows, actions, then=partial(self._write, step))
+        moves = self.games.step(self.games.rows, actions, then=partial(self._write, step))
+        count_moves_of_any_seat(moves)
         self._show_if_human()
         return step
 

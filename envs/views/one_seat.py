@@ -12,6 +12,7 @@ from zoobreak.envs.engine import rng
 from zoobreak.envs.engine.actions import UniformPolicy
 from zoobreak.envs.engine.agent import Agent, AgentWithMemory
 from zoobreak.envs.engine.batch import ALL, NO_SCRIPT, GameBatch
+from zoobreak.envs.engine.counting import count_decisions
 from zoobreak.envs.engine.game import Array, Options
 from zoobreak.envs.engine.seating import CALLER, SeatedAgents, distinct, for_variants
 from zoobreak.envs.inputs.errors import InputError
@@ -128,7 +129,7 @@ class OneSeatView(View):
             for i in np.flatnonzero(games.field("over")[rows] & (actions != 0))[:1]:
                 seat = self._seats()[rows[i]]
                 raise InputError(games.masked_message(rows[i], seat, actions[i], [0]))
-        games.step(rows, actions)
+        count_decisions(games.step(rows, actions))
 
     def _play_on(self, stepped: Array) -> Timestep:
         """Lets the opponents play up to the caller's next move, and gives what it then sees.

@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 from pettingzoo import ParallelEnv
 
+from zoobreak.envs.engine.batch import SINGLETONS
+from zoobreak.envs.engine.counting import count_moves_of_any_seat
 from zoobreak.envs.engine.game import Array
 from zoobreak.envs.inputs.errors import InputError, quoted
 from zoobreak.envs.views.base import game_over
@@ -32,8 +34,8 @@ class ParallelView(MultiAgentView, ParallelEnv):  # type: ignore[misc]
             raise game_over()
         games = self.games
         with games.transaction():
-            for action in self._in_seat_order(actions):
-                games.step(games.rows, np.array([action]))
+            moves = [games.step(games.rows, SINGLETONS[a]) for a in self._in_seat_order(actions)]
+        count_moves_of_any_seat(sum(moves))
         over = games.turn()[1]
         if over:
             rewards, infos = self._final_results()

@@ -20,6 +20,7 @@ class VoilaLours(Game):
     options = VoilaOptions
     rules = rules
     encoding = observation
+    is_forced = staticmethod(rules.is_forced)
     is_possible = staticmethod(possible.is_possible)
     rule_fields = possible.RULE_FIELDS
 

@@ -86,6 +86,18 @@ def write_mask(s: State, seat: int, mask: Array) -> None:
 
 
 @jitable
+def is_forced(s: State, action: int) -> bool:
+    if s.phase == Phase.TOKENS:
+        return bool(s.shoes == 0)
+    if s.ring > s.num_players + 2:  # The bear and the keepers leave two tiles free.
+        return False
+    free = 0
+    for tile in range(1, s.ring):
+        free += is_free(s, tile)
+    return free == 1
+
+
+@jitable
 def is_free(s: State, tile: int) -> bool:
     free: bool = 0 < tile < s.ring
     for seat in range(MAX_KEEPERS):

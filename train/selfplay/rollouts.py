@@ -15,6 +15,7 @@ from zoobreak.envs.engine import rng
 from zoobreak.envs.engine.agent import has_memory
 from zoobreak.envs.engine.batch import GameBatch
 from zoobreak.envs.engine.compiler import compiled
+from zoobreak.envs.engine.counting import count_decisions
 from zoobreak.envs.engine.game import Array, is_history
 from zoobreak.envs.engine.registry import find_game
 from zoobreak.envs.engine.seating import CALLER, ByVariant, SeatedAgents, Watcher
@@ -182,6 +183,7 @@ class Rollouts:
                 made.append(made[0])
             games.step(rows, actions)
 
+        count_decisions(count)
         decisions = _Decisions(*map(np.concatenate, zip(*made, strict=True)))
         results = games.results(games.rows)
         links = link_decisions(decisions.game, decisions.seat, results.rewards)

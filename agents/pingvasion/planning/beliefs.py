@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from zoobreak.agents.pingvasion.planning.habits import Habits
-from zoobreak.agents.search.worlds import copies, grouped, shown_to
+from zoobreak.agents.search.worlds import Worlds, copies, grouped, shown_to
 from zoobreak.envs.engine import rng
 from zoobreak.envs.engine.agent import Agent
 from zoobreak.envs.engine.batch import GameBatch
@@ -75,7 +75,7 @@ def take_back_face_down(worlds: GameBatch) -> None:
 def _even_worlds(vector: Array, count: int, key: rng.Key) -> GameBatch:
     """Their rules come from the observation. A batch only needs to know its seats."""
     (fraction,) = vector[observation.OBSERVATION.slices["num_players"]]
-    worlds = GameBatch(GAME, PingvasionOptions(num_players=round(fraction * MAX_PLAYERS)), count)
+    worlds = Worlds(GAME, PingvasionOptions(num_players=round(fraction * MAX_PLAYERS)), count)
     _draw_worlds(vector, key, worlds.states)
     return worlds
 

@@ -22,6 +22,7 @@ from zoobreak.envs.engine import rng
 from zoobreak.envs.engine.actions import forced_actions, one_hot
 from zoobreak.envs.engine.agent import Agent, Batch
 from zoobreak.envs.engine.batch import GameBatch
+from zoobreak.envs.engine.counting import touch
 from zoobreak.envs.engine.game import Array, Options, wants_history
 from zoobreak.envs.inputs.validation import whole_number
 from zoobreak.envs.pingvasion import GAME
@@ -107,6 +108,11 @@ class Expert(Planner):
         super().__init__(policy, policy, options, simulations)
         self.provenance = policy.provenance | {"settings": {"simulations": self.simulations}}
         self.trained_rules = policy.trained_rules
+        touch("expert")
+
+    def probabilities(self, observation: Batch) -> Array:
+        touch("expert")
+        return super().probabilities(observation)
 
 
 class Attacker(Planner):

@@ -17,6 +17,7 @@ from zoobreak.agents.progress import progress_bar
 from zoobreak.envs.engine.actions import forced_actions, one_hot
 from zoobreak.envs.engine.agent import Batch
 from zoobreak.envs.engine.compiler import compiled
+from zoobreak.envs.engine.counting import touch
 from zoobreak.envs.engine.fingerprint import fingerprint
 from zoobreak.envs.engine.game import Array
 from zoobreak.envs.engine.observations import other_rules
@@ -42,7 +43,7 @@ class _Table(NamedTuple):
 
 
 class Equilibrium:
-    """Holds no table: a process finds it once, and shares it among its agents."""
+    """The agent `equilibrium`. A process finds its table once, and shares it among agents."""
 
     observation = "history"
     has_fixed_rules = True
@@ -53,8 +54,10 @@ class Equilibrium:
             raise InputError(f"cannot compute an equilibrium: {obstacle}; use 'search' instead")
         self._options = options.model_copy(update={"reward": "win"})
         _table(self._options)
+        touch("equilibrium")
 
     def probabilities(self, observation: Batch) -> Array:
+        touch("equilibrium")
         vectors, masks = observation["observation"], observation["action_mask"]
         # The reward changes no share of the win.
         if other := [f for f in other_rules(vectors, GAME, self._options) if f != "pays_margin"]:

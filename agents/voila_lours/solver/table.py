@@ -18,6 +18,7 @@ from zoobreak.agents.voila_lours.solver.numbering import (
 )
 from zoobreak.agents.voila_lours.solver.ring import opening_row
 from zoobreak.envs.engine.compiler import jitable
+from zoobreak.envs.engine.counting import SOLVER, touch
 from zoobreak.envs.engine.fingerprint import fingerprint
 from zoobreak.envs.engine.game import Array, State
 from zoobreak.envs.voila_lours import rules
@@ -49,6 +50,7 @@ def best_play(options: VoilaOptions) -> float:
 
 
 def table_for(options: VoilaOptions) -> ValueTable:
+    touch(SOLVER)
     return _table(options.num_players, options.tokens, options.paws, options.tiles)
 
 
