@@ -6,7 +6,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING
 
-from . import short_names
+from . import checkout, short_names
 
 if TYPE_CHECKING:
     from zoobreak import agents as agents
@@ -15,12 +15,10 @@ if TYPE_CHECKING:
 
 __version__ = "0.2.0"
 
-_ROOT = Path(__file__).resolve().parents[1]
-IN_CHECKOUT = all((_ROOT / name).exists() for name in ("setup.py", *short_names.PACKAGES))
-# There the subpackages lie beside this folder. The links in it are only for editors and linters,
-# as Git on Windows may not make them.
-if IN_CHECKOUT:
-    __path__.insert(0, str(_ROOT))
+# In a checkout the subpackages lie beside this folder. The links in it are only for editors and
+# linters, as Git on Windows may not make them.
+if checkout.IN_CHECKOUT:
+    __path__.insert(0, str(checkout.ROOT))
 
 
 def __getattr__(name: str) -> ModuleType:

@@ -14,7 +14,7 @@ from typing import Any
 import numba
 from numba.core import caching
 
-from zoobreak import IN_CHECKOUT
+from zoobreak.checkout import IN_CHECKOUT
 from zoobreak.envs.engine.fingerprint import fingerprint
 
 _CHECKSUM_BYTES = 32
