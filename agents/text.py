@@ -1,79 +1,92 @@
 """An agent that plays by reading and writing words, such as a language model."""
 
-import contextlib
-import re
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
+from zoobreak.agents.asking import Asker, Reply
+from zoobreak.agents.replies import read_move
 from zoobreak.envs.engine.agent import Batch
 from zoobreak.envs.engine.game import Array
 from zoobreak.envs.engine.registry import find_game
-from zoobreak.envs.inputs.errors import InputError, quoted
+from zoobreak.envs.inputs.errors import InputError
 from zoobreak.envs.words import Moves, Situation, rules_text
 
-ATTEMPTS = 2
 _REQUEST = "Which move do you choose? End your reply with a line that holds only that move."
-_LONGEST_LINE = 1000  # characters
+_COMPLAINT = (
+    "Your last reply was not understood: it did not clearly choose one of the legal moves. "
+    'Write "Move:" before the number of your move.\n'
+)
 
 
 class TextAgent:
-    """Plays the moves that `reply(prompt)` names. A prompt has the rules and all the seat knows.
+    """Plays the moves that a function names in reply to prompts.
 
-    If a reply names no legal move, the agent asks once more, and then plays a random move.
-    `replaced_replies` counts those moves, and `decisions` all that were not forced.
+    A prompt holds the rules and all that the seat knows. If a reply names no legal move, the agent
+    asks once more, and then plays a random move. A forced move costs no call.
+
+    Args:
+        reply: Takes a prompt and returns text. It may be an `async def`. An exception that it
+            raises ends the evaluation, and so does a reply that is not text.
+        game: The name of the game.
+        batched: Whether `reply` takes the prompts of all waiting games as one list, and returns
+            a list.
+        concurrency: The most prompts that are under way at once. By default that is 64 calls of
+            an `async def`, or with `batched` a list of any length.
+        version: The version of the game.
+        **rules: The rules that go into the prompt. Evaluation warns if the game has others.
+
+    Attributes:
+        decisions: The number of moves that this agent was ever asked for.
+        replaced_replies: How many of those were replaced by random moves.
     """
 
     observation = "history"
 
     def __init__(
-        self, reply: Callable[[str], str], game: str, *, version: int = 0, **rules: Any
+        self,
+        reply: Reply,
+        game: str,
+        *,
+        batched: bool = False,
+        concurrency: int | None = None,
+        version: int = 0,
+        **rules: Any,
     ) -> None:
-        if not callable(reply):
-            raise InputError(f"reply must be a function from text to text, not {quoted(reply)}")
-        self._reply, self._game = reply, find_game(game, version)
+        self._asker, self._game = Asker(reply, batched, concurrency), find_game(game, version)
         self._rules_text = rules_text(game, version=version, **rules)
         self.trained_rules = (self._game.options.read(rules),)  # so that others cause a warning
         self.decisions = self.replaced_replies = 0
 
+    @property
+    def prefers_large_batches(self) -> bool:
+        """Whether an evaluation ends sooner if it plays all its games at once."""
+        return self._asker.is_parallel
+
     def probabilities(self, observation: Batch) -> Array:
-        """All on the move that was named, or else even among the legal ones."""
+        """Returns 1 for the move that was named, or else an even chance for each legal move.
+
+        Args:
+            observation: One seat's history observation, or a batch of them.
+        """
         masks = np.asarray(observation["action_mask"])
         weights = np.array(masks != 0, np.float64, ndmin=2)
         vectors = np.atleast_2d(observation["observation"])
-        for row in np.flatnonzero(weights.sum(axis=1) != 1):
-            seen = {"observation": vectors[row], "action_mask": weights[row]}
-            action = self._ask(Situation(self._game, seen))
-            self.decisions += 1
-            if action is None:
-                self.replaced_replies += 1
-            else:
-                weights[row] = np.arange(weights.shape[1]) == action
+        rows = np.flatnonzero(weights.sum(axis=1) != 1).tolist()
+        waiting = {row: self._question(vectors[row], weights[row]) for row in rows}
+        for request in (_REQUEST, _COMPLAINT + _REQUEST):
+            replies = self._asker.ask([question + request for question, _ in waiting.values()])
+            for row, reply in zip(list(waiting), replies, strict=True):
+                if (action := read_move(reply, waiting[row][1].spellings)) is not None:
+                    weights[row] = np.arange(weights.shape[1]) == action
+                    del waiting[row]
+        self.decisions += len(rows)
+        self.replaced_replies += len(waiting)
         probabilities: Array = weights / weights.sum(axis=1, keepdims=True)
         return probabilities.reshape(masks.shape)
 
-    def _ask(self, situation: Situation) -> int | None:
+    def _question(self, vector: Array, mask: Array) -> tuple[str, Moves]:
+        situation = Situation(self._game, {"observation": vector, "action_mask": mask})
         if situation.moves is None:
             raise InputError("this seat is not to move")
-        question = f"{self._rules_text}\n\n{situation.text()}\n\n"
-        complaint = ""
-        for _ in range(ATTEMPTS):
-            reply = self._reply(question + complaint + _REQUEST)
-            try:
-                return _named_move(reply, situation.moves)
-            except InputError as error:
-                complaint = f"Your last reply was not understood: {error}\n"
-        return None
-
-
-def _named_move(reply: object, moves: Moves) -> int:
-    """The move in the reply's last line, or else a move that is its whole first line."""
-    lines = reply.strip().splitlines() if isinstance(reply, str) else []
-    first, last = (line[-_LONGEST_LINE:] for line in (lines[0], lines[-1])) if lines else ("", "")
-    named = [a for a, name in moves.names.items() if re.search(rf"(?i)\b{re.escape(name)}\b", last)]
-    if len(named) == 1:
-        return named[0]
-    with contextlib.suppress(InputError):
-        return moves.read(last.rpartition(":")[2].strip())
-    return moves.read(first)
+        return f"{self._rules_text}\n\n{situation.text()}\n\n", situation.moves

@@ -2,6 +2,7 @@
 
 import difflib
 import re
+from functools import cached_property
 from typing import Any
 
 from zoobreak.envs.engine.agent import Observation
@@ -16,13 +17,33 @@ _SEATING = "You are player_0, and the others are numbered from your left neighbo
 
 
 def rules_text(game: str, *, version: int = 0, **rules: Any) -> str:
-    """The rules of the game with these options, in a few paragraphs."""
+    """Returns the rules of a game in a few paragraphs, with the values of its options filled in.
+
+    Args:
+        game: The name of the game.
+        version: The version of the game.
+        **rules: The game's options, such as `num_players`.
+    """
     found = find_game(game, version)
     return "\n\n".join(found.commentary.guide(found.options.from_keywords(rules, found.name)))
 
 
 def describe(game: str, observation: Observation, *, version: int = 0) -> str:
-    """All that one seat's observation holds, in either form, with the legal moves."""
+    """Returns all that one seat's observation holds as text, with a numbered list of its moves.
+
+    An observation does not say whose it is, so the text calls the observer `player_0` and his left
+    neighbour `player_1`. A seat that is not to move gets the position without moves. After the
+    end, the text only says that the game is over.
+
+    Args:
+        game: The name of the game.
+        observation: The dict with `observation` and `action_mask`, in either form. With the history
+            form, Pingvasion's text also tells what the seat drew, passed, got, played and saw.
+        version: The version of the game.
+
+    Raises:
+        ValueError: No position gives this observation.
+    """
     return Situation(find_game(game, version), observation).text()
 
 
@@ -33,14 +54,15 @@ class Moves:
         spellings = game.commentary.spellings(s)
         self.names = {action: game.action_name(s, action) for action in spellings}
         self.menu = {forms[0]: self.names[action] for action, forms in spellings.items()}
-        self._actions = {
-            _key(form): action
-            for action, forms in spellings.items()
-            for form in (*forms, self.names[action])
-        }
+        #: All the ways to write each move, with its name last.
+        self.spellings = {a: (*forms, self.names[a]) for a, forms in spellings.items()}
+
+    @cached_property
+    def _actions(self) -> dict[str, int]:
+        return {_key(form): action for action, forms in self.spellings.items() for form in forms}
 
     def read(self, typed: str) -> int:
-        """The action that these words mean. If there is none, the error says what to do."""
+        """Returns the action that a person typed. If there is none, the error says what to do."""
         if _key(typed) in self._actions:
             return self._actions[_key(typed)]
         complaint = f"{quoted(typed)} is not a move that you have now." if typed else "Type a move."

@@ -39,9 +39,14 @@ def tournament(
 ) -> Tournament:
     """Plays each agent among copies of each other agent, and returns the results as JSON data.
 
-    `agents` is a list of names or objects, or a dict from the names to show to the agents.
-    The folder `out` gets
-    the results as JSON, CSV, Markdown and a heat map.
+    Args:
+        agents: A list of names or objects, or a dict from the names to show to the agents.
+        game: The name of the game.
+        games: The number of games for each pair.
+        seed: The seed of the deals, which all pairs share. None takes a fresh one.
+        out: A folder that gets the results as JSON, CSV, Markdown and a heat map.
+        progress: Whether to show a progress bar.
+        **rules: The game's options, such as `num_players`.
     """
     if not isinstance(agents, Mapping | list | tuple) or not 2 <= len(agents) <= _MAX_ENTRANTS:
         raise InputError(f"a tournament needs a list of 2 to {_MAX_ENTRANTS} agents")

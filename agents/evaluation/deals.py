@@ -15,10 +15,16 @@ MAX_GAMES = 10**12
 FIRST_CHUNK, LARGEST_CHUNK = 8, 1024  # deals
 
 
-def chunks(first: int, count: int) -> Iterator[Array]:
-    """Deal numbers. The first chunks are small, so that slow agents show progress early."""
+def chunks(first: int, count: int, *matches: Match) -> Iterator[Array]:
+    """Yields deal numbers. The first chunks are small, so that slow agents show progress early.
+
+    They are all large if an agent of these matches takes as long for a few games as for many.
+    """
     start, end, size = first, first + count, FIRST_CHUNK
+    agents = [agent for match in matches for agent in match.lineup]
     while start < end:
+        if any(getattr(agent, "prefers_large_batches", False) for agent in agents):
+            size = LARGEST_CHUNK
         yield np.arange(start, min(start + size, end))
         start, size = start + size, min(2 * size, LARGEST_CHUNK)
 

@@ -46,7 +46,7 @@ class Evaluator:
             return exact_result(match, self.seed, self._regret, self._progress)
         score, deals = self._start(match), match.deals_for(self._games, parts)
         with self._bar(match, deals * match.rotations) as advance:
-            for numbers in chunks(first_deal, deals):
+            for numbers in chunks(first_deal, deals, match):
                 score.play(numbers)
                 advance(len(numbers) * match.rotations)
         return score.finish()
@@ -60,7 +60,7 @@ class Evaluator:
         games_a_deal = match.rotations + other.rotations
         wins, regrets = statistics.Difference(), statistics.Difference(statistics.loss_interval)
         with self._bar(match, deals * games_a_deal) as advance:
-            for numbers in chunks(0, deals):
+            for numbers in chunks(0, deals, match, other):
                 our_shares, our_regrets = ours.play(numbers)
                 their_shares, their_regrets = theirs.play(numbers)
                 wins.add(our_shares - their_shares)

@@ -27,7 +27,7 @@ class Score:
         self.match, self._seed, self._outputs = match, seed, outputs or Outputs(None, None)
         self._shares, self._by_seat = Sample(), [Sample() for _ in match.lineup]
         self._regret = Regret(match) if regret else None
-        self._replaced = _ReplacedReplies(match)
+        self._replaced = ReplacedReplies(match)
 
     def play(self, numbers: Array) -> tuple[Array, Array | None]:
         """Adds these deals, and gives each one's mean share and regret."""
@@ -57,7 +57,7 @@ class Score:
 
 def exact_result(match: Match, seed: int, regret: bool, progress: bool) -> Result:
     game, options = match.game, match.options
-    replaced = _ReplacedReplies(match)
+    replaced = ReplacedReplies(match)
     with replaced.counting():
         by_seat = solving.shares_by_seat(game, options, match.lineup, progress).tolist()
     rate = float(np.mean(by_seat))
@@ -78,8 +78,8 @@ def exact_result(match: Match, seed: int, regret: bool, progress: bool) -> Resul
     return result
 
 
-class _ReplacedReplies:
-    """Counts for one match alone, though its text agents may play others in between."""
+class ReplacedReplies:
+    """Counts the replaced replies of one match, whose text agents may play others in between."""
 
     def __init__(self, match: Match) -> None:
         agents, _ = distinct([agent.unwrapped for agent in match.lineup])

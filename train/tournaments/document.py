@@ -1,6 +1,6 @@
 """The JSON document of a tournament."""
 
-from typing import Any, TypedDict
+from typing import Any, NotRequired, TypedDict
 
 from zoobreak.agents.loaded import Provenance
 
@@ -17,15 +17,20 @@ class Cell(TypedDict):
     win_rate: float
     ci95: list[float]
     nobody_wins: float  # the share of games without a winner
+    replaced_replies: NotRequired[int]  # of the text agents on both sides, if there are any
 
 
 class Rating(TypedDict):
+    """One agent's rating, with its 95% interval."""
+
     agent: str
     rating: float
     ci95: list[float]
 
 
 class Tournament(TypedDict):
+    """The results of a tournament, as `tournament.json` holds them."""
+
     format: int
     game: str
     version: int

@@ -21,7 +21,7 @@ _LUMA = (0.299, 0.587, 0.114)
 
 
 def heat_map(document: Document) -> bytes:
-    """A PNG. Names are never read as TeX, and one in a script that the font lacks is no fault."""
+    """Draws the win rates as a PNG. Names are never read as TeX, and may be in any script."""
     picture = io.BytesIO()
     with rc_context({"text.parse_math": False, "text.usetex": False}), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")

@@ -9,27 +9,29 @@ import numpy as np
 from zoobreak.agents.evaluation import ratings
 from zoobreak.agents.evaluation.deals import Deals, chunks
 from zoobreak.agents.evaluation.matches import Match, Roster
+from zoobreak.agents.evaluation.scoring import ReplacedReplies
 from zoobreak.agents.evaluation.statistics import OVER_DEALS, Sample, share_interval
 from zoobreak.agents.progress import Advance, progress_bar
 from zoobreak.train.tournaments.document import FORMAT, Cell, Tournament
 
 
-class _Tally:
-    """One agent among copies of another."""
+class _Pairing:
+    """The running totals of one agent among copies of another."""
 
     def __init__(self, match: Match, seed: int) -> None:
         self.match, self.shares, self.unwon = match, Sample(), Sample()
         self.resampled = ratings.Resampled(seed, columns=3)
+        self.replaced = ReplacedReplies(match)
 
     def add(self, shares: Any) -> None:
-        """`shares[deal, seat, place]`, with the lone agent in place 0."""
+        """Adds `shares[deal, seat, place]`, with the lone agent in place 0."""
         own, others = shares[:, :, 0].mean(axis=1), shares[:, :, 1:].sum(axis=2).mean(axis=1)
         self.shares.add(own)
         self.unwon.add((~shares.any(axis=2)).mean(axis=1))
         self.resampled.add(np.column_stack([own, others, np.ones(len(own))]))
 
     def row(self, agent: str, against: str) -> Cell:
-        return {
+        cell: Cell = {
             "agent": agent,
             "against": against,
             "games": self.shares.count * self.match.rotations,
@@ -38,6 +40,9 @@ class _Tally:
             "ci95": list(share_interval(self.shares)),
             "nobody_wins": self.unwon.mean,
         }
+        if counted := self.replaced.summary():
+            cell["replaced_replies"] = counted["replaced_replies"]
+        return cell
 
 
 def play_tournament(
@@ -45,7 +50,7 @@ def play_tournament(
 ) -> Tournament:
     options, names, agents = roster.options, list(entrants), list(entrants.values())
     cells = {
-        (i, j): _Tally(roster.match(agents[i], agents[j]), seed)
+        (i, j): _Pairing(roster.match(agents[i], agents[j]), seed)
         for i, j in product(range(len(agents)), repeat=2)
         if i != j or options.cooperative
     }
@@ -92,9 +97,12 @@ def _games(match: Match, games: int) -> int:
     return match.deals_for(games) * match.rotations
 
 
-def _play(cell: _Tally, mirror: _Tally | None, games: int, seed: int, advance: Advance) -> None:
-    for numbers in chunks(0, cell.match.deals_for(games)):
-        shares = Deals(cell.match, seed, numbers).play()
+def _play(cell: _Pairing, mirror: _Pairing | None, games: int, seed: int, advance: Advance) -> None:
+    if mirror:
+        mirror.replaced = cell.replaced
+    for numbers in chunks(0, cell.match.deals_for(games), cell.match):
+        with cell.replaced.counting():
+            shares = Deals(cell.match, seed, numbers).play()
         cell.add(shares)
         if mirror:
             mirror.add(shares[:, ::-1, ::-1])

@@ -14,7 +14,7 @@ _LABEL_WIDTH = 32
 
 
 def grid(document: Document) -> list[list[Any]]:
-    """`results` as a square in the order of `ranked`, with None where no match was played."""
+    """Arranges `results` as a square in the order of `ranked`, with None for no match."""
     cells = {(row["agent"], row["against"]): row for row in document["results"]}
     return [[cells.get((one, many)) for many in ranked(document)] for one in ranked(document)]
 
@@ -30,6 +30,11 @@ def column_role(document: Document) -> str:
 
 
 def print_tournament(document: Document) -> None:
+    """Prints a tournament's win rates and ratings, as the command does.
+
+    Args:
+        document: What `tournament` returned, or the content of `tournament.json`.
+    """
     print_line(task_title(document))
     for table in _tables(document, short_labels(ranked(document), _LABEL_WIDTH)):
         print_line(table.caption)
@@ -44,14 +49,14 @@ def as_markdown(document: Document) -> str:
 
 
 def as_csv(rows: Sequence[Mapping[str, Any]]) -> str:
-    """`results` or `ratings`, with the interval in two columns."""
+    """Writes `results` or `ratings` as CSV, with the interval in two columns."""
     flat = [
         {key: csv_text(v) if isinstance(v, str) else v for key, v in row.items() if key != "ci95"}
         | dict(zip(("ci95_low", "ci95_high"), row["ci95"], strict=True))
         for row in rows
     ]
     text = io.StringIO()
-    writer = csv.DictWriter(text, list(flat[0]))
+    writer = csv.DictWriter(text, list({key: None for row in flat for key in row}))
     writer.writeheader()
     writer.writerows(flat)
     return text.getvalue()
@@ -60,9 +65,9 @@ def as_csv(rows: Sequence[Mapping[str, Any]]) -> str:
 def _tables(document: Document, labels: Mapping[str, str]) -> list[Table]:
     names, cells = [labels[name] for name in ranked(document)], grid(document)
 
-    def square(caption: str, form: str) -> Table:
+    def square(caption: str, form: str, key: str = "win_rate") -> Table:
         rows = [
-            [name, *(form.format_map(cell) if cell else "" for cell in row)]
+            [name, *(form.format_map(cell) if cell and key in cell else "" for cell in row)]
             for name, row in zip(names, cells, strict=True)
         ]
         return Table(caption, ["agent", *names], rows)
@@ -72,6 +77,9 @@ def _tables(document: Document, labels: Mapping[str, str]) -> list[Table]:
     tables = [square(caption, "{win_rate:.3f} ({ci95[0]:.3f}–{ci95[1]:.3f})")]
     if not document["cooperative"] and any(row["nobody_wins"] for row in document["results"]):
         tables.append(square("Share of those games that nobody won", "{nobody_wins:.3f}"))
+    if any("replaced_replies" in row for row in document["results"]):
+        caption = "Replies replaced by random moves in those games, on both sides"
+        tables.append(square(caption, "{replaced_replies:,}", "replaced_replies"))
     number = "{:.3f}" if document["cooperative"] else "{:+.0f}"
     ratings = [
         [name, number.format(row["rating"]), " to ".join(map(number.format, row["ci95"]))]

@@ -1,0 +1,272 @@
+"""The reader of replies."""
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from zoobreak.agents.replies import read_move
+
+STOP, FLIP = 0, 1
+TOKENS = {FLIP: ("1", "f", "flip", "flip a token"), STOP: ("2", "s", "stop")}
+TILES = {
+    k: (*(f"{verb}{k}" for verb in ("", "tile ", "remove ", "remove tile ")), name)
+    for k in (1, 2, 5, 12)
+    for name in [f"remove the tile {k} ahead of the bear"]
+}
+HAND = ["Antarctica 7", "Desert 3", "Jungle 1", "Jungle 7"]
+
+
+def cards(name):
+    spellings = {}
+    for number, card in enumerate(HAND, 1):
+        short = [f"{card[:length]} {card[-1]}" for length in range(1, len(card) - 1)]
+        verbs = [f"{name.split()[0]} {form}" for form in short]
+        spellings[number] = (str(number), *short, *verbs, name.format(card))
+    return spellings
+
+
+PLAYS, PASSES = cards("play {}"), cards("pass {} to the left")
+MENU = "1) flip a token\n2) stop"
+
+CHOOSE_TO_FLIP = [
+    # Marked answers
+    "It is too early to stop. Move: 1",
+    "I won't stop Move: 1",
+    "**Final Answer:** flip a token",
+    "**Move**: `1`",
+    "Move: <1>, not 2",
+    "The best legal move is: 1",
+    "Move: 1. It is too early to stop.",
+    "Move: 1 (flip a token)",
+    "Move: flip a token (option 1), since to stop gains little",
+    "Move: 1 because stopping is timid",
+    "Move: 1, stop is too timid",
+    "Move: 1 - if I stop now I gain little",
+    "Move: 1\nI could stop, but I will not.",
+    "Move: 1\nstop",
+    "Move: 1\nWorst move: stop",
+    "Move: 1\nReason for my move: the odds",
+    "Move: 1\n```python\nprint(2 / 9)\n```",
+    "Move: 2\nNo, wait.\nMove: 1",
+    "Move: 7\nThat is illegal. Answer: 1",
+    "Move:\n\n1\n\nIt is too early to stop.",
+    "### Answer\n1",
+    "Answer: Since the risk is low, I will flip a token.",
+    "Answer: \\boxed{1}",
+    "\\text{Answer: } 1",
+    "The final answer is 1. I hope it is correct.",
+    "$$\\boxed{\\text{flip a token}}$$",
+    "\\[\n\\boxed{\\textbf{1) flip\\ a\\ token}}\n\\]",
+    "First \\boxed{2}, but on reflection \\boxed{1}.",
+    "<answer>1</answer> stop",
+    "<ANSWER>\n\\boxed{1}\n</ANSWER>",
+    "I could stop. <answer>flip",
+    "<move>flip a token</move>",
+    '{"reasoning": "Too early to stop.", "move": 1}',
+    '{"move": "1", "why": "He said \\"Move: 2\\", but no."}',
+    "{'action': 'flip a token'}",
+    '```json\n{\n  "final_answer": "1) flip a token"\n}\n```',
+    '{"move": 2}\nSorry, I meant:\n{"move": 1}',
+    "I will stop.\n```text\nflip\n```",
+    "```flip```",
+    "```\nB . . @\n```\nstop?\n```\n1\n```",
+    "\uff2d\uff4f\uff56\uff45\uff1a\uff11",
+    "Move:\xa01\u200b\r\n",
+    "Move: 1<|im_end|>",
+    # Reasoning
+    "<think>Should I stop? No.</think>1",
+    "<think>Move: 2</think>flip",
+    "Move: 2 perhaps\n</think>\n1",
+    "Move: 1\n<think>Or rather\nMove: 2",
+    "<thinking>a <think>b</think> Move: 2</thinking>1",
+    "[THINK]Move: 2[/THINK]1",
+    "<|channel|>analysis<|message|>Move: 2<|end|><|channel|>final<|message|>1",
+    # Prose
+    "1",
+    "1.",
+    "(1)",
+    "- F",
+    "1. Flip a token",
+    "1) flip a token: the odds are good",
+    "Option 1",
+    "I choose **flip a token** over stop.",
+    "In this case, flip one more token.",
+    "I have decided to flip again.",
+    "I choose to flip a token.",
+    "I’ll flip another token!",
+    "The answer is 1.",
+    "The best move is to flip a token, because it is too early to stop.",
+    "There's no reason to stop, so flip.",
+    "I will not stop, I will flip a token.",
+    "I will flip a token rather than stop.",
+    "I will flip a token. Then I will stop.",
+    "Should I stop? No, flip.",
+    "**flip a token**\n\nThere's no reason to stop yet.",
+    "With the bear so far away the sensible thing is to **flip a token**.",
+    "**Stop** is a bad idea. Flip a token.",
+    f"{MENU}\n\n1) flip a token",
+    f"{MENU}\nI choose 1.\nGood luck!",
+    "Let me weigh each move:\n1) flip a token: 60%\n2) stop: 40%\n\nflip a token",
+    "To find the best move:\n1. Count the shoes.\n2. Weigh the risk.\n\n1",
+    "2\nNo, wait.\n1",
+]
+CHOOSE_NOTHING = [
+    # An illegal or unclear final answer
+    "2\nNo, on second thought:\nMove: 7",
+    "I will stop.\nMove: banana",
+    "I will stop.\nMove:",
+    "stop\n\\boxed{}",
+    "stop\n\\boxed{1",
+    "stop\n<answer>3</answer>",
+    "stop\n```\nbanana\n```",
+    'I will stop. {"move": null}',
+    "stop\n7",
+    "Move: 7. I will stop.",
+    "Move: 1) stop",
+    "Move: 2. Flip a token",
+    "Move: 1 (stop the turn)",
+    "Move: 1 or 2",
+    "Move: 1 (or 2)",
+    "Move: 1, 2",
+    "Move: 1/2",
+    "Move: 1-2",
+    "Move: 1.5",
+    "Move: .1",
+    "Move: -1",
+    "Move: \u22121",
+    "Move: 12",
+    "Move: ½",
+    "Move: 1?",
+    "Move: not stop",
+    "Move: stop is bad",
+    "Move: 2 shoes are enough",
+    "Move: stop, no wait, flip",
+    "Move: 1\nWait, no. I will stop.",
+    "\\boxed{1} or \\boxed{2}",
+    "I would not choose \\boxed{2}",
+    '{"move": [1, 2]}',
+    '[{"move": 1, "value": 0.6}, {"move": 2, "value": 0.4}]',
+    '{"reasoning": "Too early to stop.", "mo',
+    # Reasoning
+    "<think>I could flip a token, or",
+    "<think>\nMove: 1",
+    "<think>Move: 1</think>",
+    "Move: 1</think>",
+    "<think>a <think>b</think> Move: 2",
+    # Prose
+    "",
+    "I will not stop",
+    "Don't stop",
+    "I will not\nstop",
+    "It would be madness to stop.",
+    "It is too early to **stop**.",
+    "It would be madness to **stop**.",
+    "It is madness to **stop**.",
+    "**Stop** would be a mistake.",
+    "~~stop~~",
+    "Worst option: stop",
+    "Previous move: stop",
+    "Should I stop?",
+    "If the bear is near, I will stop.",
+    "I would stop, but the bear is far.",
+    "I will stop. Actually, that is silly.",
+    "stop\nI think that to flip a token has better odds.",
+    "Let me stop and think.",
+    "stop, or flip a token",
+    "flip and stop",
+    "unstoppable",
+    "It's",
+    "Shoes flipped: 1",
+    "Shoes flipped:\n1\nThe risk is low.",
+    "I have 2.",
+    "Move: 2 tokens",
+    "Tokens: 1",
+    "Case 1: a paw appears",
+    "The number of shoes is **2**.",
+    "1. The bear is far.\n2. The risk is low.",
+    "1) stop",
+    MENU,
+    "The legal moves are:\n1) flip a token",
+    "1) flip a token: risky\n2) stop: safe",
+    "1) flip a token\nThat gains a tile.\n2) stop\nThat keeps one.",
+    "\x00\ud800",
+]
+
+
+@pytest.mark.parametrize("reply", CHOOSE_TO_FLIP)
+def test_a_reply_that_chooses_is_read(reply):
+    assert read_move(reply, TOKENS) == FLIP
+
+
+@pytest.mark.parametrize("reply", CHOOSE_NOTHING)
+def test_a_reply_in_doubt_is_not_guessed_at(reply):
+    assert read_move(reply, TOKENS) is None
+
+
+@pytest.mark.parametrize(
+    ("spellings", "reply", "move"),
+    [
+        (TOKENS, "I will stop flipping to keep my steps.", STOP),
+        (TOKENS, "Move: 2 (1 paw in 8, so 0.125)", STOP),
+        (TILES, "12", 12),
+        (TILES, "12) remove the tile 12 ahead of the bear", 12),
+        (TILES, "I remove tile 5, which is 2 behind me.", 5),
+        (TILES, "Move: remove the tile 5 ahead", 5),
+        (TILES, "3", None),
+        (TILES, "3) remove the tile 5 ahead of the bear", None),
+        (TILES, "Move: remove the tile 5 behind the bear", None),
+        (TILES, "Move: tile 1 2", None),
+        (TILES, "tile 5\nremove the tile 3 ahead of the bear", None),
+        (TILES, "5\nstop.", None),
+        (PLAYS, "3", 3),
+        (PLAYS, "Desert 3", 2),
+        (PLAYS, "I play **Désert-3**.", 2),
+        (PLAYS, "Move: j7", 4),
+        (PLAYS, "a7", 1),
+        (PLAYS, "3) play Jungle 1", 3),
+        (PLAYS, "\\boxed{\\text{Jungle } 1}", 3),
+        (PLAYS, "Jungle 7 is too precious, so I play Jungle 1.", 3),
+        (PLAYS, "7", None),
+        (PLAYS, "Move: Moon 3", None),
+        (PLAYS, "Move: Jungle 3", None),
+        (PLAYS, "Move: the 3 of Jungle", None),
+        (PLAYS, "Move: 3) play Moon 9", None),
+        (PLAYS, "Move: 1) play Jungle 1", None),
+        (PLAYS, "Move: play Jungle 17", None),
+        (PLAYS, "I play a 7.", None),
+        (PLAYS, "I play 3.", None),
+        (PLAYS, "I choose the 3.", None),
+        (PLAYS, "Jungle 1 and Jungle 7", None),
+        (PLAYS, "Jungle 7\nplay Moon 9", None),
+        (PASSES, "I pass Jungle 7 to my left neighbour.", 4),
+        (PASSES, "Move: Jungle 7 to the left", 4),
+        (PASSES, "Move: pass Jungle 7 to the right", None),
+        (PASSES, "Move: 4) pass Jungle 7 to the right", None),
+        (PASSES, "Move: play Jungle 7", None),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_numbers_in_names_are_told_from_those_of_the_menu(spellings, reply, move):
+    assert read_move(reply, spellings) == move
+
+
+PIECES = [
+    *("<think>", "</think>", "<answer>", "\\boxed{", "}", "{", "```", "**", '"move":', '"a":"'),
+    *("Move:", "move", "stop ", "1", "1,", "1) ", " ", "\n", "\\", '"', "#", "-", ".", "\u0301"),
+]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("piece", PIECES)
+def test_a_megabyte_is_read(piece):
+    """A pattern that took quadratic time would need hours."""
+    flood = piece * (2**20 // len(piece))
+    assert read_move(flood, TOKENS) in (None, STOP, FLIP)
+    assert read_move(f"Move: 2 {flood}", TOKENS) in (None, STOP, FLIP)
+    assert read_move(f"<think>{flood.replace('<think>', '')}</think>\nMove: 1", TOKENS) == FLIP
+
+
+@settings(deadline=None)
+@given(st.lists(st.sampled_from(PIECES) | st.text(max_size=3)).map("".join))
+def test_no_text_raises(reply):
+    assert read_move(reply, PASSES) in (None, *PASSES)
