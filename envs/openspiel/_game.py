@@ -65,19 +65,26 @@ class SpielGame(pyspiel.Game):  # type: ignore[misc]
 
     @staticmethod
     def limit(options: Any) -> float:
-        """No reward is further from 0."""
+        """Returns the furthest that a reward can be from 0."""
         return 1.0
 
     def new_initial_state(self) -> SpielState:
         return SpielState(self)
 
-    def make_py_observer(self, iig_obs_type: Any = None, params: Any = None) -> Observer:
+    def __reduce__(self) -> tuple[Any, ...]:
+        """OpenSpiel's own way would leave out the attributes that were set in Python."""
+        return type(self), (_parameters(self.options),)
+
+    def make_py_observer(self, iig_obs_type: Any = None, params: Any = None) -> Observer | None:
+        """Returns None, as OpenSpiel expects, for any view but that of one seat."""
+        if isinstance(iig_obs_type, dict):  # OpenSpiel's C++ may pass the parameters alone.
+            iig_obs_type, params = None, iig_obs_type
         if params:
             raise InputError(f"the observer takes no parameters, not {params}")
         kind = iig_obs_type or pyspiel.IIGObservationType(perfect_recall=False)
         is_one_seats = kind.private_info == pyspiel.PrivateInfoType.SINGLE_PLAYER
         if not kind.public_info or (self.engine.information_state and not is_one_seats):
-            raise InputError("an observer shows the public and one seat's private information")
+            return None
         return Observer(self.engine, kind.perfect_recall)
 
 

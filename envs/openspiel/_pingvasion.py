@@ -46,9 +46,11 @@ class Pingvasion(SpielGame):
         return PingvasionState(self)
 
     def state_from_observation(self, observation: Observation, seed: int = 0) -> SpielState:
-        """A state in which player 0 is to move, and has this observation of the history form.
+        """Returns a state in which player 0 is to move, and knows just what is observed.
 
-        The cards that he has not seen are drawn from `seed`.
+        Args:
+            observation: The dict of a seat that is to move, with `observation="history"`.
+            seed: Draws the cards that the seat has not seen.
         """
         seen, _, to_move = decoded(observation, self.engine)
         if seen.dtype != _HISTORY_FIELDS or not to_move:
@@ -63,8 +65,16 @@ class Pingvasion(SpielGame):
 
 
 class PingvasionState(SpielState):
+    def __str__(self) -> str:
+        """OpenSpiel tells states apart by this text, and the board hides the piles and the past."""
+        s = self.position()
+        lines = ["Pingvasion, dealing" if self.is_chance_node() else super().__str__()]
+        lines.append("Dealt: " + ", ".join(map(card_name, s.deck[: s.dealt].tolist())))
+        lines.append("Chosen: " + ", ".join(map(card_name, self.actions[: s.steps].tolist())))
+        return "\n".join(lines)
+
     def resample_from_infostate(self, player: int, sampler: Callable[[], float]) -> SpielState:
-        """A state that the player cannot tell from this one, as the views' `resample` gives."""
+        """Returns a state that the player cannot tell from this one, with a past of its own."""
         seat = self.checked_seat(player)
         if self.is_chance_node():
             raise InputError("a state can be resampled only after the deal")
@@ -79,8 +89,7 @@ class PingvasionState(SpielState):
 def _replayed(game: Pingvasion, world: Array, actions: Array) -> SpielState:
     """Plays an invented past, so that the state's `history()` is true to it."""
     s, state = as_state(game.engine, world), game.new_initial_state()
-    for move in [*s.deck[: s.dealt].tolist(), *actions[: s.steps].tolist()]:
-        state.apply_action(move)
+    state.replay([*s.deck[: s.dealt].tolist(), *actions[: s.steps].tolist()])
     return state
 
 

@@ -1,11 +1,13 @@
 """One of our states as OpenSpiel's, and what a seat sees of it."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 import pyspiel
 
 from zoobreak.envs.engine.batch import SINGLETONS
+from zoobreak.envs.engine.counting import count_moves_of_any_seat
 from zoobreak.envs.engine.game import Array, Game, State
 from zoobreak.envs.engine.loops import as_state, loops_for
 from zoobreak.envs.engine.wording import seat_name
@@ -20,12 +22,17 @@ _ROW = SINGLETONS[0]
 class SpielState(pyspiel.State):  # type: ignore[misc]
     """OpenSpiel clones and serialises a state by its attributes, so they are plain data."""
 
+    _counts_moves = True
+
     def __init__(self, game: Any) -> None:
         super().__init__(game)
         self.engine: Game = game.engine
         self.bytes: Array = game.blank.copy()
         self.actions = np.zeros(self.engine.rules.MAX_STEPS, np.uint8)
         self._player = steps_for(self.engine).start(self.bytes)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _deserialized, (self.get_game(), self.serialize())
 
     def current_player(self) -> int:
         return self._player
@@ -44,10 +51,19 @@ class SpielState(pyspiel.State):  # type: ignore[misc]
         return [(outcome, chance) for outcome, chance in enumerate(chances) if chance > 0]
 
     def _apply_action(self, action: int) -> None:
-        player = steps_for(self.engine).apply(self.bytes, self.actions, action)
+        player, was_a_choice = steps_for(self.engine).apply(self.bytes, self.actions, action)
         if player == ILLEGAL:
             raise InputError(f"illegal action {action}: the state allows {self.legal_actions()}")
         self._player = player
+        if was_a_choice and self._counts_moves:
+            count_moves_of_any_seat(1)
+
+    def replay(self, moves: Iterable[int]) -> None:
+        """Applies the moves of an invented past, which nobody plays and so are not counted."""
+        self._counts_moves = False
+        for move in moves:
+            self.apply_action(move)
+        del self._counts_moves
 
     def _action_to_string(self, player: int, action: int) -> str:
         if player == CHANCE:
@@ -69,8 +85,12 @@ class SpielState(pyspiel.State):  # type: ignore[misc]
         return whole_number("player", player, 0, self.num_players() - 1)
 
 
+def _deserialized(game: Any, text: str) -> Any:
+    return game.deserialize_state(text)
+
+
 class Observer:
-    """Our observation of one seat: the history form for perfect recall, and else the usual."""
+    """Writes one seat's observation: the history form for perfect recall, and else the usual."""
 
     def __init__(self, game: Game, recalls: bool) -> None:
         loops, layout = loops_for(game), game.layout(recalls)

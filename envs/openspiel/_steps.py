@@ -14,7 +14,7 @@ ILLEGAL = -100  # in place of a player
 
 class Steps:
     def __init__(self, game: Game) -> None:
-        rules, state_type = game.rules, game.rules.STATE
+        rules, state_type, is_forced = game.rules, game.rules.STATE, game.is_forced
 
         @jitable
         def player(s: State) -> int:
@@ -28,23 +28,24 @@ class Steps:
             return player(s)
 
         @compiled
-        def apply(state: Array, actions: Array, move: int) -> int:
-            """Plays an action or an outcome. Gives the next player, or ILLEGAL."""
-            s = state.view(state_type)[0]
+        def apply(state: Array, actions: Array, move: int) -> tuple[int, bool]:
+            """Plays a move. Gives the next player or ILLEGAL, and whether a seat had a choice."""
+            s, was_a_choice = state.view(state_type)[0], False
             if s.over:
-                return ILLEGAL
+                return ILLEGAL, False
             if rules.awaits_chance(s):
                 if not (0 <= move < rules.NUM_OUTCOMES and rules.chance_of(s, move) > 0):
-                    return ILLEGAL
+                    return ILLEGAL, False
                 rules.apply_chance(s, move)
                 s.draws += 1
             else:
                 if not (0 <= move < rules.NUM_ACTIONS and rules.is_legal(s, int(s.seat), move)):
-                    return ILLEGAL
+                    return ILLEGAL, False
+                was_a_choice = not is_forced(s, move)
                 rules.apply_action(s, move)
                 actions[s.steps] = move
                 s.steps += 1
-            return player(s)
+            return player(s), was_a_choice
 
         @compiled
         def legal_actions(state: Array) -> Array:
@@ -54,7 +55,7 @@ class Steps:
 
         @compiled
         def chances(state: Array) -> Array:
-            """The probability of each outcome."""
+            """Gives the probability of each outcome."""
             s, probabilities = state.view(state_type)[0], np.empty(rules.NUM_OUTCOMES)
             for outcome in range(rules.NUM_OUTCOMES):
                 probabilities[outcome] = rules.chance_of(s, outcome)

@@ -1,18 +1,29 @@
 """Both games under OpenSpiel's own checks and algorithms, unmodified."""
 
+import copy
 import pickle
+import subprocess
+import sys
+import unittest
 
 import numpy as np
 import pyspiel
 import pytest
 from numpy.testing import assert_equal
 from open_spiel.python import policy
-from open_spiel.python.algorithms import expected_game_score, ismcts, mcts
+from open_spiel.python.algorithms import (
+    expected_game_score,
+    generate_playthrough,
+    get_all_states,
+    ismcts,
+    mcts,
+)
 from scipy import stats
 
 import zoobreak.envs.openspiel  # noqa: F401 (It registers the games.)
 from tests.envs.support import SHIPPED, TASKS, positions, started, task_id
 from zoobreak import agents
+from zoobreak.envs.engine.counting import counting
 
 pytestmark = pytest.mark.slow
 SPIEL_TASKS = [
@@ -21,6 +32,12 @@ SPIEL_TASKS = [
     ("pingvasion", {"num_players": 3, "rounds": 2, "zones": 1, "kamikaze_threshold": 4}),
 ]
 every_task = pytest.mark.parametrize(("name", "rules"), SPIEL_TASKS, ids=task_id)
+PLAY_ON = """
+import pickle, sys
+*games, ring, cards = pickle.load(sys.stdin.buffer)
+states = [*(game.new_initial_state() for game in games), ring, cards]
+pickle.dump([str(state.child(state.legal_actions()[0])) for state in states], sys.stdout.buffer)
+"""
 
 
 def load(name, **rules):
@@ -40,6 +57,12 @@ def random_states(game, seed):
         yield state
         state = state.child(random_move(state, generator))
     yield state
+
+
+def descendants(state):
+    yield state
+    for move in state.legal_actions():
+        yield from descendants(state.child(move))
 
 
 def replayed(game, history):
@@ -84,6 +107,80 @@ def test_tiles_survive_as_text_and_in_a_pickle():
     assert "3 x blank, 2 x bear +1" in str(pyspiel.load_game(str(game)).new_initial_state())
     assert str(pickle.loads(pickle.dumps(game))) == str(game)
     assert str(pickle.loads(pickle.dumps(state))) == str(state)
+
+
+def finished(game_or_state):
+    """The end of a game in which every move is the first on offer."""
+    is_game = isinstance(game_or_state, pyspiel.Game)
+    state = game_or_state.new_initial_state() if is_game else game_or_state.clone()
+    while not state.is_terminal():
+        state.apply_action(state.legal_actions()[0])
+    return str(state.get_game()), state.history(), state.information_state_tensor(0)
+
+
+def games_and_states():
+    games = [load("voila_lours", tiles="3,2,1,0", paws=2), load("pingvasion", rounds=2)]
+    return [*games, *(list(random_states(game, seed=0))[-4] for game in games)]
+
+
+@pytest.mark.parametrize(
+    "copied", [copy.copy, copy.deepcopy, lambda x: pickle.loads(pickle.dumps(x))]
+)
+def test_a_copy_can_be_played(copied):
+    for original in games_and_states():
+        before, twin = str(original), copied(original)
+        assert finished(twin) == finished(original)
+        if isinstance(twin, pyspiel.State):
+            twin.apply_action(twin.legal_actions()[0])
+            assert str(original) == before != str(twin)
+
+
+def test_a_new_process_can_play_what_it_is_sent():
+    sent = games_and_states()
+    said = subprocess.check_output([sys.executable, "-c", PLAY_ON], input=pickle.dumps(sent))
+    states = [game.new_initial_state() for game in sent[:2]] + sent[2:]
+    assert pickle.loads(said) == [str(state.child(state.legal_actions()[0])) for state in states]
+
+
+@pytest.mark.parametrize("name", SHIPPED)
+def test_openspiels_generic_tests_pass(name):
+    from open_spiel.integration_tests import api_test
+    from open_spiel.python.tests import games_sim_test
+
+    game = load(name, num_players=2)
+    members = {"game": game, "game_name": game.get_type().short_name}
+    case = type("Generic", (api_test.EnforceAPIOnPartialTreeBase,), members)
+    result = unittest.TestResult()
+    unittest.defaultTestLoader.loadTestsFromTestCase(case).run(result)
+    assert result.testsRun >= 5 and not result.errors + result.failures
+    games_sim_test.GamesSimTest().sim_game(game)
+    assert "Returns()" in generate_playthrough.playthrough(str(game), None, seed=0)
+
+
+def test_each_past_of_pingvasion_has_a_string_of_its_own():
+    game = load("pingvasion", num_players=2, rounds=1, zones=1)
+    assert len(get_all_states.get_all_states(game, 2, include_chance_states=True)) == 1 + 9 + 77
+    dealt = next(state for state in random_states(game, seed=0) if state.is_player_node())
+    tree = list(descendants(dealt))
+    assert len(set(map(str, tree))) == len(tree) > 100
+
+
+def test_states_of_voila_lours_share_a_string_only_if_they_share_a_future():
+    game = load("voila_lours", num_players=2, mode="competitive", tokens=2, tiles="1,1,1,1")
+    futures = {}
+    for state in descendants(game.new_initial_state()):
+        odds = state.chance_outcomes() if state.is_chance_node() else None
+        future = state.returns(), odds, [str(state.child(move)) for move in state.legal_actions()]
+        assert futures.setdefault(str(state), future) == future
+    assert len(futures) > 20
+
+
+def test_the_choices_of_any_seat_are_counted_but_not_an_invented_past():
+    with counting() as tally:
+        states = list(random_states(load("pingvasion", num_players=2), seed=0))
+        states[-2].resample_from_infostate(0, lambda: 0.5)
+    choices = [s for s in states if s.is_player_node() and len(s.legal_actions()) > 1]
+    assert (tally.moves_of_any_seat, tally.decisions) == (len(choices), 0)
 
 
 def test_the_exact_value_of_a_policy_is_our_solvers():
