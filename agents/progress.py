@@ -11,6 +11,7 @@ from zoobreak.envs.inputs.errors import printable
 from zoobreak.envs.inputs.streams import unbreakable
 
 _COMPILING = "compiling, which only the first run has to do"
+_told_of_compiling: list[object] = []  # the log file that was, as once is enough for all its bars
 
 
 class Advance(Protocol):
@@ -20,7 +21,7 @@ class Advance(Protocol):
 
 @contextmanager
 def progress_bar(status: str, total: float, shown: bool) -> Iterator[Advance]:
-    """A bar on stderr that leaves nothing behind. A log file gets a line for each status."""
+    """Shows a bar on stderr that leaves nothing behind. A log file gets a line for each status."""
     if not shown:
         yield lambda done, status=None: None
         return
@@ -43,19 +44,18 @@ def progress_bar(status: str, total: float, shown: bool) -> Iterator[Advance]:
         task_id = bar.add_task("", total=total)
         (task,) = bar.tasks
 
-        told: set[str] = set()
-
         def show(text: str) -> None:
             bar.update(task_id, description=text)
-            if not live and text not in told:
-                told.add(text)
-                console.print(f"{task.percentage:3.0f}%  {text}")
+            if text == _COMPILING and not live and sys.stderr not in _told_of_compiling:
+                _told_of_compiling[:] = [sys.stderr]
+                console.print(text)
 
         def advance(done: float, status: str | None = None) -> None:
             bar.advance(task_id, done)
             if status is not None and printable(status) != task.description:
-                told.discard(printable(status))
                 show(printable(status))
+                if not live:
+                    console.print(f"{task.percentage:3.0f}%  {task.description}")
 
         advance(0, status)
         with event.install_listener("numba:compile", _Compiling(lambda: task.description, show)):

@@ -1,12 +1,14 @@
 """Output that nobody reads any more must not end the work that it tells of."""
 
+import errno
 import os
+import sys
 from contextlib import suppress
 from typing import Any, TextIO, cast
 
 
 def unbreakable(stream: TextIO | None, harmless: type[OSError] = OSError) -> TextIO:
-    """The stream, which discards all output once it is closed or has met a `harmless` error."""
+    """Wraps a stream so that it discards output once it is closed or meets a `harmless` error."""
     return cast(TextIO, _Unbreakable(stream, harmless))
 
 
@@ -25,7 +27,10 @@ class _Unbreakable:
             try:
                 self._stream.write(text)
                 self._stream.flush()
-            except self._harmless:
+            except OSError as error:
+                is_closed_on_windows = sys.platform == "win32" and error.errno == errno.EINVAL
+                if not (is_closed_on_windows or isinstance(error, self._harmless)):
+                    raise
                 # Else the text stays in the buffer, and fails again when Python exits.
                 with suppress(OSError), open(os.devnull, "w") as nowhere:  # noqa: PTH123
                     os.dup2(nowhere.fileno(), self._stream.fileno())

@@ -51,5 +51,7 @@ def threads_for(jobs: Iterable[Job]) -> int:
     return max((job.settings.threads for job in jobs if isinstance(job, Run)), default=1)
 
 
-def needs_gpu(job: Job) -> bool:
-    return isinstance(job, Run) and job.settings.device.startswith("cuda")
+def needs_gpu(job: Job, has_gpus: bool = True) -> bool:
+    """Whether to reserve a GPU for the job. `auto` takes one only if the cluster has any."""
+    device = job.settings.device if isinstance(job, Run) else "cpu"
+    return device.startswith("cuda") or (device == "auto" and has_gpus)

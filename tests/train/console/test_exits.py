@@ -1,5 +1,7 @@
 """However a command ends, it says so briefly and truly, and leaves no drafts."""
 
+import errno
+import io
 import os
 import signal
 import subprocess
@@ -12,6 +14,8 @@ import pytest
 
 from tests.agents.evaluation.players import Lowest
 from zoobreak import agents
+from zoobreak.agents.progress import progress_bar
+from zoobreak.envs.inputs.streams import unbreakable
 from zoobreak.train.evaluate import main
 
 ROOT = Path(__file__).parents[3]
@@ -80,9 +84,26 @@ def test_closed_pipes_end_nothing(evaluate, tmp_path, monkeypatch):
     assert agents.evaluate("random", "pingvasion", games=4, progress=True).games == 4
 
 
-def test_progress_says_when_the_wait_is_for_the_compiler(evaluate, capsys):
-    evaluate(numba.njit(lambda: 0))
-    assert capsys.readouterr().err.count("compiling") == 1
+def test_on_windows_a_closed_pipe_raises_another_error(monkeypatch):
+    class Closed(io.StringIO):
+        def write(self, text):
+            raise OSError(errno.EINVAL, "Invalid argument")
+
+    with pytest.raises(OSError, match="Invalid argument"):
+        unbreakable(Closed(), BrokenPipeError).write("lost")
+    monkeypatch.setattr(sys, "platform", "win32")
+    assert unbreakable(Closed(), BrokenPipeError).write("lost") == 4
+
+
+def test_a_log_is_told_once_that_the_wait_is_for_the_compiler(capsys):
+    for status in ("first", "second"):
+        with progress_bar(status, 1, shown=True):
+            numba.njit(lambda: 0)()
+    assert capsys.readouterr().err.splitlines() == [
+        "  0%  first",
+        "compiling, which only the first run has to do",
+        "  0%  second",
+    ]
 
 
 @pytest.mark.slow

@@ -66,7 +66,7 @@ def greet(host: str, port: int) -> None:
 
 
 class _Call(NamedTuple):
-    """What one of Ray's actors is busy with. Without a job, it has yet to start."""
+    """The call that one of Ray's actors is busy with. Without a job, it has yet to start."""
 
     actor: Any
     gpu: bool
@@ -84,8 +84,11 @@ def do_on_cluster(
     import ray
 
     new_actor = ray.remote(num_cpus=_cpus_for_a_worker(jobs))(remote.Remote)
-    waiting = {gpu: deque(job for job in jobs if needs_gpu(job) == gpu) for gpu in (False, True)}
-    if waiting[True] and not ray.cluster_resources().get("GPU"):
+    has_gpus = bool(ray.cluster_resources().get("GPU"))
+    waiting = {
+        gpu: deque(job for job in jobs if needs_gpu(job, has_gpus) == gpu) for gpu in (False, True)
+    }
+    if waiting[True] and not has_gpus:
         warnings.warn("the cluster has no GPU now, so the runs on cuda wait for one", stacklevel=1)
     calls: dict[Any, _Call] = {}  # by the answer that each will give
     deaths = Counter[Job]()

@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Generator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
+from queue import Empty
 
 from zoobreak.train.sweeps.jobs import Job, Outcome, Report, threads_for
 from zoobreak.train.sweeps.workers.process import Reports, Worker
@@ -27,7 +28,10 @@ def do_locally(
                 job = waiting.popleft()
                 busy[job] = idle.pop()
                 busy[job].begin(job, root, reports)
-            job, report = reports.get()
+            try:
+                job, report = reports.get(timeout=1)
+            except Empty:  # On Windows, Ctrl-C does not interrupt the wait.
+                continue
             if isinstance(report, Outcome):
                 idle.append(busy.pop(job))
             yield job, report

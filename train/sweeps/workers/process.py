@@ -2,7 +2,8 @@
 
 In the standard process pool one killed worker fails every job, and a killed parent leaves its
 workers running. Here each worker stands alone. Jobs come on its input and reports leave on its
-output. Its input closes however the sweep ends, even by SIGKILL, and it then saves and leaves.
+output. Its input closes however the sweep ends, even by SIGKILL. Its guardian then lets it save,
+and ends it with all that it started.
 """
 
 import os
@@ -10,7 +11,6 @@ import pickle
 import signal
 import subprocess
 import sys
-import time
 from contextlib import suppress
 from pathlib import Path
 from queue import SimpleQueue
@@ -20,6 +20,7 @@ from typing import IO
 from zoobreak.envs.inputs.streams import unbreakable
 from zoobreak.train.sweeps.folder import GRACE_SECONDS
 from zoobreak.train.sweeps.jobs import Job, Outcome, Report, attempt
+from zoobreak.train.sweeps.workers import guardian
 
 Reports = SimpleQueue[tuple[Job, Report]]
 
@@ -27,7 +28,7 @@ _THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS")
 
 
 class Worker:
-    """Its process starts with the first job, and starts again if a job has killed it."""
+    """A worker's process starts with the first job, and starts again if a job has killed it."""
 
     def __init__(self) -> None:
         self._process: subprocess.Popen[bytes] | None = None
@@ -53,20 +54,21 @@ class Worker:
             with suppress(subprocess.TimeoutExpired):
                 self._process.wait(GRACE_SECONDS)
         finally:  # A second Ctrl-C does not wait.
-            self._process.kill()
+            self._process.send_signal(guardian.END_AT_ONCE)
             self._process.wait()
             self._process.stdout.close()
 
 
 def _start() -> "subprocess.Popen[bytes]":
     search_path = os.pathsep.join(map(os.path.abspath, sys.path))
+    guard = [sys.executable, "-I", "-S", guardian.__file__, str(GRACE_SECONDS)]
     return subprocess.Popen(
-        [sys.executable, "-P", "-c", f"from {__name__} import main; main()"],
+        [*guard, sys.executable, "-P", "-c", f"from {__name__} import main; main()"],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=None if sys.__stderr__ else subprocess.DEVNULL,
         env=os.environ | dict.fromkeys(_THREAD_LIMITS, "1") | {"PYTHONPATH": search_path},
-        start_new_session=True,  # Ctrl-C reaches the sweep alone, which passes it on.
+        **guardian.APART,
     )
 
 
@@ -78,7 +80,9 @@ def _follow(process: "subprocess.Popen[bytes]", job: Job, root: Path, reports: R
             reports.put((job, report))
     except (OSError, ValueError, EOFError, pickle.UnpicklingError):
         status = process.wait()
-        how = f"was killed by signal {-status}" if status < 0 else f"left with status {status}"
+        number = -status if status < 0 else status - guardian.KILLED_BY
+        was_killed = 0 < number < signal.NSIG
+        how = f"was killed by signal {number}" if was_killed else f"left with status {status}"
         report = Outcome(f"its worker {how}", died=True)
     reports.put((job, report))
 
@@ -89,10 +93,13 @@ def _send(message: object, pipe: IO[bytes]) -> None:
 
 
 def main() -> None:
-    """What the worker's process runs."""
+    """Does the jobs that arrive on this process's input, until it is told to stop."""
     # What a user's code prints or reads must not touch the pipes.
     orders, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    nowhere = os.open(os.devnull, os.O_RDWR)
+    os.dup2(nowhere, 0)
+    if sys.platform != "win32":  # The sweep learns of our end when this pipe closes.
+        os.register_at_fork(after_in_child=lambda: os.dup2(nowhere, answers.fileno()))
     os.dup2(2, 1)
     sys.stdout = sys.stderr = unbreakable(sys.stderr)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
@@ -100,7 +107,7 @@ def main() -> None:
     Thread(target=_listen, args=(orders, jobs), daemon=True).start()
 
     def report(message: Report) -> None:
-        with suppress(BrokenPipeError):  # The sweep is gone, but a run has yet to save.
+        with suppress(OSError):  # The sweep is gone, but a run has yet to save.
             _send(message, answers)
 
     with suppress(KeyboardInterrupt):
@@ -115,6 +122,4 @@ def _listen(orders: IO[bytes], jobs: SimpleQueue[tuple[Job, Path]]) -> None:
             while True:
                 jobs.put(pickle.load(orders))
     finally:
-        signal.raise_signal(signal.SIGTERM)  # PPO saves first; all else ends at once.
-        time.sleep(GRACE_SECONDS)
-        os._exit(1)
+        signal.raise_signal(signal.SIGTERM)  # On Windows, this is how a worker is dismissed.

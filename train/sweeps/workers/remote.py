@@ -37,7 +37,7 @@ class Remote:
         return self.news()
 
     def news(self) -> bytes:
-        """The changed files and the latest report, after a second or when the job has ended."""
+        """Returns the changed files and the latest report, after a second or when the job ends."""
         report: Report | None = None
         deadline = time.monotonic() + _NEWS_SECONDS
         with suppress(Empty):
@@ -52,7 +52,7 @@ class Remote:
 
 
 def pack(job: Job, root: Path) -> bytes:
-    """The order for `Remote.begin`: the job, its inputs, and what its run has so far."""
+    """Returns the order for `Remote.begin`: the job, its inputs, and its run's files so far."""
     paths = [*(root / name for name in job.inputs), *_versions(job, root)]
     return pickle.dumps((job, _read(paths, root)))
 
