@@ -52,6 +52,19 @@ class BestPlay(Protocol):
     def draw_choices(self, options: Options, agent: Any) -> "Figure": ...
 
 
+class SearchAttack(Protocol):
+    """A search for the best response to an agent, which gives a lower bound on the gain."""
+
+    def budget(self, options: Options, simulations: object = None) -> tuple[int, int]:
+        """Returns the playouts for a move, checked or by default, and the games to play."""
+
+    def obstacle(self, options: Options, agent: Any, simulations: int, games: int) -> str | None:
+        """Returns the reason why the search cannot ask this agent, or None."""
+
+    def build(self, options: Options, guide: Any, agent: Any, simulations: int) -> Any:
+        """Returns the attacker. Without an agent, it expects the guide in the other seats."""
+
+
 @dataclass(frozen=True)
 class GameAgents:
     factories: Mapping[str, Factory] = field(default_factory=dict)
@@ -59,6 +72,7 @@ class GameAgents:
     network: "Callable[[int, int, bool], nn.Module] | None" = None
     solver: Solver | None = None
     best_play: BestPlay | None = None
+    search_attack: SearchAttack | None = None
 
 
 AGENTS: dict[str, GameAgents] = {}

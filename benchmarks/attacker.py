@@ -48,7 +48,7 @@ class Grader:
         self.exact_gain = self._best.sum() - EVEN_SHARE
 
     def gain(self, attacker: object, count: int) -> tuple[float, float]:
-        """With the half-width of its 95% interval."""
+        """Returns the attacker's gain, and the half-width of its 95% interval."""
         games = GameBatch(GAME, self._options, count)
         games.seed(0)
         seated = SeatedAgents(games, [attacker, self._agent])
@@ -73,7 +73,7 @@ class Grader:
         return lost / self._chance(hand, self._copies)
 
     def _chance(self, hand: np.ndarray, deck: np.ndarray) -> np.ndarray:
-        """To draw each hand from a deck with these counts."""
+        """Returns the chance to draw each hand from a deck with these counts."""
         counts = self._copies - self._hands.unseen[hand]
         return comb(deck, counts).prod(axis=-1) / comb(deck.sum(), HAND_SIZE)
 
@@ -90,7 +90,7 @@ def main() -> None:
         agent = agents.load(name, GAME.name, **options.plain())
         has_network = isinstance(agent.unwrapped, Policy)
         guide = agent if has_network else agents.load("pretrained", GAME.name, **options.plain())
-        search = plan_search(agent, options, "search", simulations=None, games=None)
+        search = plan_search(agent, GAME.name, options, "search", simulations=None, games=None)
         grader, started = Grader(agent, options), time.process_time()
         found, error = grader.gain(search.candidate(guide.unwrapped).attacker, given.games)
         seconds = time.process_time() - started

@@ -3,9 +3,9 @@
 from typing import TYPE_CHECKING, cast
 
 from zoobreak.agents.heuristic import heuristic_factory
-from zoobreak.agents.pingvasion import novice, scripted, solver
+from zoobreak.agents.pingvasion import attacker, novice, scripted, solver
 from zoobreak.agents.pingvasion.solver import equilibrium
-from zoobreak.agents.registry import GameAgents, Solver
+from zoobreak.agents.registry import GameAgents, SearchAttack, Solver
 from zoobreak.agents.search.monte_carlo import search_factory
 from zoobreak.envs.pingvasion.options import PingvasionOptions
 
@@ -37,4 +37,5 @@ AGENTS = GameAgents(
     },
     network=_network,
     solver=cast(Solver, solver),
+    search_attack=cast(SearchAttack, attacker),
 )
