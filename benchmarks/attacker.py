@@ -31,7 +31,7 @@ CHECK_GAMES = 4000
 
 
 class Grader:
-    """The values of a best response to `agent`, each times the chance to face that choice."""
+    """Holds the values of a best response to `agent`, each times the chance to face that choice."""
 
     def __init__(self, agent: agents.LoadedAgent, options: PingvasionOptions) -> None:
         self._agent, self._options, self._hands = agent, options, hands_of(options.zones)

@@ -33,7 +33,7 @@ RSS_UNITS_PER_MB = 1e6 if sys.platform == "darwin" else 1e6 / 1024
 NETWORK = "pretrained,greedy=false"
 
 
-class Figure(NamedTuple):
+class ExactFigure(NamedTuple):
     name: str
     compute: Callable[[], float]
     warm_up: Callable[[], float]  # a small case, which compiles the same code
@@ -49,14 +49,14 @@ def chance(play: str, **rules: object) -> float:
     return float(solving.exact_shares(game, options, lineup)[0])
 
 
-def voila_lours_figures() -> Iterator[Figure]:
+def voila_lours_figures() -> Iterator[ExactFigure]:
     for play, table in {"best": BEST_PLAY, "random": RANDOM_PLAY}.items():
         warm_up = partial(chance, play, num_players=1, tiles=(1, 1, 1, 1))
         for (tokens, paws), chances in table.items():
             for keepers, known in enumerate(chances, start=1):
                 name = f"{play} play, keepers={keepers} tokens={tokens} paws={paws}"
                 compute = partial(chance, play, num_players=keepers, tokens=tokens, paws=paws)
-                yield Figure(name, compute, warm_up, known)
+                yield ExactFigure(name, compute, warm_up, known)
 
 
 class WithHistory:
@@ -89,11 +89,13 @@ def information_states(zones: int) -> float:
     return agent.asked
 
 
-def pingvasion_figures() -> Iterator[Figure]:
+def pingvasion_figures() -> Iterator[ExactFigure]:
     def figure(
         name: str, compute: Callable[[int], float], zones: int, known: float | None = None
-    ) -> Figure:
-        return Figure(f"{name}, zones={zones}", partial(compute, zones), partial(compute, 1), known)
+    ) -> ExactFigure:
+        return ExactFigure(
+            f"{name}, zones={zones}", partial(compute, zones), partial(compute, 1), known
+        )
 
     for zones, known in figures.INFORMATION_STATES.items():
         yield figure("information states", information_states, zones, known)
@@ -107,13 +109,13 @@ def pingvasion_figures() -> Iterator[Figure]:
         yield figure("the same, with history", partial(gain, NETWORK, history=True), zones)
     for zones in (1, 2):
         compute, warm_up = partial(gain, "equilibrium", zones), partial(gain, "random", 1, True)
-        yield Figure(f"solving and gain, equilibrium, zones={zones}", compute, warm_up)
+        yield ExactFigure(f"solving and gain, equilibrium, zones={zones}", compute, warm_up)
 
 
 GAMES = {"voila_lours": voila_lours_figures, "pingvasion": pingvasion_figures}
 
 
-def measure(figure: Figure) -> tuple[float, float, float]:
+def measure(figure: ExactFigure) -> tuple[float, float, float]:
     warnings.filterwarnings("ignore", ".*not trained for these rules")
     with tempfile.TemporaryDirectory() as os.environ["ZOOBREAK_CACHE_DIR"]:
         figure.warm_up()

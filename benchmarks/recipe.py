@@ -52,7 +52,7 @@ def train_recipe(seconds: float) -> Trained:
 
 
 def train_ours(seconds: float) -> Trained:
-    """The default preset, with its schedules tied to the clock. A late update does not count."""
+    """Trains the default preset on schedules tied to the clock. A late update does not count."""
     settings = resolve(None, {"game": GAME})
     model = SelfPlayPPO(settings)
     in_time, start = None, time.perf_counter()

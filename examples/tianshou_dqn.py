@@ -35,7 +35,7 @@ def make_env():
 
 
 def learn():
-    """The policy before and after training."""
+    """Returns the policy before and after training."""
     # After each collection, Tianshou would remark that returns have a column for each seat.
     logging.getLogger("tianshou.data.stats").setLevel(logging.ERROR)
     torch.manual_seed(0)

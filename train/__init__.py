@@ -11,7 +11,7 @@ _NAMES = ("train", "zoobreak.train")
 
 
 def _is_our_command() -> bool:
-    """`python -m train.COMMAND` runs this file first, with "-m" in place of the script's name."""
+    """Whether a command is starting. Under `python -m`, "-m" stands for the script's name yet."""
     if sys.argv[:1] != ["-m"]:
         return [Path(script).stem for script in sys.argv[:1]] == ["zoobreak"]
     started = sys.orig_argv[-len(sys.argv)]

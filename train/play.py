@@ -31,10 +31,21 @@ def play(
     version: int = 0,
     **rules: Any,
 ) -> dict[str, Any]:
-    """Plays one game on standard input and output, and returns its record, finished or not.
+    """Plays one game with you, on standard input and output.
 
-    `against` fills the other seats (default: "scripted"). It is one agent, or a list that starts
-    at your left neighbour. The file `record` is kept up to date, however you leave the game.
+    Args:
+        game: The game's name.
+        against: The agent in all other seats, or a list that starts at your left neighbour. Each
+            is an object, or anything that `agents.load` takes. The default is "scripted".
+        seat: Your seat. Seat 0 moves first.
+        seed: Fixes the deal and the agents' draws. Without it, the first line names a fresh one.
+        record: A file for the game, which replaces any earlier one. It is written before each of
+            your moves, and when you leave.
+        version: The game's version.
+        **rules: The game's options.
+
+    Returns:
+        The game's record, finished or not.
     """
     roster = Roster(game, rules | {"version": version}, [against])
     found, options = roster.game, roster.options
@@ -69,7 +80,7 @@ def build_parser() -> Parser:
     )
     parser.add_argument("--seat", metavar="N", default=0, help="your seat (default: 0, the first)")
     parser.add_argument(
-        "--record", metavar="FILE", help="save the game in this file, for train.replay"
+        "--record", metavar="FILE", help="save the game in this file, for `zoobreak replay`"
     )
     return parser
 

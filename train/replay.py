@@ -26,11 +26,17 @@ def replay(
     game: str | None = None,
     rules: Mapping[str, Any] | None = None,
 ) -> None:
-    """Writes a record, given as data or as a file, to `html` and `gif`; with neither, prints it.
+    """Writes a recorded game as a page or a GIF. With neither, it prints the game.
 
-    `agent`, a name or an object, adds its probabilities at each decision. `seat` shows only what
-    that seat knows; a page opens with that view, and holds the others too. A record of another
-    `game`, or with other `rules`, is refused.
+    Args:
+        record: The record, as data or as a file.
+        agent: A name or an object, whose probabilities are added at every seat's decisions,
+            whoever played the game. An agent with memory keeps one for each seat.
+        html: A file for one page that works offline.
+        gif: A file for an animation, with a caption under each position.
+        seat: Shows only what this seat knows. A page opens with that view, and holds the others.
+        game: A record of another game is refused.
+        rules: A record with other values for these options is refused.
     """
     found, options, moments = read_moments(record)
     _check_task(found, options, game, rules or {})

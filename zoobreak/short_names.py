@@ -64,7 +64,7 @@ def _is_leftover(spec: ModuleSpec) -> bool:
 
 
 def keep_pickled_name() -> None:
-    """Beside a user's envs.py, which is no package, Python would ask no finder for `_PICKLED`."""
+    """Adopts `_PICKLED` beside a user's envs.py, for whose submodules Python asks no finder."""
     theirs = PathFinder.find_spec("envs")
     if theirs and theirs.submodule_search_locations is None:
         adopt(f"{_PICKLED}.spaces")

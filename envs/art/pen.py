@@ -26,7 +26,7 @@ class Sprite:
 
 @cache
 def font(size: float, bold: bool) -> Any:
-    """DejaVu Sans, which comes with matplotlib: the system's fonts differ, or are missing."""
+    """Returns DejaVu Sans, which comes with matplotlib: system fonts differ, or are missing."""
     spec = find_spec("matplotlib")
     name = "DejaVuSans-Bold.ttf" if bold else "DejaVuSans.ttf"
     path = Path((spec and spec.origin) or "").parent / "mpl-data" / "fonts" / "ttf" / name
@@ -36,13 +36,13 @@ def font(size: float, bold: bool) -> Any:
 
 
 def tint(colour: str, share: float, towards: str = WHITE) -> str:
-    """The colour, moved by this share of the way towards another."""
+    """Returns the colour, moved by this share of the way towards another."""
     pairs = zip(ImageColor.getrgb(colour), ImageColor.getrgb(towards), strict=True)
     return "#" + "".join(f"{round(a + (b - a) * share):02x}" for a, b in pairs)
 
 
 def polar(radius: float, degrees: float) -> Point:
-    """Clockwise from the top."""
+    """Returns the point at this radius, and at this angle clockwise from the top."""
     return radius * math.sin(math.radians(degrees)), -radius * math.cos(math.radians(degrees))
 
 
@@ -56,7 +56,7 @@ class Pen:
         self._scale: float = _OVERSAMPLING
 
     def at(self, x: float, y: float, scale: float = 1) -> Self:
-        """A pen on the same sprite, with another origin and scale."""
+        """Returns a pen on the same sprite, with another origin and scale."""
         moved = copy.copy(self)
         moved._origin, moved._scale = self._point(x, y), self._scale * scale
         return moved
@@ -86,18 +86,18 @@ class Pen:
         self._draw.polygon([self._point(*point) for point in points], fill)
 
     def line(self, points: Iterable[Point], colour: str, width: float) -> None:
-        """With round ends and joints."""
+        """Draws a line with round ends and joints."""
         points = list(points)
         self._draw.line([self._point(*point) for point in points], colour, self._width(width))
         for x, y in points:
             self.disc(x, y, width / 2, colour)
 
     def text(self, x: float, y: float, text: str, size: float, colour: str) -> None:
-        """Bold, and centred on the point."""
+        """Draws bold text, centred on the point."""
         self._draw.text(self._point(x, y), text, colour, font(size * self._scale, True), "mm")
 
     def sprite(self, corner_radius: float = 0) -> Sprite:
-        """With a radius, all outside a rounded rectangle is cut off."""
+        """Finishes the sprite. With a radius, all outside a rounded rectangle is cut off."""
         if corner_radius:
             mask = Image.new("L", self._image.size)
             corners = (0, 0, mask.width - 1, mask.height - 1)

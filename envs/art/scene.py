@@ -46,7 +46,7 @@ class Scene:
 
 @lru_cache(maxsize=2048)
 def label(text: str, size: int, colour: str = INK, bold: bool = False) -> Sprite:
-    """One line of text."""
+    """Draws one line of text."""
     face = font(size, bold)
     shape = math.ceil(face.getlength(text)) + 2, 2 * math.ceil(0.7 * size)
     coverage = Image.new("L", shape)

@@ -17,18 +17,18 @@ class InputError(ValueError):
 
 
 def is_out_of_memory(error: BaseException) -> bool:
-    """Torch and the loader of libraries say so only in words."""
+    """Whether memory ran out. Torch and the loader of libraries say so only in words."""
     if isinstance(error, RuntimeError | ImportError | OSError):
         return bool(_OUT_OF_MEMORY.search(str(error)))
     return isinstance(error, MemoryError)
 
 
 class UnknownKeywordError(InputError, TypeError):
-    """Also Python's own error, as libraries try a keyword and drop it if that is raised."""
+    """A keyword is unknown. It is a TypeError too, on which libraries drop a keyword they tried."""
 
 
 def quoted(value: object) -> str:
-    """A user's value, cut to a readable length, with control characters escaped."""
+    """Returns a user's value, cut to a readable length, with control characters escaped."""
     try:
         return _SHORT.repr(value)
     except ValueError:  # Python refuses to print integers of thousands of digits.
@@ -36,11 +36,11 @@ def quoted(value: object) -> str:
 
 
 def printable(text: object) -> str:
-    """A user's text with nothing left in it that a terminal would obey."""
+    """Returns a user's text with nothing left in it that a terminal would obey."""
     return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in str(text))
 
 
 def csv_text(text: str) -> str:
-    """A cell that no spreadsheet takes for a formula."""
+    """Returns the text as a cell that no spreadsheet takes for a formula."""
     text = printable(text)
     return "'" + text if text.lstrip().startswith(_FORMULA_STARTS) else text

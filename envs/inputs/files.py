@@ -29,12 +29,12 @@ _PLAIN_TAGS = {"str", "int", "float", "bool", "null", "timestamp", "seq", "map",
 
 
 def read_json(path: PathLike) -> Any:
-    """A file that a person may have written, in which no key may come twice, however spelt."""
+    """Reads JSON that a person may have written, in which no key may come twice, however spelt."""
     return _read_json(path, MAX_TEXT_BYTES, _without_doubles)
 
 
 def read_results(path: PathLike) -> Any:
-    """JSON that we wrote. It may be large, and its keys may be paths that are nearly alike."""
+    """Reads JSON that we wrote. It may be large, and its keys may be paths that are nearly alike."""
     return _read_json(path, MAX_RESULTS_BYTES, partial(_without_doubles, spelling_of=str))
 
 
@@ -52,7 +52,7 @@ def read_yaml(path: PathLike) -> Any:
 
 @contextmanager
 def atomic_file(path: PathLike) -> Iterator[BinaryIO]:
-    """A draft that replaces the file in one step, so a crash leaves the old file whole."""
+    """Gives a draft that replaces the file in one step, so a crash leaves the old file whole."""
     path = Path(path)
     draft = path.with_name(f".{path.name[:_DRAFT_STEM]}.{uuid.uuid4().hex[:8]}.part")
     try:

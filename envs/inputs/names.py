@@ -8,13 +8,13 @@ from zoobreak.envs.inputs.errors import InputError, quoted
 
 
 def normalised(name: object) -> str:
-    """A name without its case, accents, spaces and punctuation."""
+    """Returns a name without its case, accents, spaces and punctuation."""
     letters = unicodedata.normalize("NFKD", str(name)).casefold()
     return "".join(c for c in letters if c.isalnum() and unicodedata.category(c) != "Lm")
 
 
 def choose(name: object, choices: Iterable[str], kind: str) -> str:
-    """The choice that `name` spells, or an error that suggests the nearest and lists all."""
+    """Returns the choice that `name` spells. Its error suggests the nearest and lists all."""
     by_spelling = {normalised(choice): choice for choice in choices}
     spelling = normalised(name) if isinstance(name, str) else ""
     if spelling in by_spelling:

@@ -37,4 +37,4 @@ class _Unbreakable:
         return len(text)
 
     def flush(self) -> None:
-        """Every write is flushed."""
+        """Does nothing, as every write is flushed."""

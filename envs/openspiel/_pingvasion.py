@@ -27,7 +27,7 @@ _HISTORY_FIELDS = OBSERVATION.dtype
 _KEYS = 2**53  # as many as a float in [0, 1) tells apart
 
 
-class Pingvasion(SpielGame):
+class SpielPingvasion(SpielGame):
     engine, players = pingvasion.GAME, (MIN_PLAYERS, MAX_PLAYERS)
 
     @staticmethod
@@ -86,7 +86,7 @@ class PingvasionState(SpielState):
         return _replayed(self.get_game(), world, actions)
 
 
-def _replayed(game: Pingvasion, world: Array, actions: Array) -> SpielState:
+def _replayed(game: SpielPingvasion, world: Array, actions: Array) -> SpielState:
     """Plays an invented past, so that the state's `history()` is true to it."""
     s, state = as_state(game.engine, world), game.new_initial_state()
     state.replay([*s.deck[: s.dealt].tolist(), *actions[: s.steps].tolist()])

@@ -7,7 +7,7 @@ from zoobreak.envs.voila_lours.rules import Outcome
 from ._game import SpielGame
 
 
-class VoilaLours(SpielGame):
+class SpielVoilaLours(SpielGame):
     engine, players = voila_lours.GAME, (1, MAX_KEEPERS)
 
     @staticmethod

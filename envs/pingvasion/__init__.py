@@ -44,7 +44,7 @@ class Pingvasion(Game):
         return drawing
 
     def read_chance(self, chance: object, options: PingvasionOptions) -> list[int]:
-        """Each seat's pile as card numbers, front first."""
+        """Reads scripted chance: each seat's pile as card numbers, front first."""
         piles = _items(chance, options.num_players, "piles")
         last = options.zones * NUM_VALUES - 1
         cards = [

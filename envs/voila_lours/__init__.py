@@ -36,7 +36,7 @@ class VoilaLours(Game):
         return drawing
 
     def read_chance(self, chance: object, options: VoilaOptions) -> list[int]:
-        """Every outcome in order, by name.
+        """Reads scripted chance: every outcome in order, by name.
 
         It refuses what no actions could make possible. The rest is checked as it falls.
         """

@@ -24,7 +24,7 @@ GAMES = ["voila_lours", "pingvasion"]
 
 
 def documented(name):
-    """What the snippet that defines this name leaves under it."""
+    """Runs the manual's snippet that defines this name, and returns what it defines."""
     snippets = re.findall(r"^```python\n(.*?)^```", PAGE.read_text(), re.DOTALL | re.MULTILINE)
     namespace = {}
     exec(next(snippet for snippet in snippets if name in snippet), namespace)

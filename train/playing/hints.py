@@ -17,7 +17,7 @@ _WORTH_SHOWING = 0.005
 
 
 class Adviser:
-    """It gets the observation of the seat to move and no more, so a hint gives nothing away."""
+    """Gives hints from the observation of the seat to move alone, so they give nothing away."""
 
     def __init__(self, games: GameBatch) -> None:
         self._games = games

@@ -21,7 +21,7 @@ class Prompt:
         self._adviser = Adviser(games)
 
     def ask(self) -> int:
-        """A legal action of the seat to move. Raises EOFError if the person leaves."""
+        """Asks for a legal action of the seat to move. Raises EOFError if the person leaves."""
         s = self._games.position()
         self._show(s)
         while True:
@@ -56,7 +56,7 @@ class Prompt:
         return typed.strip()[:_LONGEST_MOVE]
 
     def _move(self, s: State, typed: str) -> int | None:
-        """The action that was typed, or else None, after saying why not."""
+        """Returns the action that was typed, or else None, after saying why not."""
         moves = Moves(self._game, s)
         if not typed and len(moves.names) == 1:
             return next(iter(moves.names))

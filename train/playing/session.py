@@ -16,7 +16,7 @@ from zoobreak.train.playing.prompt import Prompt, help_lines
 
 
 class Session:
-    """`others` are loaded agents, from the person's left neighbour on."""
+    """One game in the terminal. `others` are loaded agents, from the person's left neighbour on."""
 
     def __init__(
         self, games: GameBatch, seat: int, others: Sequence[Any], file: PathLike | None
@@ -77,7 +77,7 @@ class Session:
         self._terminal.say(["", verdict], "bold")
 
     def _watch(self, rows: Array, observation: object, chances: Array, actions: Array) -> None:
-        """`SeatedAgents` calls this before a step, so each step is told at the next."""
+        """Tells the last step, as `SeatedAgents` calls this before it takes the next."""
         self._tell()
         self._untold = self._games.position(), int(actions[0])
 
@@ -88,7 +88,7 @@ class Session:
         self._untold = None
 
     def _save(self) -> None:
-        """A failure does not end the game, and counts only if the last attempt fails too."""
+        """Saves the record. A failure ends no game, and counts only if the last attempt fails too."""
         self._saves = Saves()
         if self._file is not None:
             with self._saves.attempt():

@@ -16,7 +16,7 @@ T = TypeVar("T", bound=Hashable)
 _PLACEHOLDER = "STORY_AS_JSON"
 
 
-class _Numbering(dict[T, int], Generic[T]):
+class _FirstSeen(dict[T, int], Generic[T]):
     """Numbers things in the order in which they first appear."""
 
     def __missing__(self, key: T) -> int:
@@ -32,7 +32,7 @@ def page_text(story: Story, first_viewer: int | None) -> str:
 
 def _data(story: Story, first_viewer: int | None) -> dict[str, Any]:
     viewers = [None, *range(story.options.num_players)]
-    stamps, sprites = _Numbering[Stamp](), _Numbering[Sprite]()
+    stamps, sprites = _FirstSeen[Stamp](), _FirstSeen[Sprite]()
     steps = []
     for step, moment in enumerate(story.moments):
         views = []

@@ -39,7 +39,7 @@ class Story:
     moves: list[list[Move]]  # the legal ones at each step
 
     def events(self, step: int, viewer: int | None) -> list[str]:
-        """What led to this step."""
+        """Tells what led to this step."""
         if step == 0:
             return ["The game begins."]
         (before, _, action), after = self.moments[step - 1], self.moments[step].state
@@ -48,11 +48,11 @@ class Story:
         return list(self.game.commentary.events(before, action, after, viewer))
 
     def sees_moves(self, step: int, viewer: int | None) -> bool:
-        """Another seat's moves, and the probabilities of them, could give away its cards."""
+        """Whether the viewer may see this step's moves, which could give away another's cards."""
         return not self.game.has_secrets or viewer in (None, self.moments[step].state.seat)
 
     def opinion(self, step: int, viewer: int | None) -> list[str]:
-        """A line with the agent's likeliest moves and one with the cost of the move played."""
+        """Gives a line with the agent's likeliest moves, and one with the played move's cost."""
         lines, moves = [], self.moves[step] if self.sees_moves(step, viewer) else []
         likely = sorted((m for m in moves if m.probability), key=lambda m: -(m.probability or 0))
         if likely:
@@ -76,7 +76,7 @@ def read_moments(record: object) -> tuple[Game, Options, list[Moment]]:
 
 
 def tell(game: Game, options: Options, moments: list[Moment], agent: Any, exact: bool) -> Story:
-    """`agent` judges every seat's decisions. `exact` asks for costs, where the game is solved."""
+    """Builds the story. `agent` judges all decisions; `exact` adds costs if the game is solved."""
     agent = None if agent is None else as_agent(agent, game, options)
     exact = exact and solving.is_solved(game, options)
     memories: dict[int, Any] = {}

@@ -41,7 +41,7 @@ def scene(s: State, viewer: int | None) -> Scene:
 
 
 def _column(zone: int, zones: int) -> tuple[int, int]:
-    """Its left edge and its width."""
+    """Returns the left edge and the width of a zone's column."""
     pitch = _ZONES_WIDTH // zones
     return _ZONES_LEFT + pitch * zone, pitch - _GAP
 

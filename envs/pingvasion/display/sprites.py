@@ -17,7 +17,7 @@ _FEATHERS, _BEAK, _CARD_BACK = "#263445", "#f59e2b", "#3d5068"
 
 @cache
 def card(number: int, face_down: bool = False) -> Sprite:
-    """A known card that lies face down has a turned corner."""
+    """Draws a card. A known card that lies face down has a turned corner."""
     pen = Pen(CARD_WIDTH, CARD_HEIGHT)
     if number == HIDDEN:
         pen.box(0, 0, CARD_WIDTH, CARD_HEIGHT, _CARD_BACK, 5, WHITE)
@@ -48,7 +48,7 @@ def special(value: int) -> Sprite:
 
 @cache
 def penguin(seat: int) -> Sprite:
-    """With the seat's number on its belly, and its colour on its scarf."""
+    """Draws a penguin with the seat's number on its belly, and its colour on its scarf."""
     pen, scarf = Pen(64, 80), SEATS[seat]
     for side in (-1, 1):
         pen.oval(11 * side, 35, 10, 4.5, _BEAK)
@@ -77,7 +77,7 @@ def force_badge(zone: int, force: int, leads: bool) -> Sprite:
 
 @cache
 def banner(zone: int, width: int) -> Sprite:
-    """A landscape above the zone's sign and name."""
+    """Draws a landscape above the zone's sign and name."""
     pen, colour = Pen(width, BANNER_HEIGHT), ZONE_COLOURS[zone]
     _LANDSCAPES[zone](pen.at(0, 16), width, colour)
     pen.box(0, 32, width, 32, colour)
@@ -128,7 +128,7 @@ def _crescent(pen: Pen, colour: str, ground: str) -> None:
 
 
 def _twins(pen: Pen) -> None:
-    """Two cards."""
+    """Draws two cards, the sign of the twins."""
     pen.box(3.5, -2.5, 12, 16, INK, 2)
     pen.box(-2.5, 2.5, 12, 16, WHITE, 2, INK)
 

@@ -35,7 +35,7 @@ def is_scored(s: State) -> bool:
 
 
 def places(s: State, viewer: int | None) -> list[Place]:
-    """Scoring lays all hands open."""
+    """Returns each seat's cards as the viewer sees them. Scoring lays all hands open."""
     viewer = None if is_scored(s) else viewer
     return [_place(s, seat, viewer) for seat in range(s.num_players)]
 

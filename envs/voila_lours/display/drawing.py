@@ -31,7 +31,7 @@ _HUDDLES: dict[int, tuple[int, tuple[Point, ...]]] = {
 
 
 def scene(s: State, viewer: int | None) -> Scene:
-    """Nothing is private, so all viewers see the same."""
+    """Lays out the position. Nothing is private, so all viewers see the same."""
     board = Scene(_WIDTH, _HEIGHT)
     subtitle = ", ".join(filter(None, [text.mode(s), text.last_chance(s)]))
     marks.heading(board, "Voilà l’ours!", subtitle, text.status(s))

@@ -15,7 +15,7 @@ TILE_RADIUS = 36
 
 @cache
 def park(width: int, height: int) -> Sprite:
-    """A lawn with trees in the corners."""
+    """Draws a lawn with trees in the corners."""
     pen = Pen(width, height)
     pen.box(0, 0, width, height, GRASS)
     for sx, sy in ((-1, -1), (1, -1), (-1, 1), (1, 1)):
@@ -47,7 +47,7 @@ def arrows(radius: int, clockwise: bool) -> Sprite:
 
 @cache
 def tile(removable: bool) -> Sprite:
-    """One that may be removed now has a dotted rim."""
+    """Draws a tile. One that may be removed now has a dotted rim."""
     pen = Pen(2 * TILE_RADIUS, 2 * TILE_RADIUS + 8)
     pen.disc(0, 4, TILE_RADIUS, _STONE_EDGE)
     pen.disc(0, 0, TILE_RADIUS, tint(GOLD, 0.75) if removable else _STONE, _STONE_EDGE)
@@ -58,7 +58,7 @@ def tile(removable: bool) -> Sprite:
 
 @cache
 def bear(beaten: bool) -> Sprite:
-    """Behind a net once he is caught."""
+    """Draws the bear, who is behind a net once he is caught."""
     pen = Pen(112, 112)
     for side in (-1, 1):
         pen.disc(31 * side, -30, 16, _FUR, INK)
@@ -85,7 +85,7 @@ def bear(beaten: bool) -> Sprite:
 
 @cache
 def keeper(seat: int, size: int, caught: bool = False) -> Sprite:
-    """Grey and crossed out once he is caught."""
+    """Draws a keeper, who is grey and crossed out once he is caught."""
     pen = Pen(size, size).at(0, 0, size / 72)
     colour = tint(MUTED, 0.4) if caught else SEATS[seat]
     pen.box(0, 18, 46, 35, colour, 13, INK)
@@ -107,7 +107,7 @@ def keeper(seat: int, size: int, caught: bool = False) -> Sprite:
 
 @cache
 def footprint(seat: int) -> Sprite:
-    """On a tile that the keeper has left in this turn."""
+    """Draws the mark on a tile that the keeper has left in this turn."""
     pen = Pen(48, 48)
     for x, y in ((-9, 4), (9, -4)):
         _shoe(pen.at(x, y, 1.1), SEATS[seat])
@@ -136,7 +136,7 @@ def paw() -> Sprite:
 
 @cache
 def back(kind: int) -> Sprite:
-    """What a tile shows when it is turned over."""
+    """Draws what a tile shows when it is turned over."""
     pen = Pen(64, 64)
     pen.disc(0, 0, 31, _STONE, _STONE_EDGE)
     if kind == Outcome.PLUS:

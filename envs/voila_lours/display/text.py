@@ -17,7 +17,7 @@ def action_name(s: State, action: int) -> str:
 
 
 def tile_of(s: State, seat: int) -> int:
-    """Where a keeper stands, with this turn's shoes walked: `s.ring` once he has the bear."""
+    """Returns where a keeper stands after this turn's shoes: `s.ring` once he has the bear."""
     return int(s.gaps[seat] + (s.shoes if seat == s.seat else 0))
 
 
@@ -56,7 +56,7 @@ def paw_risk(s: State) -> str:
 
 
 def last_chance(s: State) -> str:
-    """Empty unless one keeper plays on alone."""
+    """Tells the turn of a keeper who plays on alone, and else returns nothing."""
     if s.over or not s.lone_turns:
         return ""
     return f"last chance: turn {s.lone_turns} of {s.last_chance_turns}"
@@ -76,7 +76,7 @@ def text(s: State, viewer: int | None) -> str:
 
 
 def _track(s: State) -> Iterator[str]:
-    """The ring cut open at the bear, who is at both ends. All walk to the right."""
+    """Draws the ring cut open at the bear, who is at both ends. All walk to the right."""
     yield "tile      " + "".join(f"{tile or 'B':>3}" for tile in [*range(s.ring), 0]) + "  ->"
     for seat in range(s.num_players):
         marks = [" ", *"." * (s.ring - 1), " "]

@@ -27,7 +27,7 @@ _MOST_REQUESTS = 64  # for workers that the cluster has no room for yet
 
 @contextmanager
 def joined(address: str) -> Iterator[None]:
-    """Given anything but a host and a port, Ray would search for a cluster or start one."""
+    """Joins the cluster at a host and port. Given anything else, Ray would find or start one."""
     address = address.strip()
     parts = _ADDRESS.fullmatch(address)
     if not parts or not 0 < int(parts["port"]) < 1 << 16:
@@ -54,7 +54,7 @@ def joined(address: str) -> Iterator[None]:
 
 
 def greet(host: str, port: int) -> None:
-    """Ray would keep trying for many minutes, also at a wrong port such as its dashboard's."""
+    """Checks that a cluster answers. Ray would keep trying for many minutes, at a wrong port too."""
     with socket.create_connection((host, port), _ANSWER_SECONDS) as connection:
         if os.environ.get("RAY_USE_TLS", "").lower() in ("1", "true"):
             return
