@@ -34,7 +34,7 @@ def read_json(path: PathLike) -> Any:
 
 
 def read_results(path: PathLike) -> Any:
-    """Reads JSON that we wrote. It may be large, and its keys may be paths that are nearly alike."""
+    """Reads JSON that we wrote. It may be large, and have keys that are nearly alike."""
     return _read_json(path, MAX_RESULTS_BYTES, partial(_without_doubles, spelling_of=str))
 
 

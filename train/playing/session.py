@@ -88,7 +88,7 @@ class Session:
         self._untold = None
 
     def _save(self) -> None:
-        """Saves the record. A failure ends no game, and counts only if the last attempt fails too."""
+        """Saves the record. A failure ends no game, and counts only if the last try fails."""
         self._saves = Saves()
         if self._file is not None:
             with self._saves.attempt():

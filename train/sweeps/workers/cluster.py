@@ -54,7 +54,7 @@ def joined(address: str) -> Iterator[None]:
 
 
 def greet(host: str, port: int) -> None:
-    """Checks that a cluster answers. Ray would keep trying for many minutes, at a wrong port too."""
+    """Checks that a cluster answers. Ray would try for many minutes, at a wrong port too."""
     with socket.create_connection((host, port), _ANSWER_SECONDS) as connection:
         if os.environ.get("RAY_USE_TLS", "").lower() in ("1", "true"):
             return
