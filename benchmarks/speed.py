@@ -29,14 +29,16 @@ from rich.table import Table
 from zoobreak import agents, envs
 
 if __package__:
-    from benchmarks.speed_peers import Trial, installed_peers, timed
+    from benchmarks.speed_peers import Trial, installed_peers, installed_planners, timed
 else:  # run by its path
-    from speed_peers import Trial, installed_peers, timed
+    from speed_peers import Trial, installed_peers, installed_planners, timed
 
 GAMES = ("voila_lours", "pingvasion")
 BATCH_TARGETS = {"voila_lours": 250, "pingvasion": 100}
 AEC_TARGET, VECTOR_TARGET, COPY_TARGET, FIRST_STEP_TARGET = 4, 10, 10, 2
 HISTORY_TARGET, THREADS_TARGET, VARIANTS_TARGET = 1 / 3, 1.6, 0.8
+SIMULATOR_TARGETS = {"step": 1, "step, observation and mask": 0.7}
+STATE_COUNTS, STATE_BYTES_TARGET = (10_000, 1_000_000), 1000
 VARIANTS = {
     "voila_lours": [{"paws": 2}, {"tokens": 5}, {"tokens": 7, "tiles": (6, 4, 2, 2)}],
     "pingvasion": [{"rounds": 6}, {"kamikaze_threshold": 5}, {"table_points": True}],
@@ -110,6 +112,24 @@ def vector_trial(env: Any, clock: Clock = time.process_time) -> Trial:
         actions, start = legal_actions(infos["action_mask"]), clock()
         _, _, ended, _, infos = env.step(actions)
         return decisions, clock() - start
+
+    return trial
+
+
+def simulator_trial(game: str, size: int, observes: bool) -> Trial:
+    """One `step`, and if it `observes`, the observations and masks. Ended games are replaced."""
+    simulator = envs.make_simulator(game, seed=0)
+    states = simulator.start(size)
+
+    def trial() -> tuple[int, float]:
+        nonlocal states
+        actions, start = legal_actions(states.action_mask), time.process_time()
+        states = simulator.step(states, actions)
+        if observes:
+            _ = states.observation, states.action_mask
+        seconds, ended = time.process_time() - start, states.terminated
+        states[ended] = simulator.start(ended.sum())
+        return size, seconds
 
     return trial
 
@@ -193,6 +213,35 @@ def against_sync_vector(seconds: float) -> Table:
         ours, theirs = rates(trials, seconds)
         ratio = f"{ours / theirs:,.0f}×"
         table.add_row(game, f"{ours:,.0f}", f"{theirs:,.0f}", ratio, f"{VECTOR_TARGET}×")
+    return table
+
+
+def planning(seconds: float) -> Table:
+    table = Table("path", "steps/s", "of make_batch", "at least")
+    table.title = f"The simulator, on {NUM_ENVS:,} states"
+    for game in GAMES:
+        trials = [simulator_trial(game, NUM_ENVS, observes) for observes in (False, True)]
+        batch, *speeds = rates([batch_trial(game, NUM_ENVS), *trials], seconds)
+        for (path, target), speed in zip(SIMULATOR_TARGETS.items(), speeds, strict=True):
+            table.add_row(f"{game}, {path}", f"{speed:,.0f}", f"{speed / batch:.2f}", str(target))
+    peers, missing = installed_planners(NUM_ENVS)
+    table.caption = f"Not installed: {', '.join(missing)}" if missing else None
+    for (name, _, _), speed in zip(peers, rates([row[2] for row in peers], seconds), strict=True):
+        table.add_row(name, f"{speed:,.0f}")
+    return table
+
+
+def memory_of_states(seconds: float) -> Table:
+    table = Table("game", "observation", "states", "peak bytes a state", "at most")
+    table.title = "Memory of the simulator's states"
+    for game, form, count in product(GAMES, ("current", "history"), STATE_COUNTS):
+        simulator = envs.make_simulator(game, observation=form)
+        simulator.start(1)  # compiles
+        tracemalloc.start()
+        simulator.start(count)
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        table.add_row(game, form, f"{count:,}", f"{peak / count:,.0f}", f"{STATE_BYTES_TARGET:,}")
     return table
 
 
@@ -291,6 +340,8 @@ def first_step(seconds: float) -> Table:
 TABLES: dict[str, Callable[[float], Table]] = {
     "steps": against_connect_four,
     "vector": against_sync_vector,
+    "simulator": planning,
+    "states": memory_of_states,
     "copies": copies,
     "scaling": scaling,
     "history": history,

@@ -23,6 +23,15 @@ def timed(work: Callable[[], int]) -> Trial:
 def installed_peers(num_envs: int) -> tuple[list[Peer], list[str]]:
     """The rows that can be run, and the packages that are missing."""
     builders = {"open_spiel": _open_spiel, "rlcard": _rlcard, "pgx": partial(_pgx, num_envs)}
+    return _installed(builders)
+
+
+def installed_planners(num_envs: int) -> tuple[list[Peer], list[str]]:
+    """The rows of steps that leave their state as it was, and the packages that are missing."""
+    return _installed({"open_spiel": _open_spiel_children, "pgx": partial(_pgx, num_envs)})
+
+
+def _installed(builders: dict[str, Callable[[], Iterator[Peer]]]) -> tuple[list[Peer], list[str]]:
     missing = [package for package in builders if not find_spec(package)]
     return [row for name in builders if name not in missing for row in builders[name]()], missing
 
@@ -51,6 +60,32 @@ def _open_spiel() -> Iterator[Peer]:
     # Hearts offers its information state alone.
     trial = timed(partial(play, hearts, pyspiel.State.information_state_tensor))
     yield "OpenSpiel hearts", hearts.information_state_tensor_size(), trial
+
+
+def _open_spiel_children() -> Iterator[Peer]:
+    import pyspiel
+
+    random = Random(0)
+
+    def trial(game: pyspiel.Game) -> tuple[int, float]:
+        """Times `child` alone, for each decision of a game and for the chance after it."""
+        state, path = game.new_initial_state(), []
+        while not state.is_terminal():
+            if state.is_chance_node():
+                move = random.choices(*zip(*state.chance_outcomes(), strict=True))[0]
+            else:
+                move = random.choice(state.legal_actions())
+            if path or not state.is_chance_node():  # The deal is no step.
+                path.append((state, move))
+            state = state.child(move)
+        start = time.process_time()
+        for state, move in path:
+            state.child(move)
+        seconds = time.process_time() - start
+        return sum(not state.is_chance_node() for state, _ in path), seconds
+
+    for name in ("pig", "hearts"):
+        yield f"OpenSpiel {name}, child", 0, partial(trial, pyspiel.load_game(name))
 
 
 def _rlcard() -> Iterator[Peer]:

@@ -7,21 +7,27 @@ from zoobreak.envs.making import (
     make,
     make_batch,
     make_parallel,
+    make_simulator,
     make_single,
     make_vector,
     observation_layout,
     replay,
     state_layout,
 )
+from zoobreak.envs.views.simulator import Simulator
+from zoobreak.envs.views.states import States
 from zoobreak.envs.words import describe, rules_text
 from zoobreak.short_names import adopt
 
 __all__ = [
     "InputError",
+    "Simulator",
+    "States",
     "describe",
     "make",
     "make_batch",
     "make_parallel",
+    "make_simulator",
     "make_single",
     "make_vector",
     "observation_layout",

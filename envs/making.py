@@ -16,6 +16,7 @@ from zoobreak.envs.views.batch import BatchView
 from zoobreak.envs.views.one_seat import Others
 from zoobreak.envs.views.parallel import ParallelView
 from zoobreak.envs.views.replaying import positions
+from zoobreak.envs.views.simulator import Simulator
 from zoobreak.envs.views.single import SingleView
 from zoobreak.envs.views.vector import VectorView
 
@@ -124,6 +125,33 @@ def make_vector(
     games = _games(game, version, rules, num_envs, illegal_action, threads, variants)
     history = is_history(observation)
     return VectorView(games, render_mode, history, others, seat, autoreset_mode, max_episode_steps)
+
+
+def make_simulator(
+    game: str,
+    seed: int | None = None,
+    *,
+    variants: Variants = None,
+    threads: int = 1,
+    observation: str = "current",
+    version: int = 0,
+    **rules: Any,
+) -> Simulator:
+    """Makes a simulator for planning: many states at once, as values, with chance in the open.
+
+    Args:
+        game: The game's name.
+        seed: Fixes all that the simulator draws. None takes a fresh seed.
+        variants: Sets of rules, each on top of `**rules`. Each new game draws one evenly.
+        threads: How many threads share a call on 2,048 states or more. It changes no result.
+        observation: "current", or "history" for perfect recall.
+        version: The game's version.
+        **rules: The game's options.
+    """
+    found = find_game(game, version)
+    sets = read_rule_sets(found, found.options.with_known_keywords(rules), variants, found.name)
+    threads = whole_number("threads", threads, 1, MAX_THREADS)
+    return Simulator(found, sets.each(), is_history(observation), threads, seed)
 
 
 def observation_layout(

@@ -4,6 +4,7 @@ from types import SimpleNamespace
 
 from benchmarks import speed
 from zoobreak import envs
+from zoobreak.envs.engine.counting import counting
 
 
 def test_an_aec_trial_counts_one_games_actions():
@@ -15,6 +16,13 @@ def test_an_aec_trial_counts_one_games_actions():
 def test_a_vector_trial_does_not_count_steps_that_only_deal():
     trial = speed.vector_trial(envs.make_vector("pingvasion", 4, rounds=1))
     assert [trial()[0] for _ in range(5)] == [4, 4, 4, 0, 4]
+
+
+def test_a_simulator_trial_steps_only_games_that_go_on():
+    trial = speed.simulator_trial("pingvasion", 4, observes=True)
+    with counting() as tally:
+        steps = sum(trial()[0] for _ in range(300))  # more than two games
+    assert 0.95 * steps < tally.moves <= steps
 
 
 def test_the_copied_game_is_played_legally(recwarn):

@@ -42,6 +42,7 @@ REQUESTS = {
     "Levels of nesting in JSON or YAML": lambda n: read_yaml(with_text("[" * n + "]" * n)),
     "Values in YAML, with aliases expanded": lambda n: read_yaml(with_text(f"[{'1,' * (n - 1)}]")),
     "`num_envs` of a view": lambda n: envs.make_batch(GAME, n),
+    "States that a simulator starts at once": lambda n: envs.make_simulator(GAME).start(n),
     "`threads` of a view": lambda n: envs.make_batch(GAME, 1, threads=n),
     "`num_envs` of training": lambda n: run(game=GAME, num_envs=n),
     "`width` of a network": lambda n: run(game=GAME, width=n),

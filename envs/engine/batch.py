@@ -4,15 +4,14 @@ import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
-from itertools import pairwise
 from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 
 from zoobreak.envs.engine import rng
-from zoobreak.envs.engine.game import HEADER, NOBODY, Array, Game, Options, State
+from zoobreak.envs.engine.game import HEADER_OFFSETS, NOBODY, Array, Game, Options, State
 from zoobreak.envs.engine.loops import TO_MOVE, Report, Status, as_state, blank_state, loops_for
-from zoobreak.envs.engine.threads import in_parallel
+from zoobreak.envs.engine.threads import in_parts
 from zoobreak.envs.engine.variants import draw_variants
 from zoobreak.envs.engine.wording import seat_name
 from zoobreak.envs.inputs.errors import InputError
@@ -22,14 +21,13 @@ ALL = slice(None)
 NO_SCRIPT = np.zeros(0, np.int64)
 #: `SINGLETONS[n]` is the array `[n]`, for one seat or action. Building it is a tenth of a step.
 SINGLETONS = list(np.arange(256)[:, None])
-SMALLEST_PART = 1024  # games for a thread; fewer take less time than waking it
 _CHANGING = ("states", "actions", "streams", "episodes")  # the arrays that play writes to
 _DONE = Status.DONE.value
-_SEAT_BYTE, _OVER_BYTE = (np.dtype(HEADER, align=True).fields[f][1] for f in ("seat", "over"))  # type: ignore[index]
+_SEAT_BYTE, _OVER_BYTE = HEADER_OFFSETS["seat"], HEADER_OFFSETS["over"]
 
 
 class Results(NamedTuple):
-    """Each `(games, players)`, by absolute seat, and 0 for a game that goes on."""
+    """What games paid, each as `(games, players)` by absolute seat, and 0 if a game goes on."""
 
     rewards: Array
     shares: Array
@@ -97,14 +95,13 @@ class GameBatch:
 
     def in_parts(self, count: int, work: Callable[[slice], T]) -> list[T]:
         """Shares `count` items out among the threads, and calls `work` with each one's slice."""
-        threads, parts = self.threads, min(self.threads, count // SMALLEST_PART)
+        threads = self.threads
         # A script that fails must be undone in all games.
-        if parts < 2 or (len(self.script) and self._is_scripted()):
+        if threads == 1 or (len(self.script) and self._is_scripted()):
             return [work(ALL)]
-        ends = pairwise(count * part // parts for part in range(parts + 1))
         self.threads = 1  # A part is not split again.
         try:
-            return in_parallel([partial(work, slice(*part)) for part in ends])
+            return in_parts(count, threads, work)
         finally:
             self.threads = threads
 
@@ -188,7 +185,7 @@ class GameBatch:
         return vectors, masks
 
     def blank_observations(self, count: int, history: bool) -> tuple[Array, Array]:
-        """Room for `observe` to fill."""
+        """Makes room for `observe` to fill."""
         vectors = np.empty((count, self._sizes[history]), np.float32)
         return vectors, np.empty((count, self.game.rules.NUM_ACTIONS), np.int8)
 

@@ -17,10 +17,10 @@ class Tally:
     """What has been counted. A move is forced, and so left out, if no other is legal.
 
     Attributes:
-        decisions: The moves given to a one-seat view or a simulator, made by the learner of
+        decisions: The moves given to a one-seat view, made by the learner of
             `Rollouts`, or played out by a built-in search.
-        moves_of_any_seat: The moves given to the AEC, parallel and batch views and to OpenSpiel
-            states. They may be those of an opponent that is stepped by hand.
+        moves_of_any_seat: The moves given to the AEC, parallel and batch views, to a simulator
+            and to OpenSpiel states. They may be those of an opponent that is stepped by hand.
         touched: Which were used of "a solver", "optimal", "equilibrium", "pretrained" and "expert".
     """
 

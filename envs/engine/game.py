@@ -30,6 +30,9 @@ HEADER = [
     ("over", "?"),
     ("offender", "i1"),  # the seat that forfeited by a masked action, or NOBODY
 ]
+HEADER_OFFSETS = {
+    name: field[1] for name, field in (np.dtype(HEADER, align=True).fields or {}).items()
+}
 
 
 class Options(Schema):
@@ -70,10 +73,10 @@ class Rules(Protocol):
         """Whether the seat has yet to choose in this stage."""
 
     def is_legal(self, s: State, seat: int, action: int) -> bool:
-        """For a seat that acts."""
+        """Whether this seat may play the action now. The seat must be one that acts."""
 
     def write_mask(self, s: State, seat: int, mask: Array) -> None:
-        """`is_legal` for all actions at once, into a zeroed mask."""
+        """Writes `is_legal` for all actions at once, into a zeroed mask."""
 
     def apply_action(self, s: State, action: int) -> None:
         """Plays a legal action of `s.seat`, up to the next decision, chance or end."""
@@ -91,7 +94,7 @@ class Rules(Protocol):
         """Plays a possible outcome, up to the next decision, chance or end."""
 
     def write_result(self, s: State, rewards: Array, shares: Array, scores: Array) -> None:
-        """For a game that is over, by forfeit too, into zeroed arrays by seat."""
+        """Writes the result of a game that is over, by forfeit too, into zeros by seat."""
 
 
 class Encoding(Protocol):
@@ -100,7 +103,7 @@ class Encoding(Protocol):
     OBSERVATION: Layout
 
     def observe(self, s: State, seat: int, out: Fields) -> None:
-        """What the seat knows, into zeros. Other seats' choices in this stage never change it."""
+        """Writes what the seat knows into zeros. Others' choices in this stage never change it."""
 
     def decode_observation(self, seen: Fields, s: State) -> None:
         """Fills a zeroed state with what a seat to move knows, and makes that seat number 0."""
@@ -118,6 +121,39 @@ class History(Protocol):
     @property
     def resample(self) -> Callable[[State, Array, int], object]:
         """`(s, actions, seat)`: redraws from `s.key` all of both that the seat does not know."""
+
+    @property
+    def imagine(self) -> Callable[[Fields, State, Array], object]:
+        """`(seen, s, actions)`: draws both from a mover's observation, into zeros and a key."""
+
+
+class Simulated(Protocol):
+    """`@jitable` functions by which the simulator stores a state, and plays on after the deal.
+
+    The last four are those of `Rules`, for a state that must not foretell any later chance.
+    """
+
+    PACKED_BYTES: int
+
+    @property
+    def pack(self) -> Callable[[Array, Array], None]:
+        """`(state, packed)`: stores the header as it is, and all else that play needs."""
+
+    @property
+    def unpack(self) -> Callable[[Array, Array], None]:
+        """`(packed, state)`: restores those bytes of the state."""
+
+    @property
+    def apply_action(self) -> Callable[[State, int], None]: ...
+
+    @property
+    def chance_of(self) -> Callable[[State, int], float]: ...
+
+    @property
+    def draw_chance(self) -> Callable[[State], int]: ...
+
+    @property
+    def apply_chance(self) -> Callable[[State, int], None]: ...
 
 
 class Drawing(Protocol):
@@ -185,12 +221,16 @@ class Game:
         return self.information_state is not None
 
     def layout(self, history: bool) -> Layout:
-        """Of the usual observation, or of the one with perfect recall, which begins with it."""
+        """The layout of the usual observation, or of the longer one with perfect recall."""
         return (self.history if history else self.encoding).OBSERVATION
 
     @cached_property
     def history(self) -> History:
         return MarkovHistory(self)
+
+    @cached_property
+    def simulated(self) -> Simulated:
+        return _PlainlySimulated(self.rules)
 
     @cached_property
     def state_layout(self) -> Layout:
@@ -225,7 +265,7 @@ class Game:
         return is_forced
 
     def read_chance(self, chance: object, options: Any) -> list[int]:
-        """From chance as users write it to a flat list of outcomes."""
+        """Turns chance as users write it into a flat list of outcomes."""
         most, last = self.rules.MAX_STEPS, self.rules.NUM_OUTCOMES - 1
         if not is_list(chance) or len(chance) > most:
             raise InputError(f"chance must list up to {most} outcomes, not {quoted(chance)}")
@@ -268,6 +308,7 @@ class MarkovHistory:
 
     def __init__(self, game: Game) -> None:
         observe_current, redraw_hidden = game.encoding.observe, game.redraw_hidden
+        decode_observation = game.encoding.decode_observation
 
         @jitable
         def observe(s: State, actions: Array, seat: int, out: Fields) -> None:
@@ -277,8 +318,29 @@ class MarkovHistory:
         def resample(s: State, actions: Array, seat: int) -> None:
             redraw_hidden(s, seat)
 
+        @jitable
+        def imagine(seen: Fields, s: State, actions: Array) -> None:
+            decode_observation(seen, s)
+            redraw_hidden(s, 0)
+
         self.OBSERVATION = game.encoding.OBSERVATION
-        self.observe, self.resample = observe, resample
+        self.observe, self.resample, self.imagine = observe, resample, imagine
+
+
+class _PlainlySimulated:
+    """Whole states and the rules as they are, for a game that draws chance only as it falls."""
+
+    def __init__(self, rules: Rules) -> None:
+        size = self.PACKED_BYTES = rules.STATE.itemsize
+
+        @jitable
+        def copy(source: Array, target: Array) -> None:
+            for byte in range(size):
+                target[byte] = source[byte]
+
+        self.pack = self.unpack = copy
+        self.apply_action, self.chance_of = rules.apply_action, rules.chance_of
+        self.draw_chance, self.apply_chance = rules.draw_chance, rules.apply_chance
 
 
 class _PlainCommentary:

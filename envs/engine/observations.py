@@ -9,7 +9,7 @@ import numpy as np
 from zoobreak.envs.engine.agent import Batch, Observation
 from zoobreak.envs.engine.batch import GameBatch
 from zoobreak.envs.engine.compiler import compiled, jitable
-from zoobreak.envs.engine.game import Array, Fields, Game, Options, State
+from zoobreak.envs.engine.game import HEADER_OFFSETS, Array, Fields, Game, Options, State
 from zoobreak.envs.engine.loops import as_state
 from zoobreak.envs.inputs.errors import InputError
 
@@ -32,8 +32,7 @@ def as_batch(observation: Observation, game: Game, history: bool = False) -> tup
 
 def decoded(observation: Observation, game: Game) -> tuple[Fields, State, bool]:
     """One checked observation of either form: its fields, its state, and whether it has a move."""
-    vector = observation.get("observation", ()) if isinstance(observation, Mapping) else ()
-    history = np.shape(vector)[-1:] == (game.layout(True).size,)
+    history = has_history(observation, game)
     batch, single = _as_arrays(observation, game, history)
     if not single:
         raise InputError("this takes the observation of one seat, not a batch")
@@ -41,6 +40,12 @@ def decoded(observation: Observation, game: Game) -> tuple[Fields, State, bool]:
     s = as_state(game, states[0])
     to_move = batch["action_mask"].any() and game.rules.acts(s, 0)
     return game.layout(history).named(vectors)[0], s, bool(to_move)
+
+
+def has_history(observation: Observation, game: Game) -> bool:
+    """Whether the observation has the length of one with perfect recall."""
+    vector = observation.get("observation", ()) if isinstance(observation, Mapping) else ()
+    return np.shape(vector)[-1:] == (game.layout(True).size,)
 
 
 def _as_arrays(observation: Observation, game: Game, history: bool) -> tuple[Batch, bool]:
@@ -77,8 +82,21 @@ def checked_positions(batch: Batch, game: Game) -> Batch:
     return {"observation": _checked(batch, game)[0], "action_mask": batch["action_mask"]}
 
 
+def checked_decisions(batch: Batch, game: Game, num_players: int) -> Array:
+    """The exact vectors, if each is that of a seat to move in a game of so many players."""
+    vectors, states = _checked(batch, game)
+    players = states[:, HEADER_OFFSETS["num_players"]]
+    for row in np.flatnonzero(players != num_players)[:1]:
+        raise InputError(
+            f"observation {row} is of a game with {players[row]} players, not with {num_players}"
+        )
+    for row in np.flatnonzero(~_mover_finder(game)(states))[:1]:
+        raise InputError(f"observation {row} is not a decision: its seat is not to move")
+    return vectors
+
+
 def checked_vectors(vectors: Array, game: Game, history: bool) -> Array:
-    """The same for a batch of observations that come without their masks."""
+    """Does as `checked_positions` for observations that come without their masks."""
     no_masks = np.zeros((len(vectors), game.rules.NUM_ACTIONS), np.int8)
     batch, _ = _as_arrays({"observation": vectors, "action_mask": no_masks}, game, history)
     return _checked(batch, game)[0]
@@ -178,6 +196,20 @@ def _checker(game: Game) -> Callable[[Array, Array, Array], tuple[int, int]]:
         return _Fault.NONE.value, 0
 
     return check
+
+
+@cache
+def _mover_finder(game: Game) -> Callable[[Array], Array]:
+    rules, state_type = game.rules, game.rules.STATE
+
+    @compiled
+    def find_movers(states: Array) -> Array:
+        games, acts = states.view(state_type), np.empty(len(states), np.bool_)
+        for row in range(len(states)):
+            acts[row] = rules.acts(games[row, 0], 0)
+        return acts
+
+    return find_movers
 
 
 @cache

@@ -10,9 +10,10 @@ import numpy as np
 
 from zoobreak.envs.engine.actions import ask, decision_uniforms, draw_actions
 from zoobreak.envs.engine.agent import CheckedAgent, check_agent, deciding, has_memory, unchecked
-from zoobreak.envs.engine.batch import NO_SCRIPT, SMALLEST_PART, GameBatch
+from zoobreak.envs.engine.batch import NO_SCRIPT, GameBatch
 from zoobreak.envs.engine.game import Array, Options, wants_history
 from zoobreak.envs.engine.memory import BatchedMemory, SeparateMemory, memory_for
+from zoobreak.envs.engine.threads import SMALLEST_PART
 
 CALLER = -1  # in a line-up: a seat that the caller plays
 

@@ -7,11 +7,22 @@ busy process, and do not survive a fork.
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
-from functools import cache
+from functools import cache, partial
+from itertools import pairwise
 from typing import TypeVar
 
 MAX_THREADS = 256
+SMALLEST_PART = 1024  # games for a thread; fewer take less time than waking it
 T = TypeVar("T")
+
+
+def in_parts(count: int, threads: int, work: Callable[[slice], T]) -> list[T]:
+    """Shares `count` games out among the threads, and calls `work` with each one's slice."""
+    parts = min(threads, count // SMALLEST_PART)
+    if parts < 2:
+        return [work(slice(0, count))]
+    ends = pairwise(count * part // parts for part in range(parts + 1))
+    return in_parallel([partial(work, slice(*part)) for part in ends])
 
 
 def in_parallel(calls: Sequence[Callable[[], T]]) -> list[T]:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from zoobreak.envs.engine.game import Drawing, Game
 from zoobreak.envs.inputs.errors import InputError
 from zoobreak.envs.inputs.validation import is_list, whole_number
-from zoobreak.envs.pingvasion import hidden, history, observation, possible, rules
+from zoobreak.envs.pingvasion import hidden, history, observation, possible, rules, simulated
 from zoobreak.envs.pingvasion.cards import COPIES, NUM_VALUES
 from zoobreak.envs.pingvasion.display import commentary, recall, text
 from zoobreak.envs.pingvasion.options import PingvasionOptions
@@ -27,6 +27,7 @@ class Pingvasion(Game):
     is_possible_history = staticmethod(is_possible_history)
     rule_fields = possible.RULE_FIELDS
     history = history
+    simulated = simulated
     information_state = staticmethod(recall.information_state)
     state_layout = observation.FULL_STATE
     write_full_state = staticmethod(observation.write_full_state)

@@ -1,4 +1,4 @@
-"""Pingvasion with perfect recall. The functions are those of `game.History`, and `imagine`."""
+"""Pingvasion with perfect recall. The functions are those of `game.History`."""
 
 import numpy as np
 

@@ -27,14 +27,18 @@ def one_action(action: Any, games: GameBatch) -> int:
 
 
 def many_actions(actions: Any, games: GameBatch) -> Array:
-    """`GameBatch.step` checks their range."""
-    array = _as_array(actions)
-    if array.shape != games.rows.shape:
+    """An int64 action for each game. `GameBatch.step` checks their range."""
+    return one_integer_each("actions", actions, len(games.rows), "game")
+
+
+def one_integer_each(name: str, values: Any, count: int, owner: str) -> Array:
+    array = _as_array(values)
+    if array.shape != (count,):
         raise InputError(
-            f"actions must have shape {games.rows.shape}, one for each game, not {array.shape}"
+            f"{name} must have shape {(count,)}, one for each {owner}, not {array.shape}"
         )
-    if array.dtype.kind not in "iu":
-        raise InputError(f"actions must have an integer dtype, not {array.dtype}")
+    if count and array.dtype.kind not in "iu":
+        raise InputError(f"{name} must have an integer dtype, not {array.dtype}")
     return array.astype(np.int64)
 
 
