@@ -10,10 +10,10 @@ from pathlib import Path
 from zoobreak.envs.inputs.files import write_atomically, write_json
 from zoobreak.train.sweep import sweep
 from zoobreak.train.tracks.entries import sweep_config
-from zoobreak.train.tracks.format import Row
+from zoobreak.train.tracks.format import TrackRow
 from zoobreak.train.tracks.plot import tracks_picture
 from zoobreak.train.tracks.results import PUBLISHED, TrackSweep, document
-from zoobreak.train.tracks.tables import PICTURE, as_markdown
+from zoobreak.train.tracks.tables import PICTURE, benchmark_report
 from zoobreak.train.tracks.track import SEEDS, Track, find_tracks
 
 DOCS = Path(__file__).parent.parent / "docs" / "benchmark"
@@ -41,15 +41,15 @@ def main() -> None:
         swept = sweep(config_of(track), given.out, progress=True)
         if swept["failures"]:
             raise SystemExit(f"not published: {swept['failures']}")
-        part = TrackSweep(track, swept, steps=None)
-        rows: list[Row] = [*map(part.method, methods_of(track))]
+        part = TrackSweep(track, swept, given.out, steps=None)
+        rows: list[TrackRow] = [*map(part.method, methods_of(track))]
         rows += map(part.reference, ["scripted", track.best_known])
         tracks.append(part.results([row | {"published": True} for row in rows]))
     results = document(tracks, swept)
     if not results["comparable"]:
         raise SystemExit("not published: a method passed its budget")
     write_json(PUBLISHED, results)
-    write_atomically(DOCS / "benchmark.md", as_markdown(results))
+    write_atomically(DOCS / "benchmark.md", benchmark_report(results).as_markdown())
     write_atomically(DOCS / PICTURE, tracks_picture(results))
 
 

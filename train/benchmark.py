@@ -4,18 +4,18 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 from zoobreak.envs.inputs.errors import InputError
-from zoobreak.envs.inputs.files import NotSaved, PathLike, Saves, write_atomically, write_json
+from zoobreak.envs.inputs.files import NotSaved, PathLike, Saves
 from zoobreak.envs.inputs.validation import whole_number
 from zoobreak.train.console.arguments import Parser
-from zoobreak.train.console.outputs import check_outputs, locked, report
+from zoobreak.train.console.outputs import check_outputs, locked, report, save_report
 from zoobreak.train.methods import Training
 from zoobreak.train.runs.settings import MAX_BUDGET
 from zoobreak.train.sweep import sweep
 from zoobreak.train.sweeps.config import MAX_SWEEP_RUNS
 from zoobreak.train.sweeps.work import exit_if_failed
-from zoobreak.train.tracks.entries import method_names, sweep_config
+from zoobreak.train.tracks.entries import METHODS, method_names, sweep_config
 from zoobreak.train.tracks.format import BenchmarkResults
-from zoobreak.train.tracks.tables import PICTURE, as_csv, as_latex, as_markdown, print_benchmark
+from zoobreak.train.tracks.tables import PICTURE, as_csv, benchmark_report, print_benchmark
 from zoobreak.train.tracks.track import NEWEST, SEEDS, find_tracks
 
 __all__ = ["BenchmarkResults", "benchmark", "print_benchmark"]
@@ -24,7 +24,7 @@ MethodLike = str | Callable[..., Training]
 
 _OUT = "runs/tracks"
 _JSON = "benchmark.json"
-_TABLES = {"benchmark.csv": as_csv, "benchmark.md": as_markdown, "benchmark.tex": as_latex}
+_FILES = (_JSON, "benchmark.csv", "benchmark.md", "benchmark.tex", PICTURE)
 
 
 def benchmark(
@@ -34,24 +34,38 @@ def benchmark(
     tracks: str | Iterable[str] | None = None,
     seeds: int = SEEDS,
     steps: int | None = None,
+    tuning: bool = False,
     workers: int | None = None,
     ray: str | None = None,
     progress: bool = False,
 ) -> BenchmarkResults:
     """Does what the folder `out` still lacks, and returns the content of its benchmark.json.
 
-    A method is `ppo`, `mmd`, `sb3` or `module:function`, with settings after commas. `steps`
-    replaces every task's budget. That, or fewer seeds, marks the results as not comparable.
     A run that fails raises nothing: it is listed under "failures".
+
+    Args:
+        methods: One or several. Each is a function, a built-in method's name or `module:function`,
+            with settings after commas. A built-in one starts from its tuned settings.
+        out: The folder. The default is `runs/tracks`.
+        tracks: Their names, such as `full` or `full_v0`. The default is all, each in its newest
+            version.
+        seeds: How many seeds to train. Fewer than five are not comparable.
+        steps: A budget for every task, in place of its own. That is not comparable.
+        tuning: Whether to train seeds from 100 on, and to score on neither held-out rules nor
+            against the test opponent. That is not comparable.
+        workers: How many jobs run at once. By default it is the number of cores.
+        ray: The address of a running Ray cluster that is to do the work.
+        progress: Whether to show a progress bar.
     """
     names, chosen, root = method_names(methods), find_tracks(tracks), Path(out or _OUT)
     seeds = whole_number("seeds", seeds, 1, MAX_SWEEP_RUNS)
     steps = None if steps is None else whole_number("steps", steps, 1, MAX_BUDGET)
-    config, saves = sweep_config(names, chosen, seeds, steps), Saves()
+    chosen, runs = [one.for_tuning() if tuning else one for one in chosen], root / "sweep"
+    config, saves = sweep_config(names, chosen, seeds, steps, runs), Saves()
     with locked(root, "benchmark"):
-        check_outputs([root / name for name in (_JSON, *_TABLES, PICTURE)])
+        check_outputs([root / name for name in _FILES])
         try:
-            swept = sweep(config, root / "sweep", workers=workers, ray=ray, progress=progress)
+            swept = sweep(config, runs, workers=workers, ray=ray, progress=progress)
         except NotSaved as error:
             swept, saves.failures = error.result, error.failures
         except InputError as error:  # The user has written no config.
@@ -59,14 +73,11 @@ def benchmark(
         from zoobreak.train.tracks.plot import tracks_picture  # These two take seconds to import.
         from zoobreak.train.tracks.results import compared
 
-        results = compared(names, chosen, swept, steps)
-        with saves.attempt():
-            write_json(root / _JSON, results)
-        for name, render in _TABLES.items():
-            with saves.attempt():
-                write_atomically(root / name, render(results))
-        with saves.attempt():
-            write_atomically(root / PICTURE, tracks_picture(results))
+        results = compared(names, chosen, swept, runs, steps)
+        tables = benchmark_report(results)
+        texts = as_csv(results), tables.as_markdown(), tables.as_latex()
+        contents = results, *texts, tracks_picture(results)
+        save_report(results, [root], dict(zip(_FILES, contents, strict=True)))
     saves.finish(results)
     return results
 
@@ -78,7 +89,7 @@ def build_parser() -> Parser:
         "methods",
         metavar="METHOD",
         nargs="+",
-        help="ppo, mmd, sb3 or module:function, with settings after commas, as in ppo,network=mlp",
+        help=f"{METHODS}, with settings after commas, as in ppo,network=mlp",
     )
     add(
         "--track",
@@ -89,6 +100,11 @@ def build_parser() -> Parser:
     )
     add("--seeds", metavar="N", default=SEEDS, help=f"fewer than {SEEDS} are not comparable")
     add("--steps", metavar="N", help="another budget for every task, which is not comparable")
+    add(
+        "--tuning",
+        action="store_true",
+        help="choose settings: seeds from 100 on, no held-out rules and no test opponent",
+    )
     add("--out", metavar="DIR", help=f"only what it still lacks is done (default: {_OUT})")
     add("--workers", metavar="N", help="how many jobs run at once (default: as many as fit)")
     add("--ray", metavar="ADDRESS", help="do the work on the running Ray cluster at HOST:PORT")

@@ -15,14 +15,18 @@ from zoobreak.envs.inputs.errors import InputError, quoted
 from zoobreak.envs.inputs.files import PathLike
 from zoobreak.train.console.arguments import Parser, given_rules
 from zoobreak.train.console.evaluation import print_evaluation
-from zoobreak.train.console.outputs import report
-from zoobreak.train.runs.checks import check_runnable, users_factories
+from zoobreak.train.console.outputs import locked, report
+from zoobreak.train.runs.checks import check_runnable, opponent_hashes, users_factories
 from zoobreak.train.runs.config import anchored, repeated_config, resolve, resumed
 from zoobreak.train.runs.folder import RunFolder
-from zoobreak.train.runs.run import open_run
+from zoobreak.train.runs.method import Method
+from zoobreak.train.runs.run import Run
 from zoobreak.train.runs.settings import Settings
+from zoobreak.train.runs.signals import deferred_signals
 
 __all__ = ["resume", "run"]
+
+_PPO = Method("ppo")
 
 
 def run(
@@ -32,17 +36,21 @@ def run(
     progress: bool = True,
     **settings: Any,
 ) -> Path:
-    """Trains, evaluates, and gives the run folder.
+    """Trains a policy, evaluates it, and returns the run folder.
 
-    `config` is a preset's name or a file. `settings` are a config's keys, such as `game`, `rules`
-    and `steps`, and win over it. What neither sets comes from the preset for the game and rules.
+    Args:
+        config: A preset's name or a YAML file.
+        out: The run folder. By default it is a new one in `runs/`.
+        progress: Whether to show a progress bar.
+        **settings: Keys of a config, such as `game`, `rules` and `steps`. They win over `config`.
+            What neither sets comes from the preset for the game and its rules.
     """
     resolved = anchored(resolve(config, settings))
     if out is not None:
         RunFolder(out).check_unused()
     check_runnable(resolved)
     folder = RunFolder(_new_folder(resolved) if out is None else out)
-    with folder.locked():
+    with locked(folder.path, "run"):
         folder.check_unused()
         _train(folder, resolved, progress)
     return folder.path
@@ -51,10 +59,15 @@ def run(
 def resume(
     folder: PathLike, config: PathLike | None = None, *, progress: bool = True, **settings: Any
 ) -> Path:
-    """Finishes a run with the weights that it would have had unbroken.
+    """Finishes a run with the weights that it would have had unbroken, and returns its folder.
 
-    `config` and `settings` may repeat the run's own, but change only `device`, `eval_games`,
-    `checkpoint_seconds` and the folder in which an opponent's file now lies.
+    Args:
+        folder: The run's folder.
+        config: A preset or a file that repeats the run's settings. Name the run's own
+            config.yaml if it imports code of yours.
+        progress: Whether to show a progress bar.
+        **settings: They may repeat the run's own, but change only `device`, `eval_games`,
+            `checkpoint_seconds` and the folder in which an opponent's file now lies.
     """
     begun = RunFolder(folder)
     if not begun.config.is_file():
@@ -63,7 +76,7 @@ def resume(
     stored = begun.settings()
     given = repeated_config(config, stored) if config else {}
     resolved = resumed(stored, [given, flags])
-    with begun.locked():
+    with locked(begun.path, "run"):
         if not begun.evaluation.exists():
             _refuse_imports(begun, stored, given | flags)
             check_runnable(resolved)
@@ -72,13 +85,14 @@ def resume(
 
 
 def _train(folder: RunFolder, settings: Settings, progress: bool) -> None:
-    with open_run(folder, settings, progress) as opened:
-        from zoobreak.train.selfplay.ppo import (
-            learn,  # Torch takes seconds, so input errors come first.
-        )
+    with deferred_signals(f"go on with --resume {folder}") as signals:
+        if not folder.config.exists():  # It comes before the imports, which take seconds.
+            folder.write_settings(settings)
+        from zoobreak.train.runs.measurer import Measurer
 
-        for _ in learn(opened):
-            pass
+        arguments, hashes = _PPO.arguments(settings, {}), opponent_hashes(settings)
+        run = Run(str(folder.path), _PPO, settings, arguments, opponent_hashes=hashes)
+        Measurer(run, Path(), progress, signals).measure()
 
 
 def _refuse_imports(folder: RunFolder, stored: Settings, given: Container[str]) -> None:

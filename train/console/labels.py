@@ -12,7 +12,7 @@ _AFTER_SEPARATOR = re.compile(r"(?<=[/\\,:= ])")
 
 
 def short_labels(names: Iterable[str], width: int) -> dict[str, str]:
-    """A label of its own for each name, of at most `width` characters, cut between its words."""
+    """Gives each name a label of its own, of at most `width` characters, cut between words."""
     words = {
         name: _AFTER_SEPARATOR.split(printable(name).removesuffix(f"/{POLICY_NAME}"))
         for name in names
@@ -33,7 +33,7 @@ def short_labels(names: Iterable[str], width: int) -> dict[str, str]:
 
 
 def _shortened(words: list[str], width: int) -> str:
-    """All words, or else the last that fit, after the first if there is room for it."""
+    """Returns all words, or else the last that fit, after the first if there is room for it."""
     tails = ["".join(words[first:]) for first in range(1, len(words))]
     whole = "".join(words)
     candidates = [whole, *(start + _GAP + tail for start in (words[0], "") for tail in tails)]

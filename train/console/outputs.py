@@ -1,14 +1,22 @@
 """The files and folders that a command writes: checked before any work, and locked during it."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from itertools import product
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from zoobreak.agents.networks.files import POLICY_NAME
 from zoobreak.envs.inputs.errors import InputError, printable
-from zoobreak.envs.inputs.files import NotSaved, PathLike, Saves, check_writable, write_json
+from zoobreak.envs.inputs.files import (
+    NotSaved,
+    PathLike,
+    Saves,
+    check_writable,
+    write_atomically,
+    write_json,
+)
 from zoobreak.envs.inputs.folders import holding_lock
 
 T = TypeVar("T")
@@ -31,7 +39,7 @@ def check_outputs(paths: Sequence[PathLike | None], inputs: Iterable[object] = (
 
 
 def _files_behind(name: str) -> Iterator[str]:
-    """A file or a run folder's policy, also where it has settings after it or is one itself."""
+    """Yields a file or a run folder's policy, also if settings follow it or it is one itself."""
     head, *settings = name.split(",")
     for text in (name, head, *(setting.partition("=")[2].strip() for setting in settings)):
         yield from filter(os.path.isfile, (text, str(Path(text, POLICY_NAME))))
@@ -44,6 +52,16 @@ def locked(folder: Path, user: str) -> Iterator[None]:
         for draft in folder.glob(".*.????????.part"):  # left by a killed `write_atomically`
             draft.unlink()
         yield
+
+
+def save_report(result: object, folders: Iterable[Path], files: Mapping[str, Any]) -> None:
+    """Writes these files in each folder. Data is written as JSON. No failure stops the rest."""
+    saves = Saves()
+    for folder, (name, content) in product(folders, files.items()):
+        with saves.attempt():
+            write = write_atomically if isinstance(content, str | bytes) else write_json
+            write(folder / name, content)
+    saves.finish(result)
 
 
 def report(work: Callable[[], T], show: Callable[[T], None], json: PathLike | None = None) -> T:

@@ -1,16 +1,22 @@
 """Tables for the terminal, Markdown and LaTeX, in which users' text stays text."""
 
+import csv
+import io
+import itertools
 import re
 import textwrap
+import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from rich.cells import cell_len
 
-from zoobreak.envs.inputs.errors import printable
+from zoobreak.envs.inputs.errors import csv_text, printable
+from zoobreak.train.console.labels import short_labels
 
 Document = Mapping[str, Any]
 COLUMNS = 80
+_LONGEST_LABEL = 50  # It leaves a terminal room for a figure and its interval.
 _GUTTER = "  "
 # Characters that Markdown, HTML or a forge's links and maths would act on.
 _MARKUP = re.compile(r"[\\`*_\[\]|~$!#:@]|(?<=www)\.", re.IGNORECASE)
@@ -19,8 +25,15 @@ _LATEX = str.maketrans(
     {sign: f"\\{sign}" for sign in "#$%&_{}"}
     | {sign: f"{{{sign}}}" for sign in "[*"}  # After a row's end, they would be its arguments.
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
-    | {"<": "$<$", ">": "$>$", "|": "$|$", "±": r"$\pm$", "–": "--"}
+    | {"<": "$<$", ">": "$>$", "|": "$|$", "±": r"$\pm$", "×": r"$\times$", "–": "--", "’": "'"}
+    | {'"': "''"}
 )
+_ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0308\u0327", "`'^~\"c", strict=True))
+_GREEK = {  # Unicode spells one of them "lamda".
+    letter: unicodedata.name(letter).split()[-1].lower().replace("lamda", "lambda")
+    for letter in "αβγδεζηθικλμνξπρστυφχψω"
+}
+_GREEK |= {letter: _GREEK[letter.lower()].title() for letter in "ΓΔΘΛΞΠΣΦΨΩ"}
 
 
 class Table(NamedTuple):
@@ -29,8 +42,67 @@ class Table(NamedTuple):
     rows: list[list[str]]
 
 
+class Report(NamedTuple):
+    """What a sweep or the benchmark has to say, in any of its forms."""
+
+    title: str
+    picture: tuple[str, str]  # what it shows, and its file's name
+    overview: Table  # It is too wide for a terminal.
+    tables: list[Table]
+    notes: list[str]
+
+    def print(self) -> None:
+        for table in self.tables:
+            print_line(table.caption)
+            labels = short_labels((name for name, *_ in table.rows), _LONGEST_LABEL)
+            print_table(table.header, [[labels[name], *rest] for name, *rest in table.rows])
+        for note in self.notes:
+            print_line(note)
+
+    def as_markdown(self) -> str:
+        lines = [f"# {self.title}", "", "![{}]({})".format(*self.picture)]
+        lines += [line for one in (self.overview, *self.tables) for line in markdown_table(one)]
+        return "\n".join([*lines, "", *(f"- {markdown_text(note)}" for note in self.notes), ""])
+
+    def as_latex(self) -> str:
+        """Returns a fragment for `\\input`, which needs no package."""
+        lines = [line for one in (self.overview, *self.tables) for line in latex_table(one)]
+        return "\n".join([*lines, *(f"{latex_text(note)}\n" for note in self.notes)])
+
+
+def figure_text(
+    value: float | None, interval: Sequence[float] | None = None, form: str = ".3f"
+) -> str:
+    if value is None:
+        return "–"
+    ends = " to ".join(f"{bound:{form}}" for bound in interval or ())
+    return f"{value:{form}}" + (f" ({ends})" if ends else "")
+
+
+def margin_text(value: float | None, interval: Sequence[float] | None, form: str = ".3f") -> str:
+    """The margin is the longer side of the interval."""
+    if value is None or not interval:
+        return figure_text(value, form=form)
+    return f"{value:{form}} ±{max(abs(bound - value) for bound in interval):{form}}"
+
+
+def csv_table(rows: Sequence[Mapping[str, Any]], header: Iterable[str] = ()) -> str:
+    """Returns the rows under `header` and any further keys that they have."""
+    text = io.StringIO()
+    writer = csv.DictWriter(text, dict.fromkeys(itertools.chain(header, *rows)))
+    writer.writeheader()
+    for row in rows:
+        writer.writerow({k: csv_text(v) if isinstance(v, str) else v for k, v in row.items()})
+    return text.getvalue()
+
+
+def interval_cells(prefix: str, interval: Sequence[float] | None) -> dict[str, float | None]:
+    low, high = interval or (None, None)
+    return {f"{prefix}ci95_low": low, f"{prefix}ci95_high": high}
+
+
 def print_lines(lines: Iterable[str]) -> None:
-    """As they are, but for what a terminal would obey."""
+    """Prints them as they are, but for what a terminal would obey."""
     print("\n".join(map(printable, lines)))
 
 
@@ -43,7 +115,7 @@ def print_table(header: Sequence[str], rows: Sequence[Sequence[str]], words: int
 
 
 def wrapped(text: str) -> list[str]:
-    """Lines that fit, broken only at spaces."""
+    """Returns lines that fit, broken only at spaces."""
     return textwrap.wrap(printable(text), COLUMNS, break_long_words=False, break_on_hyphens=False)
 
 
@@ -70,7 +142,7 @@ def table_lines(header: Sequence[str], rows: Sequence[Sequence[str]], words: int
 
 
 def _column(cells: list[str], is_words: bool) -> list[str]:
-    """The cells at one width, with a rule under the first."""
+    """Returns the cells at one width, with a rule under the first."""
     width = max(map(cell_len, cells))
     pads = {cell: " " * (width - cell_len(cell)) for cell in cells}
     title, *rest = (cell + pads[cell] if is_words else pads[cell] + cell for cell in cells)
@@ -78,7 +150,7 @@ def _column(cells: list[str], is_words: bool) -> list[str]:
 
 
 def markdown_table(table: Table) -> list[str]:
-    """The lines of the table under its caption, with an empty line first."""
+    """Returns the lines of the table under its caption, with an empty line first."""
 
     def line(cells: Sequence[str]) -> str:
         return "| " + " | ".join(map(markdown_text, cells)) + " |"
@@ -93,7 +165,7 @@ def markdown_text(text: str) -> str:
 
 
 def latex_table(table: Table) -> list[str]:
-    """The lines of a floating table, with an empty line last."""
+    """Returns the lines of a floating table, with an empty line last."""
     header, *rows = (" & ".join(map(latex_text, r)) + r" \\" for r in (table.header, *table.rows))
     columns = "l" + "r" * (len(table.header) - 1)
     tabular = [rf"\begin{{tabular}}{{{columns}}}", header, r"\hline", *rows, r"\end{tabular}"]
@@ -102,4 +174,16 @@ def latex_table(table: Table) -> list[str]:
 
 
 def latex_text(text: str) -> str:
-    return printable(text).translate(_LATEX)
+    """Returns ASCII, as LaTeX without packages stops at most other signs."""
+    return "".join(map(_latex_sign, unicodedata.normalize("NFC", printable(text))))
+
+
+def _latex_sign(sign: str) -> str:
+    if sign.isascii() or ord(sign) in _LATEX:
+        return sign.translate(_LATEX)
+    letter, *marks = list(unicodedata.normalize("NFKD", sign))
+    if letter.isascii() and letter.isalpha() and len(marks) == 1 and marks[0] in _ACCENTS:
+        return f"\\{_ACCENTS[marks[0]]}{{{letter}}}"
+    if not marks and (name := _GREEK.get(letter)):
+        return f"$\\{name}$"
+    return f"{{[}}U+{ord(sign):04X}]"

@@ -4,9 +4,9 @@
         ...
         yield decisions_so_far, agent
 
-The built-in ones are the modules `ppo`, `mmd` and `sb3`.
+The built-in ones are the modules of this package.
 """
 
-from zoobreak.train.methods.task import Task, Training
+from zoobreak.train.runs.task import Task, Training
 
 __all__ = ["Task", "Training"]

@@ -1,26 +1,33 @@
-"""`train.ppo` as a method. It writes the usual run folder, and resumes from its checkpoint."""
+"""Self-play PPO. It takes the settings of `zoobreak ppo`, and resumes exactly."""
 
-import csv
+from pathlib import Path
 from typing import Any
 
-from zoobreak.envs.inputs.factories import split_settings
+from zoobreak.agents.networks.files import read_policy
 from zoobreak.train.methods import Task, Training
 from zoobreak.train.runs.config import resolve
-from zoobreak.train.runs.folder import RunFolder
-from zoobreak.train.runs.run import open_run
+from zoobreak.train.runs.settings import Settings
+
+#: Its settings are all keys of a config, and the presets give those that are left out.
+TAKES_CONFIG = True
 
 
 def train(task: Task, seed: int, **settings: Any) -> Training:
-    given = {"game": task.game, "rules": task.rules, "steps": task.steps, "seed": seed}
-    given["variants"] = task.variants
-    folder, resolved, update = RunFolder(task.folder), resolve(None, settings | given), None
-    with folder.locked():
-        if not folder.evaluation.exists():
-            with open_run(folder, resolved, progress=False) as run:
-                from zoobreak.train.selfplay.ppo import learn  # Torch takes seconds to import.
+    from zoobreak.train.selfplay.ppo import SelfPlayPPO  # A config is checked without torch.
 
-                for update in learn(run):
-                    yield update
-    if not update:  # An earlier attempt did all the learning.
-        *_, last = csv.DictReader(folder.progress.read_text("utf-8-sig").splitlines())
-        yield int(last["steps"]), f"{folder.policy},network={split_settings(resolved.network)[0]}"
+    given = settings | {"seed": seed, "steps": task.steps}
+    if given.keys() == Settings.model_fields.keys():  # A resumed run needs no preset or `init`.
+        config = Settings.read(given)
+    else:
+        own = {"game": task.game, "rules": task.rules, "variants": task.variants}
+        config = resolve(None, given | own)
+
+    model = SelfPlayPPO(config)
+    if not task._journal.keep(model) and config.init:
+        model.start_from(read_policy(Path(config.init)))
+    if model.finished:  # It was stopped after its last update.
+        yield model.num_timesteps, model.agent()
+    while not model.finished:
+        task._journal.check()
+        task.log(**model.iterate(task._journal.check))
+        yield model.num_timesteps, model.agent()

@@ -5,8 +5,9 @@ import warnings
 from collections.abc import Callable
 from typing import Any, Protocol
 
-from zoobreak.agents.networks.files import PolicyFile, read_tensors, write_tensors
-from zoobreak.envs.engine.agent import Agent
+from numba.core import event
+
+from zoobreak.agents.networks.files import read_tensors, write_tensors
 from zoobreak.envs.engine.game import Array
 from zoobreak.envs.inputs.errors import InputError, printable
 from zoobreak.envs.inputs.validation import Schema
@@ -25,23 +26,13 @@ class _About(Schema):
     settings: dict[str, Any]
     opponents: list[str | None]  # hashes of their weights
 
-    def met_others(self, hashes: list[str | None]) -> bool:
-        """A hash that was not stored says nothing."""
-        pairs = zip(self.opponents, hashes, strict=False)
-        return any(stored not in (None, now) for stored, now in pairs)
-
 
 class Learner(Protocol):
-    """What a run needs of the algorithm whose files it keeps."""
+    """What a method hands over to be checkpointed."""
 
+    settings: Settings
     iteration: int
     num_timesteps: int
-
-    def agent(self) -> Agent: ...
-
-    def weights(self) -> dict[str, Array]: ...
-
-    def start_from(self, policy: PolicyFile) -> None: ...
 
     def tensors(self) -> dict[str, Array]: ...
 
@@ -49,9 +40,13 @@ class Learner(Protocol):
 
 
 class Checkpoints:
-    def __init__(self, folder: RunFolder, settings: Settings, learner: Learner) -> None:
-        self._folder, self._settings, self._learner = folder, settings, learner
-        self._opponents = opponent_hashes(settings)
+    """A learner's checkpoint, and the config.yaml that goes with it."""
+
+    def __init__(self, folder: RunFolder, learner: Learner) -> None:
+        self._folder, self._settings, self._learner = folder, learner.settings, learner
+        self._opponents = opponent_hashes(self._settings)
+        self.compiling = event.TimingListener()
+        self.schedule = Schedule(self._settings.checkpoint_seconds, self._time_without_compiling)
 
     def save(self, log: Array) -> None:
         about = _About(
@@ -63,20 +58,31 @@ class Checkpoints:
         tensors = self._learner.tensors() | {_LOG: log}
         write_tensors(self._folder.checkpoint, "checkpoint", about.plain(), tensors)
 
-    def load(self) -> Array:
-        """Restores the learner, and gives the rows of its log."""
+    def load(self) -> list[list[float]] | None:
+        """Restores the learner if there is a checkpoint, and returns the rows of its log."""
+        folder = self._folder
+        rows = self._restore().tolist() if folder.checkpoint.exists() else None
+        if not folder.config.exists() or folder.settings() != self._settings:
+            folder.write_settings(self._settings)  # Only now is a change known to be harmless.
+        return rows
+
+    def _restore(self) -> Array:
         folder = self._folder
         about, tensors = _read(folder)
         if changed := Settings.read(about.settings, folder.checkpoint).differences(self._settings):
             raise InputError(
                 f"{printable(folder.config)} was changed since the checkpoint: {changed}"
             )
-        if about.met_others(self._opponents):
+        if have_changed(about.opponents, self._opponents):
             raise InputError(
                 f"an opponent's weights have changed since the run in {folder} began; put them back"
             )
         self._learner.restore(tensors, about.iteration, about.steps)
         return tensors[_LOG]
+
+    def _time_without_compiling(self) -> float:
+        """Fewer games would not shorten that wait, so it brings no such advice."""
+        return time.monotonic() - (self.compiling.duration if self.compiling.done else 0)
 
 
 class Schedule:
@@ -87,7 +93,7 @@ class Schedule:
         self._saved = self._asked = clock()
 
     def is_due(self) -> bool:
-        """Ask after each update, and save if so."""
+        """Says whether to save now. Ask it after each update."""
         self.warn_if_late()
         now = self._clock()
         waited, update = now - self._saved, now - self._asked
@@ -108,12 +114,17 @@ class Schedule:
             )
 
 
-def met_other_opponents(folder: RunFolder, hashes: list[str | None]) -> bool:
-    """Whether the checkpoint, if it can be read, was trained against other weights than these."""
+def opponents_in(folder: RunFolder) -> list[str | None]:
+    """Returns the hashes of the opponents that its checkpoint met, if that can be read."""
     try:
-        return any(hashes) and _read(folder)[0].met_others(hashes)
+        return _read(folder)[0].opponents
     except InputError:
-        return False
+        return []
+
+
+def have_changed(stored: list[str | None], hashes: list[str | None]) -> bool:
+    """A hash that was not stored says nothing."""
+    return any(then not in (None, now) for then, now in zip(stored, hashes, strict=False))
 
 
 def _read(folder: RunFolder) -> tuple[_About, dict[str, Array]]:

@@ -1,13 +1,18 @@
 """What a run needs beyond valid settings, checked before anything is written."""
 
+import math
 import warnings
+from collections.abc import Sequence
 
+from zoobreak.agents.exact import solving
 from zoobreak.agents.loading import as_agent, as_opponent, find_source, weights_hash
 from zoobreak.agents.networks.files import BUILT_IN
+from zoobreak.envs.engine.game import Options
 from zoobreak.envs.inputs.errors import InputError, quoted
 from zoobreak.envs.inputs.names import normalised
-from zoobreak.train.runs.curves import gain_points
 from zoobreak.train.runs.settings import PAST, SELF, Settings
+
+_QUESTIONS = 26_000_000  # for all exact gains of a run by default: four with two zones
 
 
 def check_runnable(settings: Settings) -> None:
@@ -28,15 +33,29 @@ def check_runnable(settings: Settings) -> None:
         _check_device(settings.device)
 
 
+def gain_points(settings: Settings, rule_sets: Sequence[Options]) -> int:
+    """Returns how many times a run computes the exact gain on these rules."""
+    size = math.inf
+    if not rule_sets[0].cooperative:
+        size = sum(solving.response_size(settings.found_game, options) for options in rule_sets)
+    if settings.gain_points is None:
+        return min(settings.curve_points, int(_QUESTIONS / size))
+    if settings.gain_points and size == math.inf:
+        raise InputError(
+            "gain_points needs a competitive game that is small enough for an exact best response"
+        )
+    return settings.gain_points
+
+
 def opponent_hashes(settings: Settings) -> list[str | None]:
-    """Of the fixed opponents' weights; None for one that has none."""
+    """Returns the hash of each fixed opponent's weights, or None for one that has none."""
     game, options = settings.found_game, settings.rule_sets.each()[0]
     with warnings.catch_warnings(action="ignore"):  # Training loads them again, and warns.
         return [weights_hash(as_agent(name, game, options)) for name in _fixed_opponents(settings)]
 
 
 def users_factories(settings: Settings) -> list[str]:
-    """The opponents for which a module would be imported."""
+    """Lists the opponents for which a module would be imported."""
     sources = {name: find_source(name, settings.found_game) for name in _fixed_opponents(settings)}
     return [
         name

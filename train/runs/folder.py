@@ -1,6 +1,5 @@
-"""A run's folder: its files, and the lock that keeps a second run out."""
+"""A run's folder: the files that any method's run may have."""
 
-from contextlib import AbstractContextManager
 from pathlib import Path
 
 import yaml
@@ -8,7 +7,6 @@ import yaml
 from zoobreak.agents.networks.files import POLICY_NAME
 from zoobreak.envs.inputs.errors import InputError, printable
 from zoobreak.envs.inputs.files import PathLike, write_atomically
-from zoobreak.train.console.outputs import locked
 from zoobreak.train.runs.config import read_config
 from zoobreak.train.runs.settings import Settings
 
@@ -22,7 +20,9 @@ class RunFolder:
         self.events = self.path / "events.out.tfevents.zoobreak"
         self.policy = self.path / POLICY_NAME
         self.curves = self.path / "curves.png"
-        self.evaluation = self.path / "evaluation.json"  # written last: it marks a finished run
+        self.evaluation = self.path / "evaluation.json"
+        self.measurements = self.path / "measurements.json"
+        self.traceback = self.path / "traceback.txt"
 
     def __str__(self) -> str:
         return printable(self.path)
@@ -40,6 +40,3 @@ class RunFolder:
     def write_settings(self, settings: Settings) -> None:
         text = yaml.safe_dump(settings.plain(), sort_keys=False, allow_unicode=True)
         write_atomically(self.config, text)
-
-    def locked(self) -> AbstractContextManager[None]:
-        return locked(self.path, "run")

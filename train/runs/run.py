@@ -1,150 +1,114 @@
-"""All that surrounds the learning: resuming, the log, checkpoints, signals and the final score."""
+"""A run: one method trained on one task with one seed."""
 
-import math
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+import hashlib
+import json
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
-from numba.core import event
-
-from zoobreak.agents.evaluation import evaluation_document
-from zoobreak.agents.evaluation.matches import Roster
-from zoobreak.agents.networks.files import BUILT_IN, read_policy, write_policy
-from zoobreak.agents.progress import progress_bar
-from zoobreak.agents.registry import baselines
-from zoobreak.envs.inputs.factories import split_settings
-from zoobreak.envs.inputs.files import Saves, write_json
-from zoobreak.train.runs.checkpoint import Checkpoints, Learner, Schedule
-from zoobreak.train.runs.curves import (
-    GAIN,
-    WIN_RATE,
-    exact_gain,
-    gain_points,
-    losses_in_words,
-    passes_mark,
-    sampled_point,
-)
+from zoobreak.envs.engine.game import Options
+from zoobreak.envs.inputs.errors import InputError
+from zoobreak.envs.inputs.files import read_results
+from zoobreak.train.console.outputs import locked
+from zoobreak.train.runs.checkpoint import have_changed
 from zoobreak.train.runs.folder import RunFolder
-from zoobreak.train.runs.settings import SELF, Settings
-from zoobreak.train.runs.signals import Signals, Stopped, deferred_signals
+from zoobreak.train.runs.inputs import PinnedAgent
+from zoobreak.train.runs.measurements import Measurements, read_measurements, request_for
+from zoobreak.train.runs.method import Method
+from zoobreak.train.runs.settings import Settings
+
+_HELD_OUT = "_held_out"
+_USERS_LOCK = ".sweep"  # A user's method may lock the run's folder itself.
+_MAY_CHANGE = ("device", "checkpoint_seconds", "format")
 
 
-@contextmanager
-def open_run(folder: RunFolder, settings: Settings, progress: bool) -> Iterator["Run"]:
-    """To begin or to resume. The caller has checked the settings, and holds the folder's lock."""
-    with deferred_signals(f"go on with --resume {folder}") as signals:
-        if not folder.config.exists():  # It comes before torch, which takes seconds to import.
-            folder.write_settings(settings)
-        yield Run(folder, settings, signals, progress)
-
-
+@dataclass(frozen=True, eq=False)
 class Run:
-    def __init__(
-        self, folder: RunFolder, settings: Settings, signals: Signals, progress: bool
-    ) -> None:
-        self.folder, self.settings = folder, settings
-        self._signals, self._progress = signals, progress
-        self._compiling = event.TimingListener()
-        self._schedule = Schedule(settings.checkpoint_seconds, self._time_without_compiling)
-        self._gain_points = gain_points(settings, settings.rule_sets.each())
-        against = baselines(settings.game)[-1]
-        self._measure = "as a team" if settings.options.cooperative else f"against {against}"
+    """Its `path` lies under a root, which is a sweep's folder or a stand-in for it."""
 
-    @contextmanager
-    def keeping(self, learner: Learner) -> Iterator[None]:
-        """Resumes the learner. When the block ends, saves its policy and scores it."""
-        from zoobreak.agents.networks.runtime import torch_threads
-        from zoobreak.train.runs.log import Log
+    path: str
+    method: Method
+    settings: Settings  # Only the task, the seed and the method's `config_keys` count.
+    arguments: dict[str, Any]
+    against: PinnedAgent | None = None  # None for the game's usual opponent
+    held_out: tuple[Options, ...] = ()
+    inputs: tuple[str, ...] = ()  # the policy files that it needs under the root
+    opponent_hashes: list[str | None] = field(default_factory=list)
 
-        self._learner, self._checkpoints = learner, Checkpoints(self.folder, self.settings, learner)
-        self._log = Log(self.folder, self._resume())
-        self._began = time.monotonic() - self._log.last("seconds")
-        with (
-            progress_bar("training", self.settings.steps, self._progress) as self._advance,
-            event.install_listener("numba:compile", self._compiling),
-        ):
-            self._advance(learner.num_timesteps)
-            try:
-                self._signals.check()
-                yield
-            except Stopped:
-                self._checkpoints.save(self._log.table())
-                raise
-        self._signals.stop_deferring()
-        write_policy(self.folder.policy, self.settings.header(), learner.weights())
-        self._log.finish(self._measure)
-        with torch_threads(self.settings.torch_threads):
-            self._evaluate()
+    def folder(self, root: Path) -> RunFolder:
+        return RunFolder(root / self.path)
 
-    def check(self, *_: object) -> None:
-        """For a long rollout to call now and then. It raises if the run is to stop."""
-        self._signals.check()
-        self._schedule.warn_if_late()
+    def measurements_file(self, root: Path) -> Path:
+        """Returns where an unfinished run's curves lie. The method must not see held-out ones."""
+        hidden = root / _HELD_OUT / f"{self.path}.json"
+        return hidden if self.held_out else self.folder(root).measurements
 
-    def record(self, losses: dict[str, float]) -> None:
-        """Takes note of an update."""
-        before, steps = int(self._log.last("steps")), self._learner.num_timesteps
-        point = self._curve_point(before, steps)
-        self._log.add(losses | point | {"steps": steps, "seconds": time.monotonic() - self._began})
-        if self._schedule.is_due() or steps >= self.settings.steps:
-            self._checkpoints.save(self._log.table())
-        self._advance(steps - before, self._status() if point else None)
-        self._signals.check()
+    def files(self, root: Path) -> list[Path]:
+        """Lists its files but for hidden ones. The one that can call it finished comes last."""
+        folder = self.folder(root)
+        paths = {self.measurements_file(root)} | {
+            path
+            for path in folder.path.rglob("*")
+            if not any(part.startswith(".") for part in path.relative_to(folder.path).parts)
+        }
+        return sorted(filter(Path.is_file, paths), key=lambda path: path == folder.measurements)
 
-    def _curve_point(self, before: int, steps: int) -> dict[str, float]:
-        """The figures that are due between these counts of decisions."""
-        from zoobreak.agents.networks.runtime import torch_threads
+    def locked(self, root: Path) -> AbstractContextManager[None]:
+        return locked(root / self.path / (_USERS_LOCK if self.method.is_users else ""), "run")
 
-        settings, point = self.settings, {}
-        samples = passes_mark(before, steps, settings.curve_points, settings.steps)
-        solves = passes_mark(before, steps, self._gain_points, settings.steps)
-        if not (samples or solves):
-            return {}
-        agent, game = self._learner.agent(), settings.found_game
-        matches = [Roster.of(game, options).match(agent) for options in settings.rule_sets.each()]
-        with torch_threads(settings.torch_threads):
-            if samples:
-                point = sampled_point(matches, settings, settings.shards)
-            if solves and (gain := exact_gain(matches, bool(settings.gain_points))) is not None:
-                point[GAIN] = gain
-        return point
+    def is_finished(self, root: Path) -> bool:
+        stored = self.stored(root)
+        return bool(stored and stored.result)
 
-    def _status(self) -> str:
-        latest = self._log.latest()
-        wins = [f"wins {latest[WIN_RATE]:.3f} {self._measure}"] if WIN_RATE in latest else []
-        return ", ".join([*losses_in_words(latest), *wins])
+    def stored(self, root: Path) -> Measurements | None:
+        """Returns what its folder holds, unless the method can only begin anew."""
+        stored, hidden = lasting_measurements(self.folder(root)), self.measurements_file(root)
+        if stored and not stored.result and self.held_out and hidden.exists():
+            return stored.with_curves(Measurements.read(read_results(hidden), hidden).curves)
+        return stored
 
-    def _resume(self) -> list[list[float]]:
-        """Gives the rows of the log so far."""
-        rows = []
-        if self.folder.checkpoint.exists():
-            rows = self._checkpoints.load().tolist()
-        elif self.settings.init:
-            self._learner.start_from(read_policy(Path(self.settings.init)))
-        if self.folder.settings() != self.settings:  # Only now is a change known to be harmless.
-            self.folder.write_settings(self.settings)
-        return rows
+    def request(self) -> dict[str, Any]:
+        """Returns all that bears on the result. The method can read it."""
+        held_out = json.dumps([options.plain() for options in self.held_out]).encode()
+        return request_for(self.method.name, self.settings) | {
+            "against": self.against and self.against.name,
+            "against_sha256": self.against and self.against.sha256,
+            "held_out_sha256": hashlib.sha256(held_out).hexdigest() if self.held_out else None,
+            "opponents_sha256": self.opponent_hashes,
+            "settings": self.arguments,
+        }
 
-    def _evaluate(self) -> None:
-        settings, policy = self.settings, self.folder.policy
-        factory = split_settings(settings.network)[0]
-        document = evaluation_document(
-            policy if factory in BUILT_IN else f"{policy},network={factory}",
-            settings.game,
-            [SELF] * settings.options.cooperative + baselines(settings.game),
-            settings.eval_games,
-            settings.seed,
-            variants=settings.variants,
-            progress=self._progress,
-        )
-        if not math.isnan(gain := self._log.last(GAIN, math.nan)):
-            document["gain"] = gain
-        saves = Saves()
-        with saves.attempt():
-            write_json(self.folder.evaluation, document)
-        saves.finish(document)
+    def conflict(self, root: Path) -> str:
+        """Says how the run in its folder differs from this one. Empty if it does not."""
+        try:
+            stored = self.stored(root)
+        except InputError as error:
+            return str(error)
+        if not stored:
+            return ""
+        theirs, ours = dict(stored.request), self.request()
+        met_others = have_changed(theirs.pop("opponents_sha256", []), ours.pop("opponents_sha256"))
+        of_method = _differences(theirs.pop("settings", {}), ours.pop("settings"))
+        differences = _differences(theirs, ours)
+        if differences:
+            return differences
+        if of_method:
+            return f"one of its settings is not the same: {of_method}"
+        has_trained = stored.result or self.folder(root).checkpoint.exists()
+        return "an opponent had other weights" if met_others and has_trained else ""
 
-    def _time_without_compiling(self) -> float:
-        """Fewer games would not shorten that wait, so it brings no such advice."""
-        return time.monotonic() - (self._compiling.duration if self._compiling.done else 0)
+
+def lasting_measurements(folder: RunFolder) -> Measurements | None:
+    """Returns those of a run that has finished, or whose method left something to resume from."""
+    stored = read_measurements(folder)
+    if not stored or stored.result:
+        return stored
+    ours = (folder.measurements.name, folder.traceback.name, _USERS_LOCK, ".lock", *stored.saved)
+    return stored if any(path.name not in ours for path in folder.path.iterdir()) else None
+
+
+def _differences(stored: dict[str, Any], wanted: dict[str, Any]) -> str:
+    keys = (key for key in wanted | stored if key not in _MAY_CHANGE)
+    other = (key for key in keys if stored.get(key) != wanted.get(key))
+    return "; ".join(f"{key} is {stored.get(key)}, not {wanted.get(key)}" for key in other)

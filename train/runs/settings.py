@@ -24,6 +24,8 @@ MAX_BUDGET = 10**13  # decisions
 MAX_ROLLOUT_GAMES = 1 << 14
 MAX_ACTIVATIONS = 1 << 26  # of a minibatch: its size times the network's width and depth
 MAX_OPPONENTS = 64
+#: The settings that hold for every method, whether or not it takes them.
+COMMON = ("steps", "eval_games", "curve_points", "curve_games", "gain_points", "threads", "device")
 _FREE = ("format", "eval_games", "checkpoint_seconds", "device")  # may change when a run resumes
 
 Fraction = Annotated[float, between(0.0, 1.0)]
@@ -53,7 +55,7 @@ def _opponent(value: object) -> object:
 
 
 def network_name(value: object) -> str:
-    """A built-in network's name, or a factory's with its settings, in one spelling."""
+    """Returns a built-in network's name, or a factory's with its settings, in one spelling."""
     head, settings = split_settings(value) if isinstance(value, str) else (value, {})
     if not (isinstance(head, str) and is_factory(head)):
         try:
@@ -174,7 +176,7 @@ class Settings(Schema):
 
     @property
     def shards(self) -> int:
-        """Among how many threads the games are split. A user's module may not be safe for that."""
+        """The number of threads that share the games. A user's module may not be safe for two."""
         return min(self.threads, self.num_envs) if self._is_sharded else 1
 
     @property
@@ -186,12 +188,12 @@ class Settings(Schema):
         return self.network in BUILT_IN and self.device == "cpu"
 
     def header(self) -> Header:
-        """That of the policy which these settings train."""
+        """Returns the header of the policy that these settings train."""
         shared = {key: getattr(self, key) for key in Header.model_fields.keys() & vars(self)}
         return Header(**shared, options=self.rules, config=self.plain())
 
     def differences(self, other: "Settings") -> str:
-        """In words, those that bear on the weights; empty if there is none."""
+        """Says which differences bear on the weights. The text is empty if none does."""
         mine, theirs = self._essentials(), other._essentials()
         names = [name for name in mine if mine[name] != theirs[name]]
         return "; ".join(f"{name} is {mine[name]}, not {theirs[name]}" for name in names)

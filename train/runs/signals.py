@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 
 class Stopped(KeyboardInterrupt):
-    """Comes only where `Signals.check` is called, and so never from within an update."""
+    """This interrupt comes only from `Signals.check`, and so never from within an update."""
 
 
 class Signals:
@@ -29,7 +29,7 @@ class Signals:
 
 
 @contextmanager
-def deferred_signals(advice: str) -> Iterator[Signals]:
+def deferred_signals(advice: str = "") -> Iterator[Signals]:
     """A second Ctrl-C interrupts at once. `advice` says how to go on."""
     signals = Signals()
     in_main_thread = threading.current_thread() is threading.main_thread()
@@ -38,6 +38,8 @@ def deferred_signals(advice: str) -> Iterator[Signals]:
     try:
         yield signals
     except KeyboardInterrupt as interrupt:
+        if not advice:
+            raise
         saved = " and saved" if isinstance(interrupt, Stopped) else ""
         raise KeyboardInterrupt(f"stopped{saved}; {advice}") from None
     finally:

@@ -1,7 +1,7 @@
 """Self-play PPO: play whole games, estimate advantages, and update by Stable-Baselines3."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any
@@ -25,22 +25,11 @@ from zoobreak.agents.networks.policy import ModuleAgent
 from zoobreak.agents.networks.runtime import on_threads, seeded, torch_threads
 from zoobreak.envs.engine.game import Array
 from zoobreak.envs.engine.seating import Watcher
-from zoobreak.train.runs.run import Run
 from zoobreak.train.runs.settings import PAST, SELF, Settings
 from zoobreak.train.selfplay.rollouts import Batch, link_decisions
 from zoobreak.train.selfplay.shards import Minibatches, Shard, ShardedPolicy
 
 _POOL_SIZE = 16  # past selves, spread evenly over the run
-
-
-def learn(run: Run) -> Iterator[tuple[int, ModuleAgent]]:
-    """Yields the decisions so far and the policy after each update. The run keeps the files."""
-    model = SelfPlayPPO(run.settings)
-    with run.keeping(model):
-        while not model.finished:
-            losses = model.iterate(run.check)
-            run.record(losses)
-            yield model.num_timesteps, model.agent()
 
 
 class SelfPlayPPO(MaskablePPO):

@@ -43,7 +43,7 @@ def check_belong_here(settings: Iterable[str]) -> None:
 
 
 def _settings(value: object) -> Mapping[Any, Any]:
-    """Which other keys are valid depends on the methods."""
+    """Refuses keys that belong elsewhere. Which others are valid depends on the methods."""
     check_belong_here(_mapping(value))
     return _mapping(value)
 

@@ -1,25 +1,22 @@
 """A sweep's folder: the names within it, its lock, and which runs it still lacks."""
 
 import hashlib
-import inspect
 import re
 import time
 import unicodedata
-import warnings
 from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from pathlib import Path
 
 from zoobreak.envs.inputs.errors import InputError, printable, quoted
-from zoobreak.envs.inputs.factories import is_factory
 from zoobreak.train.console.outputs import locked
 from zoobreak.train.runs.folder import RunFolder
-from zoobreak.train.sweeps.methods import find_method
-from zoobreak.train.sweeps.runs import Run
+from zoobreak.train.runs.run import Run
 
 #: How long a worker may take to save and leave, once its sweep has ended.
 GRACE_SECONDS = 20.0
 _POLL_SECONDS = 0.1
+_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)")  # Windows keeps these names.
 _LONGEST_FOLDER, _HASH_DIGITS = 60, 8
 
 
@@ -31,7 +28,7 @@ def claimed(root: Path) -> AbstractContextManager[None]:
 
 
 def unfinished(root: Path, runs: Iterable[Run]) -> list[Run]:
-    """Refuses a folder that holds another run than the one that belongs there."""
+    """Lists the runs that are still to do. Refuses a folder that holds another than its own."""
     left, deadline = [], time.monotonic() + GRACE_SECONDS
     for run in runs:
         if conflict := run.conflict(root):
@@ -41,37 +38,31 @@ def unfinished(root: Path, runs: Iterable[Run]) -> list[Run]:
             )
         if (root / run.path).is_dir() and not run.is_finished(root):
             # The workers of a killed sweep may still be saving.
-            while run.is_in_use(root) and time.monotonic() < deadline:
+            while _is_in_use(run, root) and time.monotonic() < deadline:
                 time.sleep(_POLL_SECONDS)
         if not run.is_finished(root):
             left.append(run)
     return left
 
 
-def warn_of_newer_code(root: Path, finished: Iterable[Run]) -> None:
-    """Only the method's own file is looked at, and not what it imports."""
-    results: dict[str, list[float]] = {}
-    for run in (run for run in finished if is_factory(run.method)):
-        results.setdefault(run.method, []).append(run.result_file(root).stat().st_mtime)
-    for method, times in results.items():
-        file = getattr(inspect.getmodule(find_method(method)), "__file__", None)
-        if older := sum(written < Path(file).stat().st_mtime for written in times if file):
-            warnings.warn(
-                f"the file of {method} has changed since {older} of its runs, which are not done "
-                "again. If they are out of date, choose another --out",
-                stacklevel=1,
-            )
+def _is_in_use(run: Run, root: Path) -> bool:
+    try:
+        with run.locked(root):
+            return False
+    except InputError:
+        return True
 
 
 def folder_name(name: str) -> str:
-    """The same for any case or spacing, and safe on any file system."""
+    """Returns a name that is the same for any case or spacing, and safe on any file system."""
     letters = unicodedata.normalize("NFKD", name).casefold()
     letters = "".join(c for c in letters if not unicodedata.combining(c))
     words = "-".join(re.findall(r"[^\W_]+(?:[._=][^\W_]+)*", letters))
-    if 0 < len(words) <= _LONGEST_FOLDER and words.isascii():
+    if 0 < len(words) <= _LONGEST_FOLDER and words.isascii() and not _DEVICE.match(words):
         return words
     digest = hashlib.sha256(ascii(words or name).encode()).hexdigest()[:_HASH_DIGITS]
-    return f"{words.encode('ascii', 'ignore').decode()[:_LONGEST_FOLDER]}-{digest}".lstrip("-._=")
+    start = words.encode("ascii", "ignore").decode()[:_LONGEST_FOLDER].lstrip("-._=")
+    return f"{start.replace('.', '-') if _DEVICE.match(start) else start}-{digest}".lstrip("-")
 
 
 def check_distinct(kind: str, names: Iterable[str]) -> None:

@@ -4,12 +4,16 @@ A job names its files relative to a root, which is the sweep's folder or a stand
 """
 
 from collections.abc import Callable, Iterable
+from contextlib import chdir, suppress
 from pathlib import Path
+from traceback import format_exception
 from typing import NamedTuple
 
 from zoobreak.envs.inputs.errors import InputError
-from zoobreak.train.sweeps.evaluations import Part, Played
-from zoobreak.train.sweeps.runs import Run
+from zoobreak.envs.inputs.files import write_atomically
+from zoobreak.train.runs.checks import check_runnable, opponent_hashes
+from zoobreak.train.runs.run import Run
+from zoobreak.train.sweeps.scorings import Part, PartResult
 
 _LONGEST_ERROR = 600
 _SMALLEST_ADVANCE = 0.001  # A method may yield after every decision.
@@ -19,7 +23,7 @@ Job = Run | Part
 
 class Outcome(NamedTuple):
     error: str | None = None
-    played: Played | None = None
+    played: PartResult | None = None
     died: bool = False  # its worker did, so another might succeed
 
 
@@ -36,9 +40,31 @@ def attempt(job: Job, root: Path, report: Callable[[float], None] = lambda share
             report(told := share)
 
     try:
-        return Outcome(played=job.do(root, tell))
+        if isinstance(job, Part):
+            return Outcome(played=job.do(root, tell))
+        _train(job, root, tell)
+        return Outcome()
     except (Exception, SystemExit) as error:  # A user's code can raise anything.
         return Outcome(in_words(error))
+
+
+def _train(run: Run, root: Path, tell: Callable[[float], None]) -> None:
+    from zoobreak.train.runs.measurer import Measurer  # Only a worker needs its libraries.
+
+    # Settings name their policy files from the root. Else a user's code may read its own files.
+    reads_inputs = len(run.inputs) > len(run.against.inputs if run.against else ())
+    details = run.folder(root).traceback  # The report has one line, which is too little to debug.
+    with chdir(root if reads_inputs else Path.cwd()), run.locked(root):
+        details.unlink(missing_ok=True)
+        try:
+            check_runnable(run.settings)
+            if opponent_hashes(run.settings) != run.opponent_hashes:
+                raise InputError("the worker has other weights for an opponent than the sweep has")
+            Measurer(run, root).measure(tell)
+        except Exception as error:
+            with suppress(OSError):
+                write_atomically(details, "".join(format_exception(error.__cause__ or error)))
+            raise
 
 
 def in_words(error: BaseException) -> str:
@@ -47,7 +73,7 @@ def in_words(error: BaseException) -> str:
 
 
 def threads_for(jobs: Iterable[Job]) -> int:
-    """The cores that a worker needs, to do any of these jobs."""
+    """Returns the cores that a worker needs, to do any of these jobs."""
     return max((job.settings.threads for job in jobs if isinstance(job, Run)), default=1)
 
 

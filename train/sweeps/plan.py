@@ -13,33 +13,33 @@ from zoobreak.envs.engine.registry import find_game
 from zoobreak.envs.engine.variants import RuleSets, read_rule_sets, seats_alike
 from zoobreak.envs.inputs.errors import InputError, printable, quoted
 from zoobreak.envs.inputs.names import choose, normalised
-from zoobreak.train.runs.checks import check_runnable, opponent_hashes
+from zoobreak.train.runs.checks import check_runnable, gain_points, opponent_hashes
 from zoobreak.train.runs.config import read_variants, resolve
-from zoobreak.train.runs.curves import gain_points
-from zoobreak.train.runs.settings import PAST, Settings
+from zoobreak.train.runs.inputs import Inputs, PinnedAgent
+from zoobreak.train.runs.run import Run
+from zoobreak.train.runs.settings import COMMON, PAST, Settings
 from zoobreak.train.sweeps.config import MethodConfig, ReferenceConfig, SweepConfig, TaskConfig
-from zoobreak.train.sweeps.evaluations import Evaluation
+from zoobreak.train.sweeps.entries import MethodEntry, check_shared_keys
 from zoobreak.train.sweeps.folder import check_distinct, folder_name
-from zoobreak.train.sweeps.inputs import Inputs, PinnedAgent
 from zoobreak.train.sweeps.jobs import in_words
-from zoobreak.train.sweeps.methods import COMMON, PPO, Method, check_shared_keys
 from zoobreak.train.sweeps.presets import Recipe, as_begun
-from zoobreak.train.sweeps.runs import Run
+from zoobreak.train.sweeps.scorings import Scoring
 
 #: The agents that score 0 and 1 when normalised. Every sweep scores them.
 FLOOR, UNIT = "random", "scripted"
 _REFERENCE_SEED = 0
+_DEFAULT_METHOD = "ppo"
 
 
 @dataclass
-class Row:
+class RowPlan:
     """A method at one point of the grid. It has runs, or else finished agents to evaluate."""
 
     name: str
     method: str
     grid_point: dict[str, Any] = field(default_factory=dict)
     runs: list[Run] = field(default_factory=list)
-    evaluations: list[Evaluation] = field(default_factory=list)
+    evaluations: list[Scoring] = field(default_factory=list)
 
 
 @dataclass
@@ -50,12 +50,12 @@ class TaskPlan:
     held_out: tuple[Options, ...]
     against: str
     opponent: PinnedAgent | None = None  # None for the game's usual one
-    rows: list[Row] = field(default_factory=list)
-    references: dict[str, Evaluation] = field(default_factory=dict)
+    rows: list[RowPlan] = field(default_factory=list)
+    references: dict[str, Scoring] = field(default_factory=dict)
 
     @property
     def folder(self) -> str:
-        return folder_name(self.name.replace(".", " "))  # A dot could name a report's file.
+        return task_folder(self.name)
 
     @property
     def options(self) -> Options:
@@ -68,8 +68,11 @@ class TaskPlan:
 
 
 class Plan:
-    """`root` is the sweep's folder, and `seed` takes the place of the config's seeds. If the
-    work is `remote`, this machine need not have the devices that the config names."""
+    """All that a sweep config asks for.
+
+    `root` is the sweep's folder, and `seed` takes the place of the config's seeds. If the work is
+    `remote`, this machine need not have the devices that the config names.
+    """
 
     def __init__(
         self,
@@ -84,7 +87,9 @@ class Plan:
         self.has_methods, self._remote = bool(config.methods), remote
         #: For each agent that cannot be loaded now: the path of its score, and why.
         self.unavailable: dict[str, str] = {}
-        self._entries = config.methods or (MethodConfig(name=PPO, train=PPO),)
+        self._entries = config.methods or (
+            MethodConfig(name=_DEFAULT_METHOD, train=_DEFAULT_METHOD),
+        )
         with _within(source):
             check_distinct("method", [entry.name for entry in self._entries])
             self._methods = {one.name: self._method(one) for one in self._entries if one.train}
@@ -99,7 +104,7 @@ class Plan:
         return [run for task in self.tasks for row in task.rows for run in row.runs]
 
     @property
-    def evaluations(self) -> list[Evaluation]:
+    def evaluations(self) -> list[Scoring]:
         finished = [one for task in self.tasks for row in task.rows for one in row.evaluations]
         return [*finished, *(one for task in self.tasks for one in task.references.values())]
 
@@ -116,10 +121,10 @@ class Plan:
         self.tasks, folders = kept, tuple(f"{task.folder}/" for task in kept)
         self.unavailable = {k: v for k, v in self.unavailable.items() if k.startswith(folders)}
 
-    def _method(self, entry: MethodConfig) -> Method:
+    def _method(self, entry: MethodConfig) -> MethodEntry:
         with _within(f"method {quoted(entry.name)}"):
             by_task = {self._task_named(k): v for k, v in entry.task_settings.items()}
-            return Method(entry.model_copy(update={"task_settings": by_task}))
+            return MethodEntry(entry.model_copy(update={"task_settings": by_task}))
 
     def _task(self, given: TaskConfig) -> TaskPlan:
         with _within(f"task {quoted(given.name)}"):
@@ -142,7 +147,7 @@ class Plan:
         return task
 
     def _add_rows(self, task: TaskPlan, shared: Sequence[dict[str, Any]], common: Settings) -> None:
-        trained: list[tuple[Row, Recipe, dict[str, Any]]] = []
+        trained: list[tuple[RowPlan, Recipe]] = []
         for entry in self._entries:
             with _within(f"method {quoted(entry.name)}" if self.has_methods else ""):
                 if not self._applies(entry.tasks, task):
@@ -154,12 +159,10 @@ class Plan:
                 for point, stated in method.points(task.name, shared, self._config.grid):
                     trained.append(self._trained_row(task, entry.name, point, stated, common))
                     task.rows.append(trained[-1][0])
-        check_distinct("grid point", [_without_ppo(row.name) for row in task.rows])
-        recipes = [recipe for _, recipe, _ in trained]
-        for (row, recipe, arguments), settings in zip(
-            trained, as_begun(recipes, self._root), strict=True
-        ):
-            row.runs = self._runs(task, recipe, settings, arguments)
+        check_distinct("grid point", [_short(row.name) for row in task.rows])
+        begun = as_begun([recipe for _, recipe in trained], self._root)
+        for (row, recipe), settings in zip(trained, begun, strict=True):
+            row.runs = self._runs(task, row, recipe, settings)
 
     def _trained_row(
         self,
@@ -168,7 +171,7 @@ class Plan:
         point: dict[str, Any],
         stated: dict[str, Any],
         common: Settings,
-    ) -> tuple[Row, Recipe, dict[str, Any]]:
+    ) -> tuple[RowPlan, Recipe]:
         method = self._methods[name]
         # Another network has another preset, but methods are compared on one budget.
         budget = {"steps": common.steps} if self.has_methods else {}
@@ -179,13 +182,13 @@ class Plan:
             key: value for key, value in (settings.plain() | arguments).items() if key in point
         }
         words = [f"{key}={_as_text(value)}" for key, value in values.items()]
-        row = Row(", ".join([name, *words] if self.has_methods else words or [name]), name, values)
-        folder = f"{task.folder}/{folder_name(_without_ppo(row.name))}"
-        return row, Recipe(folder, method.function, stated, settings), arguments
+        row = RowPlan(
+            ", ".join([name, *words] if self.has_methods else words or [name]), name, values
+        )
+        folder = f"{task.folder}/{row_folder(row.name)}"
+        return row, Recipe(folder, method.method, stated, settings)
 
-    def _runs(
-        self, task: TaskPlan, recipe: Recipe, settings: Settings, arguments: dict[str, Any]
-    ) -> list[Run]:
+    def _runs(self, task: TaskPlan, row: RowPlan, recipe: Recipe, settings: Settings) -> list[Run]:
         hashes = opponent_hashes(settings)
         init = self.inputs.file(settings.init) if settings.init else None
         opponents, inputs = [], [init] if init else []
@@ -196,6 +199,7 @@ class Plan:
             inputs += files
         inputs += task.opponent.inputs if task.opponent else ()
         settings = settings.model_copy(update={"init": init, "opponents": tuple(opponents)})
+        arguments = self._methods[row.method].arguments(recipe.stated, settings)
         return [
             Run(
                 f"{recipe.folder}/seed-{seed}",
@@ -221,7 +225,7 @@ class Plan:
             raise InputError(
                 f"`agents` must list one for each of the {len(seeds)} seeds, not {len(agents)}"
             )
-        row, by_seed = Row(entry.name, entry.name), dict(zip(seeds, agents, strict=True))
+        row, by_seed = RowPlan(entry.name, entry.name), dict(zip(seeds, agents, strict=True))
         for seed in self.seeds:
             if seed not in by_seed:
                 raise InputError(f"it has no agent for seed {seed}, which the config does not list")
@@ -250,7 +254,7 @@ class Plan:
 
     def _evaluation(
         self, task: TaskPlan, common: Settings, path: str, agent: str, games: int, seed: int
-    ) -> Evaluation | None:
+    ) -> Scoring | None:
         source = find_source(agent, task.game)
         try:
             for roster in (Roster.of(task.game, options) for options in task.scored):
@@ -262,12 +266,12 @@ class Plan:
             self.unavailable[path] = in_words(error)
             return None
         deals, gain = match.deals_for(games, len(task.scored)), gain_points(common, task.scored) > 0
-        return Evaluation(
+        return Scoring(
             path, task.game, task.scored, pinned, task.opponent, seed, deals, match.rotations, gain
         )
 
     def _applies(self, chosen: Iterable[str], task: TaskPlan) -> bool:
-        """Whether a list of tasks' names holds this one. An empty list holds all."""
+        """Says whether a list of tasks' names holds this one. An empty list holds all."""
         found = list(map(self._task_named, chosen))
         return task.name in found or not found
 
@@ -307,14 +311,22 @@ def _held_out(game: Game, given: TaskConfig, training: RuleSets) -> tuple[Option
 
 
 def _spelt(agent: str) -> str:
-    """A built-in agent's name as we spell it. Any other name stays as it is."""
+    """Returns a built-in agent's name as we spell it. Any other name stays as it is."""
     is_ours = normalised(agent) in (SELF, *agent_names()) and not agent.startswith((".", "/"))
     return normalised(agent) if is_ours else agent
 
 
-def _without_ppo(name: str) -> str:
-    """So that a sweep keeps its runs when its config gains `methods`."""
-    return name.removeprefix(f"{PPO}, ")
+def row_folder(name: str) -> str:
+    return folder_name(_short(name))
+
+
+def task_folder(name: str) -> str:
+    return folder_name(name.replace(".", " "))  # A dot could name a report's file.
+
+
+def _short(name: str) -> str:
+    """Leaves out the default method, so that a sweep keeps its runs when it gains `methods`."""
+    return name.removeprefix(f"{_DEFAULT_METHOD}, ")
 
 
 def _has_rules(task: TaskPlan, rules: Mapping[str, Any]) -> bool:

@@ -2,13 +2,16 @@
 
 import warnings
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from zoobreak.train.runs.settings import Settings
-from zoobreak.train.sweeps.methods import COMMON, PPO
-from zoobreak.train.sweeps.runs import stored_settings
+from zoobreak.envs.inputs.errors import InputError
+from zoobreak.train.runs.folder import RunFolder
+from zoobreak.train.runs.method import Method
+from zoobreak.train.runs.run import lasting_measurements
+from zoobreak.train.runs.settings import COMMON, Settings
 
 #: These are the config's or the defaults, and never a preset's, or they may change.
 _NOT_KEPT = (
@@ -23,24 +26,27 @@ class Recipe:
     """How one row of a task is trained, for any seed."""
 
     folder: str
-    method: str
+    method: Method
     stated: dict[str, Any]  # by the config
     settings: Settings  # with today's preset for the rest
 
     def left_open(self) -> list[str]:
-        keys = Settings.model_fields if self.method == PPO else COMMON
+        keys = self.method.config_keys
         return [key for key in keys if key not in self.stated and key not in _NOT_KEPT]
 
     def shares_preset(self, other: "Recipe", key: str) -> bool:
-        """Whether a preset decides this setting for both, and in the same way."""
+        """Says whether a preset decides this setting for both, and in the same way."""
         ours, theirs = self.settings, other.settings
         alike = key in COMMON or ours.network == theirs.network
         return alike and key in other.left_open() and getattr(ours, key) == getattr(theirs, key)
 
 
 def as_begun(recipes: Sequence[Recipe], root: Path) -> list[Settings]:
-    """The settings of one task's rows. What the config leaves open comes from the runs that are
-    there: a row's own, or else another row's, so that a new row can be compared with the old."""
+    """Returns the settings of one task's rows.
+
+    What the config leaves open comes from the runs that are there: a row's own, or else another
+    row's, so that a new row can be compared with the old.
+    """
     begun = [(recipe, stored) for recipe in recipes if (stored := _stored(recipe, root))]
     settings = []
     kept: dict[str, Any] = {}
@@ -66,6 +72,16 @@ def as_begun(recipes: Sequence[Recipe], root: Path) -> list[Settings]:
     return settings
 
 
+def begun_request(row: Path) -> dict[str, Any]:
+    """Returns what was asked of the runs in a row's folder. It is empty if there are none."""
+    for folder in sorted(row.glob("seed-*/")):
+        with suppress(InputError):  # `Run.conflict` will tell of it.
+            if stored := lasting_measurements(RunFolder(folder)):
+                return stored.request
+    return {}
+
+
 def _stored(recipe: Recipe, root: Path) -> dict[str, Any]:
-    folders = sorted((root / recipe.folder).glob("seed-*/"))
-    return next(filter(None, (stored_settings(folder, recipe.method) for folder in folders)), {})
+    request = begun_request(root / recipe.folder)
+    stored = request.get("settings", {}) | request
+    return {key: stored[key] for key in recipe.method.config_keys if key in stored}

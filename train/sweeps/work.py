@@ -1,16 +1,18 @@
 """Doing what a sweep's folder still lacks, and showing how far it has come."""
 
 from collections.abc import Callable, Generator, Sequence, Sized
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 from zoobreak.agents.progress import Advance, progress_bar
+from zoobreak.envs.inputs.errors import InputError
+from zoobreak.train.runs.measurements import losses_in_words
+from zoobreak.train.runs.run import Run
 from zoobreak.train.runs.signals import deferred_signals
-from zoobreak.train.sweeps.evaluations import Part, Played
-from zoobreak.train.sweeps.folder import unfinished, warn_of_newer_code
+from zoobreak.train.sweeps.folder import unfinished
 from zoobreak.train.sweeps.jobs import Job, Outcome, Report, in_words
 from zoobreak.train.sweeps.plan import Plan
-from zoobreak.train.sweeps.runs import Run
+from zoobreak.train.sweeps.scorings import Part, PartResult
 
 Backend = Callable[[Sequence[Job], Path, int | None], Generator[tuple[Job, Report], None, None]]
 
@@ -21,9 +23,8 @@ _STATUS_LINES = 20  # at most, for the decisions alone: a log file gets a line f
 def fill_in(
     plan: Plan, root: Path, backend: Backend, workers: int | None, progress: bool
 ) -> dict[str, str]:
-    """Gives the failures: for the path of each result that is still missing, the cause."""
+    """Does the jobs. Returns the path of each result that is still missing, with the cause."""
     runs = unfinished(root, plan.runs)
-    warn_of_newer_code(root, set(plan.runs) - set(runs))
     parts = {one.path: one.parts() for one in plan.evaluations if not one.stored(root)}
     # The short jobs come last, to keep all workers busy to the end.
     jobs: list[Job] = [*runs, *(part for group in parts.values() for part in group)]
@@ -31,7 +32,7 @@ def fill_in(
     if not jobs:
         return failures
     plan.inputs.copy_to(root)
-    played: dict[Job, Played] = {}
+    played: dict[Job, PartResult] = {}
     status = f"to do: {len(runs)} runs and {len(parts)} evaluations"
     with (
         deferred_signals("the same command goes on from here") as signals,
@@ -52,7 +53,7 @@ def fill_in(
             if error:
                 bar.update(job, 1.0, f"failed: {job.path}: {failures.setdefault(job.path, error)}")
             else:
-                figures = job.standing(root) if isinstance(job, Run) else []
+                figures = _standing(job, root) if isinstance(job, Run) else []
                 bar.update(
                     job, 1.0, ", ".join([f"done: {job.path}", *figures]) if is_whole else None
                 )
@@ -60,18 +61,25 @@ def fill_in(
 
 
 def exit_if_failed(failures: Sized) -> None:
-    """How a command ends once it has shown its results."""
+    """Ends a command once it has shown its results."""
     if len(failures):
         raise SystemExit(f"error: {len(failures)} failed; the same command tries them again")
 
 
-def _store(last: Part, root: Path, played: list[Played]) -> str | None:
-    """Gives the cause if it fails, which must not cost the other results."""
+def _store(last: Part, root: Path, played: list[PartResult]) -> str | None:
+    """Stores a score. Returns the cause if it fails, which must not cost the other results."""
     try:
         last.whole.store(root, played)
     except OSError as error:
         return in_words(error)
     return None
+
+
+def _standing(run: Run, root: Path) -> list[str]:
+    with suppress(InputError, OSError):
+        if stored := run.stored(root):
+            return losses_in_words(stored.losses)
+    return []
 
 
 class _Progress:
@@ -94,7 +102,7 @@ class _Progress:
         self._decisions += gain * job.settings.steps
         if (lines := int(_STATUS_LINES * self._decisions / self._budget)) > self._lines:
             self._lines = lines
-            figures = [f"{loss} in {job.path}" for loss in job.standing(self._root)]
+            figures = [f"{loss} in {job.path}" for loss in _standing(job, self._root)]
             count = f"{self._decisions:,.0f} of {self._budget:,} decisions"
             status = status or ", ".join([count, *figures])
         weight = 1 - _EVALUATING if self._games else 1

@@ -1,6 +1,6 @@
 """The types of benchmark.json. A figure that is not known is None."""
 
-from typing import Literal, TypedDict
+from typing import Any, Literal, NotRequired, TypedDict
 
 from zoobreak.train.sweeps.report.format import Failure, FigureCurve
 
@@ -10,16 +10,16 @@ Kind = Literal["method", "reference", "best known"]
 Verdict = Literal["clearly better", "clearly worse", "not clear", "no interval"]
 
 
-class Figure(TypedDict):
+class TrackScore(TypedDict):
     score: float | None
     ci95: list[float] | None
 
 
-class SeedScore(Figure):
+class SeedScore(TrackScore):
     seed: int
 
 
-class Row(Figure):
+class TrackRow(TrackScore):
     """A method over its seeds, or a finished agent. Its score is the track's headline."""
 
     name: str
@@ -27,13 +27,21 @@ class Row(Figure):
     published: bool
     comparable: bool
     caveats: list[str]  # why it is not
-    parts: dict[str, Figure]
+    parts: dict[str, TrackScore]
     seeds: list[SeedScore]
     curve: FigureCurve | None  # of a method
     level: float | None  # of a finished agent, on the scale of the curves
+    simulated_per_move: NotRequired[float | None]  # by its agent, while that is scored
+    # A method has the rest. The numbers are means over its runs.
+    decisions: NotRequired[float | None]  # by its own count
+    moves_played: NotRequired[float | None]  # by the engine's
+    cpu_seconds: NotRequired[float | None]
+    observation: NotRequired[str | None]
+    settings: NotRequired[dict[str, dict[str, Any]]]  # by task
+    source_sha256: NotRequired[str | None]  # of the user's modules that it imported
 
 
-class Difference(TypedDict):
+class TrackDifference(TypedDict):
     """A method's score minus a published one."""
 
     name: str
@@ -51,8 +59,8 @@ class TrackResults(TypedDict):
     lower_is_better: bool
     budgets: dict[str, int]  # by task
     curve_of: str | None  # the task; None where each point is a run with a budget of its own
-    rows: list[Row]
-    differences: list[Difference]
+    rows: list[TrackRow]
+    differences: list[TrackDifference]
 
 
 class BenchmarkResults(TypedDict):

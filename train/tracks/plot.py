@@ -2,17 +2,17 @@
 
 from functools import partial
 from itertools import cycle
-from typing import Any
+from typing import Any, Literal
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from zoobreak.envs.inputs.errors import printable
-from zoobreak.train.console.plots import CURVES, draw_curve, log_scale, png
-from zoobreak.train.tracks.format import BenchmarkResults, Row, TrackResults
-from zoobreak.train.tracks.tables import NOT_COMPARABLE, SCORES, label, title
+from zoobreak.train.console.plots import CURVES, Level, Line, Panel, draw_panel, log_scale, png
+from zoobreak.train.sweeps.report.tables import FIGURES, count_text
+from zoobreak.train.tracks.format import BenchmarkResults, TrackResults, TrackRow
+from zoobreak.train.tracks.tables import NOT_COMPARABLE, label, title
 
 _COLUMN_INCHES, _LEAST_INCHES, _HEIGHT_INCHES = 3.1, 6.5, 6.2
 _LEGEND_INCHES = 2.4  # for each of its columns
@@ -39,8 +39,6 @@ def _figure(document: BenchmarkResults) -> Figure:
     for track, (top, bottom) in zip(tracks, columns, strict=True):
         _draw_headlines(top, track, styles)
         _draw_curves(bottom, track, styles)
-        for axes in (top, bottom):
-            axes.spines[["top", "right"]].set_visible(False)
     lines = _legend(document, styles)
     figure.legend(
         list(lines.values()),
@@ -70,74 +68,66 @@ def _styles(document: BenchmarkResults) -> Styles:
     return styles
 
 
-def _key(row: Row) -> tuple[bool, str]:
+def _key(row: TrackRow) -> tuple[bool, str]:
     return row["published"], _BEST if row["kind"] == "best known" else row["name"]
 
 
 def _legend(document: BenchmarkResults, styles: Styles) -> dict[str, Line2D]:
     """One line for the history stands for all methods that use it."""
     lines = {}
-    for row in (row for track in document["tracks"] for row in track["rows"]):
+    rows = [row for track in document["tracks"] for row in track["rows"]]
+    for row in rows:
         name, style = label(document, row), styles[_key(row)]
+        moves = [one.get("simulated_per_move") or 0 for one in rows if _key(one) == _key(row)]
         if row["kind"] == "best known":
             name = _BEST
         elif row["published"] and name.endswith(_HISTORY):
             name, style = "the same, with history", style | {"color": "0.4", "marker": "o"}
-        lines[printable(name)] = Line2D([], [], **style)
+        per_move = f"\nup to {count_text(max(moves))} simulated moves a decision" * any(moves)
+        lines[printable(name) + per_move] = Line2D([], [], **style)
     return lines
 
 
 def _draw_headlines(axes: Axes, track: TrackResults, styles: Styles) -> None:
-    shown: list[float] = []
+    levels = _levels(axes, track, styles, "score")
+    shown = [level.value for level in levels]
+    for value, style, _ in levels:
+        axes.axhline(value, **style)
     for place, row in enumerate(track["rows"]):
-        score, style = row["score"], styles[_key(row)]
-        if score is None:
-            continue
-        if row["kind"] == "method":
-            axes.plot([place] * 2, row["ci95"] or [score] * 2, color=style["color"])
-            axes.plot(place, score, **style)[0].set_markersize(6)
+        score, look = row["score"], styles[_key(row)]
+        if row["kind"] == "method" and score is not None:
+            axes.plot([place] * 2, row["ci95"] or [score] * 2, color=look["color"])
+            axes.plot(place, score, **look)[0].set_markersize(6)
             shown.append(score)
-        else:
-            shown += _draw_level(axes, track, row, score, style)
     direction = "lower" if track["lower_is_better"] else "higher"
     axes.set_title(title(track), fontweight="bold")
     axes.set(xticks=[], xlabel="headline, with 95% interval", xmargin=0.2)
-    axes.set_ylabel(f"{SCORES[track['score']]} ({direction} is better)")
-    _scale(axes, track, shown)
-
-
-def _draw_curves(axes: Axes, track: TrackResults, styles: Styles) -> None:
-    shown = []
-    for row in track["rows"]:
-        if curve := row["curve"]:
-            draw_curve(axes, curve["steps"], curve["mean"], curve["ci95"], styles[_key(row)])
-            shown += curve["mean"]
-        elif row["level"] is not None:
-            shown += _draw_level(axes, track, row, row["level"], styles[_key(row)])
-    if track["curve_of"]:
-        axes.set(xlabel="decisions in training", xlim=(0, None))
-        axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
-    else:
-        axes.set(xlabel="budget of a run, in decisions", xscale="log")
-    axes.xaxis.set_major_formatter(EngFormatter(sep=""))
-    axes.set_ylabel(", ".join(filter(None, [SCORES[track["score"]], track["curve_of"]])))
-    _scale(axes, track, shown)
-
-
-def _draw_level(
-    axes: Axes, track: TrackResults, row: Row, level: float, style: dict[str, Any]
-) -> list[float]:
-    """Gives what it drew. Near-perfect play would squeeze all else, so it gets a note."""
-    if row["kind"] == "best known" and track["lower_is_better"]:
-        note = f"↓ {row['name']}: {level:.5f}".rstrip("0").rstrip(".")
-        axes.text(0.03, 0.01, note, transform=axes.transAxes, va="bottom")
-        return []
-    axes.axhline(level, **style)
-    return [level]
-
-
-def _scale(axes: Axes, track: TrackResults, shown: list[float]) -> None:
+    axes.set_ylabel(f"{FIGURES[track['score']]} ({direction} is better)")
+    axes.spines[["top", "right"]].set_visible(False)
     if track["lower_is_better"]:
         log_scale(axes, shown)
     else:
         axes.set_ylim(0, None)
+
+
+def _draw_curves(axes: Axes, track: TrackResults, styles: Styles) -> None:
+    lines = [Line(**c, style=styles[_key(row)]) for row in track["rows"] if (c := row["curve"])]
+    name = ", ".join(filter(None, [FIGURES[track["score"]], track["curve_of"]]))
+    levels, by_budget = _levels(axes, track, styles, "level"), not track["curve_of"]
+    draw_panel(axes, Panel(name, track["lower_is_better"], lines, levels, by_budget))
+    if by_budget:
+        axes.set_xlabel("budget of a run, in decisions")
+
+
+def _levels(
+    axes: Axes, track: TrackResults, styles: Styles, key: Literal["score", "level"]
+) -> list[Level]:
+    """Returns the finished agents' scores. Near-perfect play, which would squeeze all, is noted."""
+    levels = []
+    for row in (row for row in track["rows"] if row["kind"] != "method"):
+        if row["kind"] == "best known" and track["lower_is_better"]:
+            note = f"↓ {row['name']}: {row[key]:.5f}".rstrip("0").rstrip(".")
+            axes.text(0.03, 0.01, note, transform=axes.transAxes, va="bottom")
+        else:
+            levels.append(Level(row[key] or 0.0, styles[_key(row)]))
+    return levels

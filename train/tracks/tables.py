@@ -1,26 +1,29 @@
 """The benchmark's tables, for the terminal, for Markdown, for LaTeX and as CSV."""
 
-import csv
-import io
 from collections.abc import Iterator
+from typing import Any
 
-from zoobreak.envs.inputs.errors import csv_text
 from zoobreak.train.console.labels import short_labels
 from zoobreak.train.console.tables import (
+    Report,
     Table,
-    latex_table,
-    latex_text,
-    markdown_table,
-    markdown_text,
-    print_line,
-    print_table,
+    csv_table,
+    figure_text,
+    interval_cells,
+    margin_text,
 )
-from zoobreak.train.sweeps.report.tables import bounds, failure_notes, figure_text, margin_text
-from zoobreak.train.tracks.format import BenchmarkResults, Figure, Row, TrackResults
+from zoobreak.train.sweeps.report.tables import (
+    EFFORT_CAPTION,
+    FIGURES,
+    count_text,
+    effort_table,
+    failure_notes,
+)
+from zoobreak.train.tracks.format import BenchmarkResults, TrackResults, TrackRow, TrackScore
 
 PICTURE = "benchmark.png"
 NOT_COMPARABLE = "not comparable"
-SCORES = {"regret": "regret", "gain": "exact gain", "win_rate": "win rate"}
+_EFFORT = ("decisions", "moves_played", "simulated_per_move", "cpu_seconds")
 _LONGEST_NAME = 32
 
 
@@ -28,52 +31,55 @@ def title(track: TrackResults) -> str:
     return f"{track['name']}_v{track['version']}"
 
 
-def label(document: BenchmarkResults, row: Row) -> str:
+def label(document: BenchmarkResults, row: TrackRow) -> str:
     """A user's `ppo` stands beside the published one, so each row says what it is."""
-    if row["published"]:
-        return row["name"] + (" (best known)" if row["kind"] == "best known" else "")
-    own = (one["name"] for one in document["tracks"][0]["rows"] if not one["published"])
-    name = short_labels(own, _LONGEST_NAME)[row["name"]]
-    return f"{name} ({'this run' if row['comparable'] else NOT_COMPARABLE})"
+    name, marks = row["name"], ["best known"] * (row["kind"] == "best known")
+    if not row["published"]:
+        own = (one["name"] for one in document["tracks"][0]["rows"] if not one["published"])
+        name = short_labels(own, _LONGEST_NAME)[name]
+        marks.append("this run" if row["comparable"] else NOT_COMPARABLE)
+    if row.get("simulated_per_move"):
+        marks.append("searches")
+    return f"{name} ({', '.join(marks)})" if marks else name
+
+
+def searches(document: BenchmarkResults) -> Iterator[str]:
+    """Yields a sentence for each row whose agent simulates moves while it plays."""
+    for track in document["tracks"]:
+        for row in track["rows"]:
+            if moves := row.get("simulated_per_move"):
+                count = f"{count_text(moves)} simulated moves per decision"
+                yield f"{row['name']} searches in play in {title(track)}: {count}."
 
 
 def print_benchmark(document: BenchmarkResults) -> None:
-    """Prints each track's scores and differences, and last what is not comparable or failed."""
-    for table in _track_tables(document):
-        print_line(table.caption)
-        print_table(table.header, table.rows)
-    for note in _notes(document):
-        print_line(note)
+    """Prints each track's scores and differences, and last what is not comparable or failed.
+
+    Args:
+        document: What `benchmark` returns, or the content of a benchmark.json.
+    """
+    benchmark_report(document).print()
 
 
-def as_markdown(document: BenchmarkResults) -> str:
-    lines = ["# Benchmark", "", f"![The tracks]({PICTURE})"]
-    for table in (_overview(document), *_track_tables(document)):
-        lines += markdown_table(table)
-    lines += ["", *(f"- {markdown_text(note)}" for note in _notes(document))]
-    return "\n".join(lines) + "\n"
-
-
-def as_latex(document: BenchmarkResults) -> str:
-    """A fragment for `\\input`, which needs no package."""
-    tables = (_overview(document), *_track_tables(document))
-    lines = [line for table in tables for line in latex_table(table)]
-    return "\n".join([*lines, *(f"{latex_text(note)}\n" for note in _notes(document))])
+def benchmark_report(document: BenchmarkResults) -> Report:
+    tables, notes = list(_track_tables(document)), list(_notes(document))
+    return Report("Benchmark", ("The tracks", PICTURE), _overview(document), tables, notes)
 
 
 def as_csv(document: BenchmarkResults) -> str:
-    """A line for each track, agent and part. The headline has no part."""
-    text = io.StringIO()
-    writer = csv.writer(text)
-    header = ["track", "version", "agent", "published", "comparable", "note", "seeds", "measure"]
-    writer.writerow([*header, "part", "score", "ci95_low", "ci95_high"])
+    """Returns a line for each track, agent and part. The headline has no part."""
+    lines = []
     for track in document["tracks"]:
         for row in track["rows"]:
-            cells = [track["name"], track["version"], csv_text(row["name"]), row["published"]]
-            cells += [row["comparable"], _caveat(row), len(row["seeds"]) or None, track["score"]]
-            for part, figure in {"": row, **row["parts"]}.items():
-                writer.writerow([*cells, part, figure["score"], *bounds(figure["ci95"])])
-    return text.getvalue()
+            line: dict[str, Any] = {"track": track["name"], "version": track["version"]}
+            line |= {"agent": row["name"], "published": row["published"]}
+            line |= {"comparable": row["comparable"], "note": _caveat(row)}
+            line |= {"seeds": len(row["seeds"]) or None, "measure": track["score"]}
+            effort = {key: row.get(key) for key in _EFFORT}
+            for part, one in {"": row, **row["parts"]}.items():
+                score = {"part": part, "score": one["score"]} | interval_cells("", one["ci95"])
+                lines.append(line | score | effort)
+    return csv_table(lines)
 
 
 def _overview(document: BenchmarkResults) -> Table:
@@ -90,13 +96,13 @@ def _overview(document: BenchmarkResults) -> Table:
         [key[2], *(cells[key].get(title(track), figure_text(None)) for track in tracks)]
         for key in sorted(cells, key=lambda key: key[:2])
     ]
-    header = [f"{title(track)}: {SCORES[track['score']]}" for track in tracks]
+    header = [f"{title(track)}: {FIGURES[track['score']]}" for track in tracks]
     return Table("Headline figures (± holds the 95% interval)", ["agent", *header], rows)
 
 
 def _track_tables(document: BenchmarkResults) -> Iterator[Table]:
     for track in document["tracks"]:
-        score, form = SCORES[track["score"]], _form(track)
+        score, form = FIGURES[track["score"]], _form(track)
         direction = "lower" if track["lower_is_better"] else "higher"
         rows = [
             [
@@ -108,7 +114,9 @@ def _track_tables(document: BenchmarkResults) -> Iterator[Table]:
         ]
         header = ["agent", f"{score} (95% interval)", *track["rows"][0]["parts"]]
         yield Table(f"{title(track)}: {score}, where {direction} is better", header, rows)
-        for row in (row for row in track["rows"] if not row["published"] and row["seeds"]):
+        efforts = ((label(document, row), row) for row in track["rows"])
+        yield from effort_table(f"{title(track)}: {EFFORT_CAPTION}", efforts)
+        for row in (row for row in track["rows"] if not row["published"]):
             gaps = [
                 [
                     one["published"],
@@ -119,9 +127,8 @@ def _track_tables(document: BenchmarkResults) -> Iterator[Table]:
                 if one["name"] == row["name"]
             ]
             header = ["published", "difference (95% interval)", "the method is"]
-            yield Table(
-                f"{title(track)}: {label(document, row)} minus each published row", header, gaps
-            )
+            caption = f"{title(track)}: {label(document, row)} minus each published row"
+            yield from [Table(caption, header, gaps)] * bool(gaps)
 
 
 def _notes(document: BenchmarkResults) -> Iterator[str]:
@@ -132,15 +139,16 @@ def _notes(document: BenchmarkResults) -> Iterator[str]:
             tracks_by_note.setdefault((row["name"], _caveat(row)), []).append(title(track))
     for (name, caveat), tracks in tracks_by_note.items():
         yield f"{name} in {', '.join(tracks)} is {caveat}."
+    yield from searches(document)
     yield from failure_notes(document["failures"])
 
 
-def _caveat(row: Row) -> str:
+def _caveat(row: TrackRow) -> str:
     return f"{NOT_COMPARABLE}: {'; '.join(row['caveats'])}" if row["caveats"] else ""
 
 
-def _interval(figure: Figure) -> list[float] | None:
-    """An exact figure shows none."""
+def _interval(figure: TrackScore) -> list[float] | None:
+    """Returns None for an exact figure."""
     return None if figure["ci95"] == [figure["score"]] * 2 else figure["ci95"]
 
 
@@ -148,5 +156,5 @@ def _form(track: TrackResults) -> str:
     return ".4f" if track["lower_is_better"] else ".3f"
 
 
-def _with_margin(track: TrackResults, figure: Figure) -> str:
+def _with_margin(track: TrackResults, figure: TrackScore) -> str:
     return margin_text(figure["score"], _interval(figure), _form(track))

@@ -5,7 +5,7 @@ from tests.train.sweeps import tiny
 from zoobreak import agents
 from zoobreak.envs.engine.registry import find_game
 from zoobreak.train.methods import Task, mmd, ppo, sb3
-from zoobreak.train.sweeps.measuring import within_budget
+from zoobreak.train.runs.method import within_budget
 
 GAME, RULES = tiny.DUEL["game"], tiny.DUEL["rules"]
 
@@ -30,12 +30,9 @@ def test_the_seed_fixes_the_result(tmp_path, method):
     assert score(2**40) == score(2**40) != score(1)
 
 
-def test_ppo_shows_its_policy_again_when_its_run_is_finished(tmp_path, no_plot):
-    settings = tiny.SETTINGS | {"threads": 1}
-    *_, (steps, _) = ppo.train(task(tmp_path, 300), 0, **settings)
-    again = list(ppo.train(task(tmp_path, 300), 0, **settings))
-    assert [decisions for decisions, _ in again] == [steps]
-    assert (tmp_path / "evaluation.json").exists()
+def test_ppo_can_be_called_by_hand_as_any_method_can(tmp_path):
+    *_, (steps, agent) = ppo.train(task(tmp_path, 300), 0, **tiny.SETTINGS | {"threads": 1})
+    assert steps >= 300 and agents.evaluate(agent, GAME, games=10, **RULES).games == 10
 
 
 def test_the_kl_divergence_passes_over_illegal_actions():

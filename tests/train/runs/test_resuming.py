@@ -16,6 +16,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from tests.train.tiny import TINY, TRIPWIRE, Tripwire, at_row, log_of, stopped_run, weights_of
 from zoobreak.train import ppo
+from zoobreak.train.console.outputs import locked
 from zoobreak.train.runs.checkpoint import Schedule
 from zoobreak.train.runs.folder import RunFolder
 
@@ -174,7 +175,7 @@ def test_a_full_disk_leaves_the_last_checkpoint_whole(unbroken, tmp_path, monkey
 
 
 def test_two_runs_cannot_share_a_folder(tmp_path):
-    with RunFolder(tmp_path).locked(), pytest.raises(ValueError, match="another run is using"):
+    with locked(tmp_path, "run"), pytest.raises(ValueError, match="another run is using"):
         ppo.run(out=tmp_path, **TINY)
 
 

@@ -131,20 +131,20 @@ def test_failures_are_listed_and_stop_nothing(tmp_path, done, capsys):
 
 def test_damaged_results_are_reported_or_redone(tmp_path, done):
     first = sweep(tiny.config(seeds=1), tmp_path)
-    evaluation = tmp_path / "duel/ppo/seed-0/evaluation.json"
-    evaluation.write_text("{")
     (tmp_path / "duel/references/random.json").write_text("[]")
-    (failure,) = sweep(tiny.config(seeds=1), tmp_path)["failures"]
-    assert "delete its evaluation.json" in failure["error"]
-    evaluation.unlink()
+    file = tmp_path / "duel/ppo/seed-0/measurements.json"
+    stored = json.loads(file.read_text())
+    file.write_text(json.dumps(stored | {"result": None}))
     assert sweep(tiny.config(seeds=1), tmp_path) == first
-    evaluation.unlink()
-    evaluation.with_name("checkpoint.safetensors").write_text("")
+    file.write_text(json.dumps(stored | {"result": None}))
+    file.with_name("checkpoint.safetensors").write_text("")
     (failure,) = sweep(tiny.config(seeds=1), tmp_path)["failures"]
     assert "Without that file, the run begins anew" in failure["error"]
-    evaluation.with_name("config.yaml").write_text("")
-    with pytest.raises(InputError, match="move that folder away"):
-        sweep(tiny.config(seeds=1), tmp_path)
+    impossible = [{"result": stored["result"] | {"win_rate": 7}}, {"curve": [[300, 7]]}]
+    for damage in ("{", *(json.dumps(stored | change) for change in impossible)):
+        file.write_text(damage)
+        with pytest.raises(InputError, match=r"measurements\.json.*move that folder away"):
+            sweep(tiny.config(seeds=1), tmp_path)
 
 
 def test_a_folder_in_use_is_refused(tmp_path, done, policies):

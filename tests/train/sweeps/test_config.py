@@ -1,6 +1,7 @@
 import socket
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path, PureWindowsPath
 
 import pytest
 from hypothesis import given, settings
@@ -10,7 +11,7 @@ from tests.train.sweeps import tiny
 from zoobreak.envs.inputs.errors import InputError
 from zoobreak.envs.inputs.files import read_yaml
 from zoobreak.train.runs.config import find_config
-from zoobreak.train.sweep import main, sweep
+from zoobreak.train.sweep import _locate, main, sweep  # noqa: PLC2701
 from zoobreak.train.sweeps.workers.cluster import greet
 
 STORED = tiny.ROOT / "tests/data/formats/sweep-1.yaml"
@@ -126,8 +127,21 @@ def test_a_port_that_is_not_rays_is_refused(monkeypatch):
             greet(*web.server_address)
 
 
-def test_the_benchmark_scores_pretrained_on_default_rules_alone():
-    plan = plan_of(find_config("Benchmark", ("sweeps",)))
+def test_the_seven_tasks_keep_their_old_name_and_its_folder():
+    content, _, folder = _locate("Benchmark", None)
+    assert (content, folder) == (_locate("seven_tasks", None)[0], Path("runs/benchmark"))
+
+
+@pytest.mark.parametrize("name", ["aux", "CON", "nul.x", "lpt1", "com3"])
+def test_no_folder_gets_a_name_that_windows_keeps_for_a_device(name):
+    asked = tiny.with_methods(tiny.SHOWING | {"name": name}, tasks=[tiny.DUEL | {"name": name}])
+    assert not any(
+        PureWindowsPath(p).is_reserved() for p in tiny.plan(asked).runs[0].path.split("/")
+    )
+
+
+def test_the_seven_tasks_score_pretrained_on_default_rules_alone():
+    plan = plan_of(find_config("Seven tasks", ("sweeps",)))
     assert len(plan.runs) == 7 * 5
     scored = {reference.path for reference in plan.evaluations} | set(plan.unavailable)
     for task in plan.tasks:

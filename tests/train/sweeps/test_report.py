@@ -9,7 +9,7 @@ from PIL import Image
 from tests.train.sweeps import tiny
 from zoobreak.train.sweep import main, print_sweep, sweep
 from zoobreak.train.sweeps.report.plot import curves_picture
-from zoobreak.train.sweeps.report.tables import as_csv, as_markdown
+from zoobreak.train.sweeps.report.tables import as_csv, sweep_report
 
 
 @pytest.fixture
@@ -63,7 +63,10 @@ def test_names_stay_text(document, capsys):
     print_sweep(document)
     shown = capsys.readouterr().out
     assert "[red]<b>" in shown and "\x1b[2J" not in shown
-    assert "<b>" not in as_markdown(document) and "&lt;b&gt;\\|" in as_markdown(document)
+    assert (
+        "<b>" not in sweep_report(document).as_markdown()
+        and "&lt;b&gt;\\|" in sweep_report(document).as_markdown()
+    )
     rows = list(csv.DictReader(io.StringIO(as_csv(document))))
     assert rows[0]["task"].startswith("'=") and rows[0]["agent"].startswith("'=")
     assert float(rows[-1]["win_rate"]) == task["ppo"][-1]["win_rate"]
@@ -83,5 +86,5 @@ def test_a_sweep_in_which_all_failed_still_reports(document):
     task["references"], document["across_tasks"] = [], []
     for row in task["ppo"]:
         row |= dict.fromkeys(("win_rate", "ci95", "curve")) | {"runs": [], "games": 0}
-    assert "| Duel | – | – | – |" in as_markdown(document)
+    assert "| Duel | – | – | – |" in sweep_report(document).as_markdown()
     assert Image.open(io.BytesIO(curves_picture(document))).format == "PNG"

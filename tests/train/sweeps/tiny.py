@@ -5,11 +5,10 @@ import time
 import traceback
 from pathlib import Path
 
-from zoobreak.train.runs.folder import RunFolder
+from zoobreak.train.runs.measurer import Measurer
 from zoobreak.train.sweeps.config import read_sweep
 from zoobreak.train.sweeps.jobs import attempt
 from zoobreak.train.sweeps.plan import Plan
-from zoobreak.train.sweeps.runs import Run
 
 ROOT = Path(__file__).parents[3]
 TRAP = "ZOOBREAK_TEST_TRAP"
@@ -88,7 +87,9 @@ class Trap:
 
     def spring(self):
         frames = (frame for frame, _ in traceback.walk_stack(None))
-        run = RunFolder(next(f.f_locals["folder"] for f in frames if f.f_code is Run.do.__code__))
+        run = next(
+            f.f_locals["self"] for f in frames if f.f_code is Measurer.measure.__code__
+        )._folder
         if self._armed.exists() and run.path.name == "seed-0" and run.checkpoint.exists():
             self._armed.write_text(str(os.getpid()))
             self._armed.rename(self._holding)

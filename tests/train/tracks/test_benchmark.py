@@ -2,7 +2,6 @@
 
 import csv
 import json
-import os
 import re
 import subprocess
 import sys
@@ -38,26 +37,6 @@ def showing(task, seed, agent="novice", share=1.0, fails_at=None):
 SHOWING = f"{__name__}:showing"
 
 
-@pytest.fixture
-def quick(monkeypatch, done):
-    """The real tracks, with fewer games for each score."""
-
-    def shortened(names):
-        return [track.model_copy(update={"eval_games": 80}) for track in find_tracks(names)]
-
-    monkeypatch.setattr(command, "find_tracks", shortened)
-    monkeypatch.setattr(
-        "zoobreak.train.tracks.track._CURVES", {"curve_points": 1, "curve_games": 10}
-    )
-    monkeypatch.setattr("zoobreak.train.tracks.entries._REFERENCE_GAMES", 16)
-    return done
-
-
-@pytest.fixture
-def no_picture(monkeypatch):
-    monkeypatch.setattr(plot, "tracks_picture", lambda document: b"")
-
-
 def own_rows(results):
     return [row for row in results["tracks"][0]["rows"] if not row["published"]]
 
@@ -74,7 +53,8 @@ def test_a_method_is_scored_compared_saved_and_resumed(tmp_path, quick, capsys):
     assert [one["score"] for one in novice["seeds"]] == pytest.approx(regrets)
     beyond = np.mean([one.regret for truth in truths for one in truth.variants[4:]])
     assert novice["parts"]["beyond"]["score"] == pytest.approx(beyond)
-    assert results["comparable"] and optimal["score"] == 0
+    assert novice["comparable"] and optimal["score"] == 0
+    assert "it used optimal" in optimal["caveats"] and not results["comparable"]
 
     gaps = {(one["name"], one["published"]): one for one in track["differences"]}
     published = {row["name"]: row for row in track["rows"] if row["published"]}
@@ -88,13 +68,14 @@ def test_a_method_is_scored_compared_saved_and_resumed(tmp_path, quick, capsys):
     assert low <= welch.low + 1e-9 and high >= welch.high - 1e-9 and high - low < 0.1
 
     assert json.loads((tmp_path / "benchmark.json").read_text()) == results
+    quick.clear()
+    results = benchmark(SHOWING, tmp_path, tracks=TRACK)
+    assert own_rows(results) == [novice] and not quick
     print_benchmark(results)
     texts = [capsys.readouterr().out, *((tmp_path / f"benchmark.{k}").read_text() for k in TEXTS)]
     assert not any("not comparable" in text for text in texts)
     assert all(f"{novice['score']:.4f}"[:-1] in text for text in texts)
     assert (tmp_path / "benchmark.png").read_bytes().startswith(b"\x89PNG")
-    quick.clear()
-    assert own_rows(benchmark(SHOWING, tmp_path, tracks=TRACK)) == [novice] and not quick
 
 
 @pytest.mark.parametrize(
@@ -155,13 +136,6 @@ def test_long_names_that_are_nearly_alike_stay_apart(tmp_path, quick, no_picture
     ]
     results = benchmark(names, tmp_path, tracks=TRACK, seeds=1)
     assert len({label(results, row) for row in own_rows(results)}) == 2
-
-
-def test_runs_that_are_older_than_their_code_bring_a_warning(tmp_path, quick, no_picture):
-    benchmark(SHOWING, tmp_path, tracks=TRACK, seeds=2)
-    os.utime(next(tmp_path.rglob("measurements.json")), (0, 0))
-    with pytest.warns(UserWarning, match="has changed since 1 of its runs"):
-        benchmark(SHOWING, tmp_path, tracks=TRACK, seeds=2)
 
 
 def test_in_the_full_game_more_is_better(tmp_path, quick, no_picture):
@@ -241,7 +215,6 @@ def test_a_users_project_on_ray_gets_the_results_of_a_local_run(tmp_path):
     with ray_cluster() as cluster:
         flags = ["--out", "remote", "--ray", cluster.address]
         subprocess.run([*start, *flags], cwd=tmp_path, env=cluster.environment, check=True)
-    local, remote = (
-        (tmp_path / out / "benchmark.json").read_text() for out in ("runs/tracks", "remote")
-    )
+    texts = ((tmp_path / out / "benchmark.json").read_text() for out in ("runs/tracks", "remote"))
+    local, remote = (re.sub(r'"cpu_seconds": [^,]*,', "", text) for text in texts)
     assert local == remote and own_rows(json.loads(local))[0]["score"] > 0

@@ -17,7 +17,7 @@ from zoobreak.envs.inputs.files import read_results, read_yaml
 from zoobreak.envs.inputs.parameters import guessed
 from zoobreak.train.tracks.entries import sweep_config
 from zoobreak.train.tracks.results import PUBLISHED, gap_between
-from zoobreak.train.tracks.tables import as_markdown
+from zoobreak.train.tracks.tables import benchmark_report
 from zoobreak.train.tracks.track import FOLDER, NEWEST, SEEDS, find_tracks
 
 ROOT = Path(__file__).parents[3]
@@ -93,7 +93,7 @@ def test_the_built_in_methods_use_settings_that_tuning_tried():
     tuning = tuning_plan()
     assert set(tuning.seeds).isdisjoint(range(SEEDS))
     assert all(task.opponent is None and not task.held_out for task in tuning.tasks)
-    tried = [(run.method, run.settings.plain() | run.arguments) for run in tuning.runs]
+    tried = [(run.method.name, run.settings.plain() | run.arguments) for run in tuning.runs]
     for method, by_track in read_yaml(FOLDER / "methods.yaml").items():
         function, network = split_settings(method)
         for name in NEWEST:
@@ -131,7 +131,7 @@ class TestThePublishedResults:
 
 def test_the_manual_shows_the_published_results():
     page = (ROOT / "docs/benchmark/benchmark.md").read_text(encoding="utf-8")
-    assert page == as_markdown(RESULTS)
+    assert page == benchmark_report(RESULTS).as_markdown()
     readme = (ROOT / "README.md").read_text(encoding="utf-8")
     for track in RESULTS["tracks"]:
         assert all(f"{r['score']:.3f}" in readme for r in track["rows"] if r["name"] in METHODS)

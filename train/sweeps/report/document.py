@@ -1,19 +1,27 @@
 """Gathering a sweep's results from its folder."""
 
-import csv
+import warnings
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple, cast
 
-from zoobreak.agents.evaluation.statistics import OVER_DEALS, OVER_LOSSES, OVER_SEEDS, over_seeds
-from zoobreak.train.runs.curves import GAIN, REGRET, WIN_RATE
-from zoobreak.train.sweeps.evaluations import Figures
-from zoobreak.train.sweeps.measuring import TOLERANCE, Curves
-from zoobreak.train.sweeps.plan import FLOOR, UNIT, Plan, Row, TaskPlan
+from zoobreak.agents.evaluation.statistics import OVER_DEALS, OVER_LOSSES, OVER_SEEDS
+from zoobreak.train.runs.measurements import (
+    GAIN,
+    REGRET,
+    WIN_RATE,
+    Curves,
+    Effort,
+    Figures,
+    Measurements,
+)
+from zoobreak.train.runs.method import TOLERANCE
+from zoobreak.train.runs.sources import changed_since, combined
+from zoobreak.train.sweeps.plan import FLOOR, UNIT, Plan, RowPlan, TaskPlan
 from zoobreak.train.sweeps.report.format import (
     FORMAT,
     AcrossTasks,
-    Difference,
+    Audit,
     Failure,
     MeanCurve,
     MethodRow,
@@ -21,8 +29,10 @@ from zoobreak.train.sweeps.report.format import (
     ReferenceRow,
     Scores,
     SeedRow,
+    SweepDifference,
     SweepResults,
     TaskResults,
+    interval_key,
 )
 from zoobreak.train.sweeps.report.statistics import (
     ACROSS_TASKS,
@@ -30,9 +40,14 @@ from zoobreak.train.sweeps.report.statistics import (
     Estimate,
     across_tasks,
     difference,
+    estimate_of,
     mean_curve,
+    pooled,
 )
 
+#: An opponent that is stepped by hand may make this many times the learner's moves.
+_BUSIEST_OPPONENT = 2
+_DIFFERENCES = {WIN_RATE: "difference", REGRET: "regret_difference", GAIN: "gain_difference"}
 _HOW_COMPUTED = {
     "ppo": OVER_SEEDS,
     "references": OVER_DEALS,
@@ -42,16 +57,10 @@ _HOW_COMPUTED = {
 }
 
 
-class _Seed(NamedTuple):
-    seed: int
-    path: str
-    figures: Figures
-    curves: Curves  # none for an agent that was trained elsewhere
-
-
 class _Pooled(NamedTuple):
-    plan: Row
-    seeds: list[_Seed]
+    plan: RowPlan
+    seeds: list[SeedRow]
+    curves: list[Curves]  # none for agents that were trained elsewhere
 
 
 class _Scale(NamedTuple):
@@ -65,29 +74,30 @@ class _Scale(NamedTuple):
 
 
 class _Task:
-    """What the folder holds of one task. A finished run that cannot be read joins `failures`."""
+    """What the folder holds of one task."""
 
     def __init__(self, plan: TaskPlan, root: Path, failures: dict[str, str]) -> None:
         self.plan = plan
         stored = {name: one.stored(root) for name, one in plan.references.items()}
         self._references = {name: figures for name, figures in stored.items() if figures}
-        self.rows = [_Pooled(row, list(_seeds(row, root, failures))) for row in plan.rows]
         by_agent = {plan.references[k].agent.name: v for k, v in self._references.items()}
         floor, unit = by_agent.get(FLOOR), by_agent.get(UNIT)
         self.scale = None
         if floor and unit and unit.ci95[0] > floor.ci95[1]:  # Else luck alone may part them.
             self.scale = _Scale(floor.win_rate, unit.win_rate)
+        self._figures = [*self._references.values()]
+        self.rows = [self._pooled(row, root, failures) for row in plan.rows]
 
     def results(self) -> TaskResults:
         plan = self.plan
-        figures = [*self._references.values(), *(s.figures for r in self.rows for s in r.seeds)]
+        best_plays = (one.best_play for one in self._figures if one.best_play is not None)
         results = TaskResults(
             name=plan.name,
             game=plan.game.name,
             version=plan.game.version,
             options=plan.options.plain(),
             against=plan.against,
-            best_play=next((one.best_play for one in figures if one.best_play is not None), None),
+            best_play=next(best_plays, None),
             in_iqm=bool(self.scale),
             references=[self._reference_row(*pair) for pair in self._references.items()],
             ppo=[self._method_row(*row) for row in self.rows],
@@ -97,6 +107,28 @@ class _Task:
         if plan.scored != (plan.options,):
             results["scored_on"] = [options.plain() for options in plan.scored]
         return results
+
+    def _pooled(self, row: RowPlan, root: Path, failures: dict[str, str]) -> _Pooled:
+        found = _Pooled(row, [], [])
+        for one in row.evaluations:
+            if figures := one.stored(root):
+                found.seeds.append(self._seed_row(one.seed, one.path, figures))
+        for run in (run for run in row.runs if run.path not in failures):
+            stored = run.stored(root)
+            if not (stored and stored.result and stored.curve):
+                failures[run.path] = "it has no result; delete its folder to redo it"
+                continue
+            found.seeds.append(self._seed_row(run.settings.seed, run.path, stored.result))
+            found.curves.append(stored.curves)
+            if stored.effort:
+                found.seeds[-1]["audit"] = _audit(
+                    stored, stored.effort, self.plan.options.num_players
+                )
+        return found
+
+    def _seed_row(self, seed: int, path: str, figures: Figures) -> SeedRow:
+        self._figures.append(figures)
+        return cast(SeedRow, {"seed": seed, "path": path, **self._scores(figures)})
 
     def _scores(self, figures: Figures) -> Scores:
         scores = Scores(
@@ -109,6 +141,10 @@ class _Task:
         )
         if figures.gain is not None:
             scores["gain"], scores["gain_ci95"] = figures.gain, [figures.gain] * 2
+        if figures.simulated_per_move:
+            scores["simulated_per_move"] = figures.simulated_per_move
+        if figures.replaced_replies is not None:
+            scores["replaced_replies"] = figures.replaced_replies
         if figures.variants:  # The scale is that of their mean.
             scores["variants"] = [self._scores(v) | {"normalised": None} for v in figures.variants]
         return scores
@@ -120,38 +156,26 @@ class _Task:
             name=name, agent=agent.name, sha256=agent.sha256, path=path, **self._scores(figures)
         )
 
-    def _method_row(self, row: Row, seeds: list[_Seed]) -> MethodRow:
-        runs = [SeedRow(seed=one.seed, path=one.path, **self._scores(one.figures)) for one in seeds]
-        wins = over_seeds(runs, "win_rate", "ci95") if runs else {}
-        regrets = over_seeds(runs, "regret", "regret_ci95") if _regrets(seeds) else {}
-        curves = {
-            name: mean_curve([one.curves[name] for one in seeds], row.runs[0].measures_itself)
-            for name in (WIN_RATE, REGRET, GAIN)
-            if seeds and all(name in one.curves for one in seeds)
-        }
-        curve = curves.get(WIN_RATE)
-        pooled = MethodRow(
-            name=row.name,
-            grid=row.grid_point,
-            win_rate=wins.get("win_rate"),
-            ci95=wins.get("ci95"),
-            regret=regrets.get("regret"),
-            regret_ci95=regrets.get("regret_ci95"),
-            curve=MeanCurve(steps=curve["steps"], win_rate=curve["mean"], ci95=curve["ci95"])
-            if curve
-            else None,
-            games=sum(run["games"] for run in runs),
-            runs=runs,
-            normalised=self.scale(wins["win_rate"]) if self.scale and wins else None,
-        )
-        if _gains(seeds):
-            gains = over_seeds(runs, "gain", "gain_ci95")
-            pooled["gain"], pooled["gain_ci95"] = gains["gain"], gains["gain_ci95"]
-        if REGRET in curves:
-            pooled["regret_curve"] = curves[REGRET]
-        if GAIN in curves:
-            pooled["gain_curve"] = curves[GAIN]
-        return pooled
+    def _method_row(self, row: RowPlan, runs: list[SeedRow], curves: list[Curves]) -> MethodRow:
+        found: Any = {"name": row.name, "grid": row.grid_point, "runs": runs}
+        found |= dict.fromkeys((WIN_RATE, "ci95", REGRET, "regret_ci95", "curve", "normalised"))
+        found["games"] = sum(run["games"] for run in runs)
+        for figure in (WIN_RATE, REGRET, GAIN):
+            if seeds := _estimates(runs, figure):
+                found[figure], found[interval_key(figure)] = pooled(seeds)
+            if curves and all(figure in one for one in curves):
+                found[f"{figure}_curve"] = mean_curve([one[figure] for one in curves])
+        if curve := found.pop(f"{WIN_RATE}_curve", None):
+            found["curve"] = MeanCurve(
+                steps=curve["steps"], win_rate=curve["mean"], ci95=curve["ci95"]
+            )
+        if self.scale and runs:
+            found["normalised"] = self.scale(found[WIN_RATE])
+        if simulated := sum(run.get("simulated_per_move", 0) for run in runs):
+            found["simulated_per_move"] = simulated / len(runs)
+        if any("replaced_replies" in run for run in runs):
+            found["replaced_replies"] = sum(run.get("replaced_replies", 0) for run in runs)
+        return found  # type: ignore[no-any-return]
 
 
 def sweep_results(plan: Plan, root: Path, failures: dict[str, str]) -> SweepResults:
@@ -169,36 +193,37 @@ def sweep_results(plan: Plan, root: Path, failures: dict[str, str]) -> SweepResu
         results["differences"] = [d for task in tasks for d in _differences(task, plan.baseline)]
     if plan.has_methods:
         results["overshoots"] = [one for task in tasks for one in _overshoots(task)]
+    _warn_of_old_runs([seed for task in tasks for row in task.rows for seed in row.seeds], root)
     return results
 
 
-def _seeds(row: Row, root: Path, failures: dict[str, str]) -> Iterator[_Seed]:
-    for evaluation in row.evaluations:
-        if figures := evaluation.stored(root):
-            yield _Seed(evaluation.seed, evaluation.path, figures, {})
-    for run in (run for run in row.runs if run.path not in failures):
-        try:
-            yield _Seed(run.settings.seed, run.path, *run.results(root))
-        except (OSError, ValueError, LookupError, TypeError, OverflowError, csv.Error) as error:
-            cause, file = str(error).replace(f"{root / run.path}/", ""), run.result_file(root).name
-            failures[run.path] = f"cannot read it ({cause}); delete its {file} to redo it"
+def _audit(stored: Measurements, effort: Effort, players: int) -> Audit:
+    moves_a_decision = players * _BUSIEST_OPPONENT if players > 1 else 1
+    return Audit(
+        decisions=effort.decisions,
+        moves_played=effort.moves,
+        least_decisions=effort.learner_moves + effort.moves_of_any_seat // moves_a_decision,
+        touched=stored.touched,
+        source_sha256=combined([stored.sources]),
+        changed_modules=changed_since(stored.sources),
+    )
 
 
-def _win_rates(seeds: Sequence[_Seed]) -> list[Estimate]:
-    return [Estimate(one.figures.win_rate, [*one.figures.ci95]) for one in seeds]
+def _warn_of_old_runs(runs: Sequence[SeedRow], root: Path) -> None:
+    changed = {run["path"]: run["audit"]["changed_modules"] for run in runs if "audit" in run}
+    if old := [path for path in changed if changed[path]]:
+        modules = ", ".join(dict.fromkeys(name for path in old for name in changed[path]))
+        warnings.warn(
+            f"the code of {modules} has changed since {len(old)} of its runs: {', '.join(old)}. "
+            f"To redo these old runs, delete their folders in {root}, or choose another --out",
+            stacklevel=1,
+        )
 
 
-def _regrets(seeds: Sequence[_Seed]) -> list[Estimate]:
-    """Empty unless every seed has one."""
-    pairs = [(one.figures.regret, one.figures.regret_ci95) for one in seeds]
-    known = [Estimate(regret, [*ci95]) for regret, ci95 in pairs if regret is not None and ci95]
-    return known if len(known) == len(seeds) else []
-
-
-def _gains(seeds: Sequence[_Seed]) -> list[Estimate]:
-    """Empty unless every seed has one."""
-    known = [Estimate(one.figures.gain, None) for one in seeds if one.figures.gain is not None]
-    return known if len(known) == len(seeds) else []
+def _estimates(runs: Sequence[SeedRow], figure: str) -> list[Estimate]:
+    """Returns none unless every seed has this figure."""
+    is_known = all(run.get(figure) is not None for run in runs)
+    return [estimate_of(run, figure) for run in runs if is_known]
 
 
 def _across(tasks: Sequence[_Task], seeds: int) -> Iterator[AcrossTasks]:
@@ -206,12 +231,11 @@ def _across(tasks: Sequence[_Task], seeds: int) -> Iterator[AcrossTasks]:
     counted = [(task, task.scale) for task in tasks if task.scale]
     by_name: dict[str, list[tuple[list[float], Estimate]]] = {}
     for task, scale in counted:
-        for row, finished in (one for one in task.rows if len(one.seeds) == seeds):
-            mean = over_seeds([one.figures.plain() for one in finished], "win_rate", "ci95")
-            own = Estimate(
-                scale(mean["win_rate"]), mean["ci95"] and [scale(b) for b in mean["ci95"]]
-            )
-            scores = [scale(one.figures.win_rate) for one in finished]
+        for row, runs, _ in (one for one in task.rows if len(one.seeds) == seeds):
+            rates = _estimates(runs, WIN_RATE)
+            mean = pooled(rates)
+            own = Estimate(scale(mean.value), mean.ci95 and [scale(end) for end in mean.ci95])
+            scores = [scale(rate.value) for rate in rates]
             by_name.setdefault(row.name, []).append((scores, own))
     for name, rows in by_name.items():
         if len(rows) == len(counted):
@@ -219,37 +243,27 @@ def _across(tasks: Sequence[_Task], seeds: int) -> Iterator[AcrossTasks]:
             yield AcrossTasks(name=name, tasks=len(rows), iqm=iqm.value, ci95=iqm.ci95)
 
 
-def _differences(task: _Task, baseline: str) -> Iterator[Difference]:
+def _differences(task: _Task, baseline: str) -> Iterator[SweepDifference]:
     """Where the baseline is a method with a grid, each row meets its nearest point."""
     named = [row for row in task.rows if row.plan.name == baseline]
     bases = named or [row for row in task.rows if row.plan.method == baseline]
-    for row, seeds in (one for one in task.rows if bases and one not in bases):
+    for row, seeds, _ in (one for one in task.rows if bases and one not in bases):
         base = min(bases, key=lambda base: _distance(row, base.plan))
-        if not seeds or not base.seeds:
-            continue
-        wins = difference(_win_rates(seeds), _win_rates(base.seeds))
-        ours, theirs = _regrets(seeds), _regrets(base.seeds)
-        regrets = difference(ours, theirs) if ours and theirs else None
-        gap = Difference(
-            task=task.plan.name,
-            name=row.name,
-            baseline=base.plan.name,
-            difference=wins.value,
-            difference_ci95=wins.ci95,
-            regret_difference=regrets.value if regrets else None,
-            regret_difference_ci95=regrets.ci95 if regrets else None,
-        )
-        if (ours := _gains(seeds)) and (theirs := _gains(base.seeds)):
-            gap["gain_difference"], gap["gain_difference_ci95"] = difference(ours, theirs)
-        yield gap
+        gap: Any = {"task": task.plan.name, "name": row.name, "baseline": base.plan.name}
+        gap |= dict.fromkeys(("regret_difference", "regret_difference_ci95"))
+        for figure, key in _DIFFERENCES.items():
+            if (ours := _estimates(seeds, figure)) and (theirs := _estimates(base.seeds, figure)):
+                gap[key], gap[interval_key(key)] = difference(ours, theirs)
+        if "difference" in gap:
+            yield gap
 
 
-def _distance(row: Row, other: Row) -> int:
+def _distance(row: RowPlan, other: RowPlan) -> int:
     return sum(other.grid_point.get(key, value) != value for key, value in row.grid_point.items())
 
 
 def _overshoots(task: _Task) -> Iterator[Overshoot]:
-    for row, seeds in task.rows:
-        used = max((one.curves[WIN_RATE][-1][0] for one in seeds if one.curves), default=0)
+    for row, _, curves in task.rows:
+        used = max((one[WIN_RATE][-1][0] for one in curves), default=0)
         if row.runs and used > (budget := row.runs[0].settings.steps) * (1 + TOLERANCE):
             yield Overshoot(task=task.plan.name, name=row.name, budget=budget, decisions=used)

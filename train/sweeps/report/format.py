@@ -5,6 +5,10 @@ from typing import Any, NotRequired, TypedDict
 FORMAT = 1
 
 
+def interval_key(figure: str) -> str:
+    return "ci95" if figure in ("win_rate", "score") else f"{figure}_ci95"
+
+
 class Scores(TypedDict):
     games: int
     win_rate: float | None
@@ -15,6 +19,8 @@ class Scores(TypedDict):
     gain: NotRequired[float]  # of a best response, where that is computed exactly
     gain_ci95: NotRequired[list[float] | None]
     variants: NotRequired[list["Scores"]]  # of a seed or a reference, for each of `scored_on`
+    simulated_per_move: NotRequired[float]  # if the agent searches while it plays
+    replaced_replies: NotRequired[int]  # if a text agent is seated
 
 
 class ReferenceRow(Scores):
@@ -24,9 +30,21 @@ class ReferenceRow(Scores):
     path: str
 
 
+class Audit(TypedDict):
+    """What a run's method used, as far as the engine could see."""
+
+    decisions: int  # by its own count
+    moves_played: int  # by the engine's
+    least_decisions: int  # that those moves allow, if the method stepped its opponents by hand
+    touched: list[str]
+    source_sha256: str | None
+    changed_modules: list[str]  # whose files are no longer those that it ran
+
+
 class SeedRow(Scores):
     seed: int
     path: str
+    audit: NotRequired[Audit]
 
 
 class MeanCurve(TypedDict):
@@ -73,7 +91,7 @@ class AcrossTasks(TypedDict):
     ci95: list[float] | None
 
 
-class Difference(TypedDict):
+class SweepDifference(TypedDict):
     """A row's figures minus the baseline's."""
 
     task: str
@@ -108,5 +126,5 @@ class SweepResults(TypedDict):
     tasks: list[TaskResults]
     across_tasks: list[AcrossTasks]
     failures: list[Failure]
-    differences: NotRequired[list[Difference]]
+    differences: NotRequired[list[SweepDifference]]
     overshoots: NotRequired[list[Overshoot]]

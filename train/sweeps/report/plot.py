@@ -4,21 +4,19 @@ import itertools
 import math
 import textwrap
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.lines import Line2D
-from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from zoobreak.envs.inputs.errors import printable
-from zoobreak.train.console.plots import CURVES, draw_curve, log_scale, png
-from zoobreak.train.runs.curves import LOSS_TITLES
+from zoobreak.train.console.plots import CURVES, Level, Line, Panel, draw_panel, png
+from zoobreak.train.runs.measurements import LOSS_TITLES
 from zoobreak.train.sweeps.plan import FLOOR
-from zoobreak.train.sweeps.report.format import FigureCurve, Scores, SweepResults, TaskResults
-from zoobreak.train.sweeps.report.statistics import Estimate
+from zoobreak.train.sweeps.report.format import Scores, SweepResults, TaskResults, interval_key
 from zoobreak.train.sweeps.report.tables import BEST_PLAY, measure, method_names, reference_names
 
 MOST_TASKS, MOST_CURVES, MOST_REFERENCES = 24, len(CURVES), 10
@@ -32,47 +30,48 @@ _DASHES = ((1, 2), (4, 2, 1, 2), (5, 2), (4, 1.5, 1, 1.5, 1, 1.5), (10, 2), (2, 
 Styles = dict[str, dict[str, Any]]
 
 
-class _Panel(NamedTuple):
-    """What one task's plot shows: a loss where all of its curves have one, or else the win rate."""
-
-    label: str
-    is_loss: bool
-    curves: dict[str, FigureCurve]
-    finished: dict[str, Estimate]  # Agents that were trained elsewhere have no curve.
-    levels: dict[str, float]
-
-
 def curves_picture(document: SweepResults) -> bytes:
     return png(partial(_figure, document))
 
 
-def _panel(task: TaskResults) -> _Panel:
-    trained: list[Any] = [row for row in task["ppo"] if row["curve"]]
-    others: list[Any] = [row for row in task["ppo"] if not row["curve"]]
-    references: list[Any] = task["references"]
-    for loss, label in LOSS_TITLES.items():
-        known = [row for row in (*trained, *others, *references) if row.get(loss)]
-        if known and all(f"{loss}_curve" in row for row in trained):
-            return _Panel(
-                label,
-                True,
-                {row["name"]: row[f"{loss}_curve"] for row in trained},
-                {r["name"]: Estimate(r[loss], r[f"{loss}_ci95"]) for r in others if r in known},
-                {row["name"]: row[loss] for row in references if row in known},
+def _loss_of(task: TaskResults) -> str | None:
+    """Returns the loss that all of the task's curves have, if there is one."""
+    rows: list[Any] = [*task["ppo"], *task["references"]]
+    for loss in LOSS_TITLES:
+        trained = (row for row in rows if row.get("curve"))
+        if any(row.get(loss) for row in rows) and all(f"{loss}_curve" in row for row in trained):
+            return loss
+    return None
+
+
+def _draw_task(axes: Axes, task: TaskResults, curves: Styles, levels: Styles) -> None:
+    loss, lines, others = _loss_of(task), [], []
+    figure = loss or "win_rate"
+    rows: list[Any] = [row for row in task["ppo"] if row["name"] in curves]
+    for row in rows:
+        style = curves[row["name"]]
+        if curve := row.get(f"{loss}_curve" if loss else "curve"):
+            lines.append(
+                Line(curve["steps"], curve["mean" if loss else figure], curve["ci95"], style)
             )
-    best = {} if task["best_play"] is None else {BEST_PLAY: task["best_play"]}
-    return _Panel(
-        measure(task),
-        False,
-        {row["name"]: row["curve"] | {"mean": row["curve"]["win_rate"]} for row in trained},
-        {r["name"]: Estimate(r["win_rate"], r["ci95"]) for r in others if r["runs"]},
-        {row["name"]: _level(task, row) for row in references} | best,
+        elif row.get(figure):  # It was trained elsewhere.
+            others.append(Level(row[figure], style, row[interval_key(figure)]))
+    rows = [row for row in task["references"] if row["name"] in levels]
+    values = {row["name"]: row.get(loss) if loss else _level(task, row) for row in rows}
+    values[BEST_PLAY] = None if loss else task["best_play"]
+    shown = {name: Level(value, levels[name]) for name, value in values.items() if value}
+    panel = Panel(
+        LOSS_TITLES[loss] if loss else measure(task), bool(loss), lines, [*others, *shown.values()]
     )
+    draw_panel(axes, panel)
+    if not loss:  # Random play can lie so far off that all else would be squeezed into one line.
+        _scale_win_rates(
+            axes, [v for v in panel.values if v != values.get(FLOOR)], values.get(FLOOR)
+        )
 
 
 def _figure(document: SweepResults) -> Figure:
     tasks = document["tasks"][:MOST_TASKS]
-    panels = list(map(_panel, tasks))
     curves = dict(zip(method_names(document), CURVES, strict=False))
     names = reference_names(document)[:MOST_REFERENCES]
     looks = zip(names, itertools.cycle(_REFERENCE_COLOURS), itertools.cycle(_DASHES))
@@ -80,7 +79,7 @@ def _figure(document: SweepResults) -> Figure:
         name: {"color": colour, "dashes": dashes, "linewidth": 1.3}
         for name, colour, dashes in looks
     }
-    if any(BEST_PLAY in panel.levels for panel in panels):
+    if any(task["best_play"] and not _loss_of(task) for task in tasks):
         levels[BEST_PLAY] = {"color": "black", "linewidth": 1.0}
 
     rows = math.ceil((len(tasks) + 1) / _COLUMNS)  # The legend takes a panel.
@@ -88,37 +87,12 @@ def _figure(document: SweepResults) -> Figure:
     width, height = _PANEL_INCHES
     layout = ConstrainedLayoutEngine(w_pad=_GAP_INCHES, h_pad=_GAP_INCHES)
     figure = Figure(figsize=(width * columns, height * rows), layout=layout)
-    for number, (task, panel) in enumerate(zip(tasks, panels, strict=True), 1):
+    for number, task in enumerate(tasks, 1):
         axes = figure.add_subplot(rows, columns, number)
         axes.set_title(_wrapped(task["name"]), fontsize="medium", fontweight="bold")
-        _draw_panel(axes, panel, curves, levels)
+        _draw_task(axes, task, curves, levels)
     _draw_legend(figure.add_subplot(rows, columns, len(tasks) + 1), document, curves, levels)
     return figure
-
-
-def _draw_panel(axes: Axes, panel: _Panel, curves: Styles, levels: Styles) -> None:
-    shown = {name: level for name, level in panel.levels.items() if name in levels}
-    # Random play can lie so far off that all else would be squeezed into one line.
-    values = [level for name, level in shown.items() if name != FLOOR]
-    for name, style in curves.items():
-        if curve := panel.curves.get(name):
-            draw_curve(axes, curve["steps"], curve["mean"], curve["ci95"], style)
-            values += curve["mean"]
-        elif finished := panel.finished.get(name):
-            axes.axhline(finished.value, **style, zorder=3)
-            if bounds := finished.ci95:
-                axes.axhspan(bounds[0], bounds[1], color=style["color"], alpha=0.08, linewidth=0)
-            values.append(finished.value)
-    for name, level in shown.items():
-        axes.axhline(level, **levels[name])
-    if panel.is_loss:
-        log_scale(axes, [*values, *shown.values()])
-    else:
-        _scale_win_rates(axes, values, shown.get(FLOOR))
-    axes.set(xlabel="decisions in training", ylabel=panel.label, xlim=(0, None))
-    axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
-    axes.xaxis.set_major_formatter(EngFormatter(sep=""))
-    axes.spines[["top", "right"]].set_visible(False)
 
 
 def _scale_win_rates(axes: Axes, rates: list[float], floor: float | None) -> None:

@@ -1,15 +1,15 @@
 """Summaries over training seeds: of learning curves, between two methods, and across tasks."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import stats
 
-from zoobreak.agents.evaluation.statistics import TAIL, seeds_interval
+from zoobreak.agents.evaluation.statistics import TAIL, over_seeds, seeds_interval
 from zoobreak.envs.engine.game import Array
-from zoobreak.train.sweeps.measuring import Curve
-from zoobreak.train.sweeps.report.format import FigureCurve
+from zoobreak.train.runs.measurements import Curve
+from zoobreak.train.sweeps.report.format import FigureCurve, interval_key
 
 ACROSS_TASKS = (
     "the wider of a percentile bootstrap over training seeds, stratified by task, "
@@ -31,11 +31,21 @@ class Estimate(NamedTuple):
         return np.abs(np.subtract(self.ci95 or [self.value] * 2, self.value))
 
 
-def mean_curve(curves: Sequence[Curve], evenly_spaced: bool = False) -> FigureCurve:
+def estimate_of(row: Mapping[str, Any], figure: str) -> Estimate:
+    return Estimate(row[figure], row[interval_key(figure)])
+
+
+def pooled(seeds: Sequence[Estimate]) -> Estimate:
+    """Returns their mean, with an interval over the seeds."""
+    mean = over_seeds([seed._asdict() for seed in seeds], *Estimate._fields)
+    return Estimate(mean["value"], mean["ci95"])
+
+
+def mean_curve(curves: Sequence[Curve]) -> FigureCurve:
     """Where seeds were measured at different steps, they meet at evenly spaced ones."""
     measured = [[steps for steps, _ in curve] for curve in curves]
     steps = measured[0]
-    if evenly_spaced or len(steps) > _MOST_CURVE_POINTS or any(one != steps for one in measured):
+    if len(steps) > _MOST_CURVE_POINTS or any(one != steps for one in measured):
         first, last = max(one[0] for one in measured), min(one[-1] for one in measured)
         points = min(*map(len, curves), _MOST_CURVE_POINTS)
         steps = np.linspace(min(first, last), last, points).round().astype(int).tolist()
@@ -47,7 +57,7 @@ def mean_curve(curves: Sequence[Curve], evenly_spaced: bool = False) -> FigureCu
 
 
 def difference(ours: Sequence[Estimate], theirs: Sequence[Estimate]) -> Estimate:
-    """Of two means over seeds. Its interval is never narrower than the luck of the deals allows."""
+    """Subtracts two means over seeds. The interval is never narrower than the deals allow."""
     values = [np.array([seed.value for seed in side]) for side in (ours, theirs)]
     gap = float(values[0].mean() - values[1].mean())
     if min(len(ours), len(theirs)) < 2:
@@ -65,7 +75,7 @@ def difference(ours: Sequence[Estimate], theirs: Sequence[Estimate]) -> Estimate
 
 
 def across_tasks(scores: Sequence[Sequence[float]], means: Sequence[Estimate]) -> Estimate:
-    """The interquartile mean of `scores[task][seed]`, given each task's own mean and interval.
+    """Returns the interquartile mean of `scores[task][seed]`, given each task's own mean.
 
     A bootstrap of a few seeds is far too narrow, so the tasks' own intervals set a floor. They
     count equally, or as much as each task counts in the middle half, whichever is wider.

@@ -1,34 +1,39 @@
 """A sweep's tables, for the terminal, for Markdown and as CSV."""
 
-import csv
-import io
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from statistics import fmean
+from typing import Any
 
 from zoobreak.agents.evaluation.matches import SELF
 from zoobreak.envs.engine.registry import find_game
-from zoobreak.envs.inputs.errors import csv_text
-from zoobreak.train.console.labels import short_labels
 from zoobreak.train.console.tables import (
+    Report,
     Table,
-    markdown_table,
-    markdown_text,
-    print_line,
-    print_table,
+    csv_table,
+    figure_text,
+    interval_cells,
+    margin_text,
 )
 from zoobreak.train.sweeps.plan import FLOOR, UNIT
 from zoobreak.train.sweeps.report.format import (
     Failure,
     MethodRow,
     ReferenceRow,
-    Scores,
     SweepResults,
     TaskResults,
+    interval_key,
 )
 
 BEST_PLAY = "best play"
 PICTURE = "sweep.png"
-_NOTHING = "–"
-_LONGEST_LABEL = 48  # It leaves a terminal room for a figure and its interval.
+FIGURES = {"win_rate": "win rate", "regret": "regret", "gain": "exact gain"}
+EFFORT_CAPTION = "moves in a run of training, and in play"
+EFFORT = {
+    "decisions": "own count",
+    "moves_played": "engine's count",
+    "simulated_per_move": "simulated per move",
+    "replaced_replies": "replaced replies",
+}
 _USUAL_MEASURES = ("team win rate", f"win rate against {UNIT}")
 
 
@@ -49,50 +54,71 @@ def reference_names(document: SweepResults) -> list[str]:
 
 
 def print_sweep(document: SweepResults) -> None:
-    """Prints the tables of each task, then the score across tasks, and last what failed."""
-    for table in (*_task_tables(document), *_across_table(document)):
-        print_line(table.caption)
-        labels = short_labels((name for name, *_ in table.rows), _LONGEST_LABEL)
-        print_table(table.header, [[labels[name], *rest] for name, *rest in table.rows])
-    for note in _notes(document):
-        print_line(note)
+    """Prints the tables of each task, then the score across tasks, and last what failed.
+
+    Args:
+        document: What `sweep` returns, or the content of a sweep.json.
+    """
+    sweep_report(document).print()
 
 
-def as_markdown(document: SweepResults) -> str:
-    lines = ["# Results", "", f"![Learning curves]({PICTURE})"]
-    for table in (_overview(document), *_across_table(document), *_task_tables(document)):
-        lines += markdown_table(table)
-    lines += ["", *(f"- {markdown_text(note)}" for note in _notes(document))]
-    return "\n".join(lines) + "\n"
+def sweep_report(document: SweepResults) -> Report:
+    tables = [table for task in document["tasks"] for table in _task_tables(document, task)]
+    tables += _across_table(document)
+    picture = "Learning curves", PICTURE
+    return Report("Results", picture, _overview(document), tables, list(_notes(document)))
 
 
 def as_csv(document: SweepResults) -> str:
-    """A row for each task and agent."""
-    text = io.StringIO()
-    writer = csv.writer(text)
-    header = ["task", "agent", "against", "seeds", "games", "win_rate", "ci95_low", "ci95_high"]
-    header += ["regret", "regret_ci95_low", "regret_ci95_high", "normalised", "best_play"]
-    has_gains = any(map(_has_gains, document["tasks"]))
-    if "differences" in document:
-        header += ["baseline", "difference", "difference_ci95_low", "difference_ci95_high"]
-    writer.writerow(header + ["gain", "gain_ci95_low", "gain_ci95_high"] * has_gains)
+    """Returns a line for each task and agent."""
     differences = {(one["task"], one["name"]): one for one in document.get("differences", [])}
+    has_gains, lines = any(map(_has_gains, document["tasks"])), []
     for task in document["tasks"]:
         for row, seeds in _agents(task):
-            cells: list[object] = [*map(csv_text, (task["name"], row["name"], task["against"]))]
-            cells += [seeds, row["games"], row["win_rate"], *bounds(row["ci95"])]
-            cells += [row["regret"], *bounds(row["regret_ci95"])]
-            cells += [row["normalised"], task["best_play"]]
-            if seeds and (gap := differences.get((task["name"], row["name"]))):
-                cells += [csv_text(gap["baseline"]), gap["difference"]]
-                cells += bounds(gap["difference_ci95"])
-            cells += [None] * (len(header) - len(cells))
-            writer.writerow(cells + [row.get("gain"), *bounds(row.get("gain_ci95"))] * has_gains)
-    return text.getvalue()
+            line: dict[str, Any] = {
+                "task": task["name"],
+                "agent": row["name"],
+                "against": task["against"],
+            }
+            line |= {"seeds": seeds, "games": row["games"]} | _cells(row, "win_rate", "regret")
+            line |= {"normalised": row["normalised"], "best_play": task["best_play"]}
+            if "differences" in document:
+                gap: Any = differences.get((task["name"], row["name"]), {}) if seeds else {}
+                line |= {"baseline": gap.get("baseline")} | _cells(gap, "difference")
+            line |= _cells(row, "gain") if has_gains else {}
+            lines.append(line | {key: _effort(row).get(key) for key in EFFORT})
+    return csv_table(lines)
+
+
+def effort_table(caption: str, rows: Iterable[tuple[str, Mapping[str, Any]]]) -> list[Table]:
+    """Returns a table of what these agents used in training and in play, if any used anything."""
+    used = {name: row for name, row in rows if any(map(row.get, EFFORT))}
+    keys = [key for key in EFFORT if any(row.get(key) for row in used.values())]
+    cells = [[name, *(count_text(row.get(key)) for key in keys)] for name, row in used.items()]
+    return [Table(caption, ["agent", *(EFFORT[key] for key in keys)], cells)] if used else []
+
+
+def count_text(count: float | None) -> str:
+    return figure_text(count, form=".2g" if count and count < 10 else ",.0f")
+
+
+def _effort(row: Any) -> dict[str, Any]:
+    audits = [run.get("audit") for run in row.get("runs", [])]
+    if not (audits and all(audits)):
+        return dict(row)
+    return {**row, **{key: fmean(a[key] for a in audits) for key in ("decisions", "moves_played")}}
+
+
+def _cells(row: Mapping[str, Any], *figures: str) -> dict[str, Any]:
+    cells: dict[str, Any] = {}
+    for figure in figures:
+        key = interval_key(figure)
+        cells |= {figure: row.get(figure)} | interval_cells(key.removesuffix("ci95"), row.get(key))
+    return cells
 
 
 def _agents(task: TaskResults) -> Iterator[tuple[ReferenceRow | MethodRow, int | None]]:
-    """Each row, with its number of seeds if it is a method's."""
+    """Yields each row, with its number of seeds if it is a method's."""
     yield from ((row, None) for row in task["references"])
     yield from ((row, len(row["runs"])) for row in task["ppo"])
 
@@ -106,8 +132,8 @@ def _overview(document: SweepResults) -> Table:
     for task in document["tasks"]:
         cells = [task["name"]]
         for names, own in ((references, task["references"]), (methods, task["ppo"])):
-            rates = {row["name"]: _with_margin(row) for row in own}
-            cells += [rates.get(name, _NOTHING) for name in names]
+            rates = {row["name"]: margin_text(row["win_rate"], row["ci95"]) for row in own}
+            cells += [rates.get(name, figure_text(None)) for name in names]
         rows.append([*cells, figure_text(task["best_play"])])
     usual = all(measure(task) in _USUAL_MEASURES for task in document["tasks"])
     opponent = UNIT if usual else "the task's opponent"
@@ -116,54 +142,35 @@ def _overview(document: SweepResults) -> Table:
     return Table(f"{caption} (± holds the 95% interval)", header, rows)
 
 
-def _task_tables(document: SweepResults) -> Iterator[Table]:
-    for task in document["tasks"]:
-        yield _scores_table(task)
-        yield from _difference_tables(document, task)
-
-
-def _scores_table(task: TaskResults) -> Table:
+def _task_tables(document: SweepResults, task: TaskResults) -> Iterator[Table]:
     solved, rows = task["best_play"] is not None, []
+    figures = ["win_rate", *["regret"] * solved, *["gain"] * _has_gains(task)]
+    titles = [f"{FIGURES[figure]} (95% interval)" for figure in figures]
     for row, seeds in _agents(task):
-        games = (
-            f"{seeds} × {row['games'] // seeds:,}" if seeds and seeds > 1 else f"{row['games']:,}"
-        )
-        rows.append([row["name"], games, figure_text(row["win_rate"], row["ci95"])])
-        if solved:
-            rows[-1].append(figure_text(row["regret"], row["regret_ci95"], ".4f"))
-        if _has_gains(task):
-            rows[-1].append(
-                figure_text(row.get("gain"), row.get("gain_ci95") if seeds else None, ".4f")
-            )
+        each = f"{seeds} × " if seeds and seeds > 1 else ""
+        shown = row if seeds else {**row, "gain_ci95": None}  # A reference's gain is exact.
+        games = f"{each}{row['games'] // (seeds or 1):,}"
+        rows.append([row["name"], games, *(_text(shown, figure) for figure in figures)])
     if solved:
         rows.append([BEST_PLAY, "exact", figure_text(task["best_play"]), "0"])
-    header = ["agent", "games", "win rate (95% interval)", *["regret (95% interval)"] * solved]
-    header += ["exact gain (95% interval)"] * _has_gains(task)
     sets = len(task.get("scored_on", []))
     mean = f", mean over {sets} sets of rules" if sets > 1 else ""
-    return Table(f"{task['name']} ({measure(task)}{mean})", header, rows)
+    yield Table(f"{task['name']} ({measure(task)}{mean})", ["agent", "games", *titles], rows)
 
+    efforts = ((row["name"], _effort(row)) for row, _ in _agents(task))
+    yield from effort_table(f"{task['name']}: {EFFORT_CAPTION}", efforts)
 
-def _difference_tables(document: SweepResults, task: TaskResults) -> Iterator[Table]:
     gaps = [one for one in document.get("differences", []) if one["task"] == task["name"]]
-    solved = task["best_play"] is not None
-    losses = ["regret (95% interval)"] * solved + ["exact gain (95% interval)"] * _has_gains(task)
-    header = ["method", "win rate (95% interval)", *losses]
+    keys = ["difference", *(f"{figure}_difference" for figure in figures[1:])]
     for baseline in dict.fromkeys(gap["baseline"] for gap in gaps):
-        rows = [
-            [
-                gap["name"],
-                figure_text(gap["difference"], gap["difference_ci95"], "+.3f"),
-                figure_text(gap["regret_difference"], gap["regret_difference_ci95"], "+.4f")
-                if solved
-                else figure_text(
-                    gap.get("gain_difference"), gap.get("gain_difference_ci95"), "+.4f"
-                ),
-            ][: len(header)]
-            for gap in gaps
-            if gap["baseline"] == baseline
-        ]
-        yield Table(f"{task['name']}: difference from {baseline}", header, rows)
+        own = (gap for gap in gaps if gap["baseline"] == baseline)
+        rows = [[gap["name"], *(_text(gap, key, "+") for key in keys)] for gap in own]
+        yield Table(f"{task['name']}: difference from {baseline}", ["method", *titles], rows)
+
+
+def _text(row: Mapping[str, Any], figure: str, sign: str = "") -> str:
+    digits = 3 if figure in ("win_rate", "difference") else 4
+    return figure_text(row.get(figure), row.get(interval_key(figure)), f"{sign}.{digits}f")
 
 
 def _across_table(document: SweepResults) -> list[Table]:
@@ -193,27 +200,3 @@ def failure_notes(failures: Sequence[Failure]) -> Iterator[str]:
         by_cause.setdefault(failure["error"], []).append(failure["path"])
     for cause, paths in by_cause.items():
         yield f"Failed: {', '.join(paths)}: {cause}"
-
-
-def bounds(interval: Sequence[float] | None) -> Sequence[float | None]:
-    return interval or (None, None)
-
-
-def _with_margin(row: Scores) -> str:
-    return margin_text(row["win_rate"], row["ci95"])
-
-
-def margin_text(value: float | None, interval: Sequence[float] | None, form: str = ".3f") -> str:
-    """The margin is the longer side of the interval."""
-    if value is None or not interval:
-        return figure_text(value, form=form)
-    return f"{value:{form}} ±{max(abs(bound - value) for bound in interval):{form}}"
-
-
-def figure_text(
-    value: float | None, interval: Sequence[float] | None = None, form: str = ".3f"
-) -> str:
-    if value is None:
-        return _NOTHING
-    ends = " to ".join(f"{bound:{form}}" for bound in interval or ())
-    return f"{value:{form}}" + (f" ({ends})" if ends else "")

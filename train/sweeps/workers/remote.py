@@ -9,9 +9,9 @@ from pathlib import Path
 from queue import Empty
 
 from zoobreak.envs.inputs.files import write_atomically
-from zoobreak.train.runs.folder import RunFolder
+from zoobreak.train.console.outputs import locked
+from zoobreak.train.runs.run import Run
 from zoobreak.train.sweeps.jobs import Job, Outcome, Report
-from zoobreak.train.sweeps.runs import Run
 from zoobreak.train.sweeps.workers.process import Reports, Worker
 
 Files = dict[str, bytes]  # by their paths within the sweep's folder
@@ -61,22 +61,17 @@ def unpack(job: Job, news: bytes, root: Path) -> Report | None:
     """Stores the files that came home, and gives the report that came with them."""
     files, report = pickle.loads(news)
     if files:
-        with RunFolder(root / job.path).locked():
+        with locked(root / job.path, "run"):
             _write(files, root)
     return report  # type: ignore[no-any-return]
 
 
 def _versions(job: Job, root: Path) -> dict[Path, tuple[int, int]]:
-    """The time and size of a run's files, but for hidden ones such as locks and drafts."""
-    if not isinstance(job, Run):
-        return {}
-    folder, versions = root / job.path, {}
-    last = job.result_file(root)  # It must not arrive before the files that it calls finished.
-    for path in sorted(folder.rglob("*"), key=lambda path: path == last):
-        hidden = any(part.startswith(".") for part in path.relative_to(folder).parts)
+    """Returns the time and the size of each file of a run."""
+    versions = {}
+    for path in job.files(root) if isinstance(job, Run) else ():
         with suppress(FileNotFoundError):  # The method may be deleting it.
-            if path.is_file() and not hidden:
-                versions[path] = path.stat().st_mtime_ns, path.stat().st_size
+            versions[path] = path.stat().st_mtime_ns, path.stat().st_size
     return versions
 
 

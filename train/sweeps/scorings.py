@@ -1,10 +1,10 @@
 """Scoring a finished agent on one task: a reference, or an agent that was trained elsewhere."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -21,31 +21,13 @@ from zoobreak.agents.exact import solving
 from zoobreak.envs.engine.game import Array, Game, Options
 from zoobreak.envs.inputs.errors import InputError
 from zoobreak.envs.inputs.files import read_results, write_json
-from zoobreak.envs.inputs.validation import Schema, between, check_format
-from zoobreak.train.runs.curves import exact_gain
-from zoobreak.train.sweeps.inputs import PinnedAgent
+from zoobreak.envs.inputs.validation import Schema, check_format
+from zoobreak.train.runs.inputs import PinnedAgent
+from zoobreak.train.runs.measurements import Figures
+from zoobreak.train.runs.scorer import exact_gain, per_move, work_of
 
 FORMAT = 1
 _PARTS = 8  # not the number of workers, on which no result may depend
-
-_Number = Annotated[float, between(0.0, 100.0)]
-
-
-class Figures(Schema):
-    games: int
-    win_rate: _Number
-    ci95: tuple[_Number, _Number]
-    regret: _Number | None = None
-    regret_ci95: tuple[_Number, _Number] | None = None
-    best_play: _Number | None = None
-    gain: _Number | None = None
-    variants: tuple[Self, ...] = ()  # those of each set of rules, where there are several
-
-    @classmethod
-    def of(cls, result: Mapping[str, Any], gain: float | None = None) -> Self:
-        figures = {key: result.get(key) for key in cls.model_fields}
-        variants = [cls.of(variant) for variant in figures["variants"] or ()]
-        return cls.read(figures | {"gain": gain, "variants": variants})
 
 
 class _Stored(Schema):
@@ -54,15 +36,19 @@ class _Stored(Schema):
     result: Figures
 
 
-class Played(NamedTuple):
+class PartResult(NamedTuple):
     shares: Array  # for each deal
     regrets: Array | None
     best_play: float | None
     gain: float | None
+    work: tuple[int, int]  # the moves that the agent simulated, and its decisions
+    replaced_replies: int | None
 
 
 @dataclass(frozen=True, eq=False)
-class Evaluation:
+class Scoring:
+    """The games by which one finished agent is scored on one task."""
+
     path: str  # of its stored score
     game: Game
     rule_sets: tuple[Options, ...]
@@ -88,7 +74,7 @@ class Evaluation:
         return roster.match(self.agent.load(roster, root), against)
 
     def stored(self, root: Path) -> Figures | None:
-        """None unless a whole score is there, of these very weights and games."""
+        """Returns None unless a whole score is there, of these very weights and games."""
         path = root / self.path
         try:
             content = read_results(path)
@@ -102,16 +88,22 @@ class Evaluation:
             return None
         return stored.result if stored.request == self._request() else None
 
-    def store(self, root: Path, parts: Sequence[Played]) -> None:
+    def store(self, root: Path, parts: Sequence[PartResult]) -> None:
         size = len(parts) // len(self.rule_sets)
         each = [self._figures(parts[first : first + size]) for first in range(0, len(parts), size)]
         result = each[0] if len(each) == 1 else over_variants(each) | {"variants": each}
-        figures = Figures.of(result, parts[0].gain)
+        replaced = [part.replaced_replies for part in parts if part.replaced_replies is not None]
+        figures = Figures.of(
+            result,
+            gain=parts[0].gain,
+            simulated_per_move=per_move([part.work for part in parts]),
+            replaced_replies=sum(replaced) if replaced else None,
+        )
         stored = _Stored(format=FORMAT, request=self._request(), result=figures)
         (root / self.path).parent.mkdir(parents=True, exist_ok=True)
         write_json(root / self.path, stored.plain())
 
-    def _figures(self, parts: Sequence[Played]) -> dict[str, Any]:
+    def _figures(self, parts: Sequence[PartResult]) -> dict[str, Any]:
         shares = Sample(np.concatenate([part.shares for part in parts]))
         games = self.deals * self.rotations
         figures = {"games": games, "win_rate": shares.mean, "ci95": share_interval(shares)}
@@ -138,9 +130,9 @@ class Evaluation:
 
 @dataclass(frozen=True, eq=False)
 class Part:
-    """Some of an evaluation's deals, as a job of their own, since one slow agent may take long."""
+    """Some of a scoring's deals. They are a job of their own, as a slow agent may take long."""
 
-    whole: Evaluation
+    whole: Scoring
     options: Options
     deals: range
 
@@ -156,17 +148,21 @@ class Part:
     def games(self) -> int:
         return len(self.deals) * self.whole.rotations
 
-    def do(self, root: Path, tell: Callable[[float], None]) -> Played:
+    def do(self, root: Path, tell: Callable[[float], None]) -> PartResult:
         whole, match = self.whole, self.whole.match(self.options, root)
         solved = solving.is_solved(whole.game, self.options)
         score, played, gain = Score(match, whole.seed, solved), [], None
-        for numbers in chunks(self.deals.start, len(self.deals)):
+        for numbers in chunks(self.deals.start, len(self.deals), match):
             played.append(score.play(numbers))
             tell((int(numbers[-1]) + 1 - self.deals.start) / len(self.deals))
         if whole.wants_gain and self.deals.start == 0:  # The first part sees to it.
             gain = exact_gain([whole.match(one, root) for one in whole.rule_sets], required=False)
         shares, regrets = zip(*played, strict=True)
-        if not solved:
-            return Played(np.concatenate(shares), None, None, gain)
-        best = solving.best_play(whole.game, self.options)
-        return Played(np.concatenate(shares), np.concatenate(regrets), best, gain)
+        return PartResult(
+            np.concatenate(shares),
+            np.concatenate(regrets) if solved else None,
+            solving.best_play(whole.game, self.options) if solved else None,
+            gain,
+            work_of(match.lineup[0]),
+            score.finish().replaced_replies,
+        )

@@ -1,48 +1,30 @@
-"""Finding a method by its name, and working out which of a config's settings it gets."""
+"""Working out which of a sweep config's settings a method gets."""
 
-import inspect
 import itertools
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from importlib import import_module
 from typing import Any
 
 from zoobreak.envs.inputs.errors import InputError, quoted
-from zoobreak.envs.inputs.factories import import_factory, is_factory, split_settings
+from zoobreak.envs.inputs.factories import split_settings
 from zoobreak.envs.inputs.names import choose, normalised
-from zoobreak.envs.inputs.parameters import Parameters
-from zoobreak.train import methods
-from zoobreak.train.methods import Training
 from zoobreak.train.runs.config import with_network_apart
-from zoobreak.train.runs.settings import Settings
+from zoobreak.train.runs.method import Method
+from zoobreak.train.runs.settings import COMMON, Settings
 from zoobreak.train.sweeps.config import MethodConfig, SweepConfig, check_belong_here
-
-PPO = "ppo"
-BUILT_IN = (PPO, "mmd", "sb3")
-#: The settings that hold for every method, whether or not it takes them.
-COMMON = ("steps", "eval_games", "curve_points", "curve_games", "gain_points", "threads", "device")
 
 Values = dict[str, Any]
 
 
-def find_method(function: str) -> Callable[..., Training]:
-    if is_factory(function):
-        return import_factory(function, "method")
-    return import_module(f".{function}", methods.__name__).train  # type: ignore[no-any-return]
-
-
-class Method:
+class MethodEntry:
     """An entry of `methods` that has `train`."""
 
     def __init__(self, given: MethodConfig) -> None:
         head, after_commas = split_settings(given.train or "")
-        self.function = head.strip() if is_factory(head) else _built_in(head)
-        self._parameters: dict[str, inspect.Parameter] = {}
-        self._takes_any = False
-        if self.function != PPO:
-            self._read_signature()
-        self._named = list(Settings.model_fields if self.function == PPO else self._parameters)
-        self.valid_keys = [*self._named, *COMMON]
+        self.method = method = Method(head)
+        self._named = method.parameters.names
+        self._takes_any = method.is_users and method.parameters.takes_any
+        self.valid_keys = [*self._named, *method.config_keys]
         self._grid = _under_own_names(given.grid.items(), self._own_key)
         pairs = [*after_commas.items(), *given.settings.items()]
         self._settings = _under_own_names(pairs, self._own_key)
@@ -51,15 +33,14 @@ class Method:
             for task, settings in given.task_settings.items()
         }
         self._own = [*self._settings, *self._grid, *itertools.chain(*self._by_task.values())]
-        if self.function == PPO:
-            check_belong_here(self._own)
+        check_belong_here(key for key in self._own if key in method.config_keys)
         if "steps" in self._own:
             raise InputError(
                 "all methods have the same budget: set `steps` for the sweep or a task"
             )
 
     def key_for(self, key: str, in_grid: bool = False) -> str | None:
-        """The method's name for a key that the whole sweep or a task sets, if it takes it.
+        """Returns the method's name for a key that the sweep or a task sets, if it takes it.
 
         `**settings` takes a key of the grid, but none of `settings`: those may be meant for ppo.
         """
@@ -70,7 +51,7 @@ class Method:
     def points(
         self, task: str, shared: Sequence[Values], grid: Mapping[str, list[Any]]
     ) -> Iterator[tuple[Values, Values]]:
-        """For each point of its grid: the point, and all the settings that are stated for it."""
+        """Yields each point of its grid, with all the settings that are stated for it."""
         fixed: Values = {}
         for settings in shared:
             fixed |= _under_own_names(settings.items(), self.key_for)
@@ -82,44 +63,32 @@ class Method:
         for values in itertools.product(*varied.values()):
             point = dict(zip(varied, values, strict=True))
             stated = fixed | self._settings | point
-            if self.function == PPO and "variants" in stated:
+            if "variants" in stated and "variants" in self.method.config_keys:
                 raise InputError("variants belongs in a task")
-            if self.function in BUILT_IN:
+            if not self.method.is_users:
                 point, stated = with_network_apart(point), with_network_apart(stated)
             yield point, stated
 
     def as_settings(self, stated: Values) -> Values:
-        """Those that mean what `train.ppo`'s settings do, and are checked as such."""
-        shared = Settings.model_fields if self.function in BUILT_IN else ()
-        checked = {key: value for key, value in stated.items() if key in shared}
-        return checked | {key: stated[key] for key in COMMON if key in stated}
+        """Returns those that mean what a config's keys do, and are checked as such."""
+        keys = COMMON if self.method.is_users else Settings.model_fields
+        return {key: value for key, value in stated.items() if key in keys}
 
     def arguments(self, stated: Values, checked: Settings) -> Values:
-        """The keywords for its function, as JSON data. Those of ppo are its run's settings."""
-        if self.function == PPO:
-            return {}
-        arguments = {
-            key: checked.plain()[key] if key in self.as_settings(stated) else value
-            for key, value in stated.items()
+        """Returns the keywords for its function, as JSON data."""
+        values = stated | {key: checked.plain()[key] for key in self.as_settings(stated)}
+        passed = {
+            key: value
+            for key, value in values.items()
             if key in self._named or key not in COMMON or (key in self._own and self._takes_any)
         }
-        usage = f"{self.function} is called as train(task, seed, **settings)"
-        return Parameters(find_method(self.function)).stored(arguments, usage)
-
-    def _read_signature(self) -> None:
-        parameters = inspect.signature(find_method(self.function)).parameters.values()
-        self._takes_any = any(one.kind is one.VAR_KEYWORD for one in parameters)
-        self._parameters = {
-            one.name: one
-            for one in list(parameters)[2:]  # after the task and the seed
-            if one.kind in (one.POSITIONAL_OR_KEYWORD, one.KEYWORD_ONLY)
-        }
+        return self.method.arguments(checked, passed)
 
     def _own_key(self, key: str) -> str:
         return self.key_for(key, in_grid=True) or choose(key, self.valid_keys, "setting")
 
 
-def check_shared_keys(config: SweepConfig, trained: Sequence[Method]) -> None:
+def check_shared_keys(config: SweepConfig, trained: Sequence[MethodEntry]) -> None:
     """Each key of the sweep's and the tasks' settings, and of the grid, must reach a method."""
     valid = [*Settings.model_fields, *(key for method in trained for key in method.valid_keys)]
     for key in config.grid:
@@ -140,17 +109,10 @@ def check_shared_keys(config: SweepConfig, trained: Sequence[Method]) -> None:
         )
 
 
-def _built_in(name: str) -> str:
-    try:
-        return choose(name, BUILT_IN, "method")
-    except InputError as error:
-        raise InputError(f"{error}, or module:function") from None
-
-
 def _under_own_names(
     pairs: Iterable[tuple[str, Any]], name_for: Callable[[str], str | None]
 ) -> Values:
-    """Leaves out what has no name."""
+    """Renames the keys, and leaves out those that get no name."""
     named: Values = {}
     for key, value in pairs:
         if name := name_for(key):

@@ -44,7 +44,7 @@ class Inputs:
         self._copies: dict[str, str] = {}  # by the path that the user gave
 
     def file(self, given: str) -> str:
-        """The copy's path within the sweep's folder, for a policy file or a run folder."""
+        """Returns the copy's path within the sweep's folder, for a policy file or a run folder."""
         if given not in self._copies:
             path = Path(given, POLICY_NAME) if Path(given).is_dir() else Path(given)
             self._copies[given] = _copy_path(path.read_bytes())
@@ -52,7 +52,7 @@ class Inputs:
         return self._copies[given]
 
     def agent(self, name: str, game: Game) -> tuple[str, list[str]]:
-        """The agent's name within the sweep's folder, and the files that it needs there."""
+        """Returns the agent's name within the sweep's folder, and the files that it needs."""
         if policy_header(name) is None:
             return name, []
         given = find_source(name, game).settings["path"]

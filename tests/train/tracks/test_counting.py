@@ -1,0 +1,227 @@
+"""The benchmark measures what a method used, and does not take its word for it."""
+
+import csv
+import json
+import re
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from tests.train.sweeps import tiny
+from zoobreak import agents, envs
+from zoobreak.train.benchmark import benchmark, print_benchmark
+from zoobreak.train.console.tables import latex_text
+from zoobreak.train.selfplay import Rollouts
+from zoobreak.train.tracks import plot
+
+pytestmark = pytest.mark.usefixtures("quick", "no_picture")
+CHANGED = "the budget was changed"
+PLAYED, SEEN = [], []
+
+
+def row_of(method, out, **keywords):
+    """Returns the method's row, without the caveats that every quick look has."""
+    keywords = {"tracks": "generalisation", "seeds": 1, "steps": 2000} | keywords
+    name = method if ":" in method or "," in method else f"{__name__}:{method}"
+    row = benchmark(name, out, **keywords)["tracks"][0]["rows"][0]
+    return row | {"caveats": [c for c in row["caveats"] if c != CHANGED and "seeds" not in c]}
+
+
+def rolling(task, seed, times: float = 1):
+    rollouts, moves = Rollouts(task.game, 4, seed=seed, **task.rules), 0
+    while moves < task.steps * times:
+        moves += len(rollouts.collect(lambda seen: (seen[:, :21], seen[:, 0])))
+    PLAYED.append(moves)
+    yield int(moves / times), "novice"
+
+
+def by_hand(task, seed, times: int = 1):
+    """The learner stops at once, beside a partner who flips for as long as it can."""
+    env, own = envs.make(task.game, **task.rules), 0
+    env.reset(seed=seed)
+    while own < task.steps * times:
+        mask = env.last()[0]["action_mask"]
+        is_learner = env.agent_selection == env.possible_agents[0]
+        own += is_learner and mask.sum() > 1
+        env.step(int(mask.argmax()) if is_learner or not mask[1] else 1)
+        if any(env.terminations.values()):
+            env.reset()
+    yield task.steps, "novice"
+
+
+def test_the_engine_counts_just_what_a_method_plays(tmp_path):
+    row = row_of("rolling", tmp_path, seeds=2)
+    assert row["moves_played"] == row["decisions"] == sum(PLAYED[-2:]) / 2
+    assert (row["caveats"], row["simulated_per_move"], row["observation"]) == ([], 0, "current")
+    assert row["cpu_seconds"] > 0 and row["settings"] == {"held-out rules": {}}
+
+
+@pytest.mark.parametrize("method", ["rolling,times=1.5", "by_hand,times=4"])
+def test_a_method_that_plays_more_than_it_says_is_not_comparable(method, tmp_path):
+    row = row_of(f"{__name__}:{method}", tmp_path)
+    assert row["caveats"] == [
+        f"the engine counted {row['moves_played']:,.0f} moves on a budget of 2,000"
+    ]
+
+
+def test_a_method_that_steps_its_partner_by_hand_is_not_marked(tmp_path):
+    row = row_of("by_hand", tmp_path)
+    assert row["moves_played"] > 2.5 * row["decisions"] and row["caveats"] == []
+
+
+class Wrapped:
+    def __init__(self, agent):
+        self._agent = agent
+
+    def probabilities(self, observation):
+        return self._agent.probabilities(observation)
+
+
+def leaning(task, seed, on):
+    if on == "regret":
+        agents.evaluate("novice", task.game, games=4, **task.rules)
+    if on == "teacher":
+        agents.evaluate("pretrained", task.game, games=4, regret=False, **task.rules)
+    agent = Wrapped(agents.load("pretrained", task.game, **task.rules)) if on == "wrapper" else None
+    yield task.steps // 2, "optimal" if on == "early" else "novice"
+    yield task.steps, agent or "novice"
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize(
+    ("on", "name"),
+    [
+        ("regret", "a solver"),
+        ("teacher", "pretrained"),
+        ("wrapper", "pretrained"),
+        ("early", "optimal"),
+    ],
+)
+def test_the_caveat_names_what_a_method_leant_on(on, name, tmp_path, monkeypatch):
+    monkeypatch.setattr(
+        "zoobreak.train.tracks.track._CURVES", {"curve_points": 2, "curve_games": 10}
+    )
+    assert f"it used {name}" in row_of(f"{__name__}:leaning,on={on}", tmp_path)["caveats"]
+
+
+def test_the_test_opponent_and_our_own_scoring_mark_nobody(tmp_path):
+    assert row_of(tiny.SHOWING["train"], tmp_path, tracks="full")["caveats"] == []
+
+
+def searching(task, seed):
+    yield task.steps, "search,simulations=20"
+
+
+def test_every_output_says_that_a_row_searches_in_play(tmp_path, capsys):
+    row = row_of("searching", tmp_path)
+    assert row["simulated_per_move"] > 20 and row["moves_played"] == 0
+    results = json.loads((tmp_path / "benchmark.json").read_text())
+    print_benchmark(results)
+    legend = " ".join(text.get_text() for text in plot._figure(results).legends[0].get_texts())
+    files = [tmp_path / name for name in ("benchmark.md", "benchmark.tex", "sweep/sweep.md")]
+    for text in (capsys.readouterr().out, legend, *(file.read_text() for file in files)):
+        assert f"{row['simulated_per_move']:,.0f}" in text and "simulated" in text
+    for name, line in (("benchmark.csv", 0), ("sweep/sweep.csv", -1)):
+        lines = list(csv.DictReader((tmp_path / name).read_text().splitlines()))
+        assert float(lines[line]["simulated_per_move"]) == row["simulated_per_move"]
+
+
+def peeking(task, seed):
+    resumed = (task.folder / "saved").exists()
+    for decisions in (1500, 2000) if resumed else (500, 1000):
+        task.log(loss=1)
+        yield decisions, "novice"
+        SEEN.append(
+            b"".join(path.read_bytes() for path in task.folder.glob("*.*") if path.is_file())
+        )
+    if not resumed:
+        (task.folder / "saved").touch()
+        raise RuntimeError("out of order")
+
+
+def test_the_held_out_curve_is_kept_but_not_where_the_method_is(tmp_path, monkeypatch):
+    monkeypatch.setattr(
+        "zoobreak.train.tracks.track._CURVES", {"curve_points": 4, "curve_games": 10}
+    )
+    assert row_of("peeking", tmp_path)["score"] is None
+    assert row_of("peeking", tmp_path)["curve"]["steps"] == [500, 1000, 1500, 2000]
+    for files in SEEN:
+        assert b"train/loss" in files and b"train/regret" not in files
+        assert b'"curve": []' in files and b'"losses": {}' in files
+        assert not re.search(rb"^\d+,[^,]*,[^,]", files, re.MULTILINE)  # a win rate in progress.csv
+    assert not list((tmp_path / "sweep/_held_out").rglob("*.json"))
+
+
+def test_tuning_has_its_own_seeds_and_sees_nothing_of_the_test(tmp_path):
+    tracks = ["generalisation", "full", "efficiency"]
+    results = benchmark(tiny.SHOWING["train"], tmp_path, tracks=tracks, seeds=1, tuning=True)
+    assert results["seeds"] == [100] and not results["comparable"]
+    assert all("it is a tuning run" in one["rows"][0]["caveats"] for one in results["tracks"])
+    assert [bool(track["differences"]) for track in results["tracks"]] == [False, False, True]
+    mixed, *others = json.loads((tmp_path / "sweep/sweep.json").read_text())["tasks"]
+    assert [rules["tokens"] for rules in mixed["scored_on"]] == [9, 5, 9]
+    assert {task["against"] for task in others} == {"scripted", "self"}
+    assert plot._figure(results).axes
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    """Returns a function that writes a user's files, and has them imported afresh."""
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+
+    def write(**files):
+        for name, text in files.items():
+            (tmp_path / f"{name}.py").write_text(text)
+        for name in ("counted", "its_helper", "its_plugin", "bystander"):
+            sys.modules.pop(name, None)
+
+    yield write
+    write()
+
+
+def test_a_row_from_older_or_mixed_code_is_not_comparable(tmp_path, project):
+    method = "import importlib, its_helper\ndef train(task, seed):\n"
+    method += "    importlib.import_module('its_plugin')\n    yield task.steps, its_helper.AGENT"
+    project(counted=method, its_helper="AGENT = 'novice'", its_plugin="", bystander="")
+    __import__("bystander")
+    first = row_of("counted:train", tmp_path / "out")
+    project(bystander="CHANGED = True")
+    assert row_of("counted:train", tmp_path / "out") == first and first["caveats"] == []
+
+    project(its_helper="AGENT = 'scripted'", its_plugin="CHANGED = True")
+    with pytest.warns(UserWarning, match=r"1 of its runs: \S*seed-0\. To redo .* delete"):
+        mixed = row_of("counted:train", tmp_path / "out", seeds=2)
+    assert mixed["caveats"] == [
+        f"some runs are from older code of its_{n}" for n in ("helper", "plugin")
+    ]
+    shutil.rmtree(next((tmp_path / "out").rglob("seed-0")))
+    redone = row_of("counted:train", tmp_path / "out", seeds=2)
+    assert redone["caveats"] == [] and redone["source_sha256"] not in (first["source_sha256"], None)
+
+
+def test_runs_keep_the_tuning_that_they_began_with(tmp_path, monkeypatch, quick):
+    first = row_of("mmd,width=8", tmp_path, steps=100)
+    retuned = {"generalisation_v0": {"held-out rules": {"learning_rate": "0.5", "epochs": "1"}}}
+    monkeypatch.setattr("zoobreak.train.tracks.entries._tuned", lambda *_: retuned)
+    quick.clear()
+    with pytest.warns(UserWarning, match="keeps the settings of its earlier runs"):
+        assert row_of("mmd,width=8", tmp_path, steps=100) == first and not quick
+
+
+def test_latex_gets_nothing_but_ascii():
+    assert latex_text("λ=0.9 é 企 ×") == r"$\lambda$=0.9 \'{e} {[}U+4F01] $\times$"
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs LaTeX")
+def test_the_tables_compile(tmp_path):
+    odd = "".join(map(chr, range(33, 127))).replace(",", "") + "λΩµçé企×"
+    row_of(f"{__name__}:leaning,on={odd}", tmp_path)
+    document = r"\documentclass{article}\begin{document}\input{benchmark}\end{document}"
+    (tmp_path / "paper.tex").write_text(document)
+    command = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "paper.tex"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout
