@@ -146,7 +146,7 @@ class Measurer(Journal):
         if self._run.method.is_users:  # A built-in one ends with the rollout that it is in.
             training = within_budget(training, steps, [mark for mark, _ in self._record.curve])
         for decisions, yielded in training:
-            before, agent = last[0] if last else 0, _snapshot(yielded)
+            before, (agent, uncopied) = last[0] if last else 0, _snapshot(yielded)
             if not last and not self._checkpoints:
                 # A count that it yields again, having played nothing, keeps what it had cost.
                 self._resume_after(decisions - bool(self._spent.moves))
@@ -166,6 +166,8 @@ class Measurer(Journal):
         if not last:
             advice = _YIELD_AGAIN if self._earlier else ""
             raise InputError(f"the method yielded nothing; {CONTRACT}{advice}")
+        if uncopied and not score:
+            raise InputError(f"{uncopied}. So its last yield must be the first to reach the budget")
         self._note(*last, is_last=True)
         self._finish(*score or self._score(last[1]))
 
@@ -294,17 +296,17 @@ class Measurer(Journal):
         return ", ".join([*losses_in_words(curves), *wins]) or None
 
 
-def _snapshot(agent: Any) -> Any:
-    """Returns a copy, so that training and measuring do not change each other."""
+def _snapshot(agent: Any) -> tuple[Any, InputError | None]:
+    """Returns a copy, so that training and measuring do not change each other, or else why not."""
     from zoobreak.agents.networks.copying import frozen_copy
 
     if not isinstance(agent, str | os.PathLike):
         check_agent(agent)
     try:
-        return frozen_copy(agent)
+        return frozen_copy(agent), None
     except InputError as error:
         warnings.warn(f"{error}. So it is measured as it goes on changing", stacklevel=1)
-        return agent
+        return agent, error
 
 
 def _up_to(curves: Curves, decisions: int) -> Curves:

@@ -118,6 +118,21 @@ def test_a_method_that_changes_its_list_can_be_run_again(tmp_path):
     assert run_of("changing,sizes=8", tmp_path) == run_of("changing,sizes=8", tmp_path)
 
 
+class Unique(ModuleAgent):
+    def __deepcopy__(self, memo):
+        raise TypeError("one of a kind")
+
+
+def unique(task, seed, share: float):
+    yield task.steps * share, Unique(build("mlp", task.game, **task.rules))
+
+
+def test_an_agent_that_cannot_be_copied_is_scored_only_while_its_method_waits(tmp_path):
+    with pytest.warns(UserWarning, match="one of a kind"):
+        assert run_of("unique,share=1", tmp_path / "a")[0]["games"] == 40
+        assert "one of a kind" in run_of("unique,share=0.5", tmp_path / "b")[0]["error"]
+
+
 def mute(game, rules):
     return agents.TextAgent(lambda prompt: "Hmm.", game, **rules)
 
