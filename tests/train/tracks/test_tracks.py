@@ -2,12 +2,13 @@
 
 import json
 from functools import cache
-from itertools import combinations, permutations
+from itertools import permutations
 from pathlib import Path
 
 import numpy as np
 import pytest
 import yaml
+from scipy import stats
 
 import zoobreak
 from tests.train.sweeps import tiny
@@ -24,6 +25,14 @@ ROOT = Path(__file__).parents[3]
 FROZEN = json.loads((ROOT / "tests/data/frozen_tracks.json").read_text())
 RESULTS = read_results(PUBLISHED)
 METHODS = ["ppo", "ppo,network=mlp", "mmd", "sb3"]
+
+
+def methods_in(track):
+    return [row for row in track["rows"] if row["kind"] == "method"]
+
+
+def scores_of(row):
+    return [seed["score"] for seed in row["seeds"]]
 
 
 def planned(name):
@@ -115,18 +124,44 @@ class TestThePublishedResults:
             assert [one["seed"] for one in row["seeds"]] == list(range(SEEDS)) and row["comparable"]
             assert row["score"] == pytest.approx(np.mean([one["score"] for one in row["seeds"]]))
 
-    def test_two_methods_are_clearly_apart(self, track):
-        usual = [row for row in track["rows"] if row["name"] in METHODS]
-        assert any(np.prod(gap_between(*pair).ci95) > 0 for pair in combinations(usual, 2))
-        recalling = [row for row in track["rows"] if row["name"].endswith("observation=history")]
-        pairs = [*permutations(usual, 2), *permutations(recalling, 2)]
-        assert any(one["ci95"][1] < other["ci95"][0] for one, other in pairs)
+    def test_each_interval_holds_students_t_over_its_seeds(self, track):
+        for row in methods_in(track):
+            scores = scores_of(row)
+            low, high = stats.ttest_1samp(scores, 0).confidence_interval()
+            assert row["ci95"][0] <= max(low, 0) + 1e-9 and row["ci95"][1] >= high - 1e-9
+            assert np.ptp(row["ci95"]) < max(1.5 * (high - low), 0.02)
+
+    def test_a_difference_is_welchs_and_two_methods_are_clearly_apart(self, track):
+        verdicts = set()
+        for one, other in permutations(methods_in(track), 2):
+            gap = gap_between(one, other)
+            welch = stats.ttest_ind(scores_of(one), scores_of(other), equal_var=False)
+            low, high = welch.confidence_interval()
+            assert gap.value == pytest.approx(one["score"] - other["score"])
+            assert gap.ci95[0] <= low + 1e-9 and gap.ci95[1] >= high - 1e-9
+            assert np.ptp(gap.ci95) < max(1.5 * (high - low), 0.03)
+            if ("history" in one["name"]) == ("history" in other["name"]):
+                verdicts.add(one["ci95"][1] < other["ci95"][0] and gap.ci95[1] < 0)
+        assert True in verdicts
 
     def test_every_method_is_clearly_short_of_the_best_known_play(self, track):
         (best,) = (row for row in track["rows"] if row["kind"] == "best known")
-        for row in (row for row in track["rows"] if row["kind"] == "method"):
-            low, high = gap_between(row, best).ci95
-            assert low > 0 if track["lower_is_better"] else high < 0
+        for row in methods_in(track):
+            gap = gap_between(row, best)
+            below = np.hypot(row["score"] - row["ci95"][0], best["ci95"][1] - best["score"])
+            above = np.hypot(row["ci95"][1] - row["score"], best["score"] - best["ci95"][0])
+            assert gap.ci95 == pytest.approx(
+                row["score"] - best["score"] + np.array([-below, above])
+            )
+            assert gap.ci95[0] > 0 if track["lower_is_better"] else gap.ci95[1] < 0
+
+
+def test_the_published_scripted_is_what_the_track_measures_today():
+    (track,) = (track for track in RESULTS["tracks"] if track["name"] == "generalisation")
+    (row,) = (row for row in track["rows"] if row["name"] == "scripted")
+    held_out = [options.plain() for options in planned("generalisation")[1].tasks[0].held_out]
+    now = agents.evaluate("scripted", "voila_lours", games=4000, variants=held_out)
+    assert row["score"] == pytest.approx(now.regret, abs=1e-6)
 
 
 def test_the_manual_shows_the_published_results():
