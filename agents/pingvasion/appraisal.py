@@ -6,10 +6,23 @@
 import numpy as np
 
 from zoobreak.envs.engine.compiler import jitable
-from zoobreak.envs.engine.game import State
+from zoobreak.envs.engine.game import Array, State
 from zoobreak.envs.pingvasion import rules
-from zoobreak.envs.pingvasion.cards import KAMIKAZE, NO_CARD, NUM_VALUES, VALUE, ZONE
+from zoobreak.envs.pingvasion.cards import KAMIKAZE, NO_CARD, NUM_VALUES, VALUE, ZONE, ZONE_TOTAL
+from zoobreak.envs.pingvasion.options import MAX_ROUNDS
 from zoobreak.envs.pingvasion.rules import Stage
+
+_MAX_MARGIN = 2 * ZONE_TOTAL  # more than any position has
+
+
+def _lead_chances() -> Array:
+    """By the rounds left and the margin of force. The roots cost more than the look-up."""
+    margins = np.arange(-_MAX_MARGIN, _MAX_MARGIN + 1) + 0.5  # A tie leads too.
+    scaled = margins / np.sqrt(np.arange(MAX_ROUNDS + 1)[:, None] + 1)
+    return np.asarray(0.5 + 0.5 * scaled / np.sqrt(1 + scaled * scaled))
+
+
+_LEAD_CHANCES = _lead_chances()
 
 
 @jitable
@@ -33,9 +46,8 @@ def zone_worth(s: State, force: int, rival: int, total: int, lowest: int) -> flo
 
 @jitable
 def lead_chance(s: State, force: int, rival: int) -> float:
-    margin = force - rival + 0.5  # A tie leads too.
-    scaled = margin / np.sqrt(rounds_left(s) + 1)
-    return float(0.5 + 0.5 * scaled / np.sqrt(1 + scaled * scaled))
+    margin = min(max(force - rival, -_MAX_MARGIN), _MAX_MARGIN)
+    return float(_LEAD_CHANCES[min(max(rounds_left(s), 0), MAX_ROUNDS), margin + _MAX_MARGIN])
 
 
 @jitable
