@@ -6,10 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from zoobreak.agents.evaluation.matches import Match
+from zoobreak.agents.evaluation.players import Players, is_compiled
 from zoobreak.envs.engine import rng
 from zoobreak.envs.engine.batch import GameBatch
 from zoobreak.envs.engine.game import Array
-from zoobreak.envs.engine.seating import SeatedAgents, Watcher, distinct, rotated
+from zoobreak.envs.engine.seating import SeatedAgents, Watcher, rotated
 
 MAX_GAMES = 10**12
 FIRST_CHUNK, LARGEST_CHUNK = 8, 1024  # deals
@@ -18,19 +19,22 @@ FIRST_CHUNK, LARGEST_CHUNK = 8, 1024  # deals
 def chunks(first: int, count: int, *matches: Match) -> Iterator[Array]:
     """Yields deal numbers. The first chunks are small, so that slow agents show progress early.
 
-    They are all large if an agent of these matches takes as long for a few games as for many.
+    They are all large if the agents of these matches are quick, or if one takes as long for a few
+    games as for many.
     """
-    start, end, size = first, first + count, FIRST_CHUNK
+    start, end, size, largest = first, first + count, FIRST_CHUNK, LARGEST_CHUNK
+    if matches and all(map(is_compiled, matches)):  # as many games as a chunk with four seats
+        size = largest = LARGEST_CHUNK * max(4 // max(one.rotations for one in matches), 1)
     agents = [agent for match in matches for agent in match.lineup]
     while start < end:
         if any(getattr(agent, "prefers_large_batches", False) for agent in agents):
-            size = LARGEST_CHUNK
+            size = largest
         yield np.arange(start, min(start + size, end))
-        start, size = start + size, min(2 * size, LARGEST_CHUNK)
+        start, size = start + size, min(2 * size, largest)
 
 
-class Played(NamedTuple):
-    """What some deals gave."""
+class DealResults(NamedTuple):
+    """The shares and regrets that some deals gave."""
 
     shares: Array  # the agent's, by deal and seat
     regrets: Array | None = None  # the team's, by deal
@@ -40,8 +44,10 @@ class Played(NamedTuple):
 class Deals:
     """Some deals of a match. A row of the batch is one rotation of one deal."""
 
-    def __init__(self, match: Match, seed: int, numbers: Array) -> None:
-        self.match, self.numbers = match, numbers
+    def __init__(
+        self, match: Match, seed: int, numbers: Array, players: Players | None = None
+    ) -> None:
+        self.match, self.numbers, self._players = match, numbers, players or Players(match)
         self.games = GameBatch(match.game, match.options, len(numbers) * match.rotations)
         #: For each row: its deal, and the agent's seat.
         self.deal_of = np.repeat(numbers, match.rotations)
@@ -52,15 +58,14 @@ class Deals:
 
     def play(self, watcher: Watcher | None = None) -> Array:
         """Plays every game to its end, and gives the shares as `by_place` arranges them."""
-        agents, lineup = distinct(self.match.lineup)
-        seated = SeatedAgents(self.games, agents, warn=False)  # Loading them has warned.
-        seated.lineups[:] = rotated(lineup, self.seat_of)
+        seated = SeatedAgents(self.games, self._players.agents, warn=False)  # Loading has warned.
+        seated.lineups[:] = rotated(self._players.lineup, self.seat_of)
         seated.deal(self.games.rows)
         seated.play(self.games.rows, watcher)
         return self.by_place(self.games.results(self.games.rows).shares)
 
     def by_place(self, values: Array) -> Array:
-        """From `[row, seat, ...]` to `[deal, the agent's seat, place in the line-up, ...]`."""
+        """Turns `[row, seat, ...]` into `[deal, the agent's seat, place in the line-up, ...]`."""
         rotations, seats = self.match.rotations, np.arange(len(self.match.lineup))
         by_deal = values.reshape(len(self.numbers), rotations, *values.shape[1:])
         return by_deal[:, seats[:, None] % rotations, (seats[:, None] + seats) % len(seats)]

@@ -14,11 +14,14 @@ from zoobreak.agents.evaluation.scoring import Score, exact_result
 from zoobreak.agents.exact import solving
 from zoobreak.agents.progress import Advance, progress_bar
 from zoobreak.envs.engine.rng import checked_seed
+from zoobreak.envs.engine.threads import MAX_THREADS
 from zoobreak.envs.inputs.errors import InputError
 from zoobreak.envs.inputs.validation import whole_number
 
 
 class Evaluator:
+    """Scores matches with one seed and one number of games."""
+
     def __init__(
         self,
         rosters: Sequence[Roster],
@@ -28,7 +31,9 @@ class Evaluator:
         regret: bool | None,
         progress: bool,
         outputs: Outputs,
+        threads: int = 1,
     ) -> None:
+        self.threads = whole_number("threads", threads, 1, MAX_THREADS)
         self._exact, self._progress, self._outputs = exact, progress, outputs
         self._games, self.seed = whole_number("games", games, 1, MAX_GAMES), checked_seed(seed)
         self._regret = (regret is None or bool(regret)) and all(
@@ -41,7 +46,7 @@ class Evaluator:
             )
 
     def single(self, match: Match, first_deal: int = 0, parts: int = 1) -> Result:
-        """The match plays one of so many `parts` of the games."""
+        """Scores a match, which plays one of so many `parts` of the games."""
         if self._exact:
             return exact_result(match, self.seed, self._regret, self._progress)
         score, deals = self._start(match), match.deals_for(self._games, parts)
@@ -52,13 +57,14 @@ class Evaluator:
         return score.finish()
 
     def paired(self, match: Match, other: Match) -> Result:
-        """The first match's result, with its difference from the other's on the same deals."""
+        """Scores the first match, with its difference from the other's on the same deals."""
         if self._exact:
             return _exact_difference(self.single(match), self.single(other))
         ours, theirs = self._start(match), self._start(other)
         deals = min(match.deals_for(self._games), other.deals_for(self._games))
         games_a_deal = match.rotations + other.rotations
-        wins, regrets = statistics.Difference(), statistics.Difference(statistics.loss_interval)
+        wins = statistics.PairedDifferences()
+        regrets = statistics.PairedDifferences(statistics.loss_interval)
         with self._bar(match, deals * games_a_deal) as advance:
             for numbers in chunks(0, deals, match, other):
                 our_shares, our_regrets = ours.play(numbers)
@@ -75,7 +81,7 @@ class Evaluator:
         return Result(result, difference_interval=statistics.PAIRED, other=theirs.finish())
 
     def pooled(self, matches: Sequence[Match]) -> Result:
-        """Each policy gets deals of its own, so that their chance shows in the spread."""
+        """Scores each policy on deals of its own, so that their chance shows in the spread."""
         rows: list[Result] = []
         for match in matches:
             rows.append(self.single(match, first_deal=sum(row.deals for row in rows)))
@@ -93,7 +99,7 @@ class Evaluator:
         return Result(result, seeds=rows)
 
     def averaged(self, matches: Sequence[Match]) -> Result:
-        """A match for each variant. They share the games equally, each on deals of its own."""
+        """Scores a match for each variant. They share the games equally, on different deals."""
         rows: list[Result] = []
         for match in matches:
             row = self.single(match, sum(row.deals for row in rows), parts=len(matches))
@@ -105,7 +111,7 @@ class Evaluator:
         return Result(result, variants=rows)
 
     def _start(self, match: Match) -> Score:
-        return Score(match, self.seed, self._regret, self._outputs)
+        return Score(match, self.seed, self._regret, self._outputs, self.threads)
 
     def _bar(self, match: Match, games: int) -> AbstractContextManager[Advance]:
         word = "with" if match.options.cooperative else "against"
@@ -113,7 +119,7 @@ class Evaluator:
 
 
 def _together(rows: Sequence[Result]) -> Result:
-    """What a mean of these results has, but for its figures."""
+    """Gives all that a mean of these results has, but for its figures."""
     result = Result({key: rows[0][key] for key in ("agent", "against", "seed", "exact")})
     result.update(games=sum(row.games for row in rows), deals=sum(row.deals for row in rows))
     result["win_rate_by_seat"] = np.mean([row.win_rate_by_seat for row in rows], axis=0).tolist()

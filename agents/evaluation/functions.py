@@ -5,10 +5,12 @@ from typing import Any
 
 from zoobreak.agents.evaluation.evaluator import Evaluator
 from zoobreak.agents.evaluation.matches import Match, Roster, varied_rosters
+from zoobreak.agents.evaluation.precompiling import precompiling
 from zoobreak.agents.evaluation.result import FORMAT, Evaluation, Result
 from zoobreak.agents.evaluation.saving import Outputs
 from zoobreak.agents.exact import solving
-from zoobreak.agents.loading import AgentLike
+from zoobreak.agents.loaded import name_of
+from zoobreak.agents.loading import AgentLike, is_baseline
 from zoobreak.envs.engine.variants import Variants
 from zoobreak.envs.inputs.errors import InputError
 from zoobreak.envs.inputs.files import PathLike
@@ -30,20 +32,32 @@ def evaluate(
     progress: bool = False,
     save_deals: PathLike | None = None,
     save_records: PathLike | None = None,
+    threads: int = 2,
     **rules: Any,
 ) -> Result:
-    """Measures the agent's win rate. Each deal is played once with the agent in each seat.
+    """Measures an agent's win rate. Each deal is played once with the agent in each seat.
 
-    An agent is a name, a path or an object. `against` fills the other seats. It is one agent,
-    "self", or a list that starts at the agent's left neighbour. The default is "self" in
-    cooperative games, and "scripted" in the others.
+    Args:
+        agent: A name, a policy file, a run folder, `module:factory` or an agent object.
+        game: The game's name.
+        against: Who fills the other seats: one agent, "self", or a list that starts at the
+            agent's left neighbour. The default is "self" in cooperative games, and "scripted" in
+            the others.
+        games: How many games to play. It is rounded up to whole deals.
+        seed: Fixes the deals and all draws. None takes a fresh one.
+        variants: Sets of rules, each on top of `**rules`, which share the games equally. The
+            result is their mean, and its `variants` lists the result of each.
+        exact: If true, sums over all outcomes and plays no games.
+        regret: Whether to measure regret. By default it is measured wherever best play is known.
+        progress: If true, shows a progress bar.
+        save_deals: A CSV file for the result of each deal.
+        save_records: A folder for the records of a few of the games.
+        threads: The cores to use. The result does not depend on it. An agent of your own is only
+            ever called from the calling thread.
+        **rules: The game's options, and its `version`.
 
-    `games` is rounded up to whole deals. `exact=True` sums over all outcomes and plays no games.
-    Regret is measured wherever best play is known, unless `regret=False`. `save_deals` names a
-    CSV file for the result of each deal, and `save_records` a folder for a few of the games.
-
-    `variants` share the games equally, each on top of `**rules`. The result is their mean, and its
-    `variants` lists the result of each.
+    Returns:
+        The win rate and the regret, with their 95% intervals.
     """
     settings = {
         "variants": variants,
@@ -52,7 +66,7 @@ def evaluate(
         "progress": progress,
         **rules,
     }
-    settings |= {"save_deals": save_deals, "save_records": save_records}
+    settings |= {"save_deals": save_deals, "save_records": save_records, "threads": threads}
     return _one_result(agent, game, against, games, seed, settings)
 
 
@@ -65,10 +79,20 @@ def compare(
     seed: int | None = 0,
     **settings: Any,
 ) -> Result:
-    """Evaluates two agents on the same deals. It takes the keywords of `evaluate`.
+    """Evaluates two agents on the same deals.
 
-    It returns the result of `agent`. In that, `other` is the second agent's result, and
-    `difference` is the paired difference in win rate.
+    Args:
+        agent: The first agent, in any form that `evaluate` takes.
+        other: The second agent.
+        game: The game's name.
+        against: Who fills the other seats, as in `evaluate`.
+        games: How many games each of the two plays.
+        seed: Fixes the deals and all draws. None takes a fresh one.
+        **settings: The other keywords of `evaluate`, and the game's options.
+
+    Returns:
+        The result of `agent`. In that, `other` is the second agent's result, and `difference` is
+        the paired difference in win rate.
     """
     if other is None:
         raise InputError("compare needs a second agent, not None")
@@ -83,9 +107,18 @@ def evaluate_seeds(
     seed: int | None = 0,
     **settings: Any,
 ) -> Result:
-    """Evaluates one policy from each training seed. It takes the keywords of `evaluate`.
+    """Evaluates one policy from each training seed.
 
-    It returns their mean, with an interval over the seeds. `seeds` lists each policy's result.
+    Args:
+        policies: Two agents or more, each in any form that `evaluate` takes.
+        game: The game's name.
+        against: Who fills the other seats, as in `evaluate`.
+        games: How many games each policy plays, on deals of its own.
+        seed: Fixes the deals and all draws. None takes a fresh one.
+        **settings: The other keywords of `evaluate`, and the game's options.
+
+    Returns:
+        Their mean, with an interval over the seeds. `seeds` lists each policy's result.
     """
     return _one_result(policies, game, against, games, seed, settings, pool=True)
 
@@ -106,6 +139,7 @@ def evaluation_document(
     save_deals: PathLike | None = None,
     save_records: PathLike | None = None,
     plot: PathLike | None = None,
+    threads: int = 2,
     **rules: Any,
 ) -> Evaluation:
     """Evaluates the agent against each of `opponents`, and returns all results as JSON data.
@@ -127,7 +161,7 @@ def evaluation_document(
         )
     rosters = varied or [Roster(game, rules, [*scored, *opponents])]
     roster, outputs = rosters[0], Outputs(save_deals, save_records)
-    evaluator = Evaluator(rosters, games, seed, exact, regret, progress, outputs)
+    evaluator = Evaluator(rosters, games, seed, exact, regret, progress, outputs, threads)
     if plot is not None and (pool or not solving.is_solved(roster.game, roster.options)):
         raise InputError("the plot is of one agent, in a cooperative game whose best play is known")
     groups = [
@@ -147,7 +181,12 @@ def evaluation_document(
             return evaluator.pooled(matches) if pool else evaluator.averaged(matches)
         return evaluator.single(matches[0]) if compare is None else evaluator.paired(*matches)
 
-    with outputs.opened(roster.options.num_players):
+    names = {name_of(one) for group in groups for match in group for one in match.lineup}
+    baselines = sorted(filter(is_baseline, names))
+    with (
+        outputs.opened(roster.options.num_players),
+        precompiling(roster.game, roster.options, baselines, 1 if exact else evaluator.threads),
+    ):
         if plot is not None:
             with outputs.saves.attempt():
                 solving.plot_choices(roster.game, roster.options, roster.load(agent), plot)

@@ -1,12 +1,13 @@
 """What each decision of sampled games loses against best play."""
 
+import threading
 from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from zoobreak.agents.evaluation.deals import Deals, Played
+from zoobreak.agents.evaluation.deals import Deals
 from zoobreak.agents.evaluation.matches import Match
 from zoobreak.agents.evaluation.result import Mistake
 from zoobreak.agents.evaluation.statistics import OVER_LOSSES, Sample, loss_interval
@@ -33,10 +34,16 @@ class Regret:
         self._places = [Sample() for _ in match.lineup]
         self._parts = [[Sample() for _ in self._kinds] for _ in match.lineup]
         self._mistakes: dict[bytes, _Ranked] = {}  # by observation, so that none comes twice
+        self._ranking = threading.Lock()
+        self._best_play = float(solving.best_play(match.game, match.options))  # before any thread
 
-    def play(self, deals: Deals) -> Played:
+    def play(self, deals: Deals) -> tuple[Array, Array]:
+        """Gives the shares, and the losses for `add`. Several threads may call it at once."""
         losses = np.zeros((len(deals.games.rows), len(self._places), len(self._kinds)))
-        shares = deals.play(partial(self._watch, deals, losses))
+        return deals.play(partial(self._watch, deals, losses)), losses
+
+    def add(self, deals: Deals, losses: Array) -> tuple[Array, Array]:
+        """Gives the team's regret in each deal, and the agent's own in each game."""
         parts = deals.by_place(losses).mean(axis=1)
         by_place = parts.sum(axis=2)
         team = by_place.sum(axis=1)
@@ -46,13 +53,13 @@ class Regret:
             for kind, sample in enumerate(samples):
                 sample.add(parts[:, place, kind])
         own = self._is_agent(deals, deals.games.rows[:, None], np.arange(len(self._places)))
-        return Played(shares[:, :, 0], team, (losses.sum(axis=2) * own).sum(axis=1))
+        return team, (losses.sum(axis=2) * own).sum(axis=1)
 
     def summary(self) -> dict[str, Any]:
         match = self._match
         parts = np.array([[sample.mean for sample in samples] for samples in self._parts])
         return {
-            "best_play": float(solving.best_play(match.game, match.options)),
+            "best_play": self._best_play,
             **self._figures(self._team, parts.sum(axis=0)),
             "regret_interval": OVER_LOSSES,
             "regret_by_seat": [
@@ -94,7 +101,8 @@ class Regret:
         for i in candidates[np.argsort(-costs[candidates], kind="stable")]:
             if costs[i] < self._least_cost():
                 break
-            self._consider(deals, rows[i], vectors[i].tobytes(), lost[i], probabilities[i])
+            with self._ranking:
+                self._consider(deals, rows[i], vectors[i].tobytes(), lost[i], probabilities[i])
 
     def _least_cost(self) -> float:
         if len(self._mistakes) < MISTAKES_KEPT:
@@ -111,8 +119,8 @@ class Regret:
         vectors, masks = deals.games.observe(np.array([row]))
         seen, state = {"observation": vectors, "action_mask": masks}, deals.games.position(row)
         in_words = partial(self._in_words, rank[1], state, seen, lost, probabilities.copy())
-        self._mistakes[key] = _Ranked(rank, in_words)
-        ranked = sorted(self._mistakes.items(), key=lambda item: item[1].rank)
+        mistakes = self._mistakes | {key: _Ranked(rank, in_words)}  # Other threads read the old.
+        ranked = sorted(mistakes.items(), key=lambda item: item[1].rank)
         self._mistakes = dict(ranked[:MISTAKES_KEPT])
 
     def _in_words(

@@ -140,7 +140,11 @@ class _Document(_Extensible):
 
 
 def read_evaluation(path: PathLike) -> Evaluation:
-    """A stored evaluation, with each of its `results` as a `Result`. It loads no agent."""
+    """Reads a stored evaluation, with each of its `results` as a `Result`. It loads no agent.
+
+    Args:
+        path: A JSON file, such as a run's `evaluation.json`.
+    """
     stored = read_results(path)
     if not isinstance(stored, dict):
         raise InputError(f"{printable(path)}: an evaluation is a JSON object, not {quoted(stored)}")

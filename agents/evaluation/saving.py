@@ -9,7 +9,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from zoobreak.agents.evaluation.deals import Deals, Played
+from zoobreak.agents.evaluation.deals import DealResults, Deals
 from zoobreak.agents.evaluation.matches import Match, label
 from zoobreak.agents.loaded import name_of
 from zoobreak.envs.engine.game import Array
@@ -45,7 +45,7 @@ class Outputs:
                 if self._deals and self._deals.failure:
                     raise self._deals.failure
 
-    def add(self, deals: Deals, played: Played) -> None:
+    def add(self, deals: Deals, played: DealResults) -> None:
         if self._deals:
             self._deals.write(deals, played)
         if self._folder:
@@ -66,7 +66,7 @@ class _DealWriter:
         seats = [f"share_in_seat_{seat}" for seat in range(players)]
         self._writer.writerow(["agent", "against", "deal", "share", *seats, "regret"])
 
-    def write(self, deals: Deals, played: Played) -> None:
+    def write(self, deals: Deals, played: DealResults) -> None:
         names = csv_text(deals.match.name), csv_text(label(deals.match.against))
         numbers = np.column_stack([played.shares.mean(axis=1), played.shares]).tolist()
         losses = [""] * len(numbers) if played.regrets is None else played.regrets.tolist()

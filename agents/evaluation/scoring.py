@@ -1,44 +1,73 @@
 """The score of one match: from sampled deals, or summed over all outcomes."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from zoobreak.agents.evaluation.deals import Deals, Played
+from zoobreak.agents.evaluation.deals import DealResults, Deals
 from zoobreak.agents.evaluation.matches import Match
+from zoobreak.agents.evaluation.players import Players, is_compiled
 from zoobreak.agents.evaluation.regret import Regret
 from zoobreak.agents.evaluation.result import Result
 from zoobreak.agents.evaluation.saving import Outputs
 from zoobreak.agents.evaluation.statistics import EXACT, OVER_DEALS, Sample, share_interval
 from zoobreak.agents.exact import solving
 from zoobreak.agents.loaded import Provenance
+from zoobreak.agents.networks.noise import seeded_noise
 from zoobreak.envs.engine.game import Array
 from zoobreak.envs.engine.seating import distinct
+from zoobreak.envs.engine.threads import in_parallel
+
+_SMALLEST_PART = 256  # games for a thread; with fewer it would mostly wait for Python's lock
 
 
 class Score:
-    """A match's running totals."""
+    """A match's running totals. They do not depend on the number of threads."""
 
     def __init__(
-        self, match: Match, seed: int, regret: bool, outputs: Outputs | None = None
+        self,
+        match: Match,
+        seed: int,
+        regret: bool,
+        outputs: Outputs | None = None,
+        threads: int = 1,
     ) -> None:
         self.match, self._seed, self._outputs = match, seed, outputs or Outputs(None, None)
         self._shares, self._by_seat = Sample(), [Sample() for _ in match.lineup]
         self._regret = Regret(match) if regret else None
-        self._replaced = ReplacedReplies(match)
+        self._replaced, self._players = ReplacedReplies(match), Players(match)
+        self._is_compiled = is_compiled(match)
+        self._threads = threads if self._is_compiled else 1
 
     def play(self, numbers: Array) -> tuple[Array, Array | None]:
         """Adds these deals, and gives each one's mean share and regret."""
-        deals = Deals(self.match, self._seed, numbers)
-        with self._replaced.counting():
-            played = self._regret.play(deals) if self._regret else Played(deals.play()[:, :, 0])
-        self._shares.add(played.shares.mean(axis=1))
+        count = max(min(self._threads, len(numbers) * self.match.rotations // _SMALLEST_PART), 1)
+        parts = [
+            Deals(self.match, self._seed, some, self._players)
+            for some in np.array_split(numbers, count)
+        ]
+        noise = nullcontext() if self._is_compiled else seeded_noise(self._seed, int(numbers[0]))
+        with self._replaced.counting(), noise:
+            played = in_parallel([partial(self._play, deals) for deals in parts])
+        results = [self._add(deals, *one) for deals, one in zip(parts, played, strict=True)]
+        shares = np.concatenate([one.shares.mean(axis=1) for one in results])
+        regrets = [one.regrets for one in results if one.regrets is not None]
+        return shares, np.concatenate(regrets) if regrets else None
+
+    def _play(self, deals: Deals) -> tuple[Array, Array | None]:
+        return self._regret.play(deals) if self._regret else (deals.play(), None)
+
+    def _add(self, deals: Deals, shares: Array, losses: Array | None) -> DealResults:
+        regrets = self._regret.add(deals, losses) if self._regret and losses is not None else ()
+        results = DealResults(shares[:, :, 0], *regrets)
+        self._shares.add(results.shares.mean(axis=1))
         for seat, sample in enumerate(self._by_seat):
-            sample.add(played.shares[:, seat])
-        self._outputs.add(deals, played)
-        return played.shares.mean(axis=1), played.regrets
+            sample.add(results.shares[:, seat])
+        self._outputs.add(deals, results)
+        return results
 
     def finish(self) -> Result:
         self._outputs.finish(self.match)
@@ -58,7 +87,7 @@ class Score:
 def exact_result(match: Match, seed: int, regret: bool, progress: bool) -> Result:
     game, options = match.game, match.options
     replaced = ReplacedReplies(match)
-    with replaced.counting():
+    with replaced.counting(), seeded_noise(seed):
         by_seat = solving.shares_by_seat(game, options, match.lineup, progress).tolist()
     rate = float(np.mean(by_seat))
     result = Result(

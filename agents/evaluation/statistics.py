@@ -77,7 +77,7 @@ def loss_interval(sample: Sample) -> Interval:
     return Interval(min(low, sample.mean), max(min(high, 1.0), sample.mean))
 
 
-class Difference:
+class PairedDifferences:
     """Paired differences, kept as two samples: the gains and the losses."""
 
     def __init__(self, interval_of: Callable[[Sample], Interval] = share_interval) -> None:

@@ -4,19 +4,24 @@ import copy
 from typing import Any
 
 import numpy as np
+import torch
+from torch import nn
 
-from zoobreak.agents.networks.contract import device_of
-from zoobreak.agents.networks.network import is_sealed_default, note_use
+from zoobreak.agents.networks.network import is_sealed_default, note_use, touch_pretrained
 from zoobreak.agents.networks.policy import ModuleAgent, Policy
 from zoobreak.agents.networks.softmax import NOT_FINITE, probabilities_of
 from zoobreak.envs.engine.agent import Agent, Batch, unchecked
 from zoobreak.envs.engine.game import Array
 
-_CHUNK = 96  # observations at a time, whose activations stay in the fastest cache
+_CHUNK = 384  # observations at a time, whose activations stay in the core's own cache
+_STOCK_PARTS = (nn.Linear, nn.ReLU, nn.Sequential, nn.ModuleList)
 
 
 class KernelAgent:
-    """Several times faster than `policy` on the small batches of a search. It rounds otherwise."""
+    """A copy of a policy that answers several times faster.
+
+    Its logits differ from torch's by rounding, about as torch's own do between sizes of batch.
+    """
 
     def __init__(self, policy: ModuleAgent) -> None:
         # The kernel points at the weights, which torch moves when it sends them to another process.
@@ -36,7 +41,7 @@ class KernelAgent:
         return probabilities
 
     def outputs(self, observations: Array, states: Array | None = None) -> tuple[Array, Array]:
-        """Logits and values. Only the values depend on the states."""
+        """Gives logits and values. Only the values depend on the states."""
         note_use(self._network)
         logits, values = [], []
         for first in range(0, len(observations), _CHUNK):
@@ -48,13 +53,24 @@ class KernelAgent:
         return np.concatenate(logits), np.concatenate(values)
 
 
-def has_kernel(agent: Agent) -> bool:
+def has_kernel(agent: object) -> bool:
+    """Whether the agent is a policy whose network a kernel can compute."""
     policy = unchecked(agent)
     if type(policy) not in (ModuleAgent, Policy) or not is_sealed_default(policy.module):
         return False
-    return device_of(policy.module).type == "cpu" and policy.module.kernel() is not None
+    return _is_as_built(policy.module) and policy.module.kernel() is not None
 
 
 def sped_up(agent: Agent) -> Agent:
-    """Its `KernelAgent` if it can have one, and else the agent itself."""
+    """Gives its `KernelAgent` if it can have one, and else the agent itself."""
     return KernelAgent(unchecked(agent)) if has_kernel(agent) else agent
+
+
+def _is_as_built(network: nn.Module) -> bool:
+    """Whether a loaded network has been left without what a kernel would pass over, as hooks."""
+    for part in network.modules():
+        hooks = [*part._forward_hooks.values(), *part._forward_pre_hooks.values()]
+        is_ours = type(part) in _STOCK_PARTS or type(part).__module__.startswith("zoobreak.")
+        if not is_ours or any(hook is not touch_pretrained for hook in hooks):
+            return False
+    return all(one.is_cpu and one.dtype == torch.float32 for one in network.parameters())

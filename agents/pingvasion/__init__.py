@@ -14,9 +14,9 @@ if TYPE_CHECKING:
 
 
 def _network(width: int, depth: int, history: bool) -> "nn.Module":
-    from zoobreak.agents.pingvasion.network import GameNetwork
+    from zoobreak.agents.pingvasion.network import PingvasionNetwork
 
-    return GameNetwork(width, depth, history)
+    return PingvasionNetwork(width, depth, history)
 
 
 def _expert(game: str, rules: dict[str, object], simulations: object = None) -> object:

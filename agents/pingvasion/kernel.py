@@ -14,7 +14,7 @@ _ZONES_END, _FIRST_CHOICE = FEATURES.slices["zones"].stop, FEATURES.slices["choi
 _NUM_CHOICES, _ZONE_SHARE = len(Choice), np.float32(1 / NUM_ZONES)
 
 
-class GameKernel:
+class PingvasionKernel:
     def __init__(self, network: Any) -> None:
         self._width = network.actor.in_features
         self._zone_in, self._common_in = Layer(network.zone_in, True), Layer(network.common_in)

@@ -20,7 +20,7 @@ from zoobreak.agents.pingvasion.features import (
     write_features,
     write_secrets,
 )
-from zoobreak.agents.pingvasion.kernel import GameKernel
+from zoobreak.agents.pingvasion.kernel import PingvasionKernel
 from zoobreak.envs.engine.game import Array
 from zoobreak.envs.pingvasion import GAME
 from zoobreak.envs.pingvasion.cards import NUM_VALUES, NUM_ZONES
@@ -31,7 +31,7 @@ _COMMON = slice(_ZONES.stop, FEATURES.size)
 _HISTORY_CARDS = (GAME.layout(history=True).size - OBSERVATION.size) // NUM_ZONES
 
 
-class GameNetwork(FeatureNetwork):
+class PingvasionNetwork(FeatureNetwork):
     game = GAME
 
     def __init__(self, width: int, depth: int, history: bool) -> None:
@@ -75,7 +75,7 @@ class GameNetwork(FeatureNetwork):
         return logits.transpose(0, 1).flatten(1), hidden.sum(dim=0) / NUM_ZONES
 
     def kernel(self) -> Kernel | None:
-        return GameKernel(self) if self.history_in is None else None
+        return PingvasionKernel(self) if self.history_in is None else None
 
     def value(self, summary: Tensor, inputs: Tensor) -> Tensor:
         secrets = inputs[:, FEATURES.size : INPUTS.size]

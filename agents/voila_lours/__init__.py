@@ -13,9 +13,9 @@ if TYPE_CHECKING:
 
 
 def _network(width: int, depth: int, history: bool) -> "nn.Module":
-    from zoobreak.agents.voila_lours.network import GameNetwork
+    from zoobreak.agents.voila_lours.network import VoilaNetwork
 
-    return GameNetwork(width, depth)  # The history adds nothing here.
+    return VoilaNetwork(width, depth)  # The history adds nothing here.
 
 
 AGENTS = GameAgents(

@@ -13,7 +13,7 @@ TOKEN_ACTIONS = FLIP + 1  # The actor scores these, and then each keeper.
 _FIRST_GAP = FEATURES.slices["gaps"].start
 
 
-class GameKernel(Perceptron):
+class VoilaKernel(Perceptron):
     def __call__(self, inputs: Array) -> Pass:
         scores, values, backward = super().__call__(inputs)
         return Pass(

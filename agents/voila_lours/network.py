@@ -11,13 +11,13 @@ from zoobreak.agents.networks.inputs import encoder
 from zoobreak.agents.networks.kernels.layers import Kernel
 from zoobreak.agents.networks.network import FeatureNetwork, linear
 from zoobreak.agents.voila_lours.features import FEATURES, TILE_UNIT, write_features
-from zoobreak.agents.voila_lours.kernel import TOKEN_ACTIONS, GameKernel
+from zoobreak.agents.voila_lours.kernel import TOKEN_ACTIONS, VoilaKernel
 from zoobreak.envs.engine.game import Array
 from zoobreak.envs.voila_lours import GAME
 from zoobreak.envs.voila_lours.options import MAX_KEEPERS, MAX_TILES
 
 
-class GameNetwork(FeatureNetwork):
+class VoilaNetwork(FeatureNetwork):
     game, input_size = GAME, FEATURES.size
     beyond: Tensor  # by gap and tile: whether a keeper there stands beyond that tile
 
@@ -43,7 +43,7 @@ class GameNetwork(FeatureNetwork):
         return torch.cat([tokens, by_gap @ self.beyond], dim=1), hidden
 
     def kernel(self) -> Kernel:
-        return GameKernel(self.layers, self.actor, self.critic)
+        return VoilaKernel(self.layers, self.actor, self.critic)
 
     def value(self, summary: Tensor, inputs: Tensor) -> Tensor:
         value: Tensor = self.critic(summary)[:, 0]

@@ -38,6 +38,12 @@ def compiled(function: F) -> F:
     return cast(F, dispatcher)
 
 
+def awaits_compiling(function: Any) -> bool:
+    """Whether a `compiled` function has a disk cache, and no code yet in it or in memory."""
+    is_empty = getattr(getattr(function, "_cache", None), "is_empty", None)
+    return bool(is_empty and getattr(function, "signatures", None) == [] and is_empty())
+
+
 def _named_by_closure(function: F) -> F:
     """Numba names symbols and cache files by `__qualname__`, which closures would share."""
     cells = [cell.cell_contents for cell in function.__closure__ or ()]

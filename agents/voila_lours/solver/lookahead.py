@@ -1,5 +1,7 @@
 """The exact value of each action: the engine plays on until the table knows the position."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from zoobreak.agents.voila_lours.solver.table import ValueTable, table_for, value_of
@@ -20,7 +22,7 @@ _AHEAD, _BRANCH = range(2)  # the states of one lookahead
 def action_values(options: VoilaOptions, batch: dict[str, Array]) -> Array:
     vectors, masks = batch["observation"], batch["action_mask"]
     states = np.zeros((len(vectors), STATE.itemsize), np.uint8)
-    misfit = _read_states(vectors, blank_state(GAME, options), states)
+    misfit = _read_states(vectors, _blank(options), states)
     if misfit != _ALL_FIT:
         raise InputError(
             f"observation {misfit} is not a decision in the game that was solved (cooperative, "
@@ -30,6 +32,11 @@ def action_values(options: VoilaOptions, batch: dict[str, Array]) -> Array:
     values = np.full(masks.shape, np.nan)
     _look_ahead(table_for(options), states, masks, values)
     return values
+
+
+@lru_cache
+def _blank(options: VoilaOptions) -> Array:
+    return blank_state(GAME, options)
 
 
 @compiled
@@ -59,7 +66,9 @@ def _look_ahead(table: ValueTable, states: Array, masks: Array, values: Array) -
     ahead = scratch[_AHEAD]
     for row in range(len(states)):
         for action in range(NUM_ACTIONS):
-            if masks[row, action]:
+            if action > FLIP + 1 and masks[row, action] and masks[row, action - 1]:
+                values[row, action] = values[row, action - 1]  # No keeper parts these two tiles.
+            elif masks[row, action]:
                 scratch[_AHEAD] = games[row, 0]
                 rules.apply_action(ahead, action)
                 if not rules.awaits_chance(ahead):

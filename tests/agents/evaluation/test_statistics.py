@@ -8,8 +8,8 @@ from scipy import stats
 
 from zoobreak import agents
 from zoobreak.agents.evaluation.statistics import (
-    Difference,
     Interval,
+    PairedDifferences,
     Sample,
     loss_interval,
     seeds_interval,
@@ -26,7 +26,7 @@ def coverage_and_width(intervals, truth):
 
 
 def difference_interval(values):
-    difference = Difference()
+    difference = PairedDifferences()
     difference.add(values)
     return difference.interval()
 
