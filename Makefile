@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALLED := .venv/.installed
 RUNS := runs/$(shell date +%Y%m%d-%H%M%S)
 
-.PHONY: install train test lint examples benchmark
+.PHONY: install train test lint docs examples benchmark
 
 install: $(INSTALLED)
 
@@ -24,6 +24,10 @@ lint: $(INSTALLED)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: $(INSTALLED)
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --requirement docs/site/requirements.txt
+	NO_MKDOCS_2_WARNING=1 $(BIN)/mkdocs build
 
 examples: $(INSTALLED)
 	$(MAKE) -C examples

@@ -28,10 +28,11 @@ def test_snippets_run(page, tmp_path, monkeypatch):
 
 def test_commands_use_flags_that_exist():
     text = "\n".join(block for page in PAGES for block in blocks(page, "(?:sh|bash)"))
-    commands = re.findall(r"python -m train\.(\w+)(.*)", text.replace("\\\n", " "))
+    commands = re.findall(r"(?m)^zoobreak (\w+)(.*)", text.replace("\\\n", " "))
     assert len(commands) > 10
     for name, flags in commands:
-        import_module(f"train.{name}").build_parser().parse_args(shlex.split(flags, comments=True))
+        parser = import_module(f"zoobreak.train.{name}").build_parser()
+        parser.parse_args(shlex.split(flags, comments=True))
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

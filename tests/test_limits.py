@@ -54,7 +54,7 @@ REQUESTS = {
     "`variants`": lambda n: envs.make_batch(GAME, 1, variants=[{}] * n),
     "A seed, which may be 0": lambda n: envs.make(GAME).reset(seed=n),
     "`simulations` of `search`": lambda n: agents.load(f"search,simulations={n}", GAME),
-    "`simulations` of `expert`, and of `train.exploit`": lambda n: agents.load(
+    "`simulations` of `expert`, and of an attacker": lambda n: agents.load(
         f"expert,simulations={n}", "pingvasion"
     ),
     "Games in an evaluation": lambda n: agents.evaluate("random", GAME, games=n),

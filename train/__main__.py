@@ -7,7 +7,7 @@ from pathlib import Path
 
 from zoobreak.train.console.interrupts import exit_at_once_on_ctrl_c
 
-_COMMANDS = {
+COMMANDS = {
     "ppo": "train a policy",
     "evaluate": "score an agent",
     "tournament": "play agents against each other",
@@ -20,13 +20,13 @@ _COMMANDS = {
 
 
 def main() -> None:
-    listing = "\n".join(f"  {name:<12}{purpose}" for name, purpose in _COMMANDS.items())
+    listing = "\n".join(f"  {name:<12}{purpose}" for name, purpose in COMMANDS.items())
     parser = argparse.ArgumentParser(
         prog="zoobreak",
         epilog=f"commands (each takes --help):\n{listing}",
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-    parser.add_argument("command", choices=_COMMANDS)
+    parser.add_argument("command", choices=COMMANDS)
     command = parser.parse_args(sys.argv[1:2]).command
     exit_at_once_on_ctrl_c()
     module = import_module(f".{command}", __package__)
