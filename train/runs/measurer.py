@@ -1,7 +1,6 @@
 """The one way from a method to a score: following it as it trains, and filling its folder."""
 
 import os
-import time
 import warnings
 from collections.abc import Callable
 from contextlib import ExitStack, closing
@@ -18,7 +17,6 @@ from zoobreak.agents.networks.files import read_header
 from zoobreak.agents.networks.noise import seeded_noise
 from zoobreak.agents.progress import progress_bar
 from zoobreak.envs.engine.agent import check_agent
-from zoobreak.envs.engine.counting import Tally, counting
 from zoobreak.envs.inputs.errors import InputError
 from zoobreak.envs.inputs.factories import is_factory, split_settings
 from zoobreak.envs.inputs.files import Saves, write_json
@@ -27,21 +25,18 @@ from zoobreak.train.runs.log import Log
 from zoobreak.train.runs.measurements import (
     GAIN,
     WIN_RATE,
-    Curves,
-    Effort,
     Figures,
-    Measurements,
     curves_in,
     losses_in_words,
-    read_measurements,
 )
 from zoobreak.train.runs.method import CONTRACT, within_budget
+from zoobreak.train.runs.recorder import Recorder
 from zoobreak.train.runs.run import Run
 from zoobreak.train.runs.scorer import Scorer
 from zoobreak.train.runs.signals import Signals, Stopped, deferred_signals
-from zoobreak.train.runs.sources import Sources
 from zoobreak.train.runs.task import Journal, Task, Training
 
+_NOT_YET = -1  # in place of the count that was yielded last
 _YIELD_AGAIN = (
     ". If it has resumed from a file in task.folder with its budget already used, let it yield "
     "its agent once before its loop. Or delete that folder, to begin anew"
@@ -55,31 +50,21 @@ class Measurer(Journal):
         self, run: Run, root: Path, progress: bool = False, signals: Signals | None = None
     ) -> None:
         """`signals` are given if the caller defers them already. Else a kept learner does."""
-        self._run, self._root, self._progress = run, root, progress
-        self._settings, self._folder, self._scorer = (
-            run.settings,
-            run.folder(root),
-            Scorer(run, root),
-        )
-        self._sources = Sources(run.method.name, [*run.arguments.values(), *run.settings.opponents])
-        self._earlier = run.stored(root)
-        left = read_measurements(self._folder)  # Files that we wrote stay ours to replace.
-        self._record = self._earlier or Measurements(request={}, saved=left.saved if left else [])
-        self._record = self._record.model_copy(update={"request": run.request(), "result": None})
-        self._spent, self._cpu_seconds = Tally(), 0.0  # by the method, in this attempt
-        self._base = self._effort = Effort()  # of earlier attempts, and of all up to the last yield
+        self._run, self._settings, self._folder = run, run.settings, run.folder(root)
+        self._scorer, self._recorder = Scorer(run, root), Recorder(run, root)
+        self._progress, self._signals = progress, signals
         self._figures: dict[str, float] = {}  # logged since the last yield
         self._checkpoints: Checkpoints | None = None
-        self._signals, self._training = signals, ExitStack()
+        self._training = ExitStack()  # what ends with the training: the bar, and deferred signals
 
     def measure(self, tell: Callable[[float], None] = lambda share: None) -> None:
         """Runs the method to its end. `tell` hears which share of the budget is used."""
         from zoobreak.agents.networks.runtime import torch_threads
 
         run, settings = self._run, self._settings
-        if not self._earlier:
+        if not self._recorder.may_resume:
             self._folder.events.unlink(missing_ok=True)
-        self._claim(self._folder.events)
+        self._recorder.claim(self._folder.events)
         self._log = Log(self._folder, [])
         with (
             torch_threads(settings.threads),
@@ -90,13 +75,13 @@ class Measurer(Journal):
             bar = progress_bar("training", settings.steps, self._progress)
             self._advance = self._training.enter_context(bar)
             try:
-                self._follow(self._counted(training), tell)
+                self._follow(self._recorder.counted(training), tell)
             except Stopped:
                 self._save_checkpoint()
                 raise
 
     def log(self, figures: dict[str, float]) -> None:
-        if not self._log.has_csv and self._claim(self._folder.progress):
+        if not self._log.has_csv and self._recorder.claim(self._folder.progress):
             self._log.write_csv()
         self._figures |= figures
 
@@ -108,10 +93,9 @@ class Measurer(Journal):
         table = self._checkpoints.load()
         self._log = Log(self._folder, table or [])
         self.log({})
-        if not self._record.curve and not self._run.held_out:  # The checkpoint may be all there is.
-            self._record = self._record.with_curves(curves_in(self._log.rows))
-        self._resume_after(learner.num_timesteps)
-        self._effort = self._base
+        if not (self._recorder.curves[WIN_RATE] or self._run.held_out):
+            self._recorder.curves = curves_in(self._log.rows)  # The checkpoint may be all there is.
+        self._recorder.resume_at(learner.num_timesteps, is_exact=True)
         return table is not None
 
     def check(self, *_: object) -> None:
@@ -129,114 +113,46 @@ class Measurer(Journal):
         task = Task(settings.game, rules, settings.steps, self._folder.path, variants)
         return task._measured_by(self)
 
-    def _counted(self, training: Training) -> Training:
-        """Counts the moves and the time of the method alone, and not those of measuring it."""
-        while True:
-            began = _cpu_seconds()
-            with counting() as tally:
-                item = next(training, None)
-            self._spent.add(tally)
-            self._cpu_seconds += _cpu_seconds() - began
-            if item is None:
-                return
-            yield item
-
     def _follow(self, training: Training, tell: Callable[[float], None]) -> None:
-        steps, last, score = self._settings.steps, None, None
+        steps, before, score = self._settings.steps, _NOT_YET, None
         if self._run.method.is_users:  # A built-in one ends with the rollout that it is in.
-            training = within_budget(training, steps, [mark for mark, _ in self._record.curve])
+            earlier = [mark for mark, _ in self._recorder.curves[WIN_RATE]]
+            training = within_budget(training, steps, earlier)
         for decisions, yielded in training:
-            before, (agent, uncopied) = last[0] if last else 0, _snapshot(yielded)
-            if not last and not self._checkpoints:
-                # A count that it yields again, having played nothing, keeps what it had cost.
-                self._resume_after(decisions - bool(self._spent.moves))
-            if (decisions == before) if last else not self._checkpoints:
-                self._record = self._record.with_curves(_up_to(self._record.curves, decisions - 1))
+            agent, uncopied = _snapshot(yielded)
+            if is_first := before == _NOT_YET and not self._checkpoints:
+                self._recorder.resume_at(decisions)
+            if is_first or decisions == before:  # This agent takes the place of an earlier one.
+                self._recorder.forget_after(decisions - 1)
             self._note(decisions, agent)
             if self._checkpoints and (self._checkpoints.schedule.is_due() or decisions >= steps):
                 self._save_checkpoint()
-            self._advance(decisions - before, self._status())
+            self._advance(decisions - max(before, 0), self._status())
             tell(min(decisions / steps, 1.0))
             self.check()
             # This is most likely the last agent, and while the method waits it cannot change.
-            last, score = (
-                (decisions, agent),
-                self._score(agent) if before < steps <= decisions else None,
-            )
-        if not last:
-            advice = _YIELD_AGAIN if self._earlier else ""
+            score = self._score(agent) if before < steps <= decisions else None
+            before = decisions
+        if before == _NOT_YET:
+            advice = _YIELD_AGAIN if self._recorder.may_resume else ""
             raise InputError(f"the method yielded nothing; {CONTRACT}{advice}")
         if uncopied and not score:
             raise InputError(f"{uncopied}. So its last yield must be the first to reach the budget")
-        self._note(*last, is_last=True)
-        self._finish(*score or self._score(last[1]))
-
-    def _resume_after(self, decisions: int) -> None:
-        """Forgets what an earlier attempt measured beyond this count."""
-        record = self._record.with_curves(_up_to(self._record.curves, decisions))
-        kept = [one for one in record.efforts or () if one.decisions <= decisions]
-        changes: dict[str, Any] = {"efforts": kept}
-        if kept:
-            self._base = kept[-1]
-        elif record.curve or (self._checkpoints and decisions):
-            changes = {"efforts": None}
-        else:
-            changes |= {"touched": [], "sources": {}}
-        self._record = record.model_copy(update=changes)
+        score = score or self._score(agent)
+        self._note(before, agent, is_last=True)
+        self._finish(before, *score)
 
     def _note(self, decisions: int, agent: AgentLike, is_last: bool = False) -> None:
         """Measures what is due at a yield, logs it, and stores it."""
-        base, curves = self._base, self._record.curves
-        self._effort = Effort.model_construct(
-            decisions=decisions,
-            learner_moves=base.learner_moves + self._spent.decisions,
-            moves_of_any_seat=base.moves_of_any_seat + self._spent.moves_of_any_seat,
-            cpu_seconds=base.cpu_seconds + self._cpu_seconds,
-        )
-        point = self._scorer.point(agent, decisions, curves, is_last)
+        point = self._scorer.point(agent, decisions, self._recorder.curves, is_last)
         self._log.add(decisions, self._figures | ({} if self._run.held_out else point))
         self._figures = {}
-        if point:
-            longer = {name: [*curves.get(name, []), (decisions, point[name])] for name in point}
-            self._record = self._record.with_curves(curves | longer)
-            self._store()
+        self._recorder.add(decisions, point, self._scorer.touched)
 
     def _save_checkpoint(self) -> None:
         if self._checkpoints:
-            self._store()
+            self._recorder.store()
             self._checkpoints.save(self._log.table())
-
-    def _store(self, result: Figures | None = None) -> None:
-        record, effort = self._record, self._effort
-        changes: dict[str, Any] = {
-            "touched": sorted({*record.touched, *self._spent.touched, *self._scorer.touched}),
-            "sources": self._sources.hashes() | record.sources,  # Mixed code must show as old.
-            "result": result,
-        }
-        if record.efforts is not None:
-            earlier = (one for one in record.efforts if one.decisions < effort.decisions)
-            changes["efforts"] = [*earlier, effort]
-        self._record = record.model_copy(update=changes)
-        self._write()
-
-    def _write(self) -> None:
-        record, hidden = self._record, self._run.measurements_file(self._root)
-        if self._run.held_out and not record.result:
-            hidden.parent.mkdir(parents=True, exist_ok=True)
-            write_json(hidden, record.plain())
-            record = record.with_curves({})
-        write_json(self._folder.measurements, record.plain())
-
-    def _claim(self, file: Path) -> bool:
-        """Says whether we may write this file. A user's method may have one of the same name."""
-        if file.name not in self._record.saved:
-            if self._run.method.is_users and file.exists():
-                return False
-            self._record = self._record.model_copy(
-                update={"saved": [*self._record.saved, file.name]}
-            )
-            self._write()
-        return True
 
     def _score(self, agent: AgentLike) -> tuple[Figures, Evaluation | None]:
         if self._signals:
@@ -252,7 +168,7 @@ class Measurer(Journal):
         config = {key: request[key] for key in ("method", "seed", "steps")} | self._run.arguments
         try:
             task = settings.found_game, settings.rule_sets
-            if not (self._claim(file) and save_policy(agent, file, *task, config)):
+            if not (self._recorder.claim(file) and save_policy(agent, file, *task, config)):
                 return None
         except InputError as error:
             if not self._run.method.is_users:
@@ -269,21 +185,19 @@ class Measurer(Journal):
         policy.provenance["settings"] = {"greedy": header.greedy}
         return policy
 
-    def _finish(self, figures: Figures, document: Evaluation | None) -> None:
-        curves, saves = self._record.curves, Saves()
-        gain = dict(curves.get(GAIN, [])).get(self._effort.decisions)
+    def _finish(self, decisions: int, figures: Figures, document: Evaluation | None) -> None:
+        curves, saves = self._recorder.curves, Saves()
+        gain = dict(curves.get(GAIN, [])).get(decisions)
         self._log.finish(curves)
-        if document and self._claim(self._folder.curves):
+        if document and self._recorder.claim(self._folder.curves):
             self._log.plot(self._measure)
-        if document and self._claim(self._folder.evaluation):
+        if document and self._recorder.claim(self._folder.evaluation):
             if gain is not None:
                 document["gain"] = gain
             with saves.attempt():
                 write_json(self._folder.evaluation, document)
             saves.finish(document)
-        self._store(figures.model_copy(update={"gain": gain}))
-        if self._run.held_out:
-            self._run.measurements_file(self._root).unlink()
+        self._recorder.store(figures.model_copy(update={"gain": gain}))
 
     @property
     def _measure(self) -> str:
@@ -291,7 +205,7 @@ class Measurer(Journal):
         return "as a team" if opponent == SELF else f"against {opponent}"
 
     def _status(self) -> str | None:
-        curves = self._record.curves
+        curves = self._recorder.curves
         wins = [f"wins {rate:.3f} {self._measure}" for _, rate in curves[WIN_RATE][-1:]]
         return ", ".join([*losses_in_words(curves), *wins]) or None
 
@@ -307,12 +221,3 @@ def _snapshot(agent: Any) -> tuple[Any, InputError | None]:
     except InputError as error:
         warnings.warn(f"{error}. So it is measured as it goes on changing", stacklevel=1)
         return agent, error
-
-
-def _up_to(curves: Curves, decisions: int) -> Curves:
-    return {name: [p for p in curve if p[0] <= decisions] for name, curve in curves.items()}
-
-
-def _cpu_seconds() -> float:
-    times = os.times()
-    return time.process_time() + times.children_user + times.children_system

@@ -39,15 +39,14 @@ class Run:
     def folder(self, root: Path) -> RunFolder:
         return RunFolder(root / self.path)
 
-    def measurements_file(self, root: Path) -> Path:
-        """Returns where an unfinished run's curves lie. The method must not see held-out ones."""
-        hidden = root / _HELD_OUT / f"{self.path}.json"
-        return hidden if self.held_out else self.folder(root).measurements
+    def held_out_file(self, root: Path) -> Path:
+        """Returns where its held-out curves lie until it ends, as the method must not see them."""
+        return root / _HELD_OUT / f"{self.path}.json"
 
     def files(self, root: Path) -> list[Path]:
         """Lists its files but for hidden ones. The one that can call it finished comes last."""
         folder = self.folder(root)
-        paths = {self.measurements_file(root)} | {
+        paths = {self.held_out_file(root)} | {
             path
             for path in folder.path.rglob("*")
             if not any(part.startswith(".") for part in path.relative_to(folder.path).parts)
@@ -58,12 +57,11 @@ class Run:
         return locked(root / self.path / (_USERS_LOCK if self.method.is_users else ""), "run")
 
     def is_finished(self, root: Path) -> bool:
-        stored = self.stored(root)
+        stored = self.measured(root)
         return bool(stored and stored.result)
 
-    def stored(self, root: Path) -> Measurements | None:
-        """Returns what its folder holds, unless the method can only begin anew."""
-        stored, hidden = lasting_measurements(self.folder(root)), self.measurements_file(root)
+    def measured(self, root: Path) -> Measurements | None:
+        stored, hidden = read_measurements(self.folder(root)), self.held_out_file(root)
         if stored and not stored.result and self.held_out and hidden.exists():
             return stored.with_curves(Measurements.read(read_results(hidden), hidden).curves)
         return stored
@@ -82,10 +80,10 @@ class Run:
     def conflict(self, root: Path) -> str:
         """Says how the run in its folder differs from this one. Empty if it does not."""
         try:
-            stored = self.stored(root)
+            stored = self.measured(root)
         except InputError as error:
             return str(error)
-        if not stored:
+        if not (stored and has_begun(self.folder(root), stored)):
             return ""
         theirs, ours = dict(stored.request), self.request()
         met_others = have_changed(theirs.pop("opponents_sha256", []), ours.pop("opponents_sha256"))
@@ -99,13 +97,10 @@ class Run:
         return "an opponent had other weights" if met_others and has_trained else ""
 
 
-def lasting_measurements(folder: RunFolder) -> Measurements | None:
-    """Returns those of a run that has finished, or whose method left something to resume from."""
-    stored = read_measurements(folder)
-    if not stored or stored.result:
-        return stored
+def has_begun(folder: RunFolder, stored: Measurements) -> bool:
+    """Says whether a run has finished, or its method has left something to resume from."""
     ours = (folder.measurements.name, folder.traceback.name, _USERS_LOCK, ".lock", *stored.saved)
-    return stored if any(path.name not in ours for path in folder.path.iterdir()) else None
+    return bool(stored.result) or any(path.name not in ours for path in folder.path.iterdir())
 
 
 def _differences(stored: dict[str, Any], wanted: dict[str, Any]) -> str:

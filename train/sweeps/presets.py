@@ -9,8 +9,9 @@ from typing import Any
 
 from zoobreak.envs.inputs.errors import InputError
 from zoobreak.train.runs.folder import RunFolder
+from zoobreak.train.runs.measurements import read_measurements
 from zoobreak.train.runs.method import Method
-from zoobreak.train.runs.run import lasting_measurements
+from zoobreak.train.runs.run import has_begun
 from zoobreak.train.runs.settings import COMMON, Settings
 
 #: These are the config's or the defaults, and never a preset's, or they may change.
@@ -74,9 +75,9 @@ def as_begun(recipes: Sequence[Recipe], root: Path) -> list[Settings]:
 
 def begun_request(row: Path) -> dict[str, Any]:
     """Returns what was asked of the runs in a row's folder. It is empty if there are none."""
-    for folder in sorted(row.glob("seed-*/")):
+    for folder in map(RunFolder, sorted(row.glob("seed-*/"))):
         with suppress(InputError):  # `Run.conflict` will tell of it.
-            if stored := lasting_measurements(RunFolder(folder)):
+            if (stored := read_measurements(folder)) and has_begun(folder, stored):
                 return stored.request
     return {}
 

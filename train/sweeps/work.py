@@ -77,7 +77,7 @@ def _store(last: Part, root: Path, played: list[PartResult]) -> str | None:
 
 def _standing(run: Run, root: Path) -> list[str]:
     with suppress(InputError, OSError):
-        if stored := run.stored(root):
+        if stored := run.measured(root):
             return losses_in_words(stored.losses)
     return []
 

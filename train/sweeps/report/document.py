@@ -114,7 +114,7 @@ class _Task:
             if figures := one.stored(root):
                 found.seeds.append(self._seed_row(one.seed, one.path, figures))
         for run in (run for run in row.runs if run.path not in failures):
-            stored = run.stored(root)
+            stored = run.measured(root)
             if not (stored and stored.result and stored.curve):
                 failures[run.path] = "it has no result; delete its folder to redo it"
                 continue
