@@ -49,14 +49,17 @@ class Source(NamedTuple):
 def load(name: PathLike, game: str, seed: int | None = None, **rules: Any) -> LoadedAgent:
     """Loads an agent by its name, policy file, run folder or `package.module:factory`.
 
-    Settings follow the name after commas, as in `search,simulations=1000`. `rules` are the game's
-    options. `seed` fixes the draws of `act`, and nothing else.
+    Args:
+        name: Which agent. Settings follow after commas, as in `search,simulations=1000`.
+        game: The game's name.
+        seed: It fixes the draws of `act`, and nothing else.
+        **rules: The game's options. A policy file gives the defaults that it was trained with.
     """
     return as_agent(name, *read_task(game, rules, [name]), seed)
 
 
 def read_task(game: str, rules: Mapping[str, Any], names: Iterable[Any]) -> tuple[Game, Options]:
-    """The game and its options. The first policy file among the names gives the defaults."""
+    """Returns the game and its options. The first policy file among the names gives the defaults."""
     found, given, trained = _read_rules(game, rules, names)
     if trained and not given and trained.shared not in trained.each():
         return found, trained.each()[0]  # It has never played the shared rules by themselves.
@@ -73,7 +76,7 @@ def read_varied_task(
 def _read_rules(
     game: str, rules: Mapping[str, Any], names: Iterable[Any]
 ) -> tuple[Game, dict[str, Any], RuleSets | None]:
-    """The game, the options that are given, and those of the first policy file if it fits."""
+    """Returns the game, the given options, and those of the first policy file if it fits."""
     given = dict(rules)
     found = find_game(game, given.pop("version", 0))
     header = next(filter(None, map(policy_header, names)), None)
@@ -86,7 +89,7 @@ def _on_top(trained: RuleSets | None, given: dict[str, Any]) -> dict[str, Any]:
 
 
 def as_opponent(agent: AgentLike, game: Game, variants: Sequence[Options]) -> Any:
-    """For games of all these rules. A name is loaded for each, if its agent needs that."""
+    """Loads an agent for games of all these rules: once for each, if its agent needs that."""
     is_name = isinstance(agent, str | os.PathLike)
     return for_variants(partial(as_agent, agent, game), variants if is_name else variants[:1])
 
@@ -94,7 +97,7 @@ def as_opponent(agent: AgentLike, game: Game, variants: Sequence[Options]) -> An
 def as_agent(
     agent: AgentLike, game: Game, options: Options, seed: int | None = None
 ) -> LoadedAgent:
-    """A loaded agent for a name or for any agent object."""
+    """Returns a loaded agent for a name or for any agent object."""
     if isinstance(agent, LoadedAgent):
         if (agent._game, agent._options) != (game, options):  # Loading has warned of its own.
             agent.warn_of_other_rules(game, options)
@@ -119,7 +122,7 @@ def as_agent(
 
 
 def built_in_agents(game: str) -> dict[str, Factory]:
-    """The game's named agents: those that it registers, and those that every game has."""
+    """Returns the game's named agents: those that it registers, and those that every game has."""
     factories: dict[str, Factory] = {"random": build_random, **agents_of(game).factories}
     factories.setdefault("search", build_plain_search)
     factories.setdefault("pretrained", pretrained.build)
@@ -127,12 +130,12 @@ def built_in_agents(game: str) -> dict[str, Factory]:
 
 
 def agent_names() -> list[str]:
-    """The names of the built-in agents of all games."""
+    """Lists the names of the built-in agents of all games."""
     return list(dict.fromkeys(name for game in AGENTS for name in built_in_agents(game)))
 
 
 def weights_hash(agent: LoadedAgent) -> str | None:
-    """Of its policy file, or else of the files that its factory's settings name."""
+    """Returns the hash of its policy file, or of the files that its factory's settings name."""
     provenance = agent.provenance
     hashes = [provenance["sha256"]] if "sha256" in provenance else []
     hashes = hashes or list(provenance.get("files", {}).values())
@@ -154,7 +157,7 @@ def is_baseline(name: str) -> bool:
 
 
 def policy_header(name: PathLike) -> Header | None:
-    """Of a policy file or run folder; None for any other agent."""
+    """Returns the header of a policy file or run folder, and None for any other agent."""
     head = _split(name)[0]
     return read_header(Path(head)) if _is_path(head) else None
 
@@ -198,7 +201,7 @@ def _split(name: object) -> tuple[str, dict[str, Any]]:
 
 
 def _file_hashes(settings: Mapping[str, Any]) -> dict[str, str]:
-    """Of the files that a factory's settings name, which are likely its weights."""
+    """Hashes the files that a factory's settings name, which are likely its weights."""
     hashes = {}
     for value in settings.values():
         if isinstance(value, str) and os.path.isfile(value):  # noqa: PTH113

@@ -164,8 +164,8 @@ class Measurer(Journal):
         """Saves the agent's weights if it has any, and loads them if it is known how."""
         from zoobreak.agents.networks.saving import save_policy
 
-        settings, file, request = self._settings, self._folder.policy, self._run.request()
-        config = {key: request[key] for key in ("method", "seed", "steps")} | self._run.arguments
+        settings, file = self._settings, self._folder.policy
+        config = {"seed": settings.seed, "steps": settings.steps} | self._run.arguments
         try:
             task = settings.found_game, settings.rule_sets
             if not (self._recorder.claim(file) and save_policy(agent, file, *task, config)):
