@@ -4,7 +4,8 @@ import tomllib
 from pathlib import Path
 
 project = tomllib.loads((Path(__file__).parents[1] / "pyproject.toml").read_text())["project"]
-extras = [needs for name, needs in project["optional-dependencies"].items() if name != "dev"]
+# examples/requirements.txt pins the floors of the other extras.
+extras = [project["optional-dependencies"][name] for name in ("openspiel", "ray")]
 for requirements in (project["dependencies"], *extras):
     for requirement in requirements:
         name, floor = requirement.split(">=")

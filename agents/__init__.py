@@ -1,6 +1,7 @@
 """Whatever plays, and how it is scored. The names in `__all__` are public."""
 
 from zoobreak.agents import pingvasion, voila_lours
+from zoobreak.agents import puzzles as puzzles
 from zoobreak.agents.evaluation import (
     Evaluation,
     Result,

@@ -19,7 +19,7 @@ _DEFAULT_AWAITED = 64
 _MAX_CONCURRENCY = 10**9
 
 
-class Asker:
+class Prompter:
     """Calls `reply` once for each prompt, or for a list of them, and awaits it if it must."""
 
     def __init__(self, reply: Reply, batched: bool, concurrency: int | None) -> None:

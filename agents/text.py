@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from zoobreak.agents.asking import Asker, Reply
+from zoobreak.agents.asking import Prompter, Reply
 from zoobreak.agents.replies import read_move
 from zoobreak.envs.engine.agent import Batch
 from zoobreak.envs.engine.game import Array
@@ -53,7 +53,7 @@ class TextAgent:
         version: int = 0,
         **rules: Any,
     ) -> None:
-        self._asker, self._game = Asker(reply, batched, concurrency), find_game(game, version)
+        self._prompter, self._game = Prompter(reply, batched, concurrency), find_game(game, version)
         self._rules_text = rules_text(game, version=version, **rules)
         self.trained_rules = (self._game.options.read(rules),)  # so that others cause a warning
         self.decisions = self.replaced_replies = 0
@@ -61,7 +61,7 @@ class TextAgent:
     @property
     def prefers_large_batches(self) -> bool:
         """Whether an evaluation ends sooner if it plays all its games at once."""
-        return self._asker.is_parallel
+        return self._prompter.is_parallel
 
     def probabilities(self, observation: Batch) -> Array:
         """Returns 1 for the move that was named, or else an even chance for each legal move.
@@ -75,7 +75,7 @@ class TextAgent:
         rows = np.flatnonzero(weights.sum(axis=1) != 1).tolist()
         waiting = {row: self._question(vectors[row], weights[row]) for row in rows}
         for request in (_REQUEST, _COMPLAINT + _REQUEST):
-            replies = self._asker.ask([question + request for question, _ in waiting.values()])
+            replies = self._prompter.ask([question + request for question, _ in waiting.values()])
             for row, reply in zip(list(waiting), replies, strict=True):
                 if (action := read_move(reply, waiting[row][1].spellings)) is not None:
                     weights[row] = np.arange(weights.shape[1]) == action

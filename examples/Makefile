@@ -9,8 +9,9 @@ export OMP_NUM_THREADS := 1
 
 .PHONY: all test $(SCRIPTS)
 # Ray gives up on a node that starts slowly, so its example runs alone even under --jobs.
+# The tests run TRL's example, with a tiny model.
 all: rllib_ppo
-	$(MAKE) $(filter-out rllib_ppo,$(SCRIPTS)) test
+	$(MAKE) $(filter-out rllib_ppo trl_grpo,$(SCRIPTS)) test
 
 # An empty folder shows that a script needs the installed package and nothing else.
 $(SCRIPTS): $(VENV)/installed

@@ -1,47 +1,57 @@
-"""A small language model from Hugging Face plays Voilà l'ours, and is scored by exact regret.
+"""A language model from Hugging Face answers the puzzles, and is scored by exact regret.
 
-The ring is tiny, since the model is asked about every position that it can reach. The first run
-downloads the model, which takes 270 MB.
+Small models seldom keep to a format, so each reply is begun for them with "Move:". The first run
+downloads the model, which takes 270 MB for the default one.
 """
 
 import argparse
-from functools import cache
+import json
 
 import torch
-from transformers import AutoModelForCausalLM, AutoTokenizer
+from transformers import AutoModelForCausalLM, AutoTokenizer, DynamicCache
 
-from zoobreak import agents
+from zoobreak.agents import puzzles
 
-GAME, RULES = "voila_lours", {"num_players": 1, "tokens": 3, "tiles": (3, 2, 0, 0)}
-MAX_REPLY_TOKENS = 16
+OPENING, MAX_REPLY_TOKENS = "Move:", 4
 
 
-def replier(name):
-    tokenizer = AutoTokenizer.from_pretrained(name)
-    model = AutoModelForCausalLM.from_pretrained(name, dtype=torch.float32)
+class Model:
+    """Replies greedily, and reads only what differs from the prompt before."""
 
-    # An exact score needs one answer to each prompt, so the model must not sample.
-    @cache
-    def reply(prompt):
-        chat = [{"role": "user", "content": prompt}]
-        inputs = tokenizer.apply_chat_template(
-            chat, add_generation_prompt=True, return_dict=True, return_tensors="pt"
+    def __init__(self, name):
+        self.tokenizer = AutoTokenizer.from_pretrained(name)
+        self.network = AutoModelForCausalLM.from_pretrained(name, dtype=torch.bfloat16)
+        self.cache, self.cached = DynamicCache(), []
+
+    def reply(self, prompt):
+        text = f"{prompt}\n\n"
+        if self.tokenizer.chat_template:
+            chat = [{"role": "user", "content": prompt}]
+            text = self.tokenizer.apply_chat_template(
+                chat, add_generation_prompt=True, tokenize=False
+            )
+        inputs = self.tokenizer(text + OPENING, add_special_tokens=False, return_tensors="pt")
+        tokens = inputs["input_ids"][0].tolist()
+        if self.cached:
+            pairs = enumerate(zip(self.cached, tokens, strict=False))
+            shared = next((index for index, (old, new) in pairs if old != new), len(tokens) - 1)
+            self.cache.crop(shared - self.cache.get_seq_length())
+        self.cached = tokens
+        written = self.network.generate(
+            **inputs,
+            cache=self.cache,
+            max_new_tokens=MAX_REPLY_TOKENS,
+            do_sample=False,
+            pad_token_id=self.tokenizer.eos_token_id,
         )
-        tokens = model.generate(**inputs, max_new_tokens=MAX_REPLY_TOKENS, do_sample=False)
-        return tokenizer.decode(tokens[0, inputs["input_ids"].shape[1] :], skip_special_tokens=True)
-
-    return reply
+        reply = self.tokenizer.decode(written[0, len(tokens) :], skip_special_tokens=True)
+        return OPENING + reply.partition(")")[0]  # A menu line would be cut off after its number.
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-135M-Instruct")
-    name = parser.parse_args().model
-    agent = agents.TextAgent(replier(name), GAME, **RULES)
-    score, chance = (
-        agents.evaluate(player, GAME, exact=True, **RULES) for player in (agent, "random")
-    )
-    print(f"best play: wins {score.best_play:.4f}")
-    for label, result in (name, score), ("random", chance):
-        print(f"{label}: wins {result.win_rate:.4f}, regret {result.regret:.4f}")
-    print(f"Replaced by random moves: {agent.replaced_replies} of {agent.decisions} answers")
+    parser.add_argument("--rows", type=int, default=10, help="the whole test set has 1000")
+    given = parser.parse_args()
+    rows = sorted(puzzles.test_set()[: given.rows], key=lambda row: row["prompt"])
+    print(json.dumps(puzzles.evaluate(Model(given.model).reply, rows), indent=2))

@@ -73,7 +73,7 @@ _PAUSE = re.compile(r"\bstop (?:and|to) (?:think|consider|reconsider|analy[sz]e|
 _LEADS_INTO_A_LIST = re.compile(r"(?:\b(?:moves|options|choices)\b[^:]{0,20}:|(?:\bnot|n't):?)\W*$")
 
 
-class _Choice(NamedTuple):
+class _Statement(NamedTuple):
     """What one sentence chooses."""
 
     move: int
@@ -128,7 +128,7 @@ class Prose:
         choices = (self._sentence(sentence) for sentence in _sentences(text))
         return bool(_SECOND_THOUGHTS.search(text)) and any(c and c.move != move for c in choices)
 
-    def _sentence(self, sentence: str) -> _Choice | None:
+    def _sentence(self, sentence: str) -> _Statement | None:
         if "?" in sentence or _PAUSE.search(sentence):
             return None
         moves: set[int] = set()
@@ -139,7 +139,7 @@ class Prose:
             if _INTERJECTIONS.issuperset(words):
                 continue
             if words[0] in _CONDITIONS and not (moves and words[0] == "if" and len(words) > 3):
-                return _Choice(_NO_LEGAL_MOVE) if moves else None
+                return _Statement(_NO_LEGAL_MOVE) if moves else None
             if words[0] in _CONCESSIONS and moves and has_subject:
                 return None
             move, rest = self._opening(words)
@@ -153,7 +153,7 @@ class Prose:
                 moves.add(move)  # The number and the name in "1) stop the turn" disagree.
             has_remarks |= bool(rest)
         if moves:
-            return _Choice(_agreed(moves), has_subject, has_remarks)
+            return _Statement(_agreed(moves), has_subject, has_remarks)
         return self._in_bold(sentence)
 
     def _opening(self, words: tuple[str, ...]) -> tuple[int | None, tuple[str, ...]]:
@@ -185,7 +185,7 @@ class Prose:
                 return move, length
         return None, 1
 
-    def _in_bold(self, sentence: str) -> _Choice | None:
+    def _in_bold(self, sentence: str) -> _Statement | None:
         """A name in bold needs no harmless company, only none that casts doubt on it."""
         spans = [_words(span) for span in _BOLD.findall(sentence)]
         openings = [self._opening(span) for span in spans if not "".join(span).isdigit()]
@@ -194,7 +194,7 @@ class Prose:
             return None
         if not _HARMLESS.issuperset(_JUDGED_IN_BOLD.findall(sentence)):
             return None
-        return _Choice(_agreed(moves | set(self._mentions(words))), has_remarks=True)
+        return _Statement(_agreed(moves | set(self._mentions(words))), has_remarks=True)
 
     def _contradicts(self, sentence: str, move: int) -> bool:
         words = _words(sentence)

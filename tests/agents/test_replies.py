@@ -1,5 +1,8 @@
 """The reader of replies."""
 
+import re
+from pathlib import Path
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -270,3 +273,11 @@ def test_a_megabyte_is_read(piece):
 @given(st.lists(st.sampled_from(PIECES) | st.text(max_size=3)).map("".join))
 def test_no_text_raises(reply):
     assert read_move(reply, PASSES) in (None, *PASSES)
+
+
+def test_the_manuals_examples_are_read_as_it_says():
+    page = (Path(__file__).parents[2] / "docs" / "words.md").read_text(encoding="utf-8")
+    examples = re.findall(r"^\| `(.+)` \| (flip a token|stop|no move)", page, re.MULTILINE)
+    moves = {"flip a token": FLIP, "stop": STOP, "no move": None}
+    assert len(examples) > 3
+    assert [read_move(reply, TOKENS) for reply, _ in examples] == [moves[m] for _, m in examples]

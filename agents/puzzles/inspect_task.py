@@ -1,0 +1,55 @@
+"""The task `zoobreak/puzzles`. Inspect imports this module through an entry point."""
+
+from inspect_ai import Task, task
+from inspect_ai.dataset import MemoryDataset, Sample
+from inspect_ai.scorer import Metric, SampleScore, Score, Scorer, Target, metric, scorer
+from inspect_ai.solver import TaskState
+
+from zoobreak.agents.puzzles.positions import test_set
+from zoobreak.agents.puzzles.scoring import Grade, grade, summary
+
+_METADATA = ("kind", "difficulty", "moves", "values", "rules")
+
+
+@task
+def puzzles() -> Task:
+    """Grades each reply to the frozen `puzzles_v0` by its exact regret."""
+    samples = [
+        Sample(
+            input=row["prompt"],
+            target=[name for name in row["moves"] if grade(row, name).best],
+            id=row["id"],
+            metadata={key: row[key] for key in _METADATA},
+        )
+        for row in test_set()
+    ]
+    return Task(MemoryDataset(samples, "puzzles_v0"), scorer=exact_regret(), version=0)
+
+
+@metric
+def figures() -> Metric:
+    """Flattens the report, to names such as `regret`, `regret_low` and `tile/best`."""
+
+    def compute(scores: list[SampleScore]) -> dict[str, float]:
+        grades = [Grade(**one.score.as_dict()) for one in scores]
+        report = summary([one.sample_metadata for one in scores], grades)
+        parts = report["by_kind"] | report["by_difficulty"]
+        flat: dict[str, float] = {}
+        for prefix, part in [("", report), *((f"{name}/", part) for name, part in parts.items())]:
+            values = (part["regret"], *part["regret_ci95"], part["best"], *part["best_ci95"])
+            names = (f"{name}{end}" for name in ("regret", "best") for end in ("", "_low", "_high"))
+            flat |= {prefix + name: value for name, value in zip(names, values, strict=True)}
+            flat[f"{prefix}no_move"] = part["no_move"]
+        return flat
+
+    return compute
+
+
+@scorer(metrics=[figures()])
+def exact_regret() -> Scorer:
+    """Reads a reply as `puzzles.score` does."""
+
+    async def score(state: TaskState, target: Target) -> Score:
+        return Score(value=grade(state.metadata, state.output.completion)._asdict())
+
+    return score
