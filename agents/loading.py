@@ -59,7 +59,7 @@ def load(name: PathLike, game: str, seed: int | None = None, **rules: Any) -> Lo
 
 
 def read_task(game: str, rules: Mapping[str, Any], names: Iterable[Any]) -> tuple[Game, Options]:
-    """Returns the game and its options. The first policy file among the names gives the defaults."""
+    """Returns the game and its options, with the defaults of the first policy file named."""
     found, given, trained = _read_rules(game, rules, names)
     if trained and not given and trained.shared not in trained.each():
         return found, trained.each()[0]  # It has never played the shared rules by themselves.

@@ -202,6 +202,16 @@ def test_a_row_from_older_or_mixed_code_is_not_comparable(tmp_path, project):
     assert redone["caveats"] == [] and redone["source_sha256"] not in (first["source_sha256"], None)
 
 
+def test_a_run_that_resumed_with_other_code_is_not_comparable(tmp_path, project):
+    method = "def train(task, seed):\n    (task.folder / 'saved').touch()\n    yield {}, 'novice'\n"
+    project(counted=method.format(2000) + "    raise RuntimeError")
+    assert row_of("counted:train", tmp_path / "out")["score"] is None
+    project(counted=method.format(2001))
+    with pytest.warns(UserWarning, match="has changed"):
+        row = row_of("counted:train", tmp_path / "out")
+    assert row["caveats"] == ["some runs are from older code of counted"]
+
+
 def test_runs_keep_the_tuning_that_they_began_with(tmp_path, monkeypatch, quick):
     first = row_of("mmd,width=8", tmp_path, steps=100)
     retuned = {"generalisation_v0": {"held-out rules": {"learning_rate": "0.5", "epochs": "1"}}}
