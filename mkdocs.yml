@@ -36,6 +36,8 @@ plugins:
             inherited_members: true
             merge_init_into_class: true
             separate_signature: true
+            show_signature_annotations: true
+            show_labels: false
             docstring_section_style: list
             docstring_options: { warn_missing_types: false }
 

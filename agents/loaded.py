@@ -30,13 +30,29 @@ class Provenance(TypedDict):
 
 
 class LoadedAgent(CheckedAgent):
-    """An agent for one game. Other attributes than these are those of `unwrapped`.
+    """An agent that `agents.load` has loaded for one game.
 
-    The unwrapped agent may declare `provenance`, with the `settings` and `sha256` that it knows
-    best, and `trained_rules`, a tuple of the `Options` for which it was trained. A built-in one
-    declares `has_fixed_rules` if it plays only those for which it was built.
+    `probabilities(observation)` gives the distribution over actions, for one observation or a
+    batch. An agent with memory has `initial_state(n)` and `step(observation, state)` instead. Any
+    other attribute is that of `unwrapped`, such as `action_values` of `optimal`.
+
+    A built-in agent needs the observation as the environment gives it, in any float type. It
+    rebuilds the position, and raises `ValueError` if the observation was scaled, cast to integers
+    or edited so that its cards or tiles do not add up, or if the mask does not belong to it. That
+    does not prove that some play leads there. For an agent of your own, only the shape and the
+    bounds are checked. Every agent refuses a mask that is all zero. Evaluation skips these checks.
+
+    A policy warns when it is loaded, seated or asked under other rules than it was trained for.
+    When it is asked, it can notice every option but `tiles`.
+
+    Attributes:
+        provenance: The name, settings and hash of weights that results store.
+        unwrapped: The agent's own object, without any checks.
     """
 
+    # The unwrapped agent may declare `provenance`, with the `settings` and `sha256` that it knows
+    # best, and `trained_rules`, a tuple of the `Options` for which it was trained. A built-in one
+    # declares `has_fixed_rules` if it plays only those for which it was built.
     provenance: Provenance
 
     def __init__(
@@ -85,9 +101,14 @@ class LoadedAgent(CheckedAgent):
     def act(self, observation: Observation, state: Any) -> tuple[Any, Any]: ...
 
     def act(self, observation: Observation, state: Any = _NOT_GIVEN) -> Any:
-        """Draws an action with the agent's own generator: an int, or an array for a batch.
+        """Draws an action with the agent's own generator.
 
-        An agent with memory also takes its state, and returns the action and the next state.
+        Args:
+            observation: The `observation` and `action_mask` of one seat, or of a batch.
+            state: Only for an agent with memory: its state, at first `initial_state(1)`.
+
+        Returns:
+            An action, or an array of them for a batch. With `state`, that and the next state.
         """
         if not has_memory(self.unwrapped):
             if state is not _NOT_GIVEN:

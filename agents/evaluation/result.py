@@ -33,9 +33,36 @@ class Mistake(TypedDict):
 
 
 class Result(dict[str, Any]):
-    """A row of the JSON document, whose keys are attributes too.
+    """One agent's score against one line-up: a row of the JSON file, whose keys are attributes too.
 
     What was not measured is left out of the row, and reads as None.
+
+    Attributes:
+        agent: The agent's name.
+        against: Who filled the other seats.
+        games: The number of games played, which is 0 for an exact score.
+        deals: The number of independent deals.
+        seed: The seed of the deals.
+        win_rate: The agent's mean share of the win.
+        ci95: Its 95% interval, whose method `interval` names.
+        exact: Whether the score is a sum over all outcomes.
+        win_rate_by_seat: The win rate in seat 0, 1 and so on.
+        lineup: Each player's name, settings and hash of weights, starting with the agent. The hash
+            is `sha256`, or `files` for the files that a factory's settings name.
+        replaced_replies: How many replies of text agents named no move.
+        best_play: The win rate of perfect play.
+        regret: What the team loses against it, with `regret_ci95` and `regret_interval`.
+        regret_by_kind: The parts lost by flipping too often, stopping too early and tile choice.
+        regret_by_seat: Each player's part, with its interval and kinds: first the agent's, then
+            its left neighbour's. The parts sum to `regret`.
+        mistakes: The agent's five costliest positions, each with its cost, the agent's choice and
+            the best choice, in words and with their exact values.
+        other: In a comparison, the second agent's result.
+        difference: The paired difference in win rate, with `difference_ci95` and
+            `difference_interval`.
+        regret_difference: The same for regret, with `regret_difference_ci95`.
+        seeds: In a mean over training seeds, each policy's result.
+        variants: In a mean over variants, the result of each, with its `options`.
     """
 
     agent: str | list[str]
