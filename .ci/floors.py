@@ -8,5 +8,5 @@ project = tomllib.loads((Path(__file__).parents[1] / "pyproject.toml").read_text
 extras = [project["optional-dependencies"][name] for name in ("openspiel", "ray")]
 for requirements in (project["dependencies"], *extras):
     for requirement in requirements:
-        name, floor = requirement.split(">=")
+        name, floor = requirement.partition(",<")[0].split(">=")
         print(f"{name}=={floor}")

@@ -2,7 +2,7 @@
 
 import copy
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import partial
 from io import IOBase
@@ -21,16 +21,17 @@ _ATOMS = (int, float, str, bytes, type(None), type)
 _SEQUENCES = (list, tuple, set, frozenset, deque)
 
 
-def frozen_copy(original: T) -> T:
+def frozen_copy(original: T, without: Iterable[object] = ()) -> T:
     """Makes a deep copy of an agent or a module, also where `copy.deepcopy` fails or misleads.
 
     A tensor that was computed from weights, as by `weight_norm`, is copied without its graph.
     A closure gets a copy of the weights that it holds. Locks, open files and the like are shared.
+    The parts in `without` become None.
 
     Raises:
         InputError: If there is no way to copy it. The message has the cause.
     """
-    memo: dict[int, Any] = {}
+    memo: dict[int, Any] = {id(part): None for part in without}
     closures: list[FunctionType] = []
     cells: dict[int, tuple[CellType, CellType]] = {}  # each with its twin
     with users_code(f"cannot copy the {type(original).__name__}, to keep it as it is now"):

@@ -3,7 +3,18 @@
 Each update follows the advantages, while two KL terms hold the policy back. One ties it to the
 policy that played the games. The other pulls it towards a magnet, here uniform play.
 
-To start a method of your own, copy this file and put `zoobreak.` before our three imports.
+The IIG-RL benchmark (arXiv 2502.08938) has a variant that is PPO with one more term. It differs so:
+
+- It clips ratios and values, by default at 0.1. Here ratios are clipped only with `clip`.
+- It estimates the KL term to the old policy from the played action, with a weight of 0.05. Here
+  that term sums over all legal actions, and has ten times the weight as nothing else limits a step.
+- It has an entropy bonus of 0.05, whose gradient is that of our uniform magnet.
+- It learns from 128 steps of 8 games, with one player's values negated for the other, a discount
+  of 0.99 and a lambda of 0.95. Here games are whole, each seat has a chain, and none discounts.
+- It normalises advantages in each minibatch, and not once for the rollout.
+- Its policy and critic are separate, each with three tanh layers of 512, and it samples in play.
+
+To start a method of your own, copy this file.
 """
 
 import torch
@@ -29,7 +40,29 @@ def train(
     gae_lambda: float = 0.6,
     greedy: bool = True,
     device: str = "cpu",
+    clip: float | None = None,
 ) -> Training:
+    """Trains all seats by magnetic mirror descent.
+
+    Args:
+        task: The game, its rules and the budget.
+        seed: It fixes the first weights, the deals and all draws.
+        network: "default", "mlp", or your own as "module:factory".
+        width: Units in a hidden layer of a built-in network.
+        observation: What the network sees: "current", or "history" for perfect recall.
+        num_envs: Games in a rollout, or fewer if the budget is small.
+        batch_size: Decisions in a minibatch.
+        epochs: Passes over each rollout.
+        learning_rate: Adam's learning rate at the start. It falls linearly to 0.
+        magnet_weight: Weight of the KL divergence from uniform play.
+        kl_weight: Weight of the KL divergence from the policy that played the games.
+        gae_lambda: At 0 advantages trust the critic, and at 1 the final reward.
+        greedy: If true, the agent plays its likeliest action. Otherwise it samples.
+        device: Where torch runs the network.
+        clip: If given, ratios of probabilities are clipped to within this of 1, as in PPO.
+    """
+    if clip is not None and not clip > 0:
+        raise ValueError(f"clip must be above 0, or None to turn it off, not {clip}")
     torch.manual_seed(seed)
     module = build(network, task.game, width=width, observation=observation, **task.rules)
     optimizer = torch.optim.Adam(module.to(device).parameters(), learning_rate)
@@ -51,8 +84,9 @@ def train(
         seen, masks, actions, advantages = (torch.as_tensor(a, device=device) for a in arrays)
         returns = advantages + torch.as_tensor(batch.value, device=device)
         advantages = (advantages - advantages.mean()) / (advantages.std(correction=0) + 1e-8)
-        with torch.no_grad():
-            old = log_policy(module(seen)[0], masks)
+        with torch.no_grad():  # As it played. A network may write into what it is given.
+            old = log_policy(module.eval()(seen.clone())[0], masks)
+        module.train()
         magnet = log_policy(torch.zeros_like(old), masks)
 
         for _ in range(epochs):
@@ -60,8 +94,11 @@ def train(
                 logits, values = module(seen[rows])
                 new = log_policy(logits, masks[rows])
                 ratios = (new - old[rows]).gather(1, actions[rows, None])[:, 0].exp()
+                gains = ratios * advantages[rows]
+                if clip is not None:
+                    gains = gains.minimum(ratios.clamp(1 - clip, 1 + clip) * advantages[rows])
                 losses = (
-                    -ratios * advantages[rows]
+                    -gains
                     + kl_weight * kl(new, old[rows])
                     + magnet_weight * kl(new, magnet[rows])
                     + (values - returns[rows]) ** 2
@@ -76,7 +113,7 @@ def train(
 
 
 def log_policy(logits: Tensor, masks: Tensor) -> Tensor:
-    """An illegal action gets a very low number. With minus infinity, `kl` would be NaN."""
+    """Gives log-probabilities, finite even for illegal actions, or else `kl` would be NaN."""
     return logits.masked_fill(masks == 0, -1e9).log_softmax(dim=1)
 
 

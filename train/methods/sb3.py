@@ -1,15 +1,16 @@
-"""Unmodified MaskablePPO on `SeatVecEnv`: one seat learns, on the raw observation."""
+"""Unmodified MaskablePPO on `SeatVecEnv`: one seat learns, and only its moves count."""
 
-from functools import partial
-from typing import Any
-
+import torch
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.logger import Logger
-from torch import Tensor
+from torch import nn
 
-from zoobreak.agents.networks import ModuleAgent
+from zoobreak.agents.networks import ModuleAgent, build
+from zoobreak.agents.networks.copying import frozen_copy
+from zoobreak.agents.networks.network import origin_of
 from zoobreak.train.methods import Task, Training
-from zoobreak.train.sb3 import PolicyAgent, SeatVecEnv
+from zoobreak.train.sb3 import SeatVecEnv
+from zoobreak.train.sb3.network_policy import NetworkPolicy
 
 _SELF = "self"
 _N_STEPS = 32  # of each game, in one rollout
@@ -29,15 +30,37 @@ def train(
     greedy: bool = True,
     device: str = "cpu",
     observation: str = "current",
+    network: str = "sb3",
 ) -> Training:
-    """`others` fills the other seats: an agent's name, or "self" for the latest policy."""
+    """Trains one seat with sb3-contrib's MaskablePPO.
+
+    Args:
+        task: The game, its rules and the budget.
+        seed: It fixes the first weights, the deals and all draws.
+        others: Who fills the other seats: an agent's name, or "self" for the latest policy.
+        width: Units in a hidden layer of a built-in network.
+        num_envs: Games at once, or fewer if the budget is small. A rollout has 32 steps of each.
+        batch_size: Steps in a minibatch.
+        epochs: Passes over each rollout.
+        learning_rate: Adam's learning rate, which stays the same.
+        entropy: Weight of the entropy bonus.
+        gae_lambda: At 0 advantages trust the critic, and at 1 the final reward.
+        greedy: If true, the agent plays its likeliest action. Otherwise it samples.
+        device: Where torch runs the network.
+        observation: What the network sees: "current", or "history" for perfect recall.
+        network: "sb3" for the library's own `MlpPolicy`, or any other name that `build` takes.
+    """
+    torch.manual_seed(seed)
+    module = build(network, task.game, width=width, observation=observation, **task.rules)
+    origin = origin_of(module) or {}
+    is_mlp_policy, layers = origin["network"] == "sb3", [origin["width"]] * origin["depth"]
     num_envs = min(num_envs, 1 + task.steps // (20 * _N_STEPS))  # A small budget needs fewer.
     first = None if others == _SELF else others
     env = SeatVecEnv(
         task.game, num_envs, first, variants=task.variants, observation=observation, **task.rules
     )
     model = MaskablePPO(
-        "MlpPolicy",
+        "MlpPolicy" if is_mlp_policy else NetworkPolicy,
         env,
         learning_rate=learning_rate,
         n_steps=_N_STEPS,
@@ -46,14 +69,17 @@ def train(
         gamma=1.0,
         gae_lambda=gae_lambda,
         ent_coef=entropy,
-        policy_kwargs={"net_arch": [width, width]},
+        policy_kwargs={"net_arch": layers} if is_mlp_policy else {"network": module},
         seed=seed % (1 << 32),
         device=device,
     )
     model.set_logger(Logger(None, []))  # Its own would leave a folder behind at each `learn`.
-
+    if is_mlp_policy:  # The module takes over the library's layers, so that they can be saved.
+        policy, hidden = model.policy, model.policy.mlp_extractor
+        module.actor = nn.Sequential(*hidden.policy_net, policy.action_net)
+        module.critic = nn.Sequential(*hidden.value_net, policy.value_net)
     if others == _SELF:
-        env.set_attr("others", ModuleAgent(partial(_logits, model.policy), False, observation))
+        env.set_attr("others", ModuleAgent(module, False, observation))
 
     decisions = 0
     while decisions < task.steps:
@@ -61,10 +87,4 @@ def train(
         # A forced move is a step of the environment, but no decision.
         had_choice = model.rollout_buffer.action_masks.sum(axis=-1) > 1
         decisions += max(int(had_choice.sum()), 1)
-        yield decisions, PolicyAgent(model, deterministic=greedy)
-
-
-def _logits(policy: Any, observation: Tensor) -> tuple[Tensor, Tensor]:
-    """For the other seats. They make many small calls, where torch's distributions are slow."""
-    hidden = policy.mlp_extractor.forward_actor(observation.to(policy.device))
-    return policy.action_net(hidden), hidden[:, 0]  # An agent has no use for the values.
+        yield decisions, ModuleAgent(frozen_copy(module), greedy, observation)

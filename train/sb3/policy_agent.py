@@ -1,6 +1,5 @@
 """A MaskablePPO policy as an agent."""
 
-import copy
 import hashlib
 from collections.abc import Mapping
 from typing import Any
@@ -13,6 +12,8 @@ from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.vec_env import VecNormalize
 
 import zoobreak.agents.networks.runtime  # noqa: F401  # It keeps torch from hanging in a forked worker.
+from zoobreak.agents.networks.copying import frozen_copy
+from zoobreak.agents.networks.state import weights_of
 from zoobreak.envs.engine.game import Array
 from zoobreak.envs.engine.registry import GAMES
 from zoobreak.envs.inputs.errors import InputError, quoted
@@ -21,8 +22,11 @@ from zoobreak.envs.inputs.errors import InputError, quoted
 class PolicyAgent:
     """A frozen copy of a MaskablePPO model or policy, which further training does not change.
 
-    It samples, or if `deterministic` plays its likeliest action. Observations are scaled as
-    `vec_normalize` scales them now (default: the model's own `VecNormalize`, if it has one).
+    Args:
+        model: A `MaskablePPO` model or its policy, for flat observations and discrete actions.
+        deterministic: If true, it plays its likeliest action. Otherwise it samples.
+        vec_normalize: Observations are scaled as this scales them now. By default it is the
+            model's own `VecNormalize`, if it has one.
     """
 
     def __init__(
@@ -44,15 +48,19 @@ class PolicyAgent:
         self._sizes_to_cut = [size for size, usual in usual_size.items() if usual == self._size]
         self._scaling = _scaling(vec_normalize)
         digest = hashlib.sha256(b"".join(np.asarray(part).tobytes() for part in self._scaling))
-        for weights in self._policy.state_dict().values():
-            digest.update(weights.cpu().numpy().tobytes())
+        for weights in weights_of(self._policy, loose=False).values():
+            digest.update(weights.tobytes())
         self.provenance = {
             "settings": {"deterministic": deterministic},
             "sha256": digest.hexdigest(),
         }
 
     def probabilities(self, observation: Mapping[str, Any]) -> Array:
-        """A distribution over actions, 0 where masked, for one observation or a batch."""
+        """Gives a distribution over actions, which is 0 where they are masked.
+
+        Args:
+            observation: The `observation` and `action_mask` of one seat, or of a batch.
+        """
         vectors, masks = self._checked(observation)
         if self._scaling:
             mean, deviation, limit = self._scaling
@@ -96,15 +104,13 @@ def _frozen(policy: object) -> MaskableActorCriticPolicy:
             "PolicyAgent needs the flat observations and discrete actions of SeatVecEnv or "
             f"envs.make_single, not {quoted(inputs)} and {quoted(actions)}"
         )
-    # The latest distribution holds an autograd graph, which cannot be copied.
-    left_behind = (policy.optimizer, getattr(policy.action_dist, "distribution", None))
-    frozen = copy.deepcopy(policy, {id(part): None for part in left_behind})
+    frozen = frozen_copy(policy, without=[policy.optimizer])
     frozen.set_training_mode(False)
     return frozen.float()  # Stable-Baselines3 feeds float32, whatever torch's default is.
 
 
 def _scaling(normalizer: VecNormalize | None) -> tuple[Any, ...]:
-    """The mean, deviation and clipping limit of observations, or nothing."""
+    """Gives the mean, deviation and clipping limit of observations, or nothing."""
     if normalizer is None or not normalizer.norm_obs:
         return ()
     moments: Any = normalizer.obs_rms

@@ -40,8 +40,19 @@ _FIXED = (
 class SeatVecEnv(VecEnv):
     """One seat in each of `num_envs` games: a `DummyVecEnv` over `envs.make_single`, but fast.
 
-    `others` is an agent or its name, or a list of these from the left neighbour on (default:
-    random play). `seat` is drawn for each game unless it is given.
+    Args:
+        game: The game's name.
+        num_envs: How many games are played at once.
+        others: An agent or its name, or a list of these from the left neighbour on. By default
+            the other seats play at random.
+        seat: The learner's seat. By default it is drawn for each game.
+        variants: Sets of rules on top of `**rules`. Each game draws one evenly.
+        max_episode_steps: The learner's steps after which a game is truncated.
+        render_mode: How games are shown, as for `envs.make`.
+        illegal_action: What an illegal action leads to, as for `envs.make`.
+        observation: What the learner sees: "current", or "history" for perfect recall.
+        version: The game's version.
+        **rules: The game's options.
     """
 
     def __init__(
@@ -88,7 +99,7 @@ class SeatVecEnv(VecEnv):
         return super().seed(whole_number("seed", seed, 0, highest))
 
     def set_options(self, options: list[Info] | Info | None = None) -> None:
-        """Options for the next reset. Scripted chance must be the same in all games."""
+        """Sets options for the next reset. Scripted chance must be the same in all games."""
         each = options if isinstance(options, list) else [options] * self.num_envs
         if len(each) != self.num_envs:
             raise InputError(f"options must be one dict or {self.num_envs}, not {len(each)}")
@@ -132,7 +143,7 @@ class SeatVecEnv(VecEnv):
         return observations, rewards.astype(np.float32), ended, infos
 
     def action_masks(self) -> Array:
-        """The legal actions of all games as booleans."""
+        """Gives the legal actions of all games as booleans."""
         return self._view.action_masks()
 
     def get_images(self) -> Sequence[Array | None]:
@@ -211,7 +222,7 @@ class SeatVecEnv(VecEnv):
 
 
 def _by_game(columns: dict[str, Array], rows: Array | slice) -> list[Info]:
-    """From Gymnasium's dict of arrays to a dict for each game, as `make_single` gives it."""
+    """Turns Gymnasium's dict of arrays into a dict for each game, as `make_single` gives it."""
     kept = {
         key: list(column[rows]) if column.ndim > 1 else column[rows].tolist()
         for key, column in columns.items()

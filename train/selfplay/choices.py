@@ -22,7 +22,7 @@ class Choices(NamedTuple):
 
 
 def find_choices(games: GameBatch, rows: Array) -> Choices:
-    """In one compiled pass, since the last games of a rollout make many small steps."""
+    """Finds them in one compiled pass, since the last games of a rollout make many small steps."""
     numbers, uniforms = np.empty((5, len(rows)), np.int64), np.empty(len(rows))
     playing, free = _finder(games.game)(games.states, rows, numbers, uniforms)
     going_on, actions = numbers[:2, :playing]

@@ -3,14 +3,17 @@
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from zoobreak.agents.loading import as_opponent
 from zoobreak.agents.networks.contract import Module, device_of, evaluating, outputs_of
+from zoobreak.agents.networks.network import tie_of
+from zoobreak.agents.networks.noise import seeded_noise
 from zoobreak.agents.networks.policy import ModuleAgent
-from zoobreak.agents.networks.softmax import choose_actions
+from zoobreak.agents.networks.softmax import NOT_FINITE, TIE, choose_actions
 from zoobreak.envs.engine import rng
 from zoobreak.envs.engine.agent import has_memory
 from zoobreak.envs.engine.batch import GameBatch
@@ -21,38 +24,63 @@ from zoobreak.envs.engine.registry import find_game
 from zoobreak.envs.engine.seating import CALLER, ByVariant, SeatedAgents, Watcher
 from zoobreak.envs.engine.variants import Variants, read_rule_sets
 from zoobreak.envs.inputs.errors import InputError, quoted
+from zoobreak.envs.inputs.names import choose
 from zoobreak.envs.inputs.validation import real_number, whole_number
 from zoobreak.train.runs.settings import MAX_ROLLOUT_GAMES, PAST, SELF
 from zoobreak.train.selfplay.choices import find_choices
 
+_CHAINS = _SEAT, _TEAM = "seat", "team"
+_MAX_EPISODE = (1 << 63) - 1
 END = -1  # in place of the next decision
 _OPPONENTS_TURN = threading.RLock()  # Threads take turns, as an agent need not be safe for them.
 
 
 @dataclass(frozen=True)
 class Batch:
-    """A row for each unforced decision of the learner, in the order in which they were made."""
+    """The games of one rollout, as NumPy arrays with a row for each decision of the learner.
 
-    observation: Array  # (R, D) float32
-    action_mask: Array  # (R, A) int8
-    action: Array  # (R,) int64
-    log_prob: Array  # (R,) float32: of that action, as it was drawn
-    value: Array  # (R,) float32
-    game: Array  # (R,) int64: from 0 to N - 1
-    seat: Array  # (R,) int64
-    next: Array  # (R,) int64: the row of that seat's next decision, or -1
-    reward: Array  # (R,) float32: the seat's final reward where `next` is -1, and else 0
+    A decision is a move that had more than one legal action, and `len(batch)` counts them. The R
+    rows are in the order of play, so neighbours belong to different games: follow `next`.
 
-    final_rewards: Array  # (N, P): by game and seat, as are the next two
+    Attributes:
+        observation: What the seat saw: (R, D) float32.
+        action_mask: Which actions were legal: (R, A) int8.
+        action: The action that was played: (R,) int64.
+        log_prob: The log-probability with which it was drawn: (R,) float32.
+        value: The module's value: (R,) float32.
+        game: Which of the N games it was made in: (R,) int64.
+        seat: Which of the P seats made it: (R,) int64.
+        next: The row of the next decision of that seat or team, or -1 after its last: (R,) int64.
+        reward: The final reward where `next` is -1, and else 0: (R,) float32.
+        final_rewards: The rewards by game and seat: (N, P).
+        win_shares: The shares of the win by game and seat: (N, P).
+        scores: The points by game and seat: (N, P).
+        variant: The index of each game's rules in `variants`, or 0: (N,) int64.
+    """
+
+    observation: Array
+    action_mask: Array
+    action: Array
+    log_prob: Array
+    value: Array
+    game: Array
+    seat: Array
+    next: Array
+    reward: Array
+    final_rewards: Array
     win_shares: Array
     scores: Array
-    variant: Array  # (N,) int64: the index of each game's rules in `variants`, or 0
+    variant: Array
 
     def __len__(self) -> int:
         return len(self.action)
 
     def advantages(self, gae_lambda: float = 0.8) -> Array:
-        """Generalised advantage estimates along each seat's own decisions, with no discount."""
+        """Gives each row's generalised advantage estimate along `next`, with no discount.
+
+        Args:
+            gae_lambda: At 0 the estimates trust `value`, and at 1 the final reward.
+        """
         gae_lambda = real_number("gae_lambda", gae_lambda, 0.0, 1.0)
         return _advantages(self.next, self.value, self.reward, gae_lambda)
 
@@ -69,7 +97,7 @@ def _advantages(following: Array, values: Array, rewards: Array, gae_lambda: flo
 
 @compiled
 def link_decisions(games: Array, seats: Array, final_rewards: Array) -> tuple[Array, Array]:
-    """A batch's `next` and `reward`."""
+    """Gives a batch's `next` and `reward`."""
     following, rewards = np.empty(len(games), np.int64), np.zeros(len(games), np.float32)
     latest = np.full(final_rewards.shape, END)
     for row in range(len(games) - 1, -1, -1):
@@ -81,7 +109,7 @@ def link_decisions(games: Array, seats: Array, final_rewards: Array) -> tuple[Ar
 
 
 class _Decisions(NamedTuple):
-    """Those of one step of all games."""
+    """The learner's decisions in one step of all games."""
 
     action_mask: Array
     action: Array
@@ -99,9 +127,19 @@ class _Decisions(NamedTuple):
 class Rollouts:
     """Plays `num_envs` whole games at each `collect`, on new deals that follow from the seed.
 
-    The games are shared equally among `opponents`. Against "self" the learner has every seat.
-    Against an agent, a name for one or a module, it has one seat, and each seat in turn.
-    Each game draws one of `variants` evenly, and plays it on top of `**rules`.
+    Args:
+        game: The game's name.
+        num_envs: How many games each `collect` plays to their end.
+        opponents: Who shares the games equally. Against "self" the learner has every seat.
+            Against an agent, a name for one or a module, it has one seat, and each seat in turn.
+        seed: It fixes the deals, the drawn actions and any noise in the networks.
+        chain: With "seat", a decision leads to the next one of the same seat. With "team", it
+            leads to the learner's next one in any seat of a cooperative game, which keeps the
+            other seats' luck out of each step. In any other game, a seat is a team by itself.
+        variants: Sets of rules on top of `**rules`. Each game draws one evenly.
+        observation: What the learner sees: "current", or "history" for perfect recall.
+        version: The game's version.
+        **rules: The game's options.
     """
 
     def __init__(
@@ -111,6 +149,7 @@ class Rollouts:
         opponents: Any = (SELF,),
         seed: int | None = None,
         *,
+        chain: str = _SEAT,
         variants: Variants = None,
         observation: str = "current",
         version: int = 0,
@@ -119,18 +158,27 @@ class Rollouts:
         self._game = found = find_game(game, version)
         sets = read_rule_sets(found, found.options.with_known_keywords(rules), variants, found.name)
         self._seed, self._history = rng.checked_seed(seed), is_history(observation)
+        self._as_team = choose(chain, _CHAINS, "chain") == _TEAM and sets.shared.cooperative
         size = whole_number("num_envs", num_envs, 1, MAX_ROLLOUT_GAMES)
         self._games = GameBatch(found, sets.shared, size, variants=sets.each())
         self._numbers = np.arange(size)
         self._store = np.empty((0, self._game.layout(self._history).size), np.float32)
         self.opponents = opponents
-        #: Rollouts so far. It is all that they remember, so set it to resume.
         self.episode = 0
         self._load_opponents()
 
     @property
+    def episode(self) -> int:
+        """The number of rollouts so far. It is all that they remember, so set it to resume."""
+        return self._episode
+
+    @episode.setter
+    def episode(self, episode: int) -> None:
+        self._episode = whole_number("episode", episode, 0, _MAX_EPISODE)
+
+    @property
     def opponents(self) -> Any:
-        """Set it between rollouts to change them. Files among them are then read again."""
+        """The opponents. They may be set between rollouts, and files are then read again."""
         return self._opponents
 
     @opponents.setter
@@ -139,11 +187,18 @@ class Rollouts:
         self._named: dict[str, Any] = {}
 
     def collect(self, module: Module, *, epsilon: float | None = None, device: Any = None) -> Batch:
-        """Plays with `module(observation) -> (logits, values)`, and without gradients.
+        """Plays the next `num_envs` games, without gradients and with dropout off.
 
-        Actions are drawn from the softmax of the legal logits. With `epsilon`, as for Q-values,
-        the best action is played, but with that chance any legal one. Observations go to
-        `device`, which is by default where the module's parameters are.
+        Args:
+            module: Called as `module(observation)` on a float32 tensor of shape (N, D), it returns
+                logits of shape (N, A) and values of shape (N,). Actions are drawn from the softmax
+                of the legal logits.
+            epsilon: For Q-values: the best action is played, as by a greedy `ModuleAgent`, but
+                with this chance any legal one.
+            device: Where observations go. By default, to the module's parameters.
+
+        Raises:
+            FloatingPointError: If a value is not finite, or the legal logits give no distribution.
         """
         if not callable(module):
             raise InputError(f"collect needs a module to call, not {quoted(module)}")
@@ -152,16 +207,18 @@ class Rollouts:
         actions = self._game.rules.NUM_ACTIONS
         device = device_of(module) if device is None else device
         self._store = np.empty_like(self._store)  # The last batch keeps its own.
-        with evaluating(module):
-            return self._play(lambda seen: outputs_of(module, seen, actions, device), epsilon)[0]
+        network = partial(outputs_of, module, actions=actions, device=device)
+        with evaluating(module), seeded_noise(self._seed, self.episode):
+            return self._play(network, epsilon, tie=tie_of(module))[0]
 
     def _play(
         self,
         network: Callable[[Array], tuple[Array, Array]],
         epsilon: float | None = None,
         watcher: Watcher | None = None,
+        tie: float = TIE,
     ) -> tuple[Batch, Array]:
-        """The batch, and the number of its decisions at each step."""
+        """Gives the batch, and the number of its decisions at each step."""
         games, seated = self._games, self._deal()
         rows, made, count = games.rows, [_Decisions.none(self._game.rules.NUM_ACTIONS)], 0
         while True:
@@ -176,7 +233,7 @@ class Rollouts:
                 observations, masks = games.observe(choosing, history=self._history)
                 inputs = self._keep(observations, choosing, self._room(count)[-free:])
                 logits, values = network(inputs)
-                chosen, log_probs = choose_actions(logits, masks, uniforms, epsilon)
+                chosen, log_probs = choose_actions(logits, masks, uniforms, epsilon, tie)
                 made.append(_Decisions(masks, chosen, log_probs, values, choosing, seats))
                 actions[places] = chosen
             else:
@@ -186,10 +243,16 @@ class Rollouts:
         count_decisions(count)
         decisions = _Decisions(*map(np.concatenate, zip(*made, strict=True)))
         results = games.results(games.rows)
-        links = link_decisions(decisions.game, decisions.seat, results.rewards)
+        if not np.isfinite(decisions.value).all():
+            raise FloatingPointError(NOT_FINITE)
+        links = self._links(decisions.game, decisions.seat, results.rewards)
         self.episode += 1
         batch = Batch(self._room(count), *decisions, *links, *results, games.variant())
         return batch, np.array([len(step.game) for step in made])
+
+    def _links(self, games: Array, seats: Array, final_rewards: Array) -> tuple[Array, Array]:
+        """Gives `next` and `reward` along the chain. A team counts as its first seat."""
+        return link_decisions(games, 0 * seats if self._as_team else seats, final_rewards)
 
     def _keep(self, observations: Array, rows: Array, kept: Array) -> Array:
         """Writes what the batch keeps of these games, and gives the network's input."""
@@ -197,7 +260,7 @@ class Rollouts:
         return observations
 
     def _room(self, rows: int) -> Array:
-        """The first rows of the store. Observations are large, so they are copied only once."""
+        """Gives the store's first rows. Observations are large, so they are copied only once."""
         if rows > len(self._store):
             full, self._store = self._store, np.empty((2 * rows, self._store.shape[1]), np.float32)
             self._store[: len(full)] = full
@@ -217,7 +280,7 @@ class Rollouts:
         return seated
 
     def _load_opponents(self) -> list[Any]:
-        """Agents, with None for "self"."""
+        """Loads the opponents. "self" becomes None."""
         given = self.opponents if isinstance(self.opponents, list | tuple) else [self.opponents]
         if not given:
             raise InputError('opponents must hold at least one: "self", an agent or a module')

@@ -80,6 +80,15 @@ def test_it_stays_as_it_was_when_training_goes_on():
         np.testing.assert_equal(same.probabilities(observed()), before)
 
 
+@pytest.mark.filterwarnings("ignore:.*weight_norm.* is deprecated")
+def test_it_copies_a_policy_with_a_normalised_layer_and_a_cached_activation():
+    model, seen = trained(), observed()
+    torch.nn.utils.weight_norm(model.policy.action_net)
+    model.policy.latest = model.policy.predict_values(torch.tensor(seen["observation"]))
+    played = PolicyAgent(model, deterministic=True).probabilities(seen).argmax(axis=1)
+    np.testing.assert_equal(played, predicted(model, *seen.values()))
+
+
 def test_as_an_opponent_it_leaves_the_global_generators_alone(model):
     def generators():
         return random.getstate(), np.random.get_state(), torch.get_rng_state().numpy()  # noqa: NPY002

@@ -137,6 +137,45 @@ def test_a_module_plays_without_dropout_and_cannot_spoil_the_batch():
     assert_allclose(batch.value, batch.observation.sum(axis=1), rtol=1e-5)
 
 
+@pytest.mark.parametrize("opponents", ["self", "scripted"])
+def test_a_teams_chain_leads_through_the_learners_decisions_in_every_seat(opponents):
+    batch = Rollouts("voila_lours", 6, opponents, seed=0, chain="team").collect(rising(21))
+    assert (len(set(batch.seat[batch.game == 0])) > 1) == (opponents == "self")
+    for game, rewards in enumerate(batch.final_rewards):
+        rows = np.flatnonzero(batch.game == game)
+        assert batch.next[rows].tolist() == [*rows[1:], -1]
+        assert batch.reward[rows].tolist() == [0] * (len(rows) - 1) + [rewards[0]]
+
+
+@pytest.mark.parametrize(("game", "rules"), TASKS)
+def test_among_rivals_each_seat_is_its_own_team(game, rules):
+    module = build("mlp", game)
+    batches = [Rollouts(game, 3, seed=0, chain=chain, **rules) for chain in ("seat", "team")]
+    assert_equal(*(vars(rollouts.collect(module)) for rollouts in batches))
+
+
+@pytest.mark.parametrize("noise", [0, 2e-5])
+def test_no_exploration_breaks_ties_as_greedy_play_does(noise):
+    def level(seen):
+        return noise * torch.arange(45).expand(len(seen), -1) / 45, seen[:, 0]
+
+    batch = Rollouts("pingvasion", 4, seed=0, rounds=1).collect(level, epsilon=0)
+    assert_array_equal(batch.action, ModuleAgent(level, True).probabilities(vars(batch)).argmax(1))
+    assert_array_equal(batch.action, batch.action_mask.argmax(axis=1))
+
+
+def test_a_networks_noise_follows_from_the_seed_and_the_episode():
+    def noisy(seen):
+        return 9 * torch.randn(len(seen), 45), torch.tensor(np.random.rand(len(seen)))  # noqa: NPY002
+
+    before = torch.get_rng_state()
+    rollouts, resumed = (Rollouts("pingvasion", 4, seed=1, rounds=1) for _ in range(2))
+    first, second = rollouts.collect(noisy), rollouts.collect(noisy)
+    resumed.episode = 1.0
+    assert_equal(vars(resumed.collect(noisy)), vars(second))
+    assert first.value[0] != second.value[0] and torch.equal(before, torch.get_rng_state())
+
+
 def test_games_without_a_choice_give_an_empty_batch():
     rules = {"num_players": 1, "tokens": 12, "paws": 11, "tiles": (0, 0, 4, 0)}
     rollouts = Rollouts("voila_lours", 1, ["random"], seed=0, **rules | {"num_players": 4})
@@ -150,6 +189,11 @@ def test_games_without_a_choice_give_an_empty_batch():
         (lambda r: r.collect(rising(21)), r"logits of shape \(N, 45\).*gave \(2, 21\)"),
         (lambda r: r.collect(lambda seen: rising()(seen)[0]), "two tensors"),
         (lambda r: r.collect(lambda seen: [x * np.nan for x in rising()(seen)]), "not finite"),
+        (lambda r: r.collect(lambda seen: (rising()(seen)[0], seen[:, 0] * np.nan)), "not finite"),
+        (lambda r: r.collect(lambda seen: (rising()(seen)[0], seen[:, 0] + np.inf)), "not finite"),
+        (lambda r: setattr(r, "episode", 2.5), "episode must be a whole number"),
+        (lambda r: setattr(r, "episode", -1), "episode must be from 0"),
+        (lambda r: Rollouts("pingvasion", 2, chain="tean"), "Did you mean 'team'"),
         (lambda r: r.collect("mlp"), "needs a module"),
         (lambda r: r.collect(rising(), epsilon=2), "epsilon must be from 0"),
         (lambda r: r.collect(rising()).advantages(-1), "gae_lambda must be from 0"),

@@ -1,0 +1,70 @@
+"""The built-in methods take any network, and their agents can be saved."""
+
+import pytest
+from numpy.testing import assert_allclose
+
+from tests.agents.positions import some_positions
+from zoobreak import agents
+from zoobreak.agents.networks.saving import save_policy
+from zoobreak.envs.engine.registry import find_game
+from zoobreak.envs.engine.variants import read_rule_sets
+from zoobreak.train.methods import Task, mmd, sb3
+from zoobreak.train.sb3 import PolicyAgent
+
+MINE = "tests.agents.networks.quirks"
+GAME = find_game("voila_lours")
+RULES = read_rule_sets(GAME, {}, None)
+
+
+@pytest.fixture
+def task(tmp_path):
+    return Task(GAME.name, RULES.shared.model_dump(), 200, tmp_path)
+
+
+@pytest.fixture(scope="module")
+def positions():
+    return some_positions(GAME.name, {}, 10)
+
+
+@pytest.mark.parametrize("network", ["sb3", "default", f"{MINE}:RunningMean,scale=2"])
+@pytest.mark.parametrize("method", [mmd, sb3])
+def test_it_trains_the_network_and_its_agent_is_saved(method, network, task, positions):
+    training = method.train(task, 0, network=network, greedy=False)
+    first = next(training)[1].probabilities(positions)
+    *_, (_, agent) = training
+    assert abs(agent.probabilities(positions) - first).max() > 1e-3
+    assert save_policy(agent, task.folder / "policy.safetensors", GAME, RULES, {})
+    loaded = agents.load(f"{task.folder},network={network.split(',')[0]}", GAME.name)
+    assert_allclose(loaded.probabilities(positions), agent.probabilities(positions), atol=1e-6)
+
+
+@pytest.mark.parametrize("method", [mmd, sb3])
+def test_a_network_that_could_not_be_saved_is_refused_before_training(method, task):
+    with pytest.raises(ValueError, match="could not be saved"):
+        next(method.train(task, 0, network=f"{MINE}:hooked"))
+
+
+@pytest.mark.parametrize("greedy", [False, True])
+def test_sb3s_agent_plays_as_the_librarys_own_policy(greedy, task, positions, monkeypatch):
+    models, create = [], sb3.MaskablePPO
+
+    def recorded(*arguments, **settings):
+        models.append(create(*arguments, **settings))
+        return models[0]
+
+    monkeypatch.setattr(sb3, "MaskablePPO", recorded)
+    _, agent = next(sb3.train(task, 0, greedy=greedy, learning_rate=1e-6))  # Many logits are close.
+    expected = PolicyAgent(models[0], deterministic=greedy).probabilities(positions)
+    assert_allclose(agent.probabilities(positions), expected, atol=1e-6)
+
+
+def test_mmds_clip_holds_an_update_back(task, positions):
+    def moved(**clip):
+        settings = {"epochs": 30, "kl_weight": 0, "magnet_weight": 0, "greedy": False}
+        _, agent = next(mmd.train(task, 0, network="mlp", learning_rate=3e-4, **settings, **clip))
+        masks = positions["action_mask"]
+        return abs(agent.probabilities(positions) - masks / masks.sum(1, keepdims=True)).mean()
+
+    assert moved(clip=0.01) < 0.5 * moved()
+    with pytest.raises(ValueError, match="clip must be above 0"):
+        moved(clip=0)
