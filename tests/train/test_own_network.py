@@ -133,6 +133,18 @@ def test_odd_tensors_are_stored_whole_in_a_folder_with_an_odd_name(tmp_path, mon
     assert weights_of(broken) == weights_of(whole)
 
 
+@pytest.mark.parametrize("quirk", ["Normaliser", "ExtraState"])
+def test_state_beside_the_weights_resumes_exactly_and_is_saved(quirk, tmp_path, monkeypatch):
+    network = f"tests.agents.networks.quirks:{quirk}"
+    given = RUN | {"game": "voila_lours", "rules": {"mode": "competitive"}, "network": network}
+    given |= {"num_envs": 6, "steps": 600}
+    whole = ppo.run(out=tmp_path / "whole", **given)
+    broken = stopped_run(monkeypatch, tmp_path / "broken", 2, **given)
+    ppo.resume(broken, network=network, opponents=RUN["opponents"])
+    assert weights_of(broken) == weights_of(whole)
+    assert len(weights_of(whole)) > 2
+
+
 def test_random_numbers_that_would_not_be_saved_are_refused(tmp_path):
     with pytest.raises(ValueError, match="outside its state_dict"):
         ppo.run(out=tmp_path, **RUN | {"network": f"{MINE}:Plain,quirk=unsaved"})

@@ -108,6 +108,8 @@ def train(
                 torch.nn.utils.clip_grad_norm_(module.parameters(), 0.5)
                 optimizer.step()
 
+        if len(batch):  # These are the last minibatch's.
+            task.log(loss=losses.mean(), value_loss=(values - returns[rows]).square().mean())
         decisions += max(len(batch), 1)  # Games without any choice must not go on for ever.
         yield decisions, ModuleAgent(module, greedy, observation)
 

@@ -84,6 +84,12 @@ def train(
     decisions = 0
     while decisions < task.steps:
         model.learn(num_envs * _N_STEPS, reset_num_timesteps=False)
+        logged = model.logger.name_to_value
+        task.log(
+            policy_loss=logged["train/policy_gradient_loss"],
+            value_loss=logged["train/value_loss"],
+            entropy=-logged["train/entropy_loss"],
+        )
         # A forced move is a step of the environment, but no decision.
         had_choice = model.rollout_buffer.action_masks.sum(axis=-1) > 1
         decisions += max(int(had_choice.sum()), 1)

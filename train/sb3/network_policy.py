@@ -10,7 +10,8 @@ class NetworkPolicy(MaskableActorCriticPolicy):
     """A policy that adds no layers to `network`, and leaves its first weights as they are."""
 
     def __init__(self, *arguments: Any, network: nn.Module, **settings: Any) -> None:
-        super().__init__(*arguments, **settings | {"net_arch": [], "ortho_init": False})
+        settings.update(net_arch=[], ortho_init=False)
+        super().__init__(*arguments, **settings)
         self.mlp_extractor = _Outputs(network)  # type: ignore[assignment]
         self.action_net = self.value_net = nn.Identity()  # type: ignore[assignment]
         # MaskablePPO sets the learning rate before each update.

@@ -226,8 +226,9 @@ def test_build_takes_sizes_in_one_way_and_says_where_they_have_no_effect():
 
 def test_the_score_of_a_noisy_network_follows_from_the_seed():
     agent, scores = ModuleAgent(build(f"{MINE}:Noisy", GAME), greedy=True), []
-    for seed in (0, 0, 1):
-        before = torch.get_rng_state()
-        scores.append(agents.evaluate(agent, GAME, games=300, seed=seed, regret=False).win_rate)
-        assert torch.equal(before, torch.get_rng_state())
-    assert scores[0] == scores[1] != scores[2]
+    for outside in range(3):
+        with seeded_noise(outside):
+            before = torch.get_rng_state()
+            scores.append(agents.evaluate(agent, GAME, games=300, seed=0, regret=False).win_rate)
+            assert torch.equal(before, torch.get_rng_state())
+    assert len(set(scores)) == 1

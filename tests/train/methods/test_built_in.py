@@ -4,7 +4,7 @@ import torch
 from tests.train.sweeps import tiny
 from zoobreak import agents
 from zoobreak.envs.engine.registry import find_game
-from zoobreak.train.methods import Task, mmd, ppo, sb3
+from zoobreak.train.methods import Task, dqn, mmd, ppo, sb3
 from zoobreak.train.runs.method import within_budget
 
 GAME, RULES = tiny.DUEL["game"], tiny.DUEL["rules"]
@@ -14,14 +14,14 @@ def task(folder, steps, game=GAME, rules=RULES):
     return Task(game, find_game(game).options.read(rules).model_dump(), steps, folder)
 
 
-@pytest.mark.parametrize("method", [mmd, sb3])
+@pytest.mark.parametrize("method", [dqn, mmd, sb3])
 @pytest.mark.parametrize("game", ["pingvasion", "voila_lours"])
 def test_a_small_budget_is_kept_with_the_default_settings(tmp_path, method, game):
     *_, (decisions, _) = within_budget(method.train(task(tmp_path, 300, game, {}), 0), 300, [])
     assert 300 <= decisions < 450
 
 
-@pytest.mark.parametrize("method", [mmd, sb3])
+@pytest.mark.parametrize("method", [dqn, mmd, sb3])
 def test_the_seed_fixes_the_result(tmp_path, method):
     def score(seed):
         *_, (_, agent) = method.train(task(tmp_path, 60), seed, greedy=False)
@@ -43,7 +43,7 @@ def test_the_kl_divergence_passes_over_illegal_actions():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("method", [mmd, sb3])
+@pytest.mark.parametrize("method", [dqn, mmd, sb3])
 def test_it_learns(tmp_path, method):
     *_, (_, agent) = method.train(task(tmp_path, 30_000), 0)
     gain = agents.compare(agent, "random", GAME, games=4000, **RULES)

@@ -8,7 +8,7 @@ from zoobreak import agents
 from zoobreak.agents.networks.saving import save_policy
 from zoobreak.envs.engine.registry import find_game
 from zoobreak.envs.engine.variants import read_rule_sets
-from zoobreak.train.methods import Task, mmd, sb3
+from zoobreak.train.methods import Task, dqn, mmd, sb3
 from zoobreak.train.sb3 import PolicyAgent
 
 MINE = "tests.agents.networks.quirks"
@@ -27,7 +27,7 @@ def positions():
 
 
 @pytest.mark.parametrize("network", ["sb3", "default", f"{MINE}:RunningMean,scale=2"])
-@pytest.mark.parametrize("method", [mmd, sb3])
+@pytest.mark.parametrize("method", [dqn, mmd, sb3])
 def test_it_trains_the_network_and_its_agent_is_saved(method, network, task, positions):
     training = method.train(task, 0, network=network, greedy=False)
     first = next(training)[1].probabilities(positions)
@@ -38,7 +38,7 @@ def test_it_trains_the_network_and_its_agent_is_saved(method, network, task, pos
     assert_allclose(loaded.probabilities(positions), agent.probabilities(positions), atol=1e-6)
 
 
-@pytest.mark.parametrize("method", [mmd, sb3])
+@pytest.mark.parametrize("method", [dqn, mmd, sb3])
 def test_a_network_that_could_not_be_saved_is_refused_before_training(method, task):
     with pytest.raises(ValueError, match="could not be saved"):
         next(method.train(task, 0, network=f"{MINE}:hooked"))
