@@ -50,12 +50,14 @@ class Layer:
     ) -> tuple[Array, Array]:
         """Notes its own gradients. Gives those by the first `columns` of `x`, and by the shift."""
         weight, bias = self._keys
-        by_x, by_shift, gradients[weight], by_bias = _backward(
-            x, self._weight, out, by_out, self._floor, columns
+        by_x, by_weight, by_start = _backward(
+            x, self._weight, out, by_out, self._floor, columns, bias is not None
         )
+        outputs = len(self._weight)
+        gradients[weight] = by_weight[:, :outputs].T.copy()
         if bias is not None:
-            gradients[bias] = by_bias
-        return by_x, by_shift
+            gradients[bias] = by_start.sum(axis=0)[:outputs]
+        return by_x, by_start[None]
 
 
 class Perceptron:
@@ -100,37 +102,41 @@ def _forward(x: Array, weight: Array, start: Array, floor: np.float32) -> Array:
 
 @compiled
 def _backward(
-    x: Array, weight: Array, out: Array, by_out: Array, floor: np.float32, columns: int
-) -> tuple[Array, Array, Array, Array]:
+    x: Array,
+    weight: Array,
+    out: Array,
+    by_out: Array,
+    floor: np.float32,
+    columns: int,
+    has_bias: bool,
+) -> tuple[Array, Array, Array]:
+    """Gives the gradients by `x`, by the padded transpose of `weight`, and by the bias or shift.
+
+    That of a bias is left to sum over its rows.
+    """
     groups, rows, size = out.shape
     outputs, inputs = weight.shape
     to_x = padded(weight[:, :columns])
     zero = np.zeros((1, to_x.shape[1]), np.float32)
     by_x = np.empty((groups, rows, to_x.shape[1]), np.float32)
-    by_shift = np.zeros((1, rows, size), np.float32)
-    by_weight, by_bias = np.zeros((inputs, size), np.float32), np.zeros((1, size), np.float32)
-    scratch, ones = np.empty((_BLOCK, size), np.float32), np.ones((1, _BLOCK), np.float32)
+    by_weight = np.zeros((inputs, size), np.float32)
+    by_start = np.zeros((_BLOCK if has_bias else rows, size), np.float32)
+    scratch = np.empty((_BLOCK, size), np.float32)
     for first in range(0, rows, _BLOCK):
         end = min(first + _BLOCK, rows)
-        gated = scratch[: end - first]
+        gated, total = scratch[: end - first], by_start[0 if has_bias else first :]
         for group in range(groups):
-            _gate(
-                out[group, first:end],
-                by_out[group, first:end],
-                floor,
-                gated,
-                by_shift[0, first:end],
-            )
+            _gate(out[group, first:end], by_out[group, first:end], floor, gated, total)
             multiply(x[group, first:end, :inputs].T, gated, by_weight, _NO_FLOOR, by_weight)
             multiply(gated[:, :outputs], to_x, zero, _NO_FLOOR, by_x[group, first:end])
-        multiply(ones[:, : end - first], by_shift[0, first:end], by_bias, _NO_FLOOR, by_bias)
-    return by_x, by_shift, by_weight[:, :outputs].T.copy(), by_bias[0, :outputs]
+    return by_x, by_weight, by_start
 
 
 @jitable
 def _gate(out: Array, by_out: Array, floor: np.float32, gated: Array, total: Array) -> None:
-    """The gradient before the ReLU, which is also added to `total`."""
-    outs, by_outs, gates, totals = out.ravel(), by_out.ravel(), gated.ravel(), total.ravel()
-    for i in range(len(outs)):
-        gates[i] = by_outs[i] * np.float32(outs[i] > floor)
-        totals[i] += gates[i]
+    """Writes the gradient before the ReLU, and also adds it to the first rows of `total`."""
+    outs, by_outs, gates, totals = out.flat, by_out.flat, gated.flat, total.flat
+    for i in range(out.size):
+        gate = by_outs[i] * np.float32(outs[i] > floor)
+        gates[i] = gate
+        totals[i] += gate

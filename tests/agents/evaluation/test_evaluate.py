@@ -111,7 +111,7 @@ def test_the_chunk_size_changes_nothing(monkeypatch, tmp_path):
 
 
 def test_memory_does_not_grow_with_the_games(monkeypatch):
-    monkeypatch.setattr(dealing, "LARGEST_CHUNK", 128)
+    monkeypatch.setattr(dealing, "LARGEST_CHUNK", 32)  # With one game a deal, that gives 128.
 
     def peak(games):
         tracemalloc.start()
