@@ -10,7 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from zoobreak.agents.evaluation import Evaluation, read_evaluation
+from zoobreak.agents.evaluation.precompiling import precompiling
 from zoobreak.agents.networks.files import BUILT_IN
+from zoobreak.agents.registry import baselines
+from zoobreak.envs.engine.garbage import collector_paused
 from zoobreak.envs.inputs.errors import InputError, quoted
 from zoobreak.envs.inputs.files import PathLike
 from zoobreak.train.console.arguments import Parser, given_rules
@@ -85,10 +88,16 @@ def resume(
 
 
 def _train(folder: RunFolder, settings: Settings, progress: bool) -> None:
-    with deferred_signals(f"go on with --resume {folder}") as signals:
+    game, options = settings.found_game, settings.rule_sets.each()[0]
+    with (
+        deferred_signals(f"go on with --resume {folder}") as signals,
+        precompiling(game, options, baselines(game.name), settings.threads),
+    ):
         if not folder.config.exists():  # It comes before the imports, which take seconds.
             folder.write_settings(settings)
-        from zoobreak.train.runs.measurer import Measurer
+        with collector_paused():
+            import zoobreak.train.selfplay.ppo  # noqa: F401
+            from zoobreak.train.runs.measurer import Measurer
 
         arguments, hashes = _PPO.arguments(settings, {}), opponent_hashes(settings)
         run = Run(str(folder.path), _PPO, settings, arguments, opponent_hashes=hashes)
@@ -127,15 +136,24 @@ def build_parser() -> Parser:
     place.add_argument("--out", metavar="DIR", help="the run folder (default: a new one in runs/)")
     place.add_argument("--resume", metavar="DIR", help="go on with the run in this folder")
     parser.add_argument("--details", action="store_true", help="also print the costliest mistakes")
-    group = parser.add_argument_group("settings", "These win over the config and the presets.")
+    group = parser.add_argument_group(
+        "settings", "These win over the config and the presets, which win over the defaults shown."
+    )
     for name, field in Settings.model_fields.items():
         if field.description:
             nargs = "+" if name == "opponents" else None
             flag = f"--{name.replace('_', '-')}"
-            group.add_argument(flag, metavar="X", nargs=nargs, help=field.description)
+            purpose = field.description + _default_in_words(field.default)
+            group.add_argument(flag, metavar="X", nargs=nargs, help=purpose)
             if "_" in name:
                 group.add_argument(f"--{name}", nargs=nargs, help=argparse.SUPPRESS)
     return parser
+
+
+def _default_in_words(value: object) -> str:
+    if value is None or value == []:
+        return ""
+    return f" Default: {' '.join(value) if isinstance(value, tuple) else str(value).lower()}."
 
 
 def main(argv: Sequence[str] | None = None) -> None:

@@ -16,15 +16,16 @@ MAX_GAMES = 10**12
 FIRST_CHUNK, LARGEST_CHUNK = 8, 1024  # deals
 
 
-def chunks(first: int, count: int, *matches: Match) -> Iterator[Array]:
+def chunks(first: int, count: int, *matches: Match, gradually: bool = True) -> Iterator[Array]:
     """Yields deal numbers. The first chunks are small, so that slow agents show progress early.
 
-    They are all large if the agents of these matches are quick, or if one takes as long for a few
-    games as for many.
+    They are all large without `gradually`, if the agents of these matches are quick, or if one
+    takes as long for a few games as for many.
     """
     start, end, size, largest = first, first + count, FIRST_CHUNK, LARGEST_CHUNK
     if matches and all(map(is_compiled, matches)):  # as many games as a chunk with four seats
         size = largest = LARGEST_CHUNK * max(4 // max(one.rotations for one in matches), 1)
+    size = size if gradually else largest
     agents = [agent for match in matches for agent in match.lineup]
     while start < end:
         if any(getattr(agent, "prefers_large_batches", False) for agent in agents):

@@ -8,9 +8,6 @@ It extends private classes of Numba. Where they differ from what it expects, it 
 imported, and the compiler does without it.
 """
 
-import gc
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 from llvmlite import binding as llvm
@@ -18,6 +15,8 @@ from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 from numba.core.registry import cpu_target
 from numba.core.targetconfig import ConfigStack
+
+from zoobreak.envs.engine.garbage import collector_paused
 
 _CODEGEN = cpu_target.target_context.codegen()
 _ = JITCodeLibrary._get_module_for_linking, _CODEGEN._library_class  # These must exist.
@@ -65,15 +64,3 @@ class _Library(JITCodeLibrary):  # type: ignore[misc]
             lines = [f'@"{name}" = common global i8* null' for name in environments]
             self._final_module = llvm.parse_assembly("\n".join(lines))
         super()._finalize_final_module()
-
-
-@contextmanager
-def collector_paused() -> Iterator[None]:
-    """Pauses the garbage collector, which would search the same millions of objects many times."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()

@@ -3,18 +3,16 @@
 An agent is given as its matches, one for each set of rules. Its figures are their means.
 """
 
-import math
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from zoobreak.agents.evaluation import Evaluation, evaluation_document
-from zoobreak.agents.evaluation.deals import LARGEST_CHUNK
+from zoobreak.agents.evaluation.deals import chunks
 from zoobreak.agents.evaluation.evaluator import Evaluator
 from zoobreak.agents.evaluation.matches import SELF, Match, Roster, default_opponent
 from zoobreak.agents.evaluation.saving import Outputs
@@ -89,6 +87,7 @@ class Scorer:
                 games,
                 seed,
                 progress=progress,
+                threads=settings.threads,
                 **task | settings.rules,
             )
             if not (self._run.against or self._run.held_out):
@@ -96,7 +95,7 @@ class Scorer:
                 simulated = per_move([work_of(policy)])
                 return Figures.of(result, simulated_per_move=simulated, observation=seen), document
         evaluator = Evaluator(
-            self._rosters, games, seed, False, None, progress, Outputs(None, None)
+            self._rosters, games, seed, False, None, progress, Outputs(None, None), settings.threads
         )
         with self._playing(agent, seed) as matches:
             agents = dict.fromkeys(match.lineup[0] for match in matches)
@@ -114,7 +113,7 @@ class Scorer:
 
         # No policy was trained for held-out rules, and each would warn of it.
         quiet = warnings.catch_warnings(action="ignore") if self._run.held_out else nullcontext()
-        threads = 1 if _is_safe_for_threads(agent) else self._settings.threads
+        threads = 1 if _is_built_in_network(agent) else self._settings.threads
         with quiet, seeded_noise(seed), torch_threads(threads):
             # A roster would keep every agent that it has loaded.
             matches = [
@@ -125,20 +124,12 @@ class Scorer:
         self.touched.update(*(effort_of(match.lineup[0])[0].touched for match in matches))
 
     def _sampled(self, matches: Sequence[Match]) -> dict[str, float]:
-        from zoobreak.agents.networks.runtime import on_threads
-
         settings, played = self._settings, []
-        is_safe = _is_safe_for_threads(matches[0].lineup[0].unwrapped) and not self._run.against
         solved = all(solving.is_solved(match.game, match.options) for match in matches)
         for index, match in enumerate(matches):
-            if solved:
-                solving.best_play(match.game, match.options)  # Or each thread would solve the game.
+            score = Score(match, MAX_SEED - settings.seed, solved, threads=settings.threads)
             count = match.deals_for(settings.curve_games, len(matches))
-            numbers = np.arange(count) + index * count
-            for some in np.array_split(numbers, math.ceil(count / LARGEST_CHUNK)):
-                parts = np.array_split(some, min(settings.threads if is_safe else 1, len(some)))
-                scores = [Score(match, MAX_SEED - settings.seed, solved) for _ in parts]
-                played += on_threads([*map(partial, (score.play for score in scores), parts)])
+            played += map(score.play, chunks(index * count, count, match, gradually=False))
         shares, regrets = zip(*played, strict=True)
         point = {WIN_RATE: float(np.concatenate(shares).mean())}
         return point | ({REGRET: float(np.concatenate(regrets).mean())} if solved else {})
@@ -173,6 +164,6 @@ def exact_gain(matches: Sequence[Match], required: bool) -> float | None:
     return float(np.mean(gains))
 
 
-def _is_safe_for_threads(agent: object) -> bool:
-    """Only a built-in network that no user has had in hand is known to be."""
+def _is_built_in_network(agent: object) -> bool:
+    """Such a network is too small to gain from torch's threads."""
     return bool(getattr(getattr(agent, "module", None), "is_sealed", False))

@@ -3,6 +3,7 @@
 Torch's own Muon works in bfloat16, which most processors emulate slowly, and takes matrices only.
 """
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -15,12 +16,19 @@ _NEWTON_SCHULZ, _NEWTON_SCHULZ_STEPS = (3.4445, -4.7750, 2.0315), 4
 _ADAM_SIZE = 0.2  # the root mean square of a typical Adam update
 
 
-class Muon(torch.optim.Optimizer):
+class Muon:
+    """Has what PPO needs of a torch optimiser. That base class takes a second to import."""
+
     def __init__(self, parameters: Iterable[Tensor], lr: float) -> None:
-        super().__init__(parameters, {"lr": lr})
+        self.param_groups: list[dict[str, Any]] = [{"params": list(parameters), "lr": lr}]
+        self.state: dict[Tensor, dict[str, Tensor]] = defaultdict(dict)
+
+    def zero_grad(self) -> None:
+        for weight in self.param_groups[0]["params"]:
+            weight.grad = None
 
     @torch.no_grad()
-    def step(self, closure: Any = None) -> None:  # type: ignore[override]
+    def step(self) -> None:
         (group,) = self.param_groups
         for weight in group["params"]:
             state, gradient = self.state[weight], weight.grad
@@ -50,7 +58,7 @@ def _orthogonalised(matrix: Tensor) -> Tensor:
     return x.T if tall else x
 
 
-OPTIMIZERS: dict[str, Callable[[list[Any], float], torch.optim.Optimizer]] = {
+OPTIMIZERS: dict[str, Callable[[list[Any], float], Any]] = {
     "muon": Muon,
     "adam": torch.optim.Adam,
 }

@@ -70,7 +70,7 @@ class SelfPlayPPO(MaskablePPO):
         self._shards = [Shard(settings, self.network, others, some) for some in numbers]
 
     def iterate(self, watcher: Watcher | None = None) -> dict[str, float]:
-        """One rollout and one update. Gives the update's losses.
+        """Makes one rollout and one update, and gives the update's losses.
 
         `watcher` sees the opponents' moves. If it raises, the model is as it was before.
         """
@@ -103,7 +103,7 @@ class SelfPlayPPO(MaskablePPO):
         return batches, counts
 
     def _credited(self, batch: Batch) -> Batch:
-        """With a reward for the margin of points, and with a team as one player if so set."""
+        """Adds a reward for the margin of points, and makes a team one player if so set."""
         settings, scores = self.settings, batch.scores
         others = (scores.sum(axis=1, keepdims=True) - scores) / max(scores.shape[1] - 1, 1)
         weight = settings.margin_weight * self._current_progress_remaining
@@ -164,9 +164,11 @@ class SelfPlayPPO(MaskablePPO):
         set_weights(self.network, weights)
 
     def tensors(self) -> dict[str, Array]:
-        """All that an unbroken run would carry on with, but for its two counters."""
+        """Gives all that an unbroken run would carry on with, but for its two counters."""
         groups = {"network": self.weights()}
-        for index, state in self.policy.optimizer.state_dict()["state"].items():
+        optimizer = self.policy.optimizer
+        for index, weight in enumerate(optimizer.param_groups[0]["params"]):
+            state = optimizer.state.get(weight, {})
             groups[f"optimizer{index}"] = {k: v.cpu().numpy() for k, v in state.items()}
         groups |= {f"pool{index}": weights for index, weights in enumerate(self._pool)}
         return {f"{group}/{k}": v for group, arrays in groups.items() for k, v in arrays.items()}
@@ -179,8 +181,9 @@ class SelfPlayPPO(MaskablePPO):
         self.iteration, self.num_timesteps = iteration, steps
         set_weights(self.network, group("network"))
         self._pool = [weights for index in range(_POOL_SIZE) if (weights := group(f"pool{index}"))]
-        saved = self.policy.optimizer.state_dict()
-        for index in saved["param_groups"][0]["params"]:
-            if state := group(f"optimizer{index}"):
-                saved["state"][index] = {name: torch.tensor(array) for name, array in state.items()}
-        self.policy.optimizer.load_state_dict(saved)
+        optimizer = self.policy.optimizer
+        for index, weight in enumerate(optimizer.param_groups[0]["params"]):
+            optimizer.state[weight] = {  # Adam counts its steps on the CPU.
+                name: torch.tensor(array, device="cpu" if name == "step" else weight.device)
+                for name, array in group(f"optimizer{index}").items()
+            }
