@@ -4,6 +4,7 @@ Removing a tile matters only by which keepers lie beyond it. So the network scor
 a tile's logit is the sum over those whose gap it would shrink.
 """
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -27,8 +28,9 @@ class VoilaNetwork(FeatureNetwork):
         self.layers = nn.ModuleList(linear(size, width, gain=2**0.5) for size in sizes)
         self.actor = linear(width, TOKEN_ACTIONS + MAX_KEEPERS, gain=0.01)
         self.critic = linear(width, 1, gain=0.1)
-        beyond = torch.ones(MAX_TILES, MAX_TILES).tril(-1)[:, 1:].contiguous()
-        self.register_buffer("beyond", beyond, persistent=False)
+        # By NumPy, as torch's `tril` on the meta device takes over a second of imports.
+        beyond = np.tri(MAX_TILES, MAX_TILES - 1, -2, np.float32)
+        self.register_buffer("beyond", torch.from_numpy(beyond), persistent=False)
 
     def write_inputs(self, observations: Array, states: Array, out: Array) -> None:
         encoder(GAME, FEATURES, write_features)(observations, states, out)
