@@ -137,7 +137,7 @@ def build_parser() -> Parser:
     place.add_argument("--resume", metavar="DIR", help="go on with the run in this folder")
     parser.add_argument("--details", action="store_true", help="also print the costliest mistakes")
     group = parser.add_argument_group(
-        "settings", "These win over the config and the presets, which win over the defaults shown."
+        "settings", "These win over the config and the presets, which win over the defaults."
     )
     for name, field in Settings.model_fields.items():
         if field.description:

@@ -21,6 +21,7 @@ from zoobreak.envs.inputs.names import choose
 from zoobreak.envs.inputs.parameters import Parameters
 from zoobreak.envs.inputs.validation import Schema, check_format, is_list
 from zoobreak.train.console.arguments import DEFAULT_GAME
+from zoobreak.train.runs.scaling import scaled
 from zoobreak.train.runs.settings import FORMAT, PAST, SELF, Settings, network_name
 
 PRESETS = Path(configs.__file__).parent
@@ -79,7 +80,7 @@ def read_variants(given: Any) -> Any:
 
 
 def resolve(config: PathLike | None, overrides: Mapping[str, Any]) -> Settings:
-    """The task's default preset, under the config, under the overrides."""
+    """Lays the overrides over the config, and that over a preset which is fitted to the budget."""
     overrides = Settings.with_known_keywords(overrides)
     if config is None:
         return _layered({}, overrides)
@@ -88,7 +89,7 @@ def resolve(config: PathLike | None, overrides: Mapping[str, Any]) -> Settings:
     if _is_preset(path) and overrides.get("init"):  # Its size is that of the policy.
         stored = {key: value for key, value in stored.items() if key not in _SIZES}
     try:
-        return _layered(stored, overrides)
+        return _layered(stored, overrides, _is_preset(path))
     except InputError as error:
         with_flags = " with the given flags" if overrides else ""
         raise InputError(f"{printable(path)}{with_flags}: {error}") from None
@@ -154,7 +155,9 @@ def _real(path: str | None) -> str | None:
     return path and os.path.realpath(path)
 
 
-def _layered(stored: dict[str, Any], overrides: dict[str, Any]) -> Settings:
+def _layered(
+    stored: dict[str, Any], overrides: dict[str, Any], is_preset: bool = False
+) -> Settings:
     given = with_network_apart(stored) | with_network_apart(overrides)
     layers = [stored.get("rules"), overrides.get("rules")]
     variants = given.get("variants")
@@ -183,7 +186,11 @@ def _layered(stored: dict[str, Any], overrides: dict[str, Any]) -> Settings:
         except InputError as error:
             raise InputError(f"init: {error}") from None
     network = given.get("network", DEFAULT)
-    settings = Settings.read(_default_preset(game.name, options, network) | given)
+    preset = _default_preset(game.name, options, network) | (stored if is_preset else {})
+    settings = Settings.read(preset | given)
+    whole = Settings.read(preset | {"game": game.name, "rules": options, "variants": sets.variants})
+    changes = scaled(whole, settings.steps, overrides if is_preset else given)
+    settings = settings.model_copy(update=changes)
     if start:
         _check_start(settings, start)
     return _without_idle_settings(settings, given)

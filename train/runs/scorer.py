@@ -124,7 +124,8 @@ class Scorer:
         self.touched.update(*(effort_of(match.lineup[0])[0].touched for match in matches))
 
     def _sampled(self, matches: Sequence[Match]) -> dict[str, float]:
-        settings, played = self._settings, []
+        settings = self._settings
+        played: list[tuple[Any, Any]] = []
         solved = all(solving.is_solved(match.game, match.options) for match in matches)
         for index, match in enumerate(matches):
             score = Score(match, MAX_SEED - settings.seed, solved, threads=settings.threads)

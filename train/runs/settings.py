@@ -86,7 +86,9 @@ class Settings(Schema):
     seed: Annotated[int, between(0, MAX_SEED)] = 0
 
     steps: Annotated[int, between(1, MAX_BUDGET)] = _setting(
-        1_000_000, "Decisions to learn from, rounded up to a whole rollout."
+        1_000_000,
+        "Decisions to learn from, rounded up to a whole rollout. With fewer than the preset's, "
+        "its num_envs, batch_size, epochs and learning_rate are fitted to them.",
     )
     opponents: Annotated[tuple[Opponent, ...], BeforeValidator(_as_list)] = _setting(
         (SELF,), "Who fills the other seats: self, past or any agent. Each gets an equal share."
