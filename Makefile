@@ -34,3 +34,4 @@ examples: $(INSTALLED)
 
 benchmark: $(INSTALLED)
 	$(BIN)/python -m benchmarks.speed
+	$(BIN)/python -m benchmarks.training $(if $(AGAINST),--against $(AGAINST))

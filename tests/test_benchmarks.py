@@ -47,3 +47,24 @@ def test_training_counts_only_the_updates_that_end_in_time(monkeypatch):
     assert (trained.steps, trained.seconds) == (200, 8)
     assert trained.agent.module.actor.bias[0] == 2
     assert updates[1:] == [250, 250]
+
+
+def test_a_first_command_finds_empty_caches_and_each_checkout_runs_its_own_code(tmp_path):
+    from benchmarks import training
+
+    cache = "import os, pathlib; cache = pathlib.Path(os.environ['NUMBA_CACHE_DIR'], 'code')\n"
+    note = "open('log', 'a').write(f'{__name__} {cache.exists()}\\n'); cache.touch()\n"
+    (tmp_path / "agents.py").write_text(f"{cache}{note}evaluate = lambda *_, **__: None")
+    (tmp_path / "train").mkdir()
+    (tmp_path / "train" / "__init__.py").touch()
+    (tmp_path / "train" / "ppo.py").write_text(
+        f"{cache}{note}import sys; out = pathlib.Path(sys.argv[-1])\n"
+        "(out / 'progress.csv').write_text('steps,seconds\\n1,1\\n600,3')\n"
+        """(out / 'evaluation.json').write_text('{"results": [{"games": 5}, {"games": 7}]}')"""
+    )
+    (figures,) = training.medians("pingvasion", [tmp_path], rounds=1)
+    calls = (tmp_path / "log").read_text().splitlines()
+    assert calls == ["agents False", "agents True", "__main__ False", "__main__ True"]
+    rows = training.wait_rows(figures, figures | {training.RATE: 800})
+    assert [training.RATE, "200", "800", "0.25"] in rows
+    assert ["games in the final evaluation", "12", "12", "1.00"] in rows

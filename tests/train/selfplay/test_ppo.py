@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 import torch
@@ -123,3 +126,14 @@ def test_a_policy_can_go_on_with_history_and_at_first_ignores_it(network, tmp_pa
     assert not np.allclose(*map(after.unwrapped.probabilities, (seen, blank)), atol=1e-6)
     with pytest.raises(ValueError, match="init needs the observation 'history'"):
         ppo.run(out=tmp_path / "back", **given | {"init": moved, "observation": "current"})
+
+
+@pytest.mark.slow
+def test_a_run_does_not_import_torchs_compiler(tmp_path):
+    """That takes a tenth of a default run's time."""
+    code = (
+        "import sys; from zoobreak.train import ppo; "
+        "ppo.run(out=sys.argv[1], rules={'num_players': 1}, steps=100, eval_games=10); "
+        "assert 'torch._dynamo' not in sys.modules"
+    )
+    subprocess.run([sys.executable, "-c", code, tmp_path], check=True)
