@@ -32,10 +32,17 @@ def make(
     version: int = 0,
     **rules: Any,
 ) -> AECView:
-    """A PettingZoo `AECEnv`, in which the seats move one at a time.
+    """Makes a PettingZoo `AECEnv`, in which the seats move one at a time.
 
-    `illegal_action` is "lose" or "raise". `observation` is "current", or "history" for perfect
-    recall. `**rules` are the game's options. The other `make` functions take all of these too.
+    Args:
+        game: The game's name.
+        render_mode: "ansi" gives text, "rgb_array" a picture, and "human" a window. Each shows
+            hidden cards too.
+        illegal_action: With "lose" a masked action forfeits the game, and with "raise" it is an
+            error.
+        observation: "current", or "history" for perfect recall.
+        version: The game's version.
+        **rules: The game's options, such as `num_players`.
     """
     games = _games(game, version, rules, 1, illegal_action)
     return AECView(games, render_mode, is_history(observation))
@@ -50,7 +57,16 @@ def make_parallel(
     version: int = 0,
     **rules: Any,
 ) -> ParallelView:
-    """A PettingZoo `ParallelEnv` in which one step is one stage."""
+    """Makes a PettingZoo `ParallelEnv`, in which one step is one stage.
+
+    Args:
+        game: The game's name.
+        render_mode: As for `make`.
+        illegal_action: As for `make`.
+        observation: As for `make`.
+        version: The game's version.
+        **rules: The game's options.
+    """
     games = _games(game, version, rules, 1, illegal_action)
     return ParallelView(games, render_mode, is_history(observation))
 
@@ -68,10 +84,19 @@ def make_batch(
     version: int = 0,
     **rules: Any,
 ) -> BatchView:
-    """Many games that step together. Each shows the observation of its seat to move.
+    """Makes many games that step together, in which you play whichever seat is to move.
 
-    A finished game is dealt again at once. `threads` changes the speed, and never the games.
-    Each new game draws one of `variants` evenly, and plays it on top of `**rules`.
+    Args:
+        game: The game's name.
+        num_envs: The number of games.
+        seed: Fixes all deals. None takes a fresh seed.
+        variants: Sets of rules, each on top of `**rules`. Each new game draws one evenly.
+        threads: How many threads step the games. It changes the speed, and never the games.
+        render_mode: As for `make`.
+        illegal_action: As for `make`.
+        observation: As for `make`.
+        version: The game's version.
+        **rules: The game's options.
     """
     games = _games(game, version, rules, num_envs, illegal_action, threads, variants)
     return BatchView(games, render_mode, is_history(observation), seed)
@@ -88,10 +113,18 @@ def make_single(
     version: int = 0,
     **rules: Any,
 ) -> SingleView:
-    """A `gymnasium.Env` of one seat (default: drawn at each reset).
+    """Makes a `gymnasium.Env`, in which you play one seat and agents play the others.
 
-    `others` is an agent or its name, or a list of these from the left neighbour on (default:
-    random play).
+    Args:
+        game: The game's name.
+        others: An agent, or any name that `agents.load` takes. A list gives each other seat its
+            own, starting with your left neighbour. By default the others play at random.
+        seat: Your seat. By default it is drawn for each game.
+        render_mode: As for `make`.
+        illegal_action: As for `make`.
+        observation: As for `make`.
+        version: The game's version.
+        **rules: The game's options.
     """
     games = _games(game, version, rules, 1, illegal_action)
     return SingleView(games, render_mode, is_history(observation), others, seat)
@@ -117,10 +150,25 @@ def make_vector(
     version: int = 0,
     **rules: Any,
 ) -> VectorView:
-    """Many games of `make_single` as one `gymnasium.vector.VectorEnv`.
+    """Makes many games of `make_single` as one `gymnasium.vector.VectorEnv`.
 
-    `max_episode_steps` truncates a game after that many of the seat's own steps.
-    `variants` and `threads` are as in `make_batch`.
+    Args:
+        game: The game's name.
+        num_envs: The number of games.
+        others: As for `make_single`.
+        seat: As for `make_single`.
+        autoreset_mode: What happens to a finished game. With "NextStep", the next step deals it
+            again and ignores its action. With "SameStep" it is dealt at once, and its end is in
+            `infos["final_obs"]` and `infos["final_info"]`. With "Disabled", `step` raises
+            `RuntimeError` until you reset it.
+        max_episode_steps: Truncates a game after this many of your own steps.
+        variants: As for `make_batch`.
+        threads: As for `make_batch`.
+        render_mode: As for `make`.
+        illegal_action: As for `make`.
+        observation: As for `make`.
+        version: The game's version.
+        **rules: The game's options.
     """
     games = _games(game, version, rules, num_envs, illegal_action, threads, variants)
     history = is_history(observation)
@@ -157,17 +205,34 @@ def make_simulator(
 def observation_layout(
     game: str, *, observation: str = "current", version: int = 0
 ) -> dict[str, slice]:
-    """Each field's name and its slice of the observation."""
+    """Returns each field's name and its slice of the observation.
+
+    Args:
+        game: The game's name.
+        observation: "current", or "history" for perfect recall.
+        version: The game's version.
+    """
     return dict(find_game(game, version).layout(is_history(observation)).slices)
 
 
 def state_layout(game: str, *, version: int = 0) -> dict[str, slice]:
-    """Each field's name and its slice of `state()`."""
+    """Returns each field's name and its slice of `state()`.
+
+    Args:
+        game: The game's name.
+        version: The game's version.
+    """
     return dict(find_game(game, version).state_layout.slices)
 
 
 def replay(record: Any, *, render_mode: str | None = None, observation: str = "current") -> AECView:
-    """The AEC environment at the last position of a record, given as data or as a file's path."""
+    """Returns the turn-based environment at the last position of a record.
+
+    Args:
+        record: The record, as data or as a file's path.
+        render_mode: As for `make`.
+        observation: As for `make`.
+    """
     *_, env = positions(record, render_mode, is_history(observation))
     return env
 

@@ -1,4 +1,4 @@
-"""A transformer over the five zones of Pingvasion, trained by `train.ppo`.
+"""A transformer over the five zones of Pingvasion, trained by `zoobreak ppo`.
 
 From the command line: zoobreak ppo --network transformer_ppo:build,heads=2
 """

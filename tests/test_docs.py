@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from zoobreak.train.__main__ import COMMANDS
 from zoobreak.train.runs.settings import Settings
 
 ROOT = Path(__file__).parent.parent
@@ -15,6 +16,10 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
+
+
+def parser_of(command):
+    return import_module(f"zoobreak.train.{command}").build_parser()
 
 
 @pytest.mark.slow
@@ -31,8 +36,7 @@ def test_commands_use_flags_that_exist():
     commands = re.findall(r"(?m)^zoobreak (\w+)(.*)", text.replace("\\\n", " "))
     assert len(commands) > 10
     for name, flags in commands:
-        parser = import_module(f"zoobreak.train.{name}").build_parser()
-        parser.parse_args(shlex.split(flags, comments=True))
+        parser_of(name).parse_args(shlex.split(flags, comments=True))
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -42,5 +46,17 @@ def test_links_lead_somewhere(page):
 
 
 def test_every_setting_is_documented():
-    training = (ROOT / "docs" / "training.md").read_text()
-    assert [name for name in Settings.model_fields if f"`{name}`" not in training] == []
+    text = (ROOT / "docs" / "training.md").read_text() + parser_of("ppo").format_help()
+    spellings = {name: rf"`{name}`|--{name.replace('_', '-')}\b" for name in Settings.model_fields}
+    assert [name for name, pattern in spellings.items() if not re.search(pattern, text)] == []
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_every_flag_is_explained(command):
+    assert [action.dest for action in parser_of(command)._actions if not action.help] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_manual_teaches_one_spelling(page):
+    code = "\n".join(blocks(page, "(?:python|sh|bash)"))
+    assert not re.findall(r"(?m)-m train\.\w+|^(?:from|import) (?:envs|agents|train)\b", code)

@@ -142,12 +142,28 @@ def evaluation_document(
     threads: int = 2,
     **rules: Any,
 ) -> Evaluation:
-    """Evaluates the agent against each of `opponents`, and returns all results as JSON data.
+    """Evaluates an agent against each of several opponents, as `zoobreak evaluate` does.
 
-    Each opponent is what `evaluate` takes as `against`.
-    With `pool`, `agent` is a list of policies from different training seeds. `compare` is a
-    second agent for the same deals, and `plot` a file for the agent's choices beside best play's.
-    If a file cannot be written, the `OSError` comes at the end, with the data as its `result`.
+    Args:
+        agent: As for `agents.evaluate`, or with `pool` a list of policies.
+        game: The game's name.
+        opponents: For each result, what `agents.evaluate` takes as `against`.
+        games: The number of games for each result.
+        seed: Fixes the deals and all draws.
+        pool: Whether to average over policies from different training seeds.
+        compare: A second agent for the same deals.
+        variants: As for `agents.evaluate`.
+        exact: As for `agents.evaluate`.
+        regret: As for `agents.evaluate`.
+        progress: As for `agents.evaluate`.
+        save_deals: As for `agents.evaluate`.
+        save_records: As for `agents.evaluate`.
+        plot: A file for a map of the agent's choices beside those of best play.
+        threads: As for `agents.evaluate`.
+        **rules: The game's options.
+
+    Raises:
+        OSError: At the end, if a file cannot be written. It has the data as its `result`.
     """
     if not isinstance(opponents, list | tuple):
         opponents = [opponents]

@@ -27,7 +27,7 @@ _LEAD_CHANCES = _lead_chances()
 
 @jitable
 def holding(s: State, seat: int, zone: int) -> tuple[int, int, int]:
-    """The sum of the hand's cards of a zone, and the two lowest values (0 for none)."""
+    """Returns the sum of the hand's cards of a zone, and the two lowest values (0 for none)."""
     total = lowest = next_lowest = 0
     for value in range(NUM_VALUES, 0, -1):
         count = s.hand[seat, zone * NUM_VALUES + value - 1]
@@ -52,7 +52,7 @@ def lead_chance(s: State, force: int, rival: int) -> float:
 
 @jitable
 def rounds_left(s: State) -> int:
-    """Those in which the seat still plays a card after this choice."""
+    """Returns the rounds in which the seat still plays a card after this choice."""
     return int(s.rounds - s.round - (s.stage > Stage.PASS_RIGHT))
 
 
@@ -67,7 +67,7 @@ def best_rival(s: State, seat: int, zone: int) -> int:
 
 @jitable
 def visible_force(s: State, seat: int, zone: int) -> int:
-    """With the cards of this round that the seat to move can see."""
+    """Returns a seat's force, with the cards of this round that the seat to move can see."""
     force = int(s.force[seat, zone])
     if s.stage > Stage.PLAY and (seat == s.seat or rules.is_shown(s, seat)):
         for slot in range(2):

@@ -47,7 +47,7 @@ def choose(s: State) -> int:
 
 @jitable
 def _gift_cost(s: State, zone: int) -> float:
-    """For each point of a card's value."""
+    """Returns what a gift in this zone costs its giver, for each point of the card's value."""
     receiver = rules.neighbour(s, int(s.seat), int(s.stage))
     lead = lead_chance(s, visible_force(s, receiver, zone), best_rival(s, receiver, zone))
     return float(lead / (s.num_players - 1))

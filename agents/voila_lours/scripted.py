@@ -55,7 +55,7 @@ def _rival_flips(s: State) -> bool:
 
 @jitable
 def _rivals_tile(s: State) -> int:
-    """The first tile ahead of the keeper; or the bear's next, if a rival would gain as much."""
+    """Picks the first tile ahead of the keeper; or the bear's next, if a rival gains as much."""
     gap, pressed = int(s.gaps[s.seat]), False
     for seat in range(s.num_players):
         pressed |= seat != s.seat and s.gaps[seat] >= gap - 1
@@ -67,7 +67,7 @@ def _rivals_tile(s: State) -> int:
 
 @jitable
 def catch_chance(s: State, seat: int, shoes: int) -> float:
-    """That flipping on from `shoes` takes this keeper all the way to the bear."""
+    """Returns the chance that flipping on from `shoes` takes this keeper to the bear."""
     chance = 1.0
     for flipped in range(shoes, s.ring - s.gaps[seat]):
         if s.tokens - flipped <= s.paws:

@@ -8,7 +8,7 @@ from pkgutil import resolve_name
 from typing import Any, is_typeddict
 
 from mkdocs.structure.files import File, Files
-from promised import sections
+from promised import CONSTRUCTED, sections
 
 from zoobreak.train.__main__ import COMMANDS
 
@@ -51,7 +51,8 @@ def _api_reference() -> str:
         lines.append(f"\n## {title}\n")
         for name, members in names.items():
             shown = _keys(resolve_name(name)) or members
-            lines.append(f"::: {name}\n    options:\n      members: {shown}\n")
+            options = {"members": shown, "merge_init_into_class": name in CONSTRUCTED}
+            lines.append(f"::: {name}\n    options: {options}\n")
     return "\n".join(lines)
 
 

@@ -6,26 +6,28 @@ from importlib import import_module
 MODULES = [
     f"zoobreak.{name}"
     for name in (
-        *("envs", "agents", "agents.networks"),
+        *("envs", "agents", "agents.networks", "agents.puzzles"),
         *("train.ppo", "train.methods", "train.selfplay", "train.sb3"),
         *("train.sweep", "train.benchmark", "train.evaluate", "train.tournament"),
         *("train.exploit", "train.play", "train.replay"),
     )
 ]
 
-_ONE_GAME = "reset step state record information_state resample render"
+_ONE_GAME = "state record information_state resample render"
 #: The classes that are promised only as what a function returns, with their promised members.
+#: A view also has the interface of its base class in PettingZoo or Gymnasium.
 RETURNED = {
-    "zoobreak.envs.views.aec.AECView": f"{_ONE_GAME} observe last",
+    "zoobreak.envs.views.aec.AECView": _ONE_GAME,
     "zoobreak.envs.views.parallel.ParallelView": f"{_ONE_GAME} observe",
     "zoobreak.envs.views.single.SingleView": f"{_ONE_GAME} action_masks others seat",
-    "zoobreak.envs.views.vector.VectorView": "reset step state render action_masks others seat",
+    "zoobreak.envs.views.vector.VectorView": "state render action_masks others seat",
     "zoobreak.envs.views.batch.BatchView": "reset step state render",
     "zoobreak.envs.views.batch.BatchStep": "",
 }
 
 #: The promised methods and properties of the classes in `MODULES`. A docstring names attributes.
 MEMBERS = {
+    "zoobreak.train.methods.Task": "log",
     "zoobreak.envs.Simulator": "start sample step apply resolve",
     "zoobreak.envs.States": "seat terminated awaits_chance chance observation action_mask "
     "rewards win_shares scores",
@@ -38,6 +40,13 @@ MEMBERS = {
     "zoobreak.train.selfplay.Batch": "advantages",
     "zoobreak.train.sb3.PolicyAgent": "probabilities",
     "zoobreak.train.sb3.SeatVecEnv": "seed set_options get_attr set_attr env_method get_images",
+}
+
+#: The classes that users make themselves. The other classes' arguments are private.
+CONSTRUCTED = {
+    *("zoobreak.agents.TextAgent", "zoobreak.agents.networks.ModuleAgent"),
+    "zoobreak.train.selfplay.Rollouts",
+    *("zoobreak.train.sb3.PolicyAgent", "zoobreak.train.sb3.SeatVecEnv"),
 }
 
 

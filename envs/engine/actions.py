@@ -15,7 +15,7 @@ _SUM_TOLERANCE = 1e-3
 _HALF_PRECISION_BYTES, _HALF_PRECISION_TOLERANCE = 2, 0.02  # bfloat16 has 8 significant bits
 
 
-class _Fault(IntEnum):
+class _AnswerFault(IntEnum):
     NONE = 0
     NOT_FINITE = 1
     NEGATIVE = 2
@@ -24,10 +24,10 @@ class _Fault(IntEnum):
 
 
 _MESSAGES = {
-    _Fault.NOT_FINITE: "NaN or infinity as the probability of action {action}",
-    _Fault.NEGATIVE: "a negative probability for action {action}",
-    _Fault.MASKED: "probability on the masked action {action}",
-    _Fault.SUM: "probabilities that sum to {total:.6g}, not to 1",
+    _AnswerFault.NOT_FINITE: "NaN or infinity as the probability of action {action}",
+    _AnswerFault.NEGATIVE: "a negative probability for action {action}",
+    _AnswerFault.MASKED: "probability on the masked action {action}",
+    _AnswerFault.SUM: "probabilities that sum to {total:.6g}, not to 1",
 }
 
 
@@ -54,7 +54,9 @@ def checked_probabilities(answer: Any, masks: Array) -> Array:
     tolerance = _HALF_PRECISION_TOLERANCE if is_coarse else _SUM_TOLERANCE
     fault, row, action = _find_fault(probabilities, masks, tolerance)
     if fault:
-        message = _MESSAGES[_Fault(fault)].format(action=action, total=probabilities[row].sum())
+        message = _MESSAGES[_AnswerFault(fault)].format(
+            action=action, total=probabilities[row].sum()
+        )
         raise InputError(f"the agent returned {message}")
     return probabilities / probabilities.sum(axis=1, keepdims=True) if is_coarse else probabilities
 
@@ -66,15 +68,15 @@ def _find_fault(probabilities: Array, masks: Array, tolerance: float) -> tuple[i
         for action in range(masks.shape[1]):
             p = probabilities[row, action]
             if not np.isfinite(p):
-                return _Fault.NOT_FINITE.value, row, action
+                return _AnswerFault.NOT_FINITE.value, row, action
             if p < 0:
-                return _Fault.NEGATIVE.value, row, action
+                return _AnswerFault.NEGATIVE.value, row, action
             if (p > 0) & (masks[row, action] == 0):
-                return _Fault.MASKED.value, row, action
+                return _AnswerFault.MASKED.value, row, action
             total += p
         if abs(total - 1) > tolerance:
-            return _Fault.SUM.value, row, 0
-    return _Fault.NONE.value, 0, 0
+            return _AnswerFault.SUM.value, row, 0
+    return _AnswerFault.NONE.value, 0, 0
 
 
 @compiled

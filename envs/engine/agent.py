@@ -16,10 +16,14 @@ Batch = dict[str, Array]
 
 @runtime_checkable
 class Agent(Protocol):
-    """An agent whose play depends on the observation alone."""
+    """An agent whose play depends on the observation alone. You need not inherit from this."""
 
     def probabilities(self, observation: Batch, /) -> Any:
-        """An array or tensor with a distribution over actions for each row, 0 where masked."""
+        """Returns a distribution over actions for each row, which is 0 where the mask is.
+
+        Args:
+            observation: The arrays `observation` and `action_mask`, with a leading batch axis.
+        """
 
 
 @runtime_checkable
@@ -27,10 +31,19 @@ class AgentWithMemory(Protocol):
     """An agent with a state, which its caller keeps for each game and seat."""
 
     def initial_state(self, n: int, /) -> Any:
-        """The state of `n` games that have just begun."""
+        """Returns the state of games that have just begun.
+
+        Args:
+            n: The number of games.
+        """
 
     def step(self, observation: Batch, state: Any, /) -> tuple[Any, Any]:
-        """The probabilities, as `Agent` gives them, and the next state."""
+        """Returns the probabilities, as `Agent` gives them, and the next state.
+
+        Args:
+            observation: The arrays `observation` and `action_mask`, with a leading batch axis.
+            state: What `initial_state` or the last step gave for these games and seats.
+        """
 
 
 class CheckedAgent(ABC):

@@ -16,7 +16,7 @@ from zoobreak.envs.inputs.errors import InputError
 _ROUNDING = 1e-3  # relative; float16 rounds by up to half of this
 
 
-class _Fault(IntEnum):
+class _ObservationFault(IntEnum):
     NONE = 0
     POSITION = 1
     MASK = 2
@@ -111,7 +111,7 @@ def _checked(batch: Batch, game: Game) -> tuple[Array, Array]:
         fault, row = _history_checker(game)(vectors, states)
     if fault:
         which = f"observation {row} of the batch" if len(vectors) > 1 else "the observation"
-        if fault == _Fault.MASK:
+        if fault == _ObservationFault.MASK:
             raise InputError(f"the action mask does not belong to {which}")
         raise InputError(
             f"{which} is not one that {game.name} gives, so it is not a decision that a built-in "
@@ -178,12 +178,12 @@ def _checker(game: Game) -> Callable[[Array, Array, Array], tuple[int, int]]:
             if movers_only and _only_waits(masks[row]):
                 continue
             if not is_possible(seen, s):
-                return _Fault.POSITION.value, row
+                return _ObservationFault.POSITION.value, row
             echo.fill(0)
             encoding.observe(s, 0, echo.view(fields_type)[0])
             for column in range(size):
                 if abs(vectors[row, column] - echo[column]) > _ROUNDING * echo[column]:
-                    return _Fault.POSITION.value, row
+                    return _ObservationFault.POSITION.value, row
                 vectors[row, column] = echo[column]
             mask.fill(0)
             if rules.acts(s, 0):
@@ -192,8 +192,8 @@ def _checker(game: Game) -> Callable[[Array, Array, Array], tuple[int, int]]:
                 mask[0] = 1
             for action in range(len(mask)):
                 if masks[row, action] != mask[action] and masks[row].any():
-                    return _Fault.MASK.value, row
-        return _Fault.NONE.value, 0
+                    return _ObservationFault.MASK.value, row
+        return _ObservationFault.NONE.value, 0
 
     return check
 
@@ -222,7 +222,7 @@ def _history_checker(game: Game) -> Callable[[Array, Array], tuple[int, int]]:
         observations, games = vectors.view(fields_type), states.view(state_type)
         for row in range(len(vectors)):
             if not is_possible_history(observations[row, 0], games[row, 0]):
-                return _Fault.POSITION.value, row
-        return _Fault.NONE.value, 0
+                return _ObservationFault.POSITION.value, row
+        return _ObservationFault.NONE.value, 0
 
     return check_history

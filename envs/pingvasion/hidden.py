@@ -37,7 +37,7 @@ def redraw_hidden(s: State, seat: int) -> None:
 
 @jitable
 def count_unplaced(s: State, seat: int, counts: Array) -> None:
-    """The copies of each card that the seat neither holds nor has seen shown."""
+    """Counts the copies of each card that the seat neither holds nor has seen shown."""
     for card in range(NUM_CARDS):
         copies = COPIES[card] if ZONE[card] < s.zones else 0
         counts[card] = copies - s.shown[card] - s.hand[seat, card]
@@ -123,7 +123,7 @@ def _deal_unseen(s: State, unseen: Array, room: Array) -> None:
 
 @jitable
 def choose_face_down(s: State, seat: int) -> None:
-    """From a hand that holds all the seat's cards."""
+    """Lays the seat's face-down cards, from a hand that holds all its cards."""
     left = int(s.held[seat])
     for stage in range(s.stage + (seat < s.seat)):
         if stage <= Stage.PASS_RIGHT:

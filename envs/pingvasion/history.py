@@ -61,7 +61,7 @@ def resample(s: State, actions: Array, seat: int) -> bool:
 
 @jitable
 def imagine(seen: Fields, s: State, actions: Array) -> bool:
-    """`resample` from a mover's observation alone, into a state that is zero but for its key.
+    """Resamples from a mover's observation alone, into a state that is zero but for its key.
 
     The mover becomes seat 0.
     """
@@ -98,7 +98,7 @@ def _write_draws(s: State, seat: int, out: Fields) -> None:
 def _write_passes(
     s: State, actions: Array, step: int, seat: int, passed: Array, received: Array
 ) -> None:
-    """From `step` on, all pass to the left and then all to the right."""
+    """Writes the seat's passes of one round. From `step` on, all pass left and then all right."""
     to_left, to_right = step, step + s.num_players
     if to_left + seat < s.steps:
         write_card(actions[to_left + seat], passed[LEFT])

@@ -63,7 +63,7 @@ def _is_taken_up(s: State, number: int) -> bool:
 
 @jitable
 def _read_known(seen: Fields, s: State, seat: int, past: _Past, key: rng.Key) -> None:
-    """What the seat has seen, and the face-down cards of this round as they were redrawn."""
+    """Reads what the seat has seen, and this round's face-down cards as they were redrawn."""
     for number in range(s.round + 1):
         # With two players, either of the cards received may have been passed first.
         swap = rng.below(key, MAX_ROUNDS + number, 2) if s.num_players == 2 else 0
@@ -108,7 +108,7 @@ def _strike_off(counts: Array, card: int) -> None:
 
 @jitable
 def _undo_round(s: State, seat: int, past: _Past, number: int, key: rng.Key) -> bool:
-    """False if a neighbour lacks the card that the seat gave him."""
+    """Takes back one round. Returns False if a neighbour lacks the card that the seat gave him."""
     legal = True
     for player in range(s.num_players):
         _take_back(past.hands[player], past.played[number, player])
@@ -146,7 +146,7 @@ def _take_back(hand: Array, cards: Array) -> None:
 def _undo_hidden_passes(
     s: State, seat: int, past: _Past, number: int, held: Array, key: rng.Key
 ) -> None:
-    """Each receiver returns one of the cards that he `held` after taking up."""
+    """Makes each receiver return one of the cards that he `held` after taking up."""
     for receiver in range(s.num_players):
         for side in (LEFT, RIGHT):
             giver = rules.neighbour(s, receiver, side)
@@ -171,7 +171,7 @@ def _pick(
     towards: int,
     draw: float,
 ) -> int:
-    """A card for the player to give up, on its way `towards` a neighbour of the seat or NOBODY."""
+    """Picks a card for the player to give up `towards` a neighbour of the seat, or NOBODY."""
     owed, totals, total = past.owed[number], np.empty(NUM_CARDS), 0.0
     for card in range(NUM_CARDS):
         if choices[card]:

@@ -58,13 +58,13 @@ def _has_valid_options(s: State) -> bool:
 
 @jitable
 def _choice(s: State, stage: int) -> int:
-    """The observer's card for this stage, if it lies before him."""
+    """Returns the observer's card for this stage, if it lies before him."""
     return int(s.passing[0, stage] if stage <= Stage.PASS_RIGHT else s.played[0, stage % 2])
 
 
 @jitable
 def _stage_at_the_end(s: State) -> int:
-    """A forfeit can end the game at any stage. This one shows the same cards."""
+    """Finds a stage that shows the same cards, as a forfeit can end the game at any stage."""
     for seat in range(1, s.num_players):
         if s.played[seat, 0] != NO_CARD:
             return Stage.SPOTTER_PLAY.value
@@ -92,7 +92,7 @@ def _choices_fit_the_stage(s: State) -> bool:
 
 @jitable
 def _face_up(s: State, card: int) -> int:
-    """The copies that have been shown in this round."""
+    """Counts the copies of a card that have been shown in this round."""
     count = 0
     for seat in range(s.num_players):
         if rules.is_shown(s, seat):
@@ -102,7 +102,7 @@ def _face_up(s: State, card: int) -> int:
 
 @jitable
 def _face_down(s: State, card: int) -> int:
-    """The copies that the observer has chosen, and that nobody else has seen yet."""
+    """Counts the copies of a card that the observer has chosen, and nobody else has seen yet."""
     count = 0
     for slot in range(2):
         count += s.passing[0, slot] == card
@@ -143,7 +143,7 @@ def _hands_add_up(s: State) -> bool:
 
 @jitable
 def _played_before(s: State, value: int) -> int:
-    """The cards of this value that finished rounds have shown."""
+    """Counts the cards of this value that finished rounds have shown."""
     count = 0
     for card in range(value - 1, len(COPIES), NUM_VALUES):
         count += s.shown[card] - _face_up(s, card)
@@ -152,7 +152,7 @@ def _played_before(s: State, value: int) -> int:
 
 @jitable
 def _forces_add_up(s: State) -> bool:
-    """They are the values shown in finished rounds, less any that a kamikaze destroyed."""
+    """Whether the forces are the values shown in finished rounds, less any that were destroyed."""
     add_up, any_kamikaze = True, _played_before(s, KAMIKAZE) > 0
     for zone in range(NUM_ZONES):
         least = most = 0

@@ -23,7 +23,7 @@ _NONSENSE = -2  # in place of a card
 
 @jitable
 def is_possible_history(seen: Fields, s: State) -> bool:
-    """For a state that `is_possible` has passed."""
+    """Whether this history can lead to the state, which `is_possible` must have passed."""
     if s.over:  # There is nothing to decide, and a forfeit may have cut the last round anywhere.
         return True
     return _own_cards_fit(seen, s) and _plays_fit(seen, s)

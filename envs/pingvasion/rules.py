@@ -85,7 +85,7 @@ def pile_size(s: State) -> int:
 
 @jitable
 def cards_drawn(s: State) -> int:
-    """By each seat so far."""
+    """Returns how many cards each seat has drawn so far."""
     return min(int(2 * DRAW + DRAW * s.round), pile_size(s))
 
 
@@ -98,7 +98,7 @@ def neighbour(s: State, seat: int, side: int) -> int:
 
 @jitable
 def gift_side(s: State, side: int) -> int:
-    """Where `given` keeps gifts to this side: with two players, all count as to the left."""
+    """Returns where `given` keeps gifts to this side: with two players, all count as left."""
     return side if s.num_players > 2 else LEFT
 
 
@@ -162,7 +162,7 @@ def chance_of(s: State, outcome: int) -> float:
 
 @jitable
 def draw_chance(s: State) -> int:
-    """One step of a Fisher-Yates shuffle, so a deal is either all drawn or all scripted."""
+    """Takes one step of a Fisher-Yates shuffle, so a deal is either all drawn or all scripted."""
     pick = s.dealt + rng.below(s.key, s.dealt, s.zones * CARDS_PER_ZONE - s.dealt)
     s.deck[s.dealt], s.deck[pick] = s.deck[pick], s.deck[s.dealt]
     return int(s.deck[s.dealt])
@@ -286,7 +286,7 @@ def _show(s: State, spotters: bool) -> None:
 
 @jitable
 def _strike_off(s: State, giver: int, side: int, card: int) -> None:
-    """The giver's neighbour on this side has parted with such a card before his eyes."""
+    """Forgets a gift, as the giver saw the neighbour on this side part with such a card."""
     side = gift_side(s, side)
     if s.given[giver, side, card]:
         s.given[giver, side, card] -= 1

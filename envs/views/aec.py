@@ -17,6 +17,8 @@ _USUAL_TYPES = (int, np.int64)
 
 
 class AECView(MultiAgentView, AECEnv):  # type: ignore[misc]
+    """The game of `make`, which is also a PettingZoo `AECEnv`."""
+
     def __init__(self, games: GameBatch, render_mode: str | None, history: bool) -> None:
         super().__init__(games, render_mode, history)
         self.metadata["is_parallelizable"] = False  # envs.make_parallel is the parallel view

@@ -73,7 +73,7 @@ class View:
         return self._spaces["state", None]
 
     def render(self) -> Any:
-        """The whole position, hidden cards too: text, RGB bytes, or None for a window."""
+        """Shows the whole position, hidden cards too: text, RGB bytes, or None for a window."""
         return self.render_game(0)
 
     def close(self) -> None:
@@ -136,21 +136,30 @@ class View:
 
 class OneGameView(View):
     def state(self) -> Array:
-        """Everything, hidden cards too, by absolute seat: for critics, not for policies."""
+        """Returns everything, hidden cards too, by absolute seat: for critics, not for policies."""
         self._require_reset("state")
         return self.games.full_states()[0]  # type: ignore[no-any-return]
 
     def record(self) -> dict[str, Any]:
-        """The game so far as plain JSON data, which `envs.replay` reads."""
+        """Returns the game so far as plain JSON data, which `envs.replay` reads."""
         return self.record_game(0)
 
     def information_state(self, seat: int | str) -> str:
-        """Text that is equal for two positions exactly when `seat` cannot tell them apart."""
+        """Returns text that is equal for two positions exactly when a seat cannot tell them apart.
+
+        Args:
+            seat: The seat's number, or in a PettingZoo view also its name.
+        """
         self._require_reset("information_state")
         return self.games.information_state(0, self._seat_number(seat))
 
     def resample(self, seat: int | str, seed: int | None = None) -> Self:
-        """A copy that looks the same to `seat`, with hidden cards and future chance redrawn."""
+        """Returns a copy that looks the same to a seat, with hidden cards and future luck redrawn.
+
+        Args:
+            seat: The seat's number, or in a PettingZoo view also its name.
+            seed: Fixes what is drawn.
+        """
         self._require_reset("resample")
         games = self.games.resampled(self._seat_number(seat), seed)
         twin = copy.deepcopy(self, {id(self.games): games})
@@ -163,7 +172,7 @@ class OneGameView(View):
 
 class ManyGamesView(View):
     def state(self) -> Array:
-        """Everything in each game, hidden cards too, by absolute seat."""
+        """Returns everything in each game, hidden cards too, by absolute seat."""
         self._require_reset("state")
         return self.games.full_states()
 

@@ -16,20 +16,34 @@ from zoobreak.envs.views.checks import many_actions, reset_rows, reset_script
 
 @dataclass(frozen=True)
 class BatchStep:
-    """`terminated` to `scores` tell of the step just taken, and the others of the game now seen."""
+    """What a batch of N games of P players shows after a step.
 
-    observation: Array  # (N, D) float32
-    action_mask: Array  # (N, A) int8
-    seat: Array  # (N,)
-    terminated: Array  # (N,) bool; such a game has already been dealt anew
-    illegal_action: Array  # (N,) bool
-    rewards: Array  # (N, P) by absolute seat, as are the next two
+    Attributes:
+        observation: (N, D) float32: what the seat now to move sees.
+        action_mask: (N, A) int8: its legal actions.
+        seat: (N,): the seat now to move.
+        terminated: (N,): whether the step ended the game, which has then been dealt anew.
+        illegal_action: (N,): whether the step was a forfeit.
+        rewards: (N, P): the step's rewards, by seat number.
+        win_shares: (N, P): the shares of the win in a game that the step ended.
+        scores: (N, P): the points in such a game.
+        variant: (N,): the index in `variants` of the rules of the game now seen, or 0.
+    """
+
+    observation: Array
+    action_mask: Array
+    seat: Array
+    terminated: Array
+    illegal_action: Array
+    rewards: Array
     win_shares: Array
     scores: Array
-    variant: Array  # (N,) the index of its rules in `variants`, or 0
+    variant: Array
 
 
 class BatchView(ManyGamesView):
+    """The games of `make_batch`."""
+
     def __init__(
         self, games: GameBatch, render_mode: str | None, history: bool, seed: int | None
     ) -> None:
@@ -41,7 +55,12 @@ class BatchView(ManyGamesView):
         self.single_action_space = Discrete(games.game.rules.NUM_ACTIONS)
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> BatchStep:
-        """Deals every game's next episode, or with a seed its first."""
+        """Deals every game's next episode.
+
+        Args:
+            seed: Starts again from this seed's first episode.
+            options: `reset_mask`, a boolean array, marks the games to deal. `chance` scripts luck.
+        """
         script = reset_script(options, self.games)
         rows = reset_rows(options, self.games, self._dealt)
         self._note_seed(self._seed_games(seed, rows))
@@ -53,6 +72,11 @@ class BatchView(ManyGamesView):
         return step
 
     def step(self, actions: Any) -> BatchStep:
+        """Plays one move in every game, and deals the finished ones again.
+
+        Args:
+            actions: For each game, the action of its seat to move.
+        """
         self._require_reset("step")
         actions, step = many_actions(actions, self.games), self._blank_step()
         moves = self.games.step(self.games.rows, actions, then=partial(self._write, step))

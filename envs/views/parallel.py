@@ -19,6 +19,8 @@ Flags = dict[str, bool]
 
 
 class ParallelView(MultiAgentView, ParallelEnv):  # type: ignore[misc]
+    """The game of `make_parallel`, which is also a PettingZoo `ParallelEnv`."""
+
     def reset(
         self, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observations, dict[str, Info]]:
@@ -46,7 +48,11 @@ class ParallelView(MultiAgentView, ParallelEnv):  # type: ignore[misc]
         return observations, rewards, dict.fromkeys(infos, over), dict.fromkeys(infos, False), infos
 
     def observe(self, agent: str) -> dict[str, Array]:
-        """What the latest step gave this seat, or what it holds in a resampled game."""
+        """Returns what the latest step gave a seat, or what it holds in a resampled game.
+
+        Args:
+            agent: The seat's name.
+        """
         self._require_reset("observe")
         self._seat_of(agent)
         return self._observations()[0][agent]

@@ -13,6 +13,8 @@ from zoobreak.envs.views.one_seat import OneSeatView, Others, Timestep
 
 
 class SingleView(OneSeatView, OneGameView, gymnasium.Env[Array, Any]):
+    """The game of `make_single`, which is also a `gymnasium.Env`."""
+
     metadata = {"render_modes": RENDER_MODES, "render_fps": RENDER_FPS}  # noqa: RUF012
 
     def __init__(
@@ -53,11 +55,16 @@ class SingleView(OneSeatView, OneGameView, gymnasium.Env[Array, Any]):
         return observation, reward, self._ended, False, info
 
     def action_masks(self) -> Array:
-        """The legal actions as booleans, as sb3-contrib asks for them."""
+        """Returns the legal actions as booleans, as sb3-contrib asks for them."""
         return self._masks()[0]  # type: ignore[no-any-return]
 
     def resample(self, seat: int | str, seed: int | None = None) -> Self:
-        """A copy that looks the same to `seat`. Agents with memory begin afresh in it."""
+        """Returns a copy that looks the same to a seat. Agents with memory begin afresh in it.
+
+        Args:
+            seat: The seat's number.
+            seed: Fixes what is drawn.
+        """
         twin = super().resample(seat, seed)
         twin._seated.forget(twin.games.rows)
         return twin

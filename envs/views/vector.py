@@ -23,6 +23,8 @@ _NO_LIMIT = np.iinfo(np.int64).max
 
 
 class VectorView(OneSeatView, ManyGamesView, VectorEnv[Array, Array, Array]):
+    """The games of `make_vector`, which are also a `gymnasium.vector.VectorEnv`."""
+
     def __init__(
         self,
         games: GameBatch,
@@ -97,11 +99,11 @@ class VectorView(OneSeatView, ManyGamesView, VectorEnv[Array, Array, Array]):
         return observations, timestep.rewards, timestep.terminated, truncated, infos
 
     def action_masks(self) -> Array:
-        """The legal actions of all games as booleans."""
+        """Returns the legal actions of all games as booleans."""
         return self._masks()
 
     def render(self) -> Any:
-        """A frame for each game. A window shows the first game alone."""
+        """Returns a frame for each game. A window shows the first game alone."""
         if self.render_mode in (None, "human"):
             return super().render()
         return tuple(self.render_game(row) for row in range(self.num_envs))

@@ -17,8 +17,13 @@ _Row = Mapping[str, Any]
 
 
 def print_evaluation(document: Mapping[str, Any], details: bool = False) -> None:
-    """Prints at most 30 lines. `details` adds all else: the split by seat, and mistakes' boards."""
-    report = _Report(document)
+    """Prints an evaluation in at most 30 lines.
+
+    Args:
+        document: What `evaluation_document` or `agents.read_evaluation` returns.
+        details: Whether to add all else: each seat, each seed, and the boards of the mistakes.
+    """
+    report = _Printout(document)
     if details:
         print_lines(report.lines(report.results, seeds=True, details=True))
         return
@@ -36,7 +41,7 @@ def task_title(document: Mapping[str, Any], leaving: Container[str] = ()) -> str
     return ", ".join([game.title, *rules, f"seed {document['seed']}"])
 
 
-class _Report:
+class _Printout:
     def __init__(self, document: Mapping[str, Any]) -> None:
         game = find_game(document["game"], document["version"])
         options = game.options.read(document["options"])

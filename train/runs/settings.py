@@ -1,4 +1,4 @@
-"""Every setting of a run. Each is a key of a config and a flag of `train.ppo`."""
+"""Every setting of a run. Each is a key of a config and a flag of `zoobreak ppo`."""
 
 import os
 from pathlib import PurePath

@@ -12,13 +12,13 @@ class NetworkPolicy(MaskableActorCriticPolicy):
     def __init__(self, *arguments: Any, network: nn.Module, **settings: Any) -> None:
         settings.update(net_arch=[], ortho_init=False)
         super().__init__(*arguments, **settings)
-        self.mlp_extractor = _Outputs(network)  # type: ignore[assignment]
+        self.mlp_extractor = _LogitsAndValues(network)  # type: ignore[assignment]
         self.action_net = self.value_net = nn.Identity()  # type: ignore[assignment]
         # MaskablePPO sets the learning rate before each update.
         self.optimizer = self.optimizer_class(network.parameters(), **self.optimizer_kwargs)
 
 
-class _Outputs(nn.Module):
+class _LogitsAndValues(nn.Module):
     """Gives logits and values where the library expects the last hidden layers."""
 
     def __init__(self, network: nn.Module) -> None:

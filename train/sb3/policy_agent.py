@@ -22,11 +22,15 @@ from zoobreak.envs.inputs.errors import InputError, quoted
 class PolicyAgent:
     """A frozen copy of a MaskablePPO model or policy, which further training does not change.
 
+    The model must have been trained on `SeatVecEnv` or `make_single`, and is shown the form of
+    observation that it had there. The agent never touches the global random generators.
+
     Args:
         model: A `MaskablePPO` model or its policy, for flat observations and discrete actions.
         deterministic: If true, it plays its likeliest action. Otherwise it samples.
         vec_normalize: Observations are scaled as this scales them now. By default it is the
-            model's own `VecNormalize`, if it has one.
+            model's own `VecNormalize`, if it has one. Pass it for a bare policy, or for a model
+            that was loaded without its environment.
     """
 
     def __init__(

@@ -40,6 +40,11 @@ _FIXED = (
 class SeatVecEnv(VecEnv):
     """One seat in each of `num_envs` games: a `DummyVecEnv` over `envs.make_single`, but fast.
 
+    It gives the same observations, rewards and infos, works under `VecMonitor`, `VecNormalize`,
+    `MaskableEvalCallback` and `evaluate_policy`, and can be copied or pickled at any step. A
+    finished game is dealt anew in the same step, whose info is the finished game's and has
+    `terminal_observation`. The new game's info is in `reset_infos`.
+
     Args:
         game: The game's name.
         num_envs: How many games are played at once.
@@ -92,14 +97,23 @@ class SeatVecEnv(VecEnv):
         self.metadata = view.metadata
 
     def seed(self, seed: int | None = None) -> Sequence[int | None]:
-        """From the next reset on, game `i` plays as `make_single` does with `seed + i`."""
+        """Seeds the games from the next reset on.
+
+        Args:
+            seed: Game `i` plays as `make_single` does with `seed + i`. So two seeds that are less
+                than `num_envs` apart share some games.
+        """
         highest = MAX_SEED - self.num_envs + 1
         if seed is None:  # The base class would draw from NumPy's global generator.
             seed = checked_seed(None) % highest
         return super().seed(whole_number("seed", seed, 0, highest))
 
     def set_options(self, options: list[Info] | Info | None = None) -> None:
-        """Sets options for the next reset. Scripted chance must be the same in all games."""
+        """Sets options for the next reset alone.
+
+        Args:
+            options: One dict, or one for each game. All must have the same scripted `chance`.
+        """
         each = options if isinstance(options, list) else [options] * self.num_envs
         if len(each) != self.num_envs:
             raise InputError(f"options must be one dict or {self.num_envs}, not {len(each)}")
@@ -147,6 +161,7 @@ class SeatVecEnv(VecEnv):
         return self._view.action_masks()
 
     def get_images(self) -> Sequence[Array | None]:
+        """Returns a picture of each game. It needs `render_mode="rgb_array"`."""
         if self.render_mode != "rgb_array":
             warnings.warn("get_images() needs render_mode='rgb_array'", stacklevel=2)
             return [None] * self.num_envs
@@ -156,10 +171,24 @@ class SeatVecEnv(VecEnv):
         self._view.close()
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
+        """Returns an attribute of each game.
+
+        Args:
+            attr_name: `observation_space`, `action_space`, `state_space`, `render_mode`,
+                `metadata`, `spec`, `others`, `seat`, or what `set_attr` has stored.
+            indices: The games to ask. The default is all.
+        """
         return [self._attribute(row, attr_name) for row in self._rows(indices)]
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
-        """Changes `others` at once or `seat` from the next game on, or keeps a caller's value."""
+        """Changes the opponents or the seat, or stores a value of your own.
+
+        Args:
+            attr_name: "others" takes effect at once, and "seat" from the next game on. The rules
+                and the other settings are fixed.
+            value: The new value.
+            indices: The games to change. The default is all.
+        """
         rows = self._rows(indices)
         if attr_name == "others":
             self._view.set_others(value, np.array(rows, int))
@@ -177,6 +206,14 @@ class SeatVecEnv(VecEnv):
         indices: VecEnvIndices = None,
         **method_kwargs: Any,
     ) -> list[Any]:
+        """Calls a method of each game. One game cannot be reset or stepped alone.
+
+        Args:
+            method_name: `action_masks`, `state`, `record`, `render` or `get_wrapper_attr`.
+            *method_args: Its arguments.
+            indices: The games to call. The default is all.
+            **method_kwargs: Its keywords.
+        """
         if method_name in ("action_masks", "state"):  # One compiled call serves all games.
             answers = getattr(self._view, method_name)(*method_args, **method_kwargs)
             return list(answers if indices is None else answers[self._rows(indices)])

@@ -21,17 +21,17 @@ _SMALLEST_ADVANCE = 0.001  # A method may yield after every decision.
 Job = Run | Part
 
 
-class Outcome(NamedTuple):
+class JobEnd(NamedTuple):
     error: str | None = None
     played: PartResult | None = None
     died: bool = False  # its worker did, so another might succeed
 
 
 #: The share of a job that is done, or at last how it ended.
-Report = float | Outcome
+Report = float | JobEnd
 
 
-def attempt(job: Job, root: Path, report: Callable[[float], None] = lambda share: None) -> Outcome:
+def attempt(job: Job, root: Path, report: Callable[[float], None] = lambda share: None) -> JobEnd:
     told = 0.0
 
     def tell(share: float) -> None:
@@ -41,11 +41,11 @@ def attempt(job: Job, root: Path, report: Callable[[float], None] = lambda share
 
     try:
         if isinstance(job, Part):
-            return Outcome(played=job.do(root, tell))
+            return JobEnd(played=job.do(root, tell))
         _train(job, root, tell)
-        return Outcome()
+        return JobEnd()
     except (Exception, SystemExit) as error:  # A user's code can raise anything.
-        return Outcome(in_words(error))
+        return JobEnd(in_words(error))
 
 
 def _train(run: Run, root: Path, tell: Callable[[float], None]) -> None:

@@ -10,7 +10,7 @@ from zoobreak.train.runs.measurements import losses_in_words
 from zoobreak.train.runs.run import Run
 from zoobreak.train.runs.signals import deferred_signals
 from zoobreak.train.sweeps.folder import unfinished
-from zoobreak.train.sweeps.jobs import Job, Outcome, Report, in_words
+from zoobreak.train.sweeps.jobs import Job, JobEnd, Report, in_words
 from zoobreak.train.sweeps.plan import Plan
 from zoobreak.train.sweeps.scorings import Part, PartResult
 
@@ -42,7 +42,7 @@ def fill_in(
         signals.stop_deferring()  # The workers do the saving.
         bar = _Progress(jobs, advance, root)
         for job, report in reports:
-            if not isinstance(report, Outcome):
+            if not isinstance(report, JobEnd):
                 bar.update(job, report)
                 continue
             error, is_whole = report.error, isinstance(job, Run)

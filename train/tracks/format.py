@@ -64,6 +64,8 @@ class TrackResults(TypedDict):
 
 
 class BenchmarkResults(TypedDict):
+    """The results of the benchmark, as benchmark.json holds them."""
+
     format: int
     zoobreak: str  # its version
     seeds: list[int]

@@ -30,7 +30,7 @@ from zoobreak.train.tracks.track import FOLDER, SEEDS, Track, find_tracks
 PUBLISHED = FOLDER / "published.json"
 
 
-class _Cell(NamedTuple):
+class _RulesScore(NamedTuple):
     """One agent's score under one set of rules of one task."""
 
     rules: str
@@ -132,9 +132,9 @@ class TrackSweep:
             "source_sha256": combined(sources),
         }
 
-    def _cells(self, by_task: Sequence[Any]) -> list[_Cell]:
+    def _cells(self, by_task: Sequence[Any]) -> list[_RulesScore]:
         return [
-            _Cell(str(rules), estimate_of(one, self.track.score))
+            _RulesScore(str(rules), estimate_of(one, self.track.score))
             for task, scores in zip(self._tasks, by_task, strict=False)
             for rules, one in zip(
                 task.get("scored_on", [task["options"]]),
@@ -222,7 +222,7 @@ def _named(rows: Sequence[Any], name: str) -> Any:
     return {row["name"]: row for row in rows}[name]
 
 
-def _mean(cells: Sequence[_Cell]) -> TrackScore:
+def _mean(cells: Sequence[_RulesScore]) -> TrackScore:
     """Tasks with the same rules play the same deals, so their luck adds up and does not cancel."""
     margins: dict[str, Any] = {}
     for rules, score in cells:

@@ -1,1 +1,1 @@
-"""Search on top of a network: the agent `expert`, and the attacker of `train.exploit`."""
+"""Search on top of a network: the agent `expert`, and the attacker of `zoobreak exploit`."""

@@ -26,7 +26,7 @@ def solve(options: PingvasionOptions, target: float, average: Array, advance: Ad
 
     The seats are alike, so the plan is the mean of both. `advance` is told of 1 in all.
     """
-    first, second = _Learner(options), _Learner(options)
+    first, second = _SeatRegrets(options), _SeatRegrets(options)
     total_weight = done = 0.0
     for iteration in count(1):
         weight = float(iteration) ** _AVERAGE_POWER
@@ -42,7 +42,7 @@ def solve(options: PingvasionOptions, target: float, average: Array, advance: Ad
     average /= total_weight
 
 
-class _Learner:
+class _SeatRegrets:
     """One seat's regrets."""
 
     def __init__(self, options: PingvasionOptions) -> None:
@@ -50,7 +50,7 @@ class _Learner:
         self._gift_regrets = np.zeros(self._hands.gifts.shape)
         self._play_regrets = np.zeros(plan_shape(options.zones))
 
-    def learn(self, rival: "_Learner", iteration: int, average: Array, weight: float) -> None:
+    def learn(self, rival: "_SeatRegrets", iteration: int, average: Array, weight: float) -> None:
         """Meets the rival's current plan, which it also adds to the average."""
         hands = self._hands
         rivals_gifts, gift_values = np.zeros((2, *hands.hand_of.shape))  # each [gift, kept]

@@ -36,7 +36,7 @@ _STDERR = 2
 _SEEN = history.OBSERVATION.dtype
 
 
-class _Table(NamedTuple):
+class _Solution(NamedTuple):
     plan: Array
     passes: Array  # [hand, card to the left, card to the right]: the chance of both
     kept: Array  # [hand, gift]
@@ -114,7 +114,7 @@ def _read_cards(vectors: Array, rows: Array, drawn: Array, passed: Array, receiv
 
 
 @lru_cache(_TABLES_IN_MEMORY)
-def _table(options: PingvasionOptions) -> _Table:
+def _table(options: PingvasionOptions) -> _Solution:
     hands, plan = hands_of(options.zones), _plan(options)
     gift_chances = plan[:, 0].sum(axis=-1)  # The same whatever is received.
     passes = np.zeros((len(hands.cards), *hands.pair_of.shape))
@@ -124,7 +124,7 @@ def _table(options: PingvasionOptions) -> _Table:
     gifts, others = np.indices(hands.hand_of.shape)
     kept = np.zeros((len(hands.cards), len(hands.pairs)), np.int16)
     kept[hands.hand_of, gifts] = others
-    return _Table(plan, passes, kept)
+    return _Solution(plan, passes, kept)
 
 
 def _plan(options: PingvasionOptions) -> Array:

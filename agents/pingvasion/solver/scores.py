@@ -14,7 +14,7 @@ from zoobreak.envs.pingvasion.options import PingvasionOptions
 from zoobreak.envs.pingvasion.rules import Stage
 
 
-class Scores(NamedTuple):
+class ScoreTable(NamedTuple):
     """A seat's score depends on its own cards and on the one that its rival plays.
 
     The rival's cards that do the same to a played card, whatever the hand, have one *effect*.
@@ -26,7 +26,7 @@ class Scores(NamedTuple):
 
 
 @lru_cache
-def scores_of(options: PingvasionOptions) -> Scores:
+def scores_of(options: PingvasionOptions) -> ScoreTable:
     cards = hands_of(options.zones).cards
     points = _points(options)
     num_cards = points.shape[-1]
@@ -37,7 +37,7 @@ def scores_of(options: PingvasionOptions) -> Scores:
         for rivals_card, column in enumerate(points[cards == card].T):
             effect = known.setdefault(column.tobytes(), len(known))
             effects[card, rivals_card], examples[card, effect] = effect, rivals_card
-    return Scores(points, effects, examples[:, : effects.max() + 1].copy())
+    return ScoreTable(points, effects, examples[:, : effects.max() + 1].copy())
 
 
 def _points(options: PingvasionOptions) -> Array:

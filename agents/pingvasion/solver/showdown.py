@@ -10,7 +10,7 @@ import math
 import numpy as np
 
 from zoobreak.agents.pingvasion.solver.hands import HAND_SIZE, Hands, hands_of
-from zoobreak.agents.pingvasion.solver.scores import Scores, scores_of
+from zoobreak.agents.pingvasion.solver.scores import ScoreTable, scores_of
 from zoobreak.envs.engine.compiler import compiled, jitable
 from zoobreak.envs.engine.game import Array
 from zoobreak.envs.pingvasion.cards import CARDS_PER_ZONE, COPIES
@@ -36,7 +36,7 @@ def play_values(options: PingvasionOptions, received: int, rivals_plan: Array) -
 
 @compiled
 def _write_values(
-    hands: Hands, scores: Scores, received: int, rivals_plan: Array, tally: Array, values: Array
+    hands: Hands, scores: ScoreTable, received: int, rivals_plan: Array, tally: Array, values: Array
 ) -> None:
     """Counts chances in deals. `tally` is `[score, rival's kept card, card played, effect]`."""
     by_score = tally.reshape(len(tally), -1)
@@ -65,7 +65,7 @@ def _weigh_plays(hands: Hands, gift: int, received: int, plan: Array, weights: A
 
 
 @jitable
-def _tally_plays(hands: Hands, scores: Scores, gift: int, weights: Array, tally: Array) -> None:
+def _tally_plays(hands: Hands, scores: ScoreTable, gift: int, weights: Array, tally: Array) -> None:
     for kept in range(len(hands.pairs)):
         low, high = hands.pairs[kept, 0], hands.pairs[kept, 1]
         hand = hands.hand_of[kept, gift]
@@ -93,7 +93,13 @@ def _count_beaten(by_score: Array, running: Array) -> None:
 
 @jitable
 def _look_up(
-    hands: Hands, scores: Scores, gift: int, received: int, weights: Array, won: Array, out: Array
+    hands: Hands,
+    scores: ScoreTable,
+    gift: int,
+    received: int,
+    weights: Array,
+    won: Array,
+    out: Array,
 ) -> None:
     unseen = hands.unseen[hands.hand_of[gift, received]]
     for kept in range(len(hands.pairs)):
@@ -118,7 +124,7 @@ def _look_up(
 
 @jitable
 def _share(
-    hands: Hands, scores: Scores, hand: int, slot: int, rivals_hand: int, rivals_slot: int
+    hands: Hands, scores: ScoreTable, hand: int, slot: int, rivals_hand: int, rivals_slot: int
 ) -> float:
     score = scores.points[hand, slot, hands.cards[rivals_hand, rivals_slot]]
     rivals_score = scores.points[rivals_hand, rivals_slot, hands.cards[hand, slot]]

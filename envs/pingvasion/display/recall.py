@@ -16,7 +16,7 @@ from zoobreak.envs.pingvasion.rules import Stage
 
 
 def describe(seen: Fields, s: State) -> str:
-    """The board of a decoded observation, and what the seat remembers beside it."""
+    """Returns the board of a decoded observation, and what the seat remembers beside it."""
     lines = [f"Pingvasion, {progress(s)}: time {TASKS[Stage(s.stage)]}", ""]
     lines += board(s, visible.places(s, 0), 0)
     if shown := _names(np.repeat(np.arange(NUM_CARDS), s.shown).tolist()):
@@ -29,13 +29,13 @@ def describe(seen: Fields, s: State) -> str:
 
 
 def information_state(seen: Fields, seat: int) -> str:
-    """The seat's name, a line for each round of its history observation, and the stage."""
+    """Returns the seat's name, a line for each round of its history observation, and the stage."""
     stage = Stage(seen["stage"].argmax()).name if seen["stage"].any() else "over"
     return "\n".join([seat_name(seat), *rounds(seen, seat), f"Stage: {stage.lower()}"])
 
 
 def rounds(seen: Fields, seat: int) -> list[str]:
-    """A line for each round so far."""
+    """Gives a line for each round so far."""
     players = round(seen["num_players"] * MAX_PLAYERS)
     drawn, passed, received, plays = (
         _cards(seen[name]) for name in ("drawn", "passed", "received", "plays")
@@ -57,7 +57,7 @@ def rounds(seen: Fields, seat: int) -> list[str]:
 
 
 def _cards(by_zone: Array) -> list[Any]:
-    """Nested lists of card numbers."""
+    """Returns the card numbers as nested lists."""
     cards: list[Any] = _read_cards(by_zone).tolist()
     return cards
 

@@ -73,7 +73,7 @@ class _Scale(NamedTuple):
         return (win_rate - self.floor) / (self.unit - self.floor)
 
 
-class _Task:
+class _StoredTask:
     """What the folder holds of one task."""
 
     def __init__(self, plan: TaskPlan, root: Path, failures: dict[str, str]) -> None:
@@ -179,7 +179,7 @@ class _Task:
 
 
 def sweep_results(plan: Plan, root: Path, failures: dict[str, str]) -> SweepResults:
-    tasks = [_Task(task, root, failures) for task in plan.tasks]
+    tasks = [_StoredTask(task, root, failures) for task in plan.tasks]
     results = SweepResults(
         format=FORMAT,
         seeds=list(plan.seeds),
@@ -226,7 +226,7 @@ def _estimates(runs: Sequence[SeedRow], figure: str) -> list[Estimate]:
     return [estimate_of(run, figure) for run in runs if is_known]
 
 
-def _across(tasks: Sequence[_Task], seeds: int) -> Iterator[AcrossTasks]:
+def _across(tasks: Sequence[_StoredTask], seeds: int) -> Iterator[AcrossTasks]:
     """A row that lacks a run gets no figure, since its tasks would weigh unequally."""
     counted = [(task, task.scale) for task in tasks if task.scale]
     by_name: dict[str, list[tuple[list[float], Estimate]]] = {}
@@ -243,7 +243,7 @@ def _across(tasks: Sequence[_Task], seeds: int) -> Iterator[AcrossTasks]:
             yield AcrossTasks(name=name, tasks=len(rows), iqm=iqm.value, ci95=iqm.ci95)
 
 
-def _differences(task: _Task, baseline: str) -> Iterator[SweepDifference]:
+def _differences(task: _StoredTask, baseline: str) -> Iterator[SweepDifference]:
     """Where the baseline is a method with a grid, each row meets its nearest point."""
     named = [row for row in task.rows if row.plan.name == baseline]
     bases = named or [row for row in task.rows if row.plan.method == baseline]
@@ -262,7 +262,7 @@ def _distance(row: RowPlan, other: RowPlan) -> int:
     return sum(other.grid_point.get(key, value) != value for key, value in row.grid_point.items())
 
 
-def _overshoots(task: _Task) -> Iterator[Overshoot]:
+def _overshoots(task: _StoredTask) -> Iterator[Overshoot]:
     for row, _, curves in task.rows:
         used = max((one[WIN_RATE][-1][0] for one in curves), default=0)
         if row.runs and used > (budget := row.runs[0].settings.steps) * (1 + TOLERANCE):

@@ -120,6 +120,8 @@ class Failure(TypedDict):
 
 
 class SweepResults(TypedDict):
+    """The results of a sweep, as sweep.json holds them."""
+
     format: int
     seeds: list[int]
     methods: dict[str, str]  # how each kind of figure was computed

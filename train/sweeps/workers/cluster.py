@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from zoobreak.envs.inputs.errors import InputError, printable, quoted
-from zoobreak.train.sweeps.jobs import Job, Outcome, Report, in_words, needs_gpu, threads_for
+from zoobreak.train.sweeps.jobs import Job, JobEnd, Report, in_words, needs_gpu, threads_for
 from zoobreak.train.sweeps.workers import remote
 
 _ADDRESS = re.compile(r"(ray://)?(?P<host>[\w.-]+|\[[0-9a-fA-F:]+\]):(?P<port>[0-9]{1,5})")
@@ -119,17 +119,17 @@ def do_on_cluster(
                 report = remote.unpack(job, news, root) if job else None
             except (ray.exceptions.RayError, OSError, InputError) as error:
                 ray.kill(actor)
-                report = Outcome(in_words(error), died=isinstance(error, ray.exceptions.RayError))
+                report = JobEnd(in_words(error), died=isinstance(error, ray.exceptions.RayError))
                 # A worker that cannot start counts against a job, or the sweep would never end.
                 job = job or (waiting[gpu].popleft() if waiting[gpu] else None)
             else:
-                if job and not isinstance(report, Outcome):
+                if job and not isinstance(report, JobEnd):
                     calls[actor.news.remote()] = call
                 else:
                     assign(actor, gpu)
             if not job or report is None:
                 continue
-            if isinstance(report, Outcome) and report.died and deaths[job] + 1 < _ATTEMPTS:
+            if isinstance(report, JobEnd) and report.died and deaths[job] + 1 < _ATTEMPTS:
                 deaths[job] += 1
                 waiting[gpu].appendleft(job)
             else:

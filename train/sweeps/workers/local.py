@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from queue import Empty
 
-from zoobreak.train.sweeps.jobs import Job, Outcome, Report, threads_for
+from zoobreak.train.sweeps.jobs import Job, JobEnd, Report, threads_for
 from zoobreak.train.sweeps.workers.process import Reports, Worker
 
 
@@ -32,7 +32,7 @@ def do_locally(
                 job, report = reports.get(timeout=1)
             except Empty:  # On Windows, Ctrl-C does not interrupt the wait.
                 continue
-            if isinstance(report, Outcome):
+            if isinstance(report, JobEnd):
                 idle.append(busy.pop(job))
             yield job, report
 

@@ -19,7 +19,7 @@ from typing import IO
 
 from zoobreak.envs.inputs.streams import unbreakable
 from zoobreak.train.sweeps.folder import GRACE_SECONDS
-from zoobreak.train.sweeps.jobs import Job, Outcome, Report, attempt
+from zoobreak.train.sweeps.jobs import Job, JobEnd, Report, attempt
 from zoobreak.train.sweeps.workers import guardian
 
 Reports = SimpleQueue[tuple[Job, Report]]
@@ -76,14 +76,14 @@ def _follow(process: "subprocess.Popen[bytes]", job: Job, root: Path, reports: R
     assert process.stdin and process.stdout
     try:
         _send((job, root), process.stdin)
-        while not isinstance(report := pickle.load(process.stdout), Outcome):
+        while not isinstance(report := pickle.load(process.stdout), JobEnd):
             reports.put((job, report))
     except (OSError, ValueError, EOFError, pickle.UnpicklingError):
         status = process.wait()
         number = -status if status < 0 else status - guardian.KILLED_BY
         was_killed = 0 < number < signal.NSIG
         how = f"was killed by signal {number}" if was_killed else f"left with status {status}"
-        report = Outcome(f"its worker {how}", died=True)
+        report = JobEnd(f"its worker {how}", died=True)
     reports.put((job, report))
 
 

@@ -11,7 +11,7 @@ from queue import Empty
 from zoobreak.envs.inputs.files import write_atomically
 from zoobreak.train.console.outputs import locked
 from zoobreak.train.runs.run import Run
-from zoobreak.train.sweeps.jobs import Job, Outcome, Report
+from zoobreak.train.sweeps.jobs import Job, JobEnd, Report
 from zoobreak.train.sweeps.workers.process import Reports, Worker
 
 Files = dict[str, bytes]  # by their paths within the sweep's folder
@@ -41,12 +41,12 @@ class Remote:
         report: Report | None = None
         deadline = time.monotonic() + _NEWS_SECONDS
         with suppress(Empty):
-            while not isinstance(report, Outcome) and (left := deadline - time.monotonic()) > 0:
+            while not isinstance(report, JobEnd) and (left := deadline - time.monotonic()) > 0:
                 _, report = self._reports.get(timeout=left)
         before, self._sent = self._sent, _versions(self._job, self._root)
         changed = [path for path, version in self._sent.items() if version != before.get(path)]
         files = _read(changed, self._root)
-        if isinstance(report, Outcome):
+        if isinstance(report, JobEnd):
             self._scratch.cleanup()
         return pickle.dumps((files, report))
 
