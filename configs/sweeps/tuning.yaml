@@ -1,4 +1,4 @@
-# Chooses the settings in ../tracks/methods.yaml. Each method gets four candidates for each task.
+# The candidates for ../tracks/methods.yaml, among which `python -m benchmarks.tune` chooses.
 # The seed is none of the benchmark's. No task here has held-out rules or the test opponent.
 format: 1
 tasks:
@@ -15,54 +15,54 @@ settings: {eval_games: 3000, curve_points: 1, curve_games: 100}
 reference_games: 1000
 methods:
   - name: ppo 10k
-    train: ppo,num_envs=16,batch_size=128
-    grid: {learning_rate: [0.005, 0.02], epochs: [2, 6]}
+    train: ppo,width=48,final_entropy=0.02,chain=team,value_weight=4,num_envs=16,batch_size=128
+    grid: {learning_rate: [0.005, 0.02], epochs: [2, 6], entropy: [0.08, 0.2], gae_lambda: [0.2, 0.5]}
     tasks: 10k
   - name: mlp 10k
-    train: ppo,network=mlp,num_envs=16,batch_size=128
-    grid: {learning_rate: [0.005, 0.02], epochs: [2, 6]}
+    train: ppo,network=mlp,width=64,final_entropy=0.02,chain=team,value_weight=4,num_envs=16,batch_size=128
+    grid: {learning_rate: [0.005, 0.02], epochs: [2, 6], entropy: [0.06, 0.15], gae_lambda: [0.2, 0.5]}
     tasks: 10k
   - name: mmd 10k
     train: mmd,batch_size=128
-    grid: {learning_rate: [0.002, 0.008], epochs: [2, 6]}
+    grid: {learning_rate: [0.002, 0.006], epochs: [2, 6], magnet_weight: [0.05, 0.15], gae_lambda: [0.2, 0.6]}
     tasks: 10k
   - name: sb3 10k
     train: sb3,batch_size=128
-    grid: {learning_rate: [0.001, 0.004], epochs: [2, 6]}
+    grid: {learning_rate: [0.002, 0.004], epochs: [2, 6], entropy: [0.01, 0.05], gae_lambda: [0.4, 0.8]}
     tasks: 10k
 
   - name: ppo 100k
-    train: ppo,num_envs=64,batch_size=256
-    grid: {learning_rate: [0.005, 0.02], epochs: [1, 3]}
+    train: ppo,width=48,final_entropy=0.02,chain=team,value_weight=4,num_envs=64,batch_size=256
+    grid: {learning_rate: [0.005, 0.015], epochs: [1, 3], entropy: [0.08, 0.2], gae_lambda: [0.2, 0.5]}
     tasks: 100k
   - name: mlp 100k
-    train: ppo,network=mlp,num_envs=64,batch_size=256
-    grid: {learning_rate: [0.005, 0.02], epochs: [1, 3]}
+    train: ppo,network=mlp,width=64,final_entropy=0.02,chain=team,value_weight=4,num_envs=64,batch_size=256
+    grid: {learning_rate: [0.005, 0.015], epochs: [1, 3], entropy: [0.06, 0.15], gae_lambda: [0.2, 0.5]}
     tasks: 100k
   - name: mmd 100k
     train: mmd,batch_size=256
-    grid: {learning_rate: [0.002, 0.008], epochs: [1, 3]}
+    grid: {learning_rate: [0.004, 0.008], epochs: [1, 3], magnet_weight: [0.05, 0.15], gae_lambda: [0.2, 0.6]}
     tasks: 100k
   - name: sb3 100k
     train: sb3,batch_size=512
-    grid: {learning_rate: [0.002, 0.008], epochs: [2, 4]}
+    grid: {learning_rate: [0.002, 0.005], epochs: [2, 4], entropy: [0.01, 0.05], gae_lambda: [0.4, 0.8]}
     tasks: 100k
 
   - name: ppo 1M
-    train: ppo,num_envs=512,batch_size=1024
-    grid: {learning_rate: [0.01, 0.03], epochs: [1, 2]}
+    train: ppo,width=48,final_entropy=0.02,chain=team,value_weight=4,num_envs=512,batch_size=1024
+    grid: {learning_rate: [0.01, 0.02], epochs: [1, 2], entropy: [0.08, 0.2], gae_lambda: [0.2, 0.5]}
     tasks: 1M
   - name: mlp 1M
-    train: ppo,network=mlp,num_envs=512,batch_size=1024
-    grid: {learning_rate: [0.01, 0.03], epochs: [1, 2]}
+    train: ppo,network=mlp,width=64,final_entropy=0.02,chain=team,value_weight=4,num_envs=512,batch_size=1024
+    grid: {learning_rate: [0.01, 0.02], epochs: [1, 2], entropy: [0.06, 0.15], gae_lambda: [0.2, 0.5]}
     tasks: 1M
   - name: mmd 1M
     train: mmd,num_envs=500,batch_size=1024
-    grid: {learning_rate: [0.004, 0.012], epochs: [1, 2]}
+    grid: {learning_rate: [0.006, 0.012], epochs: [1, 2], magnet_weight: [0.05, 0.15], gae_lambda: [0.2, 0.6]}
     tasks: 1M
   - name: sb3 1M
     train: sb3,num_envs=768,batch_size=1024
-    grid: {learning_rate: [0.002, 0.006], epochs: [1, 2]}
+    grid: {learning_rate: [0.002, 0.005], epochs: [1, 2], entropy: [0.01, 0.05], gae_lambda: [0.4, 0.8]}
     tasks: 1M
 
   - name: ppo equilibrium
