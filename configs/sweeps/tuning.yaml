@@ -30,6 +30,10 @@ methods:
     train: sb3,batch_size=128
     grid: {learning_rate: [0.002, 0.004], epochs: [2, 6], entropy: [0.01, 0.05], gae_lambda: [0.4, 0.8]}
     tasks: 10k
+  - name: dqn 10k
+    train: dqn,rollouts=28,batch_size=128
+    grid: {learning_rate: [0.007, 0.014], advantage_weight: [1, 2], replays: [2, 3], trace: [0.4, 0.6]}
+    tasks: 10k
 
   - name: ppo 100k
     train: ppo,width=48,final_entropy=0.02,chain=team,value_weight=4,num_envs=64,batch_size=256
@@ -47,30 +51,38 @@ methods:
     train: sb3,batch_size=512
     grid: {learning_rate: [0.002, 0.005], epochs: [2, 4], entropy: [0.01, 0.05], gae_lambda: [0.4, 0.8]}
     tasks: 100k
+  - name: dqn 100k
+    train: dqn,rollouts=80,batch_size=256
+    grid: {learning_rate: [0.004, 0.01], temperature: [0.03, 0.06], replays: [1, 2], advantage_weight: [0.5, 1.5]}
+    tasks: 100k
 
   - name: ppo 1M
-    train: ppo,width=48,final_entropy=0.02,chain=team,value_weight=4,num_envs=512,batch_size=1024
-    grid: {learning_rate: [0.01, 0.02], epochs: [1, 2], entropy: [0.08, 0.2], gae_lambda: [0.2, 0.5]}
+    train: ppo,width=48,entropy=0.08,final_entropy=0.02,gae_lambda=0.5,chain=team,value_weight=4,num_envs=512,batch_size=1024
+    grid: {learning_rate: [0.01, 0.03], epochs: [1, 2]}
     tasks: 1M
   - name: mlp 1M
-    train: ppo,network=mlp,width=64,final_entropy=0.02,chain=team,value_weight=4,num_envs=512,batch_size=1024
-    grid: {learning_rate: [0.01, 0.02], epochs: [1, 2], entropy: [0.06, 0.15], gae_lambda: [0.2, 0.5]}
+    train: ppo,network=mlp,num_envs=512,batch_size=1024
+    grid: {learning_rate: [0.01, 0.03], epochs: [1, 2]}
     tasks: 1M
   - name: mmd 1M
     train: mmd,num_envs=500,batch_size=1024
-    grid: {learning_rate: [0.006, 0.012], epochs: [1, 2], magnet_weight: [0.05, 0.15], gae_lambda: [0.2, 0.6]}
+    grid: {learning_rate: [0.004, 0.012], epochs: [1, 2]}
     tasks: 1M
   - name: sb3 1M
     train: sb3,num_envs=768,batch_size=1024
-    grid: {learning_rate: [0.002, 0.005], epochs: [1, 2], entropy: [0.01, 0.05], gae_lambda: [0.4, 0.8]}
+    grid: {learning_rate: [0.002, 0.006], epochs: [1, 2]}
+    tasks: 1M
+  - name: dqn 1M
+    train: dqn,rollouts=100,replays=1,batch_size=1024,trace=0.5,advantage_weight=0.5
+    grid: {learning_rate: [0.005, 0.012], temperature: [0.015, 0.04]}
     tasks: 1M
 
   - name: ppo equilibrium
-    train: ppo,batch_size=1024,epochs=2,final_entropy=0.02,margin_weight=0
+    train: ppo,num_envs=1152,batch_size=1024,epochs=2,final_entropy=0.02,margin_weight=0
     grid: {learning_rate: [0.01, 0.03], entropy: [0.1, 0.4]}
     tasks: equilibrium
   - name: mlp equilibrium
-    train: ppo,network=mlp,batch_size=1024,epochs=2,final_entropy=0.02,margin_weight=0
+    train: ppo,network=mlp,num_envs=768,batch_size=1024,epochs=2,final_entropy=0.02,margin_weight=0
     grid: {learning_rate: [0.005, 0.015], entropy: [0.1, 0.4]}
     tasks: equilibrium
   - name: mmd equilibrium

@@ -3,7 +3,7 @@
   efficiency_v0:
     "paws, 10k": &ppo_10k {num_envs: 16, batch_size: 128, epochs: 2, learning_rate: 0.02}
     "paws, 100k": &ppo_100k {num_envs: 64, batch_size: 256, epochs: 3, learning_rate: 0.005}
-    "paws, 1M": &ppo_1m {num_envs: 512, batch_size: 1024, epochs: 2, learning_rate: 0.01}
+    "paws, 1M": &ppo_1m {width: 48, entropy: 0.08, final_entropy: 0.02, gae_lambda: 0.5, chain: team, value_weight: 4, num_envs: 512, batch_size: 1024, epochs: 2, learning_rate: 0.01}
     "turns, 10k": *ppo_10k
     "turns, 100k": *ppo_100k
     "turns, 1M": *ppo_1m
@@ -11,7 +11,7 @@
     held-out rules: *ppo_1m
   equilibrium_v0:
     one zone: &ppo_equilibrium
-      {batch_size: 1024, epochs: 2, learning_rate: 0.03, entropy: 0.4, final_entropy: 0.02, margin_weight: 0}
+      {num_envs: 1152, batch_size: 1024, epochs: 2, learning_rate: 0.03, entropy: 0.4, final_entropy: 0.02, margin_weight: 0}
     two zones: *ppo_equilibrium
   full_v0:
     2 players: &ppo_full {num_envs: 128, batch_size: 2048, learning_rate: 0.025}
@@ -28,7 +28,7 @@
     held-out rules: *mlp_1m
   equilibrium_v0:
     one zone: &mlp_equilibrium
-      {batch_size: 1024, epochs: 2, learning_rate: 0.015, entropy: 0.4, final_entropy: 0.02, margin_weight: 0}
+      {num_envs: 768, batch_size: 1024, epochs: 2, learning_rate: 0.015, entropy: 0.4, final_entropy: 0.02, margin_weight: 0}
     two zones: *mlp_equilibrium
   full_v0:
     2 players: &mlp_full {num_envs: 128, batch_size: 2048, learning_rate: 0.015}

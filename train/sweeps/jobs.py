@@ -57,7 +57,8 @@ def _train(run: Run, root: Path, tell: Callable[[float], None]) -> None:
     with chdir(root if reads_inputs else Path.cwd()), run.locked(root):
         details.unlink(missing_ok=True)
         try:
-            check_runnable(run.settings)
+            if not run.method.is_users:  # Its device need not be torch's.
+                check_runnable(run.settings)
             if opponent_hashes(run.settings) != run.opponent_hashes:
                 raise InputError("the worker has other weights for an opponent than the sweep has")
             Measurer(run, root).measure(tell)
