@@ -72,10 +72,11 @@ class _Guardian:
             time.sleep(_POLL_SECONDS)
         self._worker.kill()
         status = self._worker.wait()
-        while sys.platform == "linux" and (children := _children()):
-            for child in children:
-                os.kill(child, signal.SIGKILL)
-                os.waitpid(child, 0)
+        if sys.platform == "linux":
+            while children := _children():  # Each that ends leaves its own children to us.
+                for child in children:
+                    os.kill(child, signal.SIGKILL)
+                    os.waitpid(child, 0)
         return KILLED_BY - status if status < 0 else status
 
     def _pass_orders_on(self) -> None:
