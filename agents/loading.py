@@ -217,9 +217,11 @@ def _build_policy(
     greedy: bool | None = None,
     network: str | None = None,
 ) -> object:
+    from zoobreak.agents.networks.lookahead import LookaheadPolicy
     from zoobreak.agents.networks.policy import load_policy  # Only a neural agent loads torch.
 
-    return load_policy(game, path, greedy, network)
+    policy = load_policy(game, path, greedy, network)
+    return LookaheadPolicy(policy) if policy.file.header.lookahead else policy
 
 
 def _build(source: Source, game: Game, options: Options) -> tuple[Any, dict[str, Any]]:

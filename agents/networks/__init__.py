@@ -1,6 +1,7 @@
 """Networks, and policies with their files. Torch is imported only when a network is needed."""
 
 import warnings
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from zoobreak.agents.networks.files import BUILT_IN, Header
@@ -13,9 +14,11 @@ from zoobreak.envs.inputs.names import choose
 if TYPE_CHECKING:
     from torch import nn
 
+    from zoobreak.agents.networks.lookahead import LookaheadAgent
     from zoobreak.agents.networks.policy import ModuleAgent
 
-__all__ = ["ModuleAgent", "build"]
+__all__ = ["LookaheadAgent", "ModuleAgent", "build"]
+_NEEDING_TORCH = {"LookaheadAgent": "lookahead", "ModuleAgent": "policy"}
 _SIZES = {"width": 64, "depth": 2}
 
 
@@ -86,8 +89,6 @@ def _read_network(name: str, sizes: dict[str, int]) -> dict[str, Any]:
 if not TYPE_CHECKING:
 
     def __getattr__(name):
-        if name != "ModuleAgent":
+        if name not in _NEEDING_TORCH:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        from zoobreak.agents.networks.policy import ModuleAgent
-
-        return ModuleAgent
+        return getattr(import_module(f"{__name__}.{_NEEDING_TORCH[name]}"), name)

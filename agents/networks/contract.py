@@ -37,7 +37,7 @@ def outputs_of(
     """Gives the logits and values, as float32 arrays of the caller's own."""
     with torch.no_grad():
         outputs = module(torch.from_numpy(observations).to(device))
-    _check_shapes(outputs, observations, actions)
+    check_shapes(outputs, observations, actions)
     logits, values = (output.float().numpy(force=True) for output in outputs)
     return np.ascontiguousarray(logits), values.copy()
 
@@ -72,7 +72,7 @@ def check_trainable(header: Header) -> None:
         untouched = weights_of(bystander)
         before = legal_logits(bystander, positions)
         outputs = network.train()(torch.tensor(observations, device=device_of(network)))
-        _check_shapes(outputs, observations, actions)
+        check_shapes(outputs, observations, actions)
         if not all(output.isfinite().all() for output in outputs):
             raise InputError(f"{name} gives NaN or infinity. {expected}, all finite")
         if not outputs[0].requires_grad:
@@ -131,7 +131,7 @@ def trial_positions(header: Header) -> Batch:
     return {"observation": observations[rows], "action_mask": masks[rows]}
 
 
-def _check_shapes(outputs: object, observations: Array, actions: int) -> None:
+def check_shapes(outputs: object, observations: Array, actions: int) -> None:
     rows, size = observations.shape
     parts = outputs if isinstance(outputs, tuple | list) else [outputs]
     found = [tuple(part.shape) if isinstance(part, Tensor) else type(part) for part in parts]

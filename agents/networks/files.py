@@ -44,6 +44,7 @@ class Header(Schema):
     network: str = DEFAULT
     observation: Literal["current", "history"] = "current"
     variants: list[dict[str, Any]] = Field(default_factory=list)  # each on top of `options`
+    lookahead: bool = False  # plans one move ahead by its values, and has no use for its logits
 
     def rule_sets(self) -> RuleSets:
         return read_rule_sets(find_game(self.game, self.version), self.options, self.variants)
@@ -87,7 +88,10 @@ class PolicyFile(NamedTuple):
 
 
 def write_policy(path: Path, header: Header, weights: Mapping[str, Array]) -> None:
-    write_tensors(path, "policy", header.plain(), weights)
+    about = header.plain()
+    if not header.lookahead:  # Such a file then opens in earlier releases too.
+        del about["lookahead"]
+    write_tensors(path, "policy", about, weights)
 
 
 def read_policy(path: Path) -> PolicyFile:

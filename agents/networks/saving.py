@@ -14,7 +14,8 @@ from zoobreak.agents.networks.contract import (
     trial_positions,
 )
 from zoobreak.agents.networks.copying import frozen_copy
-from zoobreak.agents.networks.files import Header, read_policy, write_policy
+from zoobreak.agents.networks.files import Header, read_header, read_policy, write_policy
+from zoobreak.agents.networks.lookahead import LookaheadAgent
 from zoobreak.agents.networks.network import new_network, origin_of, touch_pretrained
 from zoobreak.agents.networks.noise import seeded_noise
 from zoobreak.agents.networks.policy import ModuleAgent
@@ -58,6 +59,7 @@ def save_policy(
     about = {"game": game.name, "version": game.version, "options": rule_sets.shared.plain()}
     about |= {"variants": rule_sets.variants, "config": config}
     about |= {"greedy": bool(agent.greedy), "observation": agent.observation}
+    about["lookahead"] = isinstance(agent, LookaheadAgent)
     draft, cause = Path(path).with_name(f".{Path(path).name}.draft"), None
     try:
         with users_code("the network failed as its policy was saved"):
@@ -120,6 +122,8 @@ def _fault(
         return f"its network {UNSTORED_STATE}"
     if type(agent).probabilities is not ModuleAgent.probabilities:
         stored = ModuleAgent(blank, agent.greedy, agent.observation)
+        if (header := read_header(path)).lookahead:
+            stored = LookaheadAgent(blank, header.game, version=header.version, **header.options)
         if not np.allclose(_answer(agent, positions), _answer(stored, positions), atol=1e-4):
             return f"{type(agent).__name__} has a `probabilities` of its own, which no file holds"
     return None

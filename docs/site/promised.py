@@ -36,6 +36,7 @@ MEMBERS = {
     "zoobreak.agents.LoadedAgent": "act",
     "zoobreak.agents.TextAgent": "probabilities",
     "zoobreak.agents.networks.ModuleAgent": "probabilities",
+    "zoobreak.agents.networks.LookaheadAgent": "probabilities expected_rewards values",
     "zoobreak.train.selfplay.Rollouts": "collect episode opponents",
     "zoobreak.train.selfplay.Batch": "advantages",
     "zoobreak.train.sb3.PolicyAgent": "probabilities",

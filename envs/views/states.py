@@ -45,6 +45,10 @@ class States:
         return f"<{len(self):,} states of {self._kind}>"
 
     def __getitem__(self, rows: Any) -> "States":
+        if isinstance(rows, slice):
+            return States(
+                self._kind, self._threads, self._packed[rows].copy(), self._past[rows].copy()
+            )
         chosen = self._numbers(rows)
         arrays = self._packed.take(chosen, axis=0), self._past.take(chosen, axis=0)
         return States(self._kind, self._threads, *arrays)
@@ -56,7 +60,9 @@ class States:
             raise InputError(f"cannot assign {len(others)} states to {len(chosen)} rows")
         if others is self:
             others = self[:]
-        self._packed[chosen], self._past[chosen] = others._packed, others._past
+        _whole_rows(self._packed)[chosen] = _whole_rows(others._packed)
+        if self._kind.recalls:
+            _whole_rows(self._past)[chosen] = _whole_rows(others._past)
 
     def __copy__(self) -> "States":
         return self[:]
@@ -144,6 +150,11 @@ class States:
             if not -count <= extreme < count:
                 raise IndexError(f"index {extreme} is out of range for {count} states")
         return index.reshape(-1).astype(np.int64, copy=False)
+
+
+def _whole_rows(array: Array) -> Array:
+    """A view with each row as one item, which NumPy assigns several times faster."""
+    return array.view(f"V{array.shape[1]}")[:, 0]
 
 
 def check_states(states: object, kind: Kind) -> None:

@@ -202,7 +202,7 @@ def test_an_agent_with_memory_has_its_decisions_counted():
         ("pretrained", "voila_lours", {}),
         ("pretrained", "pingvasion", {}),
         pytest.param("equilibrium", "pingvasion", DUEL, marks=pytest.mark.slow),
-        pytest.param("expert,simulations=16", "pingvasion", {}, marks=pytest.mark.slow),
+        pytest.param("expert,simulations=512", "pingvasion", {}, marks=pytest.mark.slow),
     ],
 )
 def test_a_strong_agent_is_noticed_when_it_is_loaded_and_however_it_is_asked(name, game, rules):

@@ -170,6 +170,8 @@ def _layered(
     game = find_game(given.get("game", start.game if start else DEFAULT_GAME))
     if start and start.game != game.name:
         raise InputError(f"init is a policy for another game: {start.game}, not {game.name}")
+    if start and start.lookahead:
+        raise InputError("init is a policy that plans by its values, and has no logits to train on")
     if start and "variants" not in given and not any(layers):
         variants = start.variants
     sets = _rule_sets(game, [start and start.options, *layers], variants)

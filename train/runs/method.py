@@ -17,7 +17,7 @@ from zoobreak.envs.inputs.parameters import Parameters
 from zoobreak.train.runs.settings import COMMON, Settings
 from zoobreak.train.runs.task import Task, Training
 
-BUILT_IN = ("ppo", "mmd", "dqn", "sb3")
+BUILT_IN = ("ppo", "mmd", "dqn", "fvi", "sb3")
 #: The share by which any method may pass its budget.
 TOLERANCE = 0.1
 #: The rollout in which the budget runs out must be shorter than the longest so far times this.
