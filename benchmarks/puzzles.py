@@ -35,15 +35,20 @@ def seconds(work, *arguments, **settings):
 
 
 def print_asking_times():
+    calls = []
+
     def plain(prompt):
+        calls.append(prompt)
         time.sleep(DELAY)
         return "1"
 
     def batched(prompts):
+        calls.append(prompts)
         time.sleep(DELAY)
         return ["1"] * len(prompts)
 
     async def awaited(prompt):
+        calls.append(prompt)
         await asyncio.sleep(DELAY)
         return "1"
 
@@ -51,8 +56,10 @@ def print_asking_times():
         agents.evaluate(agents.TextAgent(str, game, **rules), game, games=2, **rules)  # compiles
         for reply in plain, batched, awaited:
             agent = agents.TextAgent(reply, game, batched=reply is batched, **rules)
+            calls.clear()
             taken, result = seconds(agents.evaluate, agent, game, games=64, **rules)
-            print(f"64 games of {game}, {reply.__name__}: {taken:.2f} s, wins {result.win_rate}")
+            print(f"64 games of {game}, {reply.__name__}: {taken:.2f} s", end=", ")
+            print(f"{len(calls)} calls, wins {result.win_rate}")
 
 
 def main():

@@ -31,6 +31,8 @@ def figures() -> Metric:
     """Flattens the report, to names such as `regret`, `regret_low` and `tile/best`."""
 
     def compute(scores: list[SampleScore]) -> dict[str, float]:
+        if not scores:  # Inspect asks before the first reply too.
+            return {}
         grades = [Grade(**one.score.as_dict()) for one in scores]
         report = summary([one.sample_metadata for one in scores], grades)
         parts = report["by_kind"] | report["by_difficulty"]

@@ -13,9 +13,9 @@ _MOST_MARKS = 50  # Only the last ones can matter.
 
 _THINK = r"(?:seed:)?(?:think(?:ing)?|thoughts?|reasoning|analysis|reflection|scratchpad)"
 _THINK_TAG = re.compile(
-    rf"(?P<open>[<\[◁] ?{_THINK}(?: [^<>\[\]\n]{{0,80}})?[>\]▷]|<\|begin_of_thought\|>"
+    rf"(?P<open>[<◁] ?{_THINK}(?: [^<>\n]{{0,80}})?[>▷]|\[think\]|<\|begin_of_thought\|>"
     r"|<\|channel\|>analysis)"
-    rf"|[<\[◁] ?/ ?{_THINK} ?[>\]▷]|<\|end_of_thought\|>|<\|channel\|>final"
+    rf"|[<◁] ?/ ?{_THINK} ?[>▷]|\[/think\]|<\|end_of_thought\|>|<\|channel\|>final"
 )
 
 _NOUN = r"(?:move|answer|action|choice|decision)"
@@ -26,7 +26,7 @@ _MARK = re.compile(
     rf'|"[\w ]{{1,40}}+" *+:\s*+{_STRING}?'  # Another field's text is passed over.
     rf"|(?P<tag><{_NAME}>|\[answer\]|<\|begin_of_box\|>)"
     r"|(?P<box>\\(?:boxed|fbox) *+\{)"
-    rf"|(?P<label>{_NOUN}(?<!remove)(?: is| number)?[*_ }}]*+[:=]"
+    rf"|(?P<label>(?:(?<![a-z]){_NOUN}|(?<!re)move|answer)(?: is| number)?[*_ }}]*+[:=]"
     r"|final (?:answer|move) is\b[*_ ]*+:?"
     rf"|^#++[*_ ]*+{_NAME}[*_ ]*+$)",
     re.MULTILINE,
@@ -38,7 +38,7 @@ _TAG_END = re.compile(rf"</{_NAME}>|\[/answer\]|<\|end_of_box\|>|```")
 _OTHER_LABEL = re.compile(
     r"(?:\b(?:not|last|previous|earlier|other|alternate|alternative|each|every|this|that|his|her"
     r"|their|opponent's|possible|illegal|example|worst|worse|wrong|bad|incorrect|rejected)"
-    r"|\b(?:why|reason|reasons|reasoning|explanation) (?:for|of|behind)(?: \w+)?)[*_ ]+$"
+    r"|\b(?:(?:reasons?|reasoning|explanation) (?:for|behind)|of|after) (?:the|my))[*_ ]+$"
 )
 _DENIAL = re.compile(r"(?:\b(?:not|never|than|avoid|instead of)|n't)(?: \w+){0,2}[ $*(\\]*$")
 _BETWEEN_ALTERNATIVES = re.compile(r"[^\n]{0,60}\b(?:or|and)\W{0,10}")

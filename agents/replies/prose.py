@@ -6,6 +6,7 @@ harmless ones. So "it is too early to stop" chooses nothing, however the objecti
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from zoobreak.envs.inputs.names import normalised
@@ -38,7 +39,7 @@ _DOUBTS = _set(
     "not no never cannot cant dont wont wouldnt shouldnt isnt doesnt nor neither without avoid than"
     " if unless when whether or either otherwise then next later could might may maybe perhaps can"
     " too bad worse worst wrong mistake blunder poor risk risks risky dangerous foolish unwise"
-    " premature early reject rejected against tempting but would lose loses"
+    " premature early reject rejected against tempting but would lose loses instead except skip"
 )
 _CONDITIONS = _set("if unless when whether or either otherwise maybe perhaps suppose")
 _CONCESSIONS = _set("but though although however yet")
@@ -85,11 +86,11 @@ class Prose:
     """Reads sentences for one set of legal moves."""
 
     def __init__(self, spellings: Spellings) -> None:
-        self._moves = {_words(form): move for move, forms in spellings.items() for form in forms}
+        self._moves = {_spelt(form): move for move, forms in spellings.items() for form in forms}
         self._longest = max(map(len, self._moves))
         # What may follow a short form, as "to the left" follows "Jungle 7".
         self._endings = {
-            move: _words(re.split(r"\d", forms[-1])[-1]) for move, forms in spellings.items()
+            move: _spelt(re.split(r"\d", forms[-1])[-1]) for move, forms in spellings.items()
         }
 
     def answer(self, line: str) -> int | None:
@@ -222,6 +223,9 @@ def _words(text: str) -> tuple[str, ...]:
         for word, following in zip(words, [*words[1:], ""], strict=False)
         if word not in ("", "the", "another", "number") and (word != "a" or following.isdigit())
     )
+
+
+_spelt = cache(_words)  # A game has only so many spellings.
 
 
 def _agreed(moves: set[int]) -> int:
