@@ -9,6 +9,8 @@ import json
 import math
 import os
 from collections.abc import Callable, Iterator, Mapping
+from enum import Enum
+from pathlib import Path
 from types import GenericAlias, SimpleNamespace
 from typing import Annotated, Any, get_type_hints
 
@@ -49,14 +51,15 @@ class Parameters:
 
     def stored(self, settings: Mapping[str, Any], usage: str) -> dict[str, Any]:
         """Returns the keywords as JSON data, from which `read` gives them again."""
-        stored = to_jsonable_python(self.read(settings, usage))
-        given = dict(zip(stored, settings.values(), strict=True))
-        for name in stored:
-            try:
-                json.dumps(stored[name], allow_nan=False)
-            except ValueError:  # JSON has no infinity, so it stays as it was spelt.
-                stored[name] = json.loads(json.dumps(_plain(name, given[name])), parse_constant=str)
-        return dict(stored)
+        keywords, stored = self.read(settings, usage), {}
+        for (name, value), given in zip(keywords.items(), settings.values(), strict=True):
+            stored[name] = json.loads(json.dumps(_plain(name, given)), parse_constant=str)
+            # Where JSON cannot hold the value, as with infinity, it stays as it was given.
+            with contextlib.suppress(ValueError):
+                data = json.loads(json.dumps(to_jsonable_python(value), allow_nan=False))
+                if self._value(name, data) == value:
+                    stored[name] = data
+        return stored
 
     def spelt(self, settings: Mapping[str, str], usage: str) -> dict[str, str]:
         """Returns texts for the same keywords, in one spelling: 1e-3 and 0.001 are one setting."""
@@ -73,8 +76,12 @@ class Parameters:
         return choose(key, self.names, "setting")
 
     def _value(self, name: str, given: object) -> Any:
-        adapter = self._adapter(self._named.get(name, self._rest))
-        plain, causes = _plain(name, given), []
+        parameter, plain, causes = self._named.get(name, self._rest), _plain(name, given), []
+        assert parameter
+        is_loose = parameter.annotation is parameter.empty and isinstance(parameter.default, str)
+        if plain is None or (is_loose and not isinstance(plain, str)):  # It is no text to misread.
+            return guessed(plain)
+        adapter = self._adapter(parameter)
         for reading in _readings(plain):
             try:
                 value = adapter.validate_python(reading)
@@ -86,8 +93,7 @@ class Parameters:
                 causes.append("Input should be a number")
         raise InputError(f"{printable(name)}: {causes[0]}, not {quoted(given)}")
 
-    def _adapter(self, parameter: inspect.Parameter | None) -> TypeAdapter[Any]:
-        assert parameter
+    def _adapter(self, parameter: inspect.Parameter) -> TypeAdapter[Any]:
         if parameter.annotation is not parameter.empty:
             # It may name a class that pydantic cannot read, or that only a type checker imports.
             with contextlib.suppress(Exception):
@@ -132,9 +138,14 @@ def _readings(value: object) -> Iterator[object]:
 def _type_like(default: object) -> Any:
     """Returns the type of a parameter that has only a default. None often turns such a one off."""
     kind = _BY_DEFAULT.get(type(default), Any)
-    if isinstance(default, list | tuple):
-        kinds = {_BY_DEFAULT.get(type(item), Any) for item in default}
-        kind = GenericAlias(list, kinds.pop() if len(kinds) == 1 else Any)
+    if isinstance(default, Enum | Path):
+        kind = type(default)
+    elif isinstance(default, list | tuple | dict):
+        items = default.values() if isinstance(default, dict) else default
+        kinds = {_BY_DEFAULT.get(type(item), Any) for item in items}
+        kind = kinds.pop() if len(kinds) == 1 else Any
+        is_dict = isinstance(default, dict)
+        kind = GenericAlias(dict, (str, kind)) if is_dict else GenericAlias(list, kind)
     return kind if kind in (str, Any) else kind | None
 
 

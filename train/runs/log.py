@@ -6,7 +6,8 @@ import math
 import time
 import warnings
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -37,14 +38,11 @@ _Row = dict[str, float]  # without what was not measured
 class Log:
     """The run stores its curves elsewhere too, so a file that cannot be written only warns."""
 
-    def __init__(self, folder: RunFolder, table: list[list[float]]) -> None:
-        self._folder, self._failed, self._columns = folder, set[Path](), list(COLUMNS)
-        self.rows: list[_Row] = [
-            {name: one for name, one in zip(COLUMNS, values, strict=False) if not math.isnan(one)}
-            for values in table
-        ]
+    def __init__(self, folder: RunFolder, rows: list[_Row]) -> None:
+        self._folder, self._failed, self.rows = folder, set[Path](), rows
+        self._columns = list(dict.fromkeys(chain(COLUMNS, *rows)))
         self.has_csv = False
-        self._began = time.monotonic() - (self.rows[-1]["seconds"] if self.rows else 0)
+        self._began = time.monotonic() - (max((row.get("seconds", 0) for row in rows), default=0))
         self._newest_event = -1  # its step
         with self._writing(folder.events):
             self._open_events()
@@ -145,6 +143,22 @@ class Log:
             self._failed.add(path)
             cause = f"cannot write {printable(path)}: {error.strerror}"
             warnings.warn(f"{cause}. The run goes on without it", stacklevel=1)
+
+
+def rows_of(table: Iterable[Iterable[float]]) -> list[_Row]:
+    """Reads a checkpoint's table."""
+    pairs = (zip(COLUMNS, values, strict=False) for values in table)
+    return [{name: one for name, one in row if not math.isnan(one)} for row in pairs]
+
+
+def rows_before(steps: int, file: Path) -> list[_Row]:
+    """Reads an earlier attempt's progress.csv, as far as it is whole."""
+    rows = []
+    with suppress(OSError, ValueError, TypeError, csv.Error):
+        for line in csv.DictReader(file.read_text("utf-8-sig").splitlines()):
+            if float(line["steps"]) < steps:
+                rows.append({name: float(text) for name, text in line.items() if text != ""})
+    return rows
 
 
 def _framed(record: bytes) -> bytes:

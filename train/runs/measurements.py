@@ -71,7 +71,7 @@ class Measurements(Schema):
     #: One for each point from which the run may resume. None if a part of it was not counted.
     efforts: list[Effort] | None = None
     touched: list[str] = Field(default_factory=list)
-    sources: dict[str, str] = Field(default_factory=dict)  # the hashes of a user's modules
+    sources: dict[str, tuple[str, str]] = Field(default_factory=dict)  # See `Hashes`.
     saved: list[str] = Field(default_factory=list)  # the files beside this one that are ours
     result: Figures | None = None  # It marks a finished run.
 

@@ -21,7 +21,7 @@ from zoobreak.envs.inputs.errors import InputError
 from zoobreak.envs.inputs.factories import is_factory, split_settings
 from zoobreak.envs.inputs.files import Saves, write_json
 from zoobreak.train.runs.checkpoint import Checkpoints, Learner
-from zoobreak.train.runs.log import Log
+from zoobreak.train.runs.log import Log, rows_before, rows_of
 from zoobreak.train.runs.measurements import (
     GAIN,
     WIN_RATE,
@@ -62,10 +62,7 @@ class Measurer(Journal):
         from zoobreak.agents.networks.runtime import torch_threads
 
         run, settings = self._run, self._settings
-        if not self._recorder.may_resume:
-            self._folder.events.unlink(missing_ok=True)
         self._recorder.claim(self._folder.events)
-        self._log = Log(self._folder, [])
         with (
             torch_threads(settings.threads),
             seeded_noise(settings.seed),  # What the process did before must not matter.
@@ -81,8 +78,6 @@ class Measurer(Journal):
                 raise
 
     def log(self, figures: dict[str, float]) -> None:
-        if not self._log.has_csv and self._recorder.claim(self._folder.progress):
-            self._log.write_csv()
         self._figures |= figures
 
     def keep(self, learner: Learner) -> bool:
@@ -91,8 +86,8 @@ class Measurer(Journal):
         timing = event.install_listener("numba:compile", self._checkpoints.compiling)
         self._training.enter_context(timing)
         table = self._checkpoints.load()
-        self._log = Log(self._folder, table or [])
-        self.log({})
+        self._log = Log(self._folder, rows_of(table or []))
+        self._keep_csv()
         if not (self._recorder.curves[WIN_RATE] or self._run.held_out):
             self._recorder.curves = curves_in(self._log.rows)  # The checkpoint may be all there is.
         self._recorder.resume_at(learner.num_timesteps, is_exact=True)
@@ -119,9 +114,9 @@ class Measurer(Journal):
             earlier = [mark for mark, _ in self._recorder.curves[WIN_RATE]]
             training = within_budget(training, steps, earlier)
         for decisions, yielded in training:
-            agent, uncopied = _snapshot(yielded)
+            agent = _snapshot(yielded, is_final=decisions >= steps)
             if is_first := before == _NOT_YET and not self._checkpoints:
-                self._recorder.resume_at(decisions)
+                self._begin_at(decisions)
             if is_first or decisions == before:  # This agent takes the place of an earlier one.
                 self._recorder.forget_after(decisions - 1)
             self._note(decisions, agent)
@@ -136,15 +131,27 @@ class Measurer(Journal):
         if before == _NOT_YET:
             advice = _YIELD_AGAIN if self._recorder.may_resume else ""
             raise InputError(f"the method yielded nothing; {CONTRACT}{advice}")
-        if uncopied and not score:
-            raise InputError(f"{uncopied}. So its last yield must be the first to reach the budget")
         score = score or self._score(agent)
         self._note(before, agent, is_last=True)
         self._finish(before, *score)
 
+    def _begin_at(self, decisions: int) -> None:
+        """Opens the log at a method's first yield, which tells whether it has resumed by itself."""
+        resumes, file = self._recorder.resume_at(decisions), self._folder.progress
+        if not resumes:
+            self._folder.events.unlink(missing_ok=True)
+        has_rows = resumes and self._recorder.owns(file)
+        self._log = Log(self._folder, rows_before(decisions, file) if has_rows else [])
+
+    def _keep_csv(self) -> None:
+        if not self._log.has_csv and self._recorder.claim(self._folder.progress):
+            self._log.write_csv()
+
     def _note(self, decisions: int, agent: AgentLike, is_last: bool = False) -> None:
         """Measures what is due at a yield, logs it, and stores it."""
         point = self._scorer.point(agent, decisions, self._recorder.curves, is_last)
+        if self._figures:
+            self._keep_csv()
         self._log.add(decisions, self._figures | ({} if self._run.held_out else point))
         self._figures = {}
         self._recorder.add(decisions, point, self._scorer.touched)
@@ -210,14 +217,17 @@ class Measurer(Journal):
         return ", ".join([*losses_in_words(curves), *wins]) or None
 
 
-def _snapshot(agent: Any) -> tuple[Any, InputError | None]:
-    """Returns a copy, so that training and measuring do not change each other, or else why not."""
+def _snapshot(agent: Any, is_final: bool) -> Any:
+    """Returns a copy, so that training and measuring do not change each other."""
     from zoobreak.agents.networks.copying import frozen_copy
+    from zoobreak.agents.networks.policy import ModuleAgent
 
     if not isinstance(agent, str | os.PathLike):
         check_agent(agent)
     try:
-        return frozen_copy(agent), None
+        return frozen_copy(agent)
     except InputError as error:
-        warnings.warn(f"{error}. So it is measured as it goes on changing", stacklevel=1)
-        return agent, error
+        if isinstance(agent, ModuleAgent) and not is_final:  # It is sure to go on changing.
+            raise
+        warnings.warn(f"{error}. So it is measured as it is at the time", stacklevel=1)
+        return agent

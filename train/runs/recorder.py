@@ -5,7 +5,7 @@ import time
 from pathlib import Path
 from typing import Any
 
-from zoobreak.envs.engine.counting import Tally, counting
+from zoobreak.envs.engine.counting import counting
 from zoobreak.envs.inputs.files import write_json
 from zoobreak.train.runs.measurements import (
     Curves,
@@ -27,7 +27,10 @@ class Recorder:
         self.may_resume = bool(left.request) and has_begun(self._folder, left)
         self._record = left if self.may_resume else Measurements(request={}, saved=left.saved)
         self._change(request=run.request(), result=None)
-        self._spent, self._cpu_seconds = Tally(), 0.0  # by the method, in this attempt
+        self._cpu_seconds = 0.0  # of the method in this attempt, as is the tally
+        with counting() as self._spent:
+            _ = run.method.function  # Its module may load weights as it is imported.
+        self._sources.look()
         self._base = self._effort = Effort()  # of earlier attempts, and of all up to the last yield
 
     @property
@@ -45,26 +48,31 @@ class Recorder:
             with counting() as tally:
                 item = next(training, None)
             self._spent.add(tally)
+            self._sources.look()
             self._cpu_seconds += _cpu_seconds() - began
             if item is None:
                 return
             yield item
 
-    def resume_at(self, decisions: int, is_exact: bool = False) -> None:
+    def resume_at(self, decisions: int, is_exact: bool = False) -> bool:
         """Forgets what an earlier attempt measured later than this count.
 
         It is a checkpoint's if `is_exact`, and else the first that the method has yielded now.
+        Returns whether anything is left, or the run begins anew.
         """
         last = decisions if is_exact or not self._spent.moves else decisions - 1
-        kept = [one for one in self._record.efforts or () if one.decisions <= last]
+        kept = [one for one in self._record.efforts or () if 0 < one.decisions <= last]
         self.forget_after(last)
         if kept:
             self._change(efforts=kept)
             self._base = self._effort = kept[-1]
-        elif self._record.curve or (is_exact and decisions):  # An older release began it.
+        elif any(mark for mark, _ in self._record.curve) or (
+            is_exact and decisions
+        ):  # An older release began it.
             self._change(efforts=None)
         else:
             self._change(efforts=[], touched=[], sources={})
+        return self._record.efforts != []
 
     def forget_after(self, decisions: int) -> None:
         self.curves = {
@@ -92,14 +100,17 @@ class Recorder:
             self._change(efforts=[*earlier, effort])
         self._change(
             touched=sorted({*record.touched, *self._spent.touched}),
-            sources=self._sources.hashes() | record.sources,  # Mixed code must show as old.
+            sources=self._sources.hashes | record.sources,  # Mixed code must show as old.
             result=result,
         )
         self._write()
 
+    def owns(self, file: Path) -> bool:
+        return file.name in self._record.saved
+
     def claim(self, file: Path) -> bool:
         """Says whether we may write this file. A user's method may have one of the same name."""
-        if file.name not in self._record.saved:
+        if not self.owns(file):
             if self._run.method.is_users and file.exists():
                 return False
             self._change(saved=[*self._record.saved, file.name])

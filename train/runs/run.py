@@ -103,7 +103,12 @@ def has_begun(folder: RunFolder, stored: Measurements) -> bool:
     return bool(stored.result) or any(path.name not in ours for path in folder.path.iterdir())
 
 
+def _is_same(stored: object, wanted: object) -> bool:
+    """Release 0.2 stored a path as it was spelt."""
+    return stored == wanted or (isinstance(stored, str) and str(Path(stored)) == wanted)
+
+
 def _differences(stored: dict[str, Any], wanted: dict[str, Any]) -> str:
     keys = (key for key in wanted | stored if key not in _MAY_CHANGE)
-    other = (key for key in keys if stored.get(key) != wanted.get(key))
+    other = (key for key in keys if not _is_same(stored.get(key), wanted.get(key)))
     return "; ".join(f"{key} is {stored.get(key)}, not {wanted.get(key)}" for key in other)

@@ -16,8 +16,11 @@ from types import ModuleType
 from zoobreak.envs.inputs.factories import is_factory, split_settings
 
 _INSTALLED = {"site-packages", "dist-packages"}
-#: By a method's name, the modules that were first imported while it ran in this process.
-_IMPORTED_BY: dict[str, set[str]] = {}
+#: By the modules that a run names, those that were first imported while it ran in this process.
+_IMPORTED_BY: dict[frozenset[str], set[str]] = {}
+
+#: By a module's name, the hash and the path of its file.
+Hashes = Mapping[str, tuple[str, str]]
 
 
 class Sources:
@@ -29,54 +32,64 @@ class Sources:
     def __init__(self, method: str, names: Iterable[object]) -> None:
         heads = (split_settings(name)[0] for name in (method, *names) if isinstance(name, str))
         self._roots = {head.strip().partition(":")[0] for head in heads if is_factory(head)}
-        self._seen, self._imported = set(sys.modules), _IMPORTED_BY.setdefault(method, set())
+        self._imported = _IMPORTED_BY.setdefault(frozenset(self._roots), set())
+        self._seen, self._count = set(sys.modules), 0
+        self.hashes: dict[str, tuple[str, str]] = {}
 
-    def hashes(self) -> dict[str, str]:
-        """Returns the hash of each module so far, by its name."""
-        if not self._roots:
-            return {}
+    def look(self) -> None:
+        """Adds to `hashes` what has been imported since. Call it before the files may change."""
+        if not self._roots or len(sys.modules) == self._count:
+            return
         new, self._seen = sys.modules.keys() - self._seen, set(sys.modules)
+        self._count = len(self._seen)
         self._imported |= set(filter(self._is_users, new))
-        hashes, waiting = {}, [*self._roots, *self._imported]
+        found, waiting = {}, [*self._roots, *self._imported]
         while waiting:
             name = waiting.pop()
-            if name not in hashes and self._is_users(name):
+            if name not in found and self._is_users(name):
                 with suppress(OSError):  # It may lie in an archive.
-                    hashes[name], imports = _as_imported(sys.modules[name])
+                    found[name], imports = _as_imported(sys.modules[name])
                     waiting += imports
-        return dict(sorted(hashes.items()))
+        self.hashes = dict(sorted(found.items()))
 
     def _is_users(self, name: str) -> bool:
         """Libraries are left out, but not an installed package that holds the method itself."""
         spec = getattr(sys.modules.get(name), "__dict__", {}).get("__spec__")
-        if not spec or not spec.has_location or spec.name != name or name.startswith("zoobreak"):
+        package = name.partition(".")[0]
+        if not spec or not spec.has_location or spec.name != name or package == "zoobreak":
             return False
-        if any(name.partition(".")[0] == root.partition(".")[0] for root in self._roots):
+        if any(package == root.partition(".")[0] for root in self._roots):
             return True
-        path = Path(spec.origin)
-        return not (
-            _INSTALLED & set(path.parts) or path.is_relative_to(sysconfig.get_path("stdlib"))
-        )
+        # A library may generate code, as torch.compile does.
+        is_generated = not spec.origin.endswith(".py") or _is_library(package)
+        return not (_is_library(name) or is_generated)
 
 
-def changed_since(hashes: Mapping[str, str]) -> list[str]:
-    """Lists the modules whose files are now other than these, or gone. It imports none."""
-    return [name for name, then in hashes.items() if _hash_now(name) != then]
+def changed_since(hashes: Hashes) -> list[str]:
+    """Lists the modules whose files now differ from these. It imports none."""
+    return [
+        name for name, (then, path) in hashes.items() if _hash_now(name, path) not in (then, None)
+    ]
 
 
-def combined(hashes: Iterable[Mapping[str, str]]) -> str | None:
+def combined(hashes: Iterable[Hashes]) -> str | None:
     """Returns one hash for the modules of several runs, or None if they have none."""
-    pairs = sorted({pair for one in hashes for pair in one.items()})
+    pairs = sorted({(name, one[name][0]) for one in hashes for name in one})
     return _hash(json.dumps(pairs).encode()) if pairs else None
 
 
+def _is_library(name: str) -> bool:
+    path = Path(getattr(sys.modules.get(name), "__dict__", {}).get("__file__") or "")
+    return bool(_INSTALLED & set(path.parts)) or path.is_relative_to(sysconfig.get_path("stdlib"))
+
+
 @cache  # The file may change later, while this process goes on running the old code.
-def _as_imported(module: ModuleType) -> tuple[str, list[str]]:
+def _as_imported(module: ModuleType) -> tuple[tuple[str, str], list[str]]:
     content = Path(module.__file__ or "").read_bytes()
     imports = [module.__name__.rpartition(".")[0]]
     with suppress(SyntaxError, ValueError, ImportError):  # It may be a compiled extension.
         imports += _imports(ast.parse(content), module.__package__)
-    return _hash(content), imports
+    return (_hash(content), str(module.__file__)), imports
 
 
 def _imports(tree: ast.Module, package: str | None) -> Iterator[str]:
@@ -88,10 +101,11 @@ def _imports(tree: ast.Module, package: str | None) -> Iterator[str]:
             yield from (base, *(f"{base}.{alias.name}" for alias in node.names))
 
 
-def _hash_now(name: str) -> str | None:
+def _hash_now(name: str, path: str) -> str | None:
+    """The project may have moved, and the method may have extended the search path."""
     with suppress(OSError, ValueError):
-        if (spec := _locate(name)) and spec.origin:
-            return _hash(Path(spec.origin).read_bytes())
+        spec = _locate(name)
+        return _hash(Path((spec and spec.origin) or path).read_bytes())
     return None
 
 

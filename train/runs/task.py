@@ -11,6 +11,7 @@ from zoobreak.train.runs.checkpoint import Learner
 
 #: What a method yields: the decisions that it has used so far, and its agent at that point.
 Training = Iterator[tuple[int, AgentLike]]
+_MEASURED = ("steps", "seconds", "win_rate", "regret", "gain")
 
 
 class Journal:
@@ -59,6 +60,8 @@ class Task:
         """
         numbers = {}
         for name, value in figures.items():
+            if name in _MEASURED:
+                raise InputError(f"log: the run measures {name} itself; call yours train_{name}")
             try:
                 numbers[name] = float(value.item() if hasattr(value, "item") else value)
             except (TypeError, ValueError, RuntimeError):

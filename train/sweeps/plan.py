@@ -13,6 +13,7 @@ from zoobreak.envs.engine.registry import find_game
 from zoobreak.envs.engine.variants import RuleSets, read_rule_sets, seats_alike
 from zoobreak.envs.inputs.errors import InputError, printable, quoted
 from zoobreak.envs.inputs.names import choose, normalised
+from zoobreak.envs.inputs.parameters import guessed
 from zoobreak.train.runs.checks import check_runnable, gain_points, opponent_hashes
 from zoobreak.train.runs.config import read_variants, resolve
 from zoobreak.train.runs.inputs import Inputs, PinnedAgent
@@ -181,12 +182,17 @@ class Plan:
         values = {
             key: value for key, value in (settings.plain() | arguments).items() if key in point
         }
-        words = [f"{key}={_as_text(value)}" for key, value in values.items()]
-        row = RowPlan(
-            ", ".join([name, *words] if self.has_methods else words or [name]), name, values
-        )
-        folder = f"{task.folder}/{row_folder(row.name)}"
+        row = RowPlan(self._row_name(name, values), name, values)
+        # Release 0.2 named some folders by a value as it was given, such as 1 for 1.0.
+        older = self._row_name(name, {key: guessed(point[key]) for key in values})
+        usual, old = (f"{task.folder}/{row_folder(one)}" for one in (row.name, older))
+        is_old = (self._root / old).exists() and not (self._root / usual).exists()
+        folder = old if is_old else usual
         return row, Recipe(folder, method.method, stated, settings)
+
+    def _row_name(self, method: str, values: Mapping[str, Any]) -> str:
+        words = [f"{key}={_as_text(value)}" for key, value in values.items()]
+        return ", ".join([method, *words] if self.has_methods else words or [method])
 
     def _runs(self, task: TaskPlan, row: RowPlan, recipe: Recipe, settings: Settings) -> list[Run]:
         hashes = opponent_hashes(settings)

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import numpy as np
 import pytest
-from pydantic import Field
+from pydantic import Field, SecretStr
 
 from zoobreak import agents
 from zoobreak.envs import InputError
@@ -19,6 +19,9 @@ from zoobreak.envs.inputs.parameters import Parameters
 
 if TYPE_CHECKING:
     from nowhere import Unknown
+
+
+FLAGS = {"a": True}
 
 
 class Loss(enum.Enum):
@@ -49,6 +52,11 @@ def annotated(
 
 
 def plain(game, rules, on=True, tag="", clip=0.2, scale=1, widths=(64, 64), free=None, **rest): ...
+
+
+def typed(
+    game, rules, loss=Loss.HUBER, place=Path("x"), flags=FLAGS, key: SecretStr = ""
+): ...
 
 
 def read(function, name, value):
@@ -87,6 +95,13 @@ def read(function, name, value):
         (annotated, "hidden", "yes", True),
         (annotated, "array", "3", 3),
         (functools.partial(annotated, rate=0.5), "dueling", "no", False),
+        (annotated, "rate", None, None),
+        (typed, "loss", "huber", Loss.HUBER),
+        (typed, "place", "007", Path("007")),
+        (typed, "flags", {"a": "no"}, {"a": False}),
+        (typed, "key", "abc", SecretStr("abc")),
+        (plain, "tag", None, None),
+        (plain, "tag", 2, 2),
         (plain, "on", "no", False),
         (plain, "tag", "007", "007"),
         (plain, "clip", "None", None),
@@ -102,7 +117,8 @@ def test_a_setting_gets_its_type_and_keeps_it_when_stored(function, name, given,
     keywords = read(function, name, given)
     assert repr(keywords) == repr({name: expected})
     stored = json.dumps(Parameters(function).stored({name: given}, "usage"), allow_nan=False)
-    assert repr(Parameters(function).read(json.loads(stored), "usage")) == repr(keywords)
+    again = Parameters(function).read(json.loads(stored), "usage")
+    assert again == keywords and repr(again) == repr(keywords)
 
 
 @pytest.mark.parametrize(

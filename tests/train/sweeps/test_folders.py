@@ -3,6 +3,7 @@
 import copy
 import json
 import pickle
+from pathlib import Path
 
 import pytest
 import torch
@@ -13,6 +14,7 @@ from tests.train.sweeps.tiny import with_methods as config
 from tests.train.tiny import log_of
 from zoobreak import agents, envs
 from zoobreak.agents.networks import ModuleAgent, build
+from zoobreak.train.methods import Task
 from zoobreak.train.selfplay import Rollouts
 from zoobreak.train.sweep import print_sweep, sweep
 
@@ -109,6 +111,44 @@ def test_the_moves_of_an_earlier_attempt_still_count(tmp_path):
     assert audit["moves_played"] == audit["decisions"] >= 1000
 
 
+def interrupted(task, seed):
+    saved = task.folder / "saved"
+    for decisions in (750, 1000) if saved.exists() else (250, 500):
+        task.log(loss=decisions)
+        yield decisions, "novice"
+    if not saved.exists():
+        saved.touch()
+        raise RuntimeError("out of order")
+
+
+def test_a_method_that_resumes_keeps_its_log(tmp_path):
+    _, folder = run_of("interrupted", tmp_path), tmp_path / "duel/m/seed-0"
+    run_of("interrupted", tmp_path)
+    assert [row["loss"] for row in log_of(folder)] == ["250", "500", "750", "1000"]
+
+
+def test_a_method_cannot_log_over_what_is_measured(tmp_path):
+    with pytest.raises(ValueError, match="train_regret"):
+        Task(GAME, RULES, 1, tmp_path).log(regret=0)
+
+
+def reading(task, seed, data: Path, clip: float | None = None):
+    yield task.steps, "novice"
+
+
+def test_runs_that_spelt_their_settings_as_given_are_still_found(tmp_path, done):
+    entry = {"name": "m", "train": f"{__name__}:reading,data=./data/", "grid": {"clip": ["1"]}}
+    sweep(config(entry, seeds=1), tmp_path)
+    file = (tmp_path / "duel/m-clip=1.0").rename(
+        tmp_path / "duel/m-clip=1"
+    ) / "seed-0/measurements.json"
+    stored = json.loads(file.read_text())
+    stored["request"]["settings"] = {"data": "./data/", "clip": 1}
+    file.write_text(json.dumps(stored))
+    done.clear()
+    assert not sweep(config(entry, seeds=1), tmp_path)["failures"] and not done
+
+
 def changing(task, seed, sizes: list[int]):
     sizes.append(21)
     yield task.steps, "novice"
@@ -130,7 +170,7 @@ def unique(task, seed, share: float):
 def test_an_agent_that_cannot_be_copied_is_scored_only_while_its_method_waits(tmp_path):
     with pytest.warns(UserWarning, match="one of a kind"):
         assert run_of("unique,share=1", tmp_path / "a")[0]["games"] == 40
-        assert "one of a kind" in run_of("unique,share=0.5", tmp_path / "b")[0]["error"]
+    assert "one of a kind" in run_of("unique,share=0.5", tmp_path / "b")[0]["error"]
 
 
 def mute(game, rules):

@@ -212,6 +212,36 @@ def test_a_run_that_resumed_with_other_code_is_not_comparable(tmp_path, project)
     assert row["caveats"] == ["some runs are from older code of counted"]
 
 
+def test_code_that_is_edited_during_a_run_counts_as_it_was_imported(tmp_path, project):
+    edit = "    open(__file__, 'a').write('# edited')\n"
+    project(counted=f"def train(task, seed):\n{edit}    yield task.steps, 'novice'\n")
+    with pytest.warns(UserWarning, match="has changed"):
+        assert row_of("counted:train", tmp_path / "out")["caveats"]
+
+
+def test_a_run_that_begins_anew_with_mended_code_is_comparable(tmp_path, project):
+    method = "def train(task, seed):\n    (task.folder / 'log').touch()\n    yield 0, 'novice'\n"
+    project(counted=method + "    raise RuntimeError")
+    assert row_of("counted:train", tmp_path / "out")["score"] is None
+    project(counted=method + "    yield task.steps, 'novice'")
+    assert row_of("counted:train", tmp_path / "out")["caveats"] == []
+
+
+def test_a_module_off_the_search_path_is_followed_by_its_file(tmp_path, project):
+    (tmp_path / "vendor").mkdir()
+    (plugin := tmp_path / "vendor/its_plugin.py").touch()
+    lines = [f"sys.path.append({str(plugin.parent)!r})", "import its_plugin", "sys.path.pop()"]
+    project(
+        counted=f"import sys\ndef train(task, seed):\n    {'; '.join(lines)}; yield 2000, 'novice'"
+    )
+    row_of("counted:train", tmp_path / "out")
+    project()
+    assert row_of("counted:train", tmp_path / "out")["caveats"] == []
+    plugin.write_text("CHANGED = True")
+    with pytest.warns(UserWarning, match="its_plugin has changed"):
+        row_of("counted:train", tmp_path / "out")
+
+
 def test_runs_keep_the_tuning_that_they_began_with(tmp_path, monkeypatch, quick):
     first = row_of("mmd,width=8", tmp_path, steps=100)
     retuned = {"generalisation_v0": {"held-out rules": {"learning_rate": "0.5", "epochs": "1"}}}
