@@ -1,56 +1,75 @@
 """Measures the published rows of the tracks, and writes them into the package and the manual.
 
 Run `python -m benchmarks.publish runs/published`. Like any sweep, it does only what that folder
-lacks. It takes about four hours of processor time.
+lacks. All of it takes about five hours of processor time, so flags can pick out rows to renew.
 """
 
 import argparse
 from pathlib import Path
 
-from zoobreak.envs.inputs.files import write_atomically, write_json
+from zoobreak.envs.inputs.files import read_results, write_atomically, write_json
 from zoobreak.train.sweep import sweep
 from zoobreak.train.tracks.entries import sweep_config
 from zoobreak.train.tracks.format import TrackRow
 from zoobreak.train.tracks.plot import tracks_picture
-from zoobreak.train.tracks.results import PUBLISHED, TrackSweep, document
+from zoobreak.train.tracks.results import PUBLISHED, TrackSweep
 from zoobreak.train.tracks.tables import PICTURE, benchmark_report
 from zoobreak.train.tracks.track import SEEDS, Track, find_tracks
 
 DOCS = Path(__file__).parent.parent / "docs" / "benchmark"
-METHODS = ["ppo", "ppo,network=mlp", "mmd", "sb3"]
-WITH_HISTORY = [f"{method},observation=history" for method in METHODS if method != "sb3"]
+EVERYWHERE = ["ppo", "ppo,network=mlp", "mmd", "sb3"]
+WITH_HISTORY = [f"{method},observation=history" for method in EVERYWHERE if method != "sb3"]
+METHODS = {
+    "efficiency": [*EVERYWHERE, "dqn", "fvi"],
+    "generalisation": [*EVERYWHERE, "dqn", "fvi"],
+    "equilibrium": [*EVERYWHERE, *WITH_HISTORY],
+    "full": EVERYWHERE,
+}
 REFERENCE_GAMES = 4000
-EXPERT_GAMES = 1200  # It searches, and so takes a second or two for a game.
+SLOW_GAMES = {"expert": 1200, "search": 240}  # They search, and take up to seconds for a game.
 
 
-def methods_of(track: Track) -> list[str]:
-    return METHODS + WITH_HISTORY * (track.name == "equilibrium")
+def references_of(track: Track) -> list[str]:
+    """The exact gain against `search` would take days."""
+    return ["scripted", *["search"] * (track.score != "gain"), track.best_known]
 
 
-def config_of(track: Track) -> dict:
-    best = {"agent": track.best_known, "games": EXPERT_GAMES if track.name == "full" else None}
-    references = {"references": [best], "reference_games": REFERENCE_GAMES}
-    return sweep_config(methods_of(track), [track], SEEDS) | references
+def measured(
+    track: Track, names: list[str] | None, out: Path, workers: int | None
+) -> list[TrackRow]:
+    methods, references = (
+        [name for name in every if not names or name in names]
+        for every in (METHODS[track.name], references_of(track))
+    )
+    config = sweep_config(methods, [track], SEEDS) | {"reference_games": REFERENCE_GAMES}
+    config["references"] = [{"agent": name, "games": SLOW_GAMES.get(name)} for name in references]
+    if not methods:  # A sweep needs one, and this one is scored in a moment.
+        config["methods"] = [{"name": "none", "agents": ["random"] * SEEDS}]
+    swept = sweep(config, out, workers=workers, progress=True)
+    part = TrackSweep(track, swept, out, steps=None)
+    rows = [*map(part.method, methods), *map(part.reference, references)]
+    if faults := [*swept["failures"], *(caveat for row in rows for caveat in row["caveats"])]:
+        raise SystemExit(f"not published: {faults}")
+    return [row | {"published": True} for row in rows]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("out", type=Path)
-    given, tracks = parser.parse_args(), []
-    for track in find_tracks(None):
-        swept = sweep(config_of(track), given.out, progress=True)
-        if swept["failures"]:
-            raise SystemExit(f"not published: {swept['failures']}")
-        part = TrackSweep(track, swept, given.out, steps=None)
-        rows: list[TrackRow] = [*map(part.method, methods_of(track))]
-        rows += map(part.reference, ["scripted", track.best_known])
-        tracks.append(part.results([row | {"published": True} for row in rows]))
-    results = document(tracks, swept)
-    if not results["comparable"]:
-        raise SystemExit("not published: a method passed its budget")
-    write_json(PUBLISHED, results)
-    write_atomically(DOCS / "benchmark.md", benchmark_report(results).as_markdown())
-    write_atomically(DOCS / PICTURE, tracks_picture(results))
+    parser.add_argument("--track", action="append", help="repeatable; default: all")
+    parser.add_argument("--row", action="append", help="repeatable; default: all")
+    parser.add_argument("--workers", type=int)
+    given = parser.parse_args()
+    for track in find_tracks(given.track):
+        renewed = measured(track, given.row, given.out, given.workers)
+        results = read_results(PUBLISHED)
+        (stored,) = (t for t in results["tracks"] if f"{t['name']}_v{t['version']}" == track.title)
+        rows = {row["name"]: row for row in (*stored["rows"], *renewed)}
+        order = [*METHODS[track.name], *references_of(track)]
+        stored["rows"] = [rows[name] for name in order if name in rows]
+        write_json(PUBLISHED, results)
+        write_atomically(DOCS / "benchmark.md", benchmark_report(results).as_markdown())
+        write_atomically(DOCS / PICTURE, tracks_picture(results))
 
 
 if __name__ == "__main__":

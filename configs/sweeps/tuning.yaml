@@ -34,6 +34,10 @@ methods:
     train: dqn,rollouts=28,batch_size=128
     grid: {learning_rate: [0.007, 0.014], advantage_weight: [1, 2], replays: [2, 3], trace: [0.4, 0.6]}
     tasks: 10k
+  - name: fvi 10k
+    train: fvi,num_envs=32,batch_size=128
+    grid: {learning_rate: [0.006, 0.018], replays: [3, 8], width: [32, 48], temperature: [0.03, 0.08]}
+    tasks: 10k
 
   - name: ppo 100k
     train: ppo,width=48,final_entropy=0.02,chain=team,value_weight=4,num_envs=64,batch_size=256
@@ -55,6 +59,10 @@ methods:
     train: dqn,rollouts=80,batch_size=256
     grid: {learning_rate: [0.004, 0.01], temperature: [0.03, 0.06], replays: [1, 2], advantage_weight: [0.5, 1.5]}
     tasks: 100k
+  - name: fvi 100k
+    train: fvi,num_envs=128,batch_size=256
+    grid: {learning_rate: [0.008, 0.02], replays: [2, 5], width: [32, 64], temperature: [0.03, 0.08]}
+    tasks: 100k
 
   - name: ppo 1M
     train: ppo,width=48,entropy=0.08,final_entropy=0.02,gae_lambda=0.5,chain=team,value_weight=4,num_envs=512,batch_size=1024
@@ -75,6 +83,10 @@ methods:
   - name: dqn 1M
     train: dqn,rollouts=100,replays=1,batch_size=1024,trace=0.5,advantage_weight=0.5
     grid: {learning_rate: [0.005, 0.012], temperature: [0.015, 0.04]}
+    tasks: 1M
+  - name: fvi 1M
+    train: fvi,num_envs=512,batch_size=512,width=64,temperature=0.06
+    grid: {learning_rate: [0.007, 0.016], replays: [0, 1]}
     tasks: 1M
 
   - name: ppo equilibrium

@@ -54,9 +54,7 @@ def annotated(
 def plain(game, rules, on=True, tag="", clip=0.2, scale=1, widths=(64, 64), free=None, **rest): ...
 
 
-def typed(
-    game, rules, loss=Loss.HUBER, place=Path("x"), flags=FLAGS, key: SecretStr = ""
-): ...
+def typed(game, rules, loss=Loss.HUBER, place=Path("x"), flags=FLAGS, key: SecretStr = ""): ...
 
 
 def read(function, name, value):
