@@ -75,4 +75,4 @@ def _compile_backwards(game: Game, options: Options, baselines: Iterable[str]) -
     games.observe(none)
     games.deal(none)
     if solving.is_solved(game, options):
-        solving.action_values(game, options, nothing)
+        solving.expected_losses(game, options, nothing, np.zeros(masks.shape))

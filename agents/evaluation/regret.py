@@ -9,6 +9,7 @@ import numpy as np
 
 from zoobreak.agents.evaluation.deals import Deals
 from zoobreak.agents.evaluation.matches import Match
+from zoobreak.agents.evaluation.players import is_compiled
 from zoobreak.agents.evaluation.result import Mistake
 from zoobreak.agents.evaluation.statistics import OVER_LOSSES, Sample, loss_interval
 from zoobreak.agents.exact import solving
@@ -34,6 +35,7 @@ class Regret:
         self._places = [Sample() for _ in match.lineup]
         self._parts = [[Sample() for _ in self._kinds] for _ in match.lineup]
         self._mistakes: dict[bytes, _Ranked] = {}  # by observation, so that none comes twice
+        self._is_compiled = is_compiled(match)
         self._ranking = threading.Lock()
         self._best_play = float(solving.best_play(match.game, match.options))  # before any thread
 
@@ -90,11 +92,11 @@ class Regret:
         actions: Array,
     ) -> None:
         match, seats = self._match, deals.games.field("seat")[rows]
-        # Observed afresh: the agent may have written into the arrays that it was given.
-        vectors, masks = deals.games.observe(rows)
-        observation = {"observation": vectors, "action_mask": masks}
+        vectors = observation["observation"]
+        if not self._is_compiled or vectors.shape[1] != match.game.layout(history=False).size:
+            vectors, masks = deals.games.observe(rows)  # The agent may have written into its own.
+            observation = {"observation": vectors, "action_mask": masks}
         lost = solving.expected_losses(match.game, match.options, observation, probabilities)
-        lost = np.maximum(lost, 0)
         losses[rows, seats] += lost
         costs = lost.sum(axis=1) * self._is_agent(deals, rows, seats)
         candidates = np.flatnonzero(costs >= self._least_cost())

@@ -11,7 +11,9 @@ import numpy as np
 from zoobreak.agents.exact.consistency import Consistent
 from zoobreak.agents.exact.limits import MAX_HOURS
 from zoobreak.agents.registry import BestPlay, Solver, agents_of
+from zoobreak.envs.engine.actions import forced_actions
 from zoobreak.envs.engine.agent import Batch, has_memory
+from zoobreak.envs.engine.compiler import compiled
 from zoobreak.envs.engine.counting import SOLVER, touch
 from zoobreak.envs.engine.game import Array, Game, Options
 from zoobreak.envs.inputs.errors import InputError
@@ -62,14 +64,29 @@ def mistake_kinds(game: Game) -> tuple[str, ...]:
 def expected_losses(game: Game, options: Options, batch: Batch, probabilities: Array) -> Array:
     """(N, kinds): the best value minus the expected one. Over a game, their mean sum is regret."""
     method = _solved(game, options)
-    choices = batch["action_mask"].sum(axis=1) > 1
-    values = method.action_values(options, {key: rows[choices] for key, rows in batch.items()})
-    costs = np.fmax(np.fmax.reduce(values, axis=1, keepdims=True) - values, 0)  # 0 for NaN
-    weights = probabilities[choices]
+    masks = batch["action_mask"]
+    choices, free = np.zeros_like(masks), forced_actions(masks)[1]
+    choices[free] = masks[free]  # A forced move loses nothing, and needs no value.
+    values = method.action_values(options, batch | {"action_mask": choices})
     losses = np.zeros((len(choices), len(method.MISTAKE_KINDS)))
-    losses[choices] = (costs * weights) @ np.eye(losses.shape[1])[method.KIND_OF_ACTION]
-    losses[choices] /= weights.sum(axis=1, keepdims=True)
+    _add_losses(values, choices, probabilities, method.KIND_OF_ACTION, losses)
     return losses
+
+
+@compiled
+def _add_losses(
+    values: Array, masks: Array, probabilities: Array, kinds: Array, losses: Array
+) -> None:
+    for row in range(len(masks)):
+        best, total = -np.inf, 0.0
+        for action in range(masks.shape[1]):
+            total += probabilities[row, action]
+            if masks[row, action] and values[row, action] > best:
+                best = values[row, action]
+        for action in range(masks.shape[1]):
+            if masks[row, action]:
+                cost = best - values[row, action]
+                losses[row, kinds[action]] += cost * probabilities[row, action] / total
 
 
 def check_exact(game: Game, options: Options, agents: Sequence[Any]) -> None:
