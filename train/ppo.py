@@ -13,7 +13,7 @@ from zoobreak.agents.evaluation import Evaluation, read_evaluation
 from zoobreak.agents.evaluation.precompiling import precompiling
 from zoobreak.agents.networks.files import BUILT_IN
 from zoobreak.agents.registry import baselines
-from zoobreak.envs.engine.garbage import collector_paused
+from zoobreak.envs.engine.garbage import collector_paused, collector_spared
 from zoobreak.envs.inputs.errors import InputError, quoted
 from zoobreak.envs.inputs.files import PathLike
 from zoobreak.train.console.arguments import Parser, given_rules
@@ -98,10 +98,10 @@ def _train(folder: RunFolder, settings: Settings, progress: bool) -> None:
         with collector_paused():
             import zoobreak.train.selfplay.ppo  # noqa: F401
             from zoobreak.train.runs.measurer import Measurer
-
-        arguments, hashes = _PPO.arguments(settings, {}), opponent_hashes(settings)
-        run = Run(str(folder.path), _PPO, settings, arguments, opponent_hashes=hashes)
-        Measurer(run, Path(), progress, signals).measure()
+        with collector_spared():
+            arguments, hashes = _PPO.arguments(settings, {}), opponent_hashes(settings)
+            run = Run(str(folder.path), _PPO, settings, arguments, opponent_hashes=hashes)
+            Measurer(run, Path(), progress, signals).measure()
 
 
 def _refuse_imports(folder: RunFolder, stored: Settings, given: Container[str]) -> None:

@@ -2,7 +2,7 @@
 
 import gc
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 
 @contextmanager
@@ -15,3 +15,13 @@ def collector_paused() -> Iterator[None]:
     finally:
         if was_enabled:
             gc.enable()
+
+
+@contextmanager
+def collector_spared() -> Iterator[None]:
+    """Keeps the garbage collector away from all objects that exist now, until the block ends."""
+    with ExitStack() as stack:
+        if not gc.get_freeze_count():  # Or the program sees to this itself.
+            gc.freeze()
+            stack.callback(gc.unfreeze)
+        yield

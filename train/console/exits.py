@@ -1,5 +1,7 @@
 """How a command ends: a short message and an exit status, in place of a traceback."""
 
+import atexit
+import gc
 import io
 import sys
 import warnings
@@ -19,6 +21,7 @@ def clean_exit(interactive: bool = False) -> Iterator[None]:
     """Wraps a command. A closed stdout ends it only if it is `interactive`, and stderr never."""
     if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.encoding.lower() != "utf-8":
         sys.stdout.reconfigure(errors="replace")  # From --help on, a sign may be beyond it.
+    atexit.register(gc.freeze)  # With torch loaded, Python's last collections take a second.
     stdout = sys.stdout if interactive else unbreakable(sys.stdout, BrokenPipeError)
     usual, warnings.formatwarning = warnings.formatwarning, _warning_line
     with redirect_stdout(stdout), redirect_stderr(unbreakable(sys.stderr)):

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any
 
@@ -26,7 +25,7 @@ from zoobreak.agents.networks.runtime import on_threads, seeded, torch_threads
 from zoobreak.envs.engine.game import Array
 from zoobreak.envs.engine.seating import Watcher
 from zoobreak.train.runs.settings import PAST, SELF, Settings
-from zoobreak.train.selfplay.rollouts import Batch, link_decisions
+from zoobreak.train.selfplay.rollouts import Batch
 from zoobreak.train.selfplay.shards import Minibatches, Shard, ShardedPolicy
 
 _POOL_SIZE = 16  # past selves, spread evenly over the run
@@ -103,15 +102,12 @@ class SelfPlayPPO(MaskablePPO):
         return batches, counts
 
     def _credited(self, batch: Batch) -> Batch:
-        """Adds a reward for the margin of points, and makes a team one player if so set."""
-        settings, scores = self.settings, batch.scores
+        """Adds a reward for the margin of points."""
+        scores = batch.scores
         others = (scores.sum(axis=1, keepdims=True) - scores) / max(scores.shape[1] - 1, 1)
-        weight = settings.margin_weight * self._current_progress_remaining
+        weight = self.settings.margin_weight * self._current_progress_remaining
         rewards = batch.final_rewards + weight * (scores - others)
-        as_team = settings.chain == "team" and settings.options.cooperative
-        seats = np.zeros_like(batch.seat) if as_team else batch.seat
-        following, reward = link_decisions(batch.game, seats, rewards)
-        return replace(batch, next=following, reward=reward)
+        return self._shards[0].rewarded(batch, rewards)
 
     def _opponent(self, name: Any) -> Any:
         if name == PAST:

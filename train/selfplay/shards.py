@@ -5,6 +5,7 @@ Gradients are added in a fixed order, so the weights do not depend on which thre
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any
 
@@ -38,7 +39,7 @@ class Shard(Rollouts):
         self, settings: Settings, network: nn.Module, opponents: Sequence[Any], numbers: Array
     ) -> None:
         task = {"observation": settings.observation, "version": settings.version, **settings.rules}
-        task["variants"] = settings.variants
+        task |= {"variants": settings.variants, "chain": settings.chain}
         super().__init__(settings.game, len(numbers), opponents, settings.seed, **task)
         self._numbers, self._network, self._tells_secrets = numbers, network, settings.secret_critic
         if is_sealed_default(network):
@@ -49,6 +50,10 @@ class Shard(Rollouts):
         with torch.no_grad():
             return self._play(lambda inputs: kernel(inputs)[:2], None, watcher)
 
+    def rewarded(self, batch: Batch, final_rewards: Array) -> Batch:
+        """Gives a batch of any shard with other final rewards at the ends of its chains."""
+        return replace(batch, reward=self._links(batch.game, batch.seat, final_rewards)[1])
+
     def _keep(self, observations: Array, rows: Array, kept: Array) -> Array:
         if not is_sealed_default(self._network):
             return super()._keep(observations, rows, kept)
@@ -58,7 +63,7 @@ class Shard(Rollouts):
 
 
 class Minibatches:
-    """`counts` has, for each batch, the number of its decisions at each step."""
+    """Draws from the shards' batches. `counts` has the number of their decisions at each step."""
 
     def __init__(
         self,
@@ -78,7 +83,7 @@ class Minibatches:
         self._in_order = np.argsort(steps, kind="stable")
 
     def get(self, batch_size: int) -> Iterator[MaskableRolloutBufferSamples]:
-        """All of about one size, so that no small last one takes a full step on noise."""
+        """Yields minibatches of about one size, so that no small one takes a step on noise."""
         order = self._in_order[self._generator.permutation(len(self.values))]
         count = min(max(round(len(order) / batch_size), 1), len(order) // 2)
         for drawn in np.array_split(order, count):
@@ -95,6 +100,8 @@ class Minibatches:
 
 
 class ShardedPolicy(MaskableActorCriticPolicy):
+    """Evaluates each shard's part of a minibatch on a thread of its own."""
+
     def __init__(
         self,
         observation_space: Any,
@@ -120,7 +127,7 @@ class ShardedPolicy(MaskableActorCriticPolicy):
     def evaluate_actions(  # type: ignore[override]
         self, obs: Sequence[Part], *_: Any, **__: Any
     ) -> tuple[Tensor, ...]:
-        """Values, log-probabilities and entropies. Their gradient goes back to the threads."""
+        """Gives values, log-probabilities and entropies, whose gradient the threads take back."""
         by_part, backwards = zip(
             *on_threads([partial(self._evaluate, *part) for part in obs]), strict=True
         )
