@@ -1,19 +1,26 @@
 """Playing deals, each with the agent in every seat."""
 
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Callable, Iterator
+from contextlib import nullcontext
+from functools import partial
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from zoobreak.agents.evaluation.matches import Match
 from zoobreak.agents.evaluation.players import Players, is_compiled
+from zoobreak.agents.networks.noise import seeded_noise
 from zoobreak.envs.engine import rng
 from zoobreak.envs.engine.batch import GameBatch
 from zoobreak.envs.engine.game import Array
 from zoobreak.envs.engine.seating import SeatedAgents, Watcher, rotated
+from zoobreak.envs.engine.threads import in_parallel
 
 MAX_GAMES = 10**12
 FIRST_CHUNK, LARGEST_CHUNK = 8, 1024  # deals
+THREADS = 2  # by default
+_SMALLEST_PART = 256  # games for a thread; with fewer it would mostly wait for Python's lock
+T = TypeVar("T")
 
 
 def chunks(first: int, count: int, *matches: Match, gradually: bool = True) -> Iterator[Array]:
@@ -70,3 +77,20 @@ class Deals:
         rotations, seats = self.match.rotations, np.arange(len(self.match.lineup))
         by_deal = values.reshape(len(self.numbers), rotations, *values.shape[1:])
         return by_deal[:, seats[:, None] % rotations, (seats[:, None] + seats) % len(seats)]
+
+
+class Dealer:
+    """Shares a match's deals among threads if its agents allow that, and else seeds their noise."""
+
+    def __init__(self, match: Match, seed: int, threads: int = THREADS) -> None:
+        self._match, self._seed, self._players = match, seed, Players(match)
+        self._is_compiled = is_compiled(match)
+        self._threads = threads if self._is_compiled else 1
+
+    def play(self, numbers: Array, play: Callable[[Deals], T]) -> list[T]:
+        """Calls `play` with each part of these deals, and gives its results in their order."""
+        count = max(min(self._threads, len(numbers) * self._match.rotations // _SMALLEST_PART), 1)
+        parts = np.array_split(numbers, count)
+        deals = [Deals(self._match, self._seed, some, self._players) for some in parts]
+        with nullcontext() if self._is_compiled else seeded_noise(self._seed, int(numbers[0])):
+            return in_parallel([partial(play, one) for one in deals])

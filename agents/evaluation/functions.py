@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from zoobreak.agents.evaluation.deals import THREADS
 from zoobreak.agents.evaluation.evaluator import Evaluator
 from zoobreak.agents.evaluation.matches import Match, Roster, varied_rosters
 from zoobreak.agents.evaluation.precompiling import precompiling
@@ -32,7 +33,7 @@ def evaluate(
     progress: bool = False,
     save_deals: PathLike | None = None,
     save_records: PathLike | None = None,
-    threads: int = 2,
+    threads: int = THREADS,
     **rules: Any,
 ) -> Result:
     """Measures an agent's win rate. Each deal is played once with the agent in each seat.
@@ -139,7 +140,7 @@ def evaluation_document(
     save_deals: PathLike | None = None,
     save_records: PathLike | None = None,
     plot: PathLike | None = None,
-    threads: int = 2,
+    threads: int = THREADS,
     **rules: Any,
 ) -> Evaluation:
     """Evaluates an agent against each of several opponents, as `zoobreak evaluate` does.

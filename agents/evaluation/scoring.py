@@ -1,15 +1,13 @@
 """The score of one match: from sampled deals, or summed over all outcomes."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
-from functools import partial
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 
-from zoobreak.agents.evaluation.deals import DealResults, Deals
+from zoobreak.agents.evaluation.deals import Dealer, DealResults, Deals
 from zoobreak.agents.evaluation.matches import Match
-from zoobreak.agents.evaluation.players import Players, is_compiled
 from zoobreak.agents.evaluation.regret import Regret
 from zoobreak.agents.evaluation.result import Result
 from zoobreak.agents.evaluation.saving import Outputs
@@ -19,9 +17,6 @@ from zoobreak.agents.loaded import Provenance
 from zoobreak.agents.networks.noise import seeded_noise
 from zoobreak.envs.engine.game import Array
 from zoobreak.envs.engine.seating import distinct
-from zoobreak.envs.engine.threads import in_parallel
-
-_SMALLEST_PART = 256  # games for a thread; with fewer it would mostly wait for Python's lock
 
 
 class Score:
@@ -38,27 +33,19 @@ class Score:
         self.match, self._seed, self._outputs = match, seed, outputs or Outputs(None, None)
         self._shares, self._by_seat = Sample(), [Sample() for _ in match.lineup]
         self._regret = Regret(match) if regret else None
-        self._replaced, self._players = ReplacedReplies(match), Players(match)
-        self._is_compiled = is_compiled(match)
-        self._threads = threads if self._is_compiled else 1
+        self._replaced, self._dealer = ReplacedReplies(match), Dealer(match, seed, threads)
 
     def play(self, numbers: Array) -> tuple[Array, Array | None]:
         """Adds these deals, and gives each one's mean share and regret."""
-        count = max(min(self._threads, len(numbers) * self.match.rotations // _SMALLEST_PART), 1)
-        parts = [
-            Deals(self.match, self._seed, some, self._players)
-            for some in np.array_split(numbers, count)
-        ]
-        noise = nullcontext() if self._is_compiled else seeded_noise(self._seed, int(numbers[0]))
-        with self._replaced.counting(), noise:
-            played = in_parallel([partial(self._play, deals) for deals in parts])
-        results = [self._add(deals, *one) for deals, one in zip(parts, played, strict=True)]
+        with self._replaced.counting():
+            results = [self._add(*one) for one in self._dealer.play(numbers, self._play)]
         shares = np.concatenate([one.shares.mean(axis=1) for one in results])
         regrets = [one.regrets for one in results if one.regrets is not None]
         return shares, np.concatenate(regrets) if regrets else None
 
-    def _play(self, deals: Deals) -> tuple[Array, Array | None]:
-        return self._regret.play(deals) if self._regret else (deals.play(), None)
+    def _play(self, deals: Deals) -> tuple[Deals, Array, Array | None]:
+        shares, losses = self._regret.play(deals) if self._regret else (deals.play(), None)
+        return deals, shares, losses
 
     def _add(self, deals: Deals, shares: Array, losses: Array | None) -> DealResults:
         regrets = self._regret.add(deals, losses) if self._regret and losses is not None else ()

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from zoobreak.agents.evaluation import ratings
-from zoobreak.agents.evaluation.deals import Deals, chunks
+from zoobreak.agents.evaluation.deals import Dealer, Deals, chunks
 from zoobreak.agents.evaluation.matches import Match, Roster
 from zoobreak.agents.evaluation.scoring import ReplacedReplies
 from zoobreak.agents.evaluation.statistics import OVER_DEALS, Sample, share_interval
@@ -100,9 +100,10 @@ def _games(match: Match, games: int) -> int:
 def _play(cell: _Pairing, mirror: _Pairing | None, games: int, seed: int, advance: Advance) -> None:
     if mirror:
         mirror.replaced = cell.replaced
+    dealer = Dealer(cell.match, seed)
     for numbers in chunks(0, cell.match.deals_for(games), cell.match):
         with cell.replaced.counting():
-            shares = Deals(cell.match, seed, numbers).play()
+            shares = np.concatenate(dealer.play(numbers, Deals.play))
         cell.add(shares)
         if mirror:
             mirror.add(shares[:, ::-1, ::-1])
