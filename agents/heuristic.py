@@ -11,7 +11,7 @@ from zoobreak.envs.engine import rng
 from zoobreak.envs.engine.actions import UniformPolicy, forced_actions, one_hot
 from zoobreak.envs.engine.compiler import compiled, jitable
 from zoobreak.envs.engine.game import Array, Game, State
-from zoobreak.envs.engine.registry import find_game
+from zoobreak.envs.engine.registry import read_keywords
 
 #: A jitable choice for `s.seat` that reads only what this seat knows.
 Heuristic = Callable[[State], int]
@@ -22,8 +22,8 @@ class HeuristicAgent:
 
     answers_in_parts = True
 
-    def __init__(self, game: str, heuristic: Heuristic) -> None:
-        self._game, self._heuristic = find_game(game), heuristic
+    def __init__(self, game: Game, heuristic: Heuristic) -> None:
+        self._game, self._heuristic = game, heuristic
 
     def probabilities(self, observation: dict[str, Array]) -> Array:
         masks = observation["action_mask"]
@@ -34,7 +34,7 @@ class HeuristicAgent:
 
 
 def heuristic_factory(heuristic: Heuristic) -> Factory:
-    return lambda game, rules: HeuristicAgent(game, heuristic)
+    return lambda game, rules: HeuristicAgent(read_keywords(game, rules)[0], heuristic)
 
 
 def build_random(game: str, rules: dict[str, Any]) -> UniformPolicy:

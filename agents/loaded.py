@@ -75,7 +75,7 @@ class LoadedAgent(CheckedAgent):
         self.warn_of_other_rules(game, options)
 
     def __repr__(self) -> str:
-        return f"<agent {name_of(self)!r} for {self._game.name}>"
+        return f"<agent {name_of(self)!r} for {_title(self._game)}>"
 
     if TYPE_CHECKING:  # Which of these an agent has is known only once it is loaded.
 
@@ -128,7 +128,7 @@ class LoadedAgent(CheckedAgent):
 
     def warn_of_other_rules(self, game: Game, *played: Options) -> None:
         if game is not self._game:
-            raise InputError(f"{self!r} cannot play {game.name}")
+            raise InputError(f"{self!r} cannot play {_title(game)}")
         new = next((options for options in played if options not in self._trained), None)
         if self._trained and new:
             nearest = min((_differences(then, new) for then in self._trained), key=len)
@@ -192,6 +192,10 @@ def name_of(agent: LoadedAgent) -> str:
 def effort_of(agent: LoadedAgent) -> tuple[Tally, int]:
     """All that has happened inside the agent's own calls, and its unforced decisions so far."""
     return replace(agent._effort, touched=set(agent._effort.touched)), agent._asked
+
+
+def _title(game: Game) -> str:
+    return f"{game.name}_v{game.version}" if game.version else game.name
 
 
 def _is_rule_sets(value: object) -> TypeGuard[tuple[Options, ...]]:

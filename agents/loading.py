@@ -16,7 +16,7 @@ from zoobreak.agents.registry import AGENTS, BASELINES, Factory, agents_of
 from zoobreak.agents.search.monte_carlo import build_plain_search
 from zoobreak.envs.engine.agent import Agent, AgentWithMemory, check_agent, has_memory
 from zoobreak.envs.engine.game import Game, Options
-from zoobreak.envs.engine.registry import find_game
+from zoobreak.envs.engine.registry import as_keywords, find_game, read_keywords
 from zoobreak.envs.engine.seating import for_variants
 from zoobreak.envs.engine.variants import RuleSets, Variants, read_rule_sets
 from zoobreak.envs.inputs.errors import InputError, quoted
@@ -78,9 +78,10 @@ def _read_rules(
 ) -> tuple[Game, dict[str, Any], RuleSets | None]:
     """Returns the game, the given options, and those of the first policy file if it fits."""
     given = dict(rules)
-    found = find_game(game, given.pop("version", 0))
     header = next(filter(None, map(policy_header, names)), None)
-    trained = header.rule_sets() if header and header.game == found.name else None
+    usual = header.version if header and header.game == find_game(game).name else 0
+    found = find_game(game, given.pop("version", usual))
+    trained = header.rule_sets() if header and not header.other_game(found) else None
     return found, found.options.with_known_keywords(given), trained
 
 
@@ -121,7 +122,7 @@ def as_agent(
     return wrapper(agent, game, options, provenance, seed, is_built_in)
 
 
-def built_in_agents(game: str) -> dict[str, Factory]:
+def built_in_agents(game: Game) -> dict[str, Factory]:
     """Returns the game's named agents: those that it registers, and those that every game has."""
     factories: dict[str, Factory] = {"random": build_random, **agents_of(game).factories}
     factories.setdefault("search", build_plain_search)
@@ -168,7 +169,7 @@ def find_source(name: str, game: Game) -> Source:
         return Source(head, settings | {"path": head}, _build_policy)
     if is_factory(head):
         return Source(head.strip(), settings)
-    factories = built_in_agents(game.name)
+    factories = built_in_agents(game)
     if normalised(head) in set(agent_names()) - set(factories):
         why = "is not solved, so it has" if normalised(head) == "optimal" else "has"
         raise InputError(
@@ -220,7 +221,7 @@ def _build_policy(
     from zoobreak.agents.networks.lookahead import LookaheadPolicy
     from zoobreak.agents.networks.policy import load_policy  # Only a neural agent loads torch.
 
-    policy = load_policy(game, path, greedy, network)
+    policy = load_policy(read_keywords(game, rules)[0], path, greedy, network)
     return LookaheadPolicy(policy) if policy.file.header.lookahead else policy
 
 
@@ -231,5 +232,5 @@ def _build(source: Source, game: Game, options: Options) -> tuple[Any, dict[str,
     parameters, usage = Parameters(factory), usage if source.is_users else source.name
     keywords = parameters.read(source.settings, usage)
     with users_code(f"cannot load the agent {source.name}") if source.is_users else nullcontext():
-        agent = factory(game.name, options.model_dump(), **keywords)
+        agent = factory(game.name, as_keywords(game, options), **keywords)
     return agent, parameters.stored(source.settings, usage)

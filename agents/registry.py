@@ -4,7 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Protocol
 
-from zoobreak.envs.engine.game import Array, Options
+from zoobreak.envs.engine.game import Array, Game, Options
+from zoobreak.envs.engine.registry import find_game
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -75,18 +76,19 @@ class GameAgents:
     search_attack: SearchAttack | None = None
 
 
-AGENTS: dict[str, GameAgents] = {}
+AGENTS: dict[Game, GameAgents] = {}
 
 
-def register_agents(game: str, entry: GameAgents) -> None:
-    AGENTS[game] = entry
+def register_agents(game: str, entry: GameAgents, version: int = 0) -> None:
+    """Gives one version of a game its agents. No other inherits them, as they rest on its rules."""
+    AGENTS[find_game(game, version)] = entry
 
 
-def agents_of(game: str) -> GameAgents:
+def agents_of(game: Game) -> GameAgents:
     """The game's entry. A game without one has the defaults."""
     return AGENTS.get(game, GameAgents())
 
 
-def baselines(game: str) -> list[str]:
-    """Those that this game has, weakest first. The last is the default opponent."""
+def baselines(game: Game) -> list[str]:
+    """The baselines that this game has, weakest first. The last is the default opponent."""
     return [name for name in BASELINES if name == "random" or name in agents_of(game).factories]

@@ -51,7 +51,7 @@ def play(
     found, options = roster.game, roster.options
     seat = whole_number("seat", seat, 0, options.num_players - 1)
     seed = secrets.randbelow(_FRESH_SEEDS) if seed is None else checked_seed(seed)
-    against = baselines(found.name)[-1] if against is None else against
+    against = baselines(found)[-1] if against is None else against
     given: list[Any] = list(against) if isinstance(against, list | tuple) else [against]
     seats = options.num_players - 1
     if len(given) not in (1, seats):

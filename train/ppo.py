@@ -91,7 +91,7 @@ def _train(folder: RunFolder, settings: Settings, progress: bool) -> None:
     game, options = settings.found_game, settings.rule_sets.each()[0]
     with (
         deferred_signals(f"go on with --resume {folder}") as signals,
-        precompiling(game, options, baselines(game.name), settings.threads),
+        precompiling(game, options, baselines(game), settings.threads),
     ):
         if not folder.config.exists():  # It comes before the imports, which take seconds.
             folder.write_settings(settings)

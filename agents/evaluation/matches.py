@@ -100,7 +100,7 @@ def varied_rosters(
 
 
 def default_opponent(game: Game, options: Options) -> str:
-    return SELF if options.cooperative else baselines(game.name)[-1]
+    return SELF if options.cooperative else baselines(game)[-1]
 
 
 def label(names: str | list[str]) -> str:

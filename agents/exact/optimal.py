@@ -10,7 +10,7 @@ from zoobreak.envs.engine.agent import Batch, Observation
 from zoobreak.envs.engine.counting import touch
 from zoobreak.envs.engine.game import Array, Game, Options
 from zoobreak.envs.engine.observations import as_batch, checked_positions
-from zoobreak.envs.engine.registry import find_game
+from zoobreak.envs.engine.registry import read_keywords
 
 
 class Optimal:
@@ -48,5 +48,4 @@ class Optimal:
 
 
 def build(game: str, rules: dict[str, Any]) -> Optimal:
-    found = find_game(game)
-    return Optimal(found, found.options.read(rules, found.name))
+    return Optimal(*read_keywords(game, rules))

@@ -39,7 +39,7 @@ class Gains(NamedTuple):
 
 def is_solved(game: Game, options: Options) -> bool:
     """Whether best play is known: the game is cooperative, and its solver fits in memory."""
-    method = agents_of(game.name).best_play
+    method = agents_of(game).best_play
     return method is not None and not method.solver_obstacle(options)
 
 
@@ -145,7 +145,7 @@ def best_response_share(
 
 def response_size(game: Game, options: Options) -> float:
     """About how many questions `exact_gains` asks of the agent. It may be infinite."""
-    solver = agents_of(game.name).solver
+    solver = agents_of(game).solver
     return solver.response_size(options) if solver else math.inf
 
 
@@ -166,14 +166,14 @@ def plot_choices(game: Game, options: Options, agent: Any, path: PathLike) -> No
 
 
 def _solver(game: Game, alternative: str) -> Solver:
-    solver = agents_of(game.name).solver
+    solver = agents_of(game).solver
     if solver is None:
         raise InputError(f"{game.name} has no exact solver; {alternative}")
     return solver
 
 
 def _best_play(game: Game) -> BestPlay:
-    method = agents_of(game.name).best_play
+    method = agents_of(game).best_play
     if method is None:
         raise InputError(f"best play is not known for {game.name}; {_SEARCH}")
     return method

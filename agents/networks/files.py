@@ -13,7 +13,7 @@ from pydantic import Field
 from safetensors import SafetensorError
 
 from zoobreak.envs.engine.counting import touch
-from zoobreak.envs.engine.game import Array
+from zoobreak.envs.engine.game import Array, Game
 from zoobreak.envs.engine.registry import find_game
 from zoobreak.envs.engine.variants import RuleSets, read_rule_sets
 from zoobreak.envs.inputs.errors import InputError, printable, quoted
@@ -48,6 +48,14 @@ class Header(Schema):
 
     def rule_sets(self) -> RuleSets:
         return read_rule_sets(find_game(self.game, self.version), self.options, self.variants)
+
+    def other_game(self, game: Game) -> str | None:
+        """Says how the policy's game differs from this one, or gives None if it does not."""
+        if self.game != game.name:
+            return f"another game: {self.game}, not {game.name}"
+        if self.version != game.version:
+            return f"another version of {game.name}: {self.version}, not {game.version}"
+        return None
 
     @property
     def is_built_in(self) -> bool:

@@ -23,7 +23,7 @@ from zoobreak.agents.registry import agents_of
 from zoobreak.envs.engine.counting import touch
 from zoobreak.envs.engine.game import Array, Game, is_history
 from zoobreak.envs.engine.observations import checked_vectors
-from zoobreak.envs.engine.registry import find_game
+from zoobreak.envs.engine.registry import as_keywords, find_game
 from zoobreak.envs.inputs.errors import InputError, quoted
 from zoobreak.envs.inputs.factories import import_factory, split_settings, users_code
 from zoobreak.envs.inputs.parameters import Parameters
@@ -182,7 +182,7 @@ def is_sealed_default(network: object) -> TypeGuard[FeatureNetwork]:
 def built_in_network(header: Header) -> nn.Module:
     """Builds a named network. A game without one of its own has the plain one as its default."""
     game, history = find_game(header.game, header.version), is_history(header.observation)
-    own = agents_of(game.name).network
+    own = agents_of(game).network
     if header.network == DEFAULT and own:
         return own(header.width, header.depth, history)
     plain = TanhTowers if header.network == SB3 else MLP
@@ -192,7 +192,7 @@ def built_in_network(header: Header) -> nn.Module:
 def _users_network(header: Header) -> nn.Module:
     name, settings = split_settings(header.network)
     game, history = find_game(header.game, header.version), is_history(header.observation)
-    rules = game.options.read(header.options).model_dump()
+    rules = as_keywords(game, game.options.read(header.options))
     if history:
         rules["observation"] = header.observation
     factory = import_factory(name, "network")

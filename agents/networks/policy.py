@@ -19,7 +19,7 @@ from zoobreak.agents.networks.runtime import torch_threads
 from zoobreak.agents.networks.softmax import NOT_FINITE, probabilities_of
 from zoobreak.agents.networks.state import check_fit, set_weights, weights_of
 from zoobreak.envs.engine.agent import Observation
-from zoobreak.envs.engine.game import Array, is_history
+from zoobreak.envs.engine.game import Array, Game, is_history
 from zoobreak.envs.inputs.errors import InputError, printable, quoted
 
 _CHUNK = 1024  # observations at a time, which stay in the processor's cache
@@ -96,15 +96,13 @@ class Policy(ModuleAgent):
         return Policy, (self.file._replace(weights=weights), self.greedy)
 
 
-def load_policy(game: str, path: str, greedy: object = None, network: object = None) -> Policy:
+def load_policy(game: Game, path: str, greedy: object = None, network: object = None) -> Policy:
     """Opens a policy. `greedy` overrides how it plays, and `network` names a user's factory."""
     if greedy not in (None, True, False):
         raise InputError(f"greedy must be true or false, not {quoted(greedy)}")
     file = read_policy(Path(path))
-    if file.header.game != game:
-        raise InputError(
-            f"{printable(path)} is a policy for another game: {file.header.game}, not {game}"
-        )
+    if other := file.header.other_game(game):
+        raise InputError(f"{printable(path)} is a policy for {other}")
     try:
         advice = f"load it as {printable(path)},network="
         header = file.header.model_copy(update={"network": file.header.trusted(network, advice)})

@@ -6,6 +6,7 @@ all seats. The worse half of the candidates is dropped after each share of the b
 
 from collections.abc import Callable
 from functools import cache
+from typing import Any
 
 import numpy as np
 
@@ -17,7 +18,7 @@ from zoobreak.envs.engine.compiler import compiled, jitable
 from zoobreak.envs.engine.counting import count_decisions
 from zoobreak.envs.engine.game import Array, Game, State
 from zoobreak.envs.engine.loops import chance_player
-from zoobreak.envs.engine.registry import find_game
+from zoobreak.envs.engine.registry import read_keywords
 from zoobreak.envs.inputs.validation import whole_number
 
 MAX_SIMULATIONS = 10_000_000
@@ -29,8 +30,8 @@ _POINT_WORTH = 0.05  # of a point of margin, in wins: it tells apart playouts th
 class Search:
     """The agent `search`. Without a heuristic, its playouts are random."""
 
-    def __init__(self, game: str, heuristic: Heuristic | None, simulations: object) -> None:
-        self._game, self._heuristic = find_game(game), heuristic
+    def __init__(self, game: Game, heuristic: Heuristic | None, simulations: object) -> None:
+        self._game, self._heuristic = game, heuristic
         self._simulations = whole_number("simulations", simulations, 1, MAX_SIMULATIONS)
         self.provenance = {"settings": {"simulations": self._simulations}}
 
@@ -45,17 +46,19 @@ class Search:
 
 
 def search_factory(heuristic: Heuristic, default_simulations: int) -> Factory:
-    def build(game: str, rules: object, simulations: object = default_simulations) -> Search:
-        return Search(game, heuristic, simulations)
+    def build(
+        game: str, rules: dict[str, Any], simulations: object = default_simulations
+    ) -> Search:
+        return Search(read_keywords(game, rules)[0], heuristic, simulations)
 
     return build
 
 
 def build_plain_search(
-    game: str, rules: object, simulations: object = _PLAIN_SIMULATIONS
+    game: str, rules: dict[str, Any], simulations: object = _PLAIN_SIMULATIONS
 ) -> Search:
     """The search of a game that registers none."""
-    return Search(game, None, simulations)
+    return Search(read_keywords(game, rules)[0], None, simulations)
 
 
 @cache

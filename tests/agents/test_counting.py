@@ -222,7 +222,7 @@ def test_a_strong_agent_is_noticed_when_it_is_loaded_and_however_it_is_asked(nam
 
 
 def test_the_weights_of_pretrained_are_noticed_in_any_file_or_module(tmp_path):
-    shipped = pretrained_file("voila_lours", {})
+    shipped = pretrained_file(game := find_game("voila_lours"), game.options())
     header, weights, _ = read_policy(shipped)
     shutil.copy(shipped, tmp_path / "copy.safetensors")
     write_policy(tmp_path / "retold.safetensors", header.model_copy(update={"config": {}}), weights)

@@ -13,6 +13,7 @@ import pytest
 from tests.agents.positions import TASKS
 from zoobreak import agents, envs
 from zoobreak.agents.loading import built_in_agents
+from zoobreak.envs.engine.registry import find_game
 
 SOLVED = [
     ("voila_lours", {"num_players": 2, "tiles": (3, 2, 1, 1)}),
@@ -156,7 +157,7 @@ def edit_at_random(game, rules, names, batch, edits=300):
 
 
 def agents_for(game, rules):
-    for name in built_in_agents(game):
+    for name in built_in_agents(find_game(game)):
         if name != "optimal" or (game, rules) in SOLVED:
             with contextlib.suppress(ValueError):  # A solver's agent plays only what it has solved.
                 load(name, game, rules)

@@ -118,7 +118,7 @@ def resumed(stored: Settings, layers: list[dict[str, Any]]) -> Settings:
     sets = _rule_sets(stored.found_game, each_rules, given.get("variants", stored.variants))
     rules, given["variants"] = sets.shared.plain(), sets.variants
     if _is_pretrained(given.get("init")):
-        given["init"] = pretrained_file(stored.game, rules)
+        given["init"] = pretrained_file(stored.found_game, sets.shared)
     settings = Settings.read(stored.plain() | given | {"game": stored.game, "rules": rules})
     settings = _without_idle_settings(settings, given)
     if _real(settings.init) == _real(stored.init):
@@ -162,14 +162,15 @@ def _layered(
     layers = [stored.get("rules"), overrides.get("rules")]
     variants = given.get("variants")
     if _is_pretrained(given.get("init")):
-        game = find_game(given.get("game", DEFAULT_GAME))
-        given["init"] = pretrained_file(
-            game.name, _rule_sets(game, layers, variants).shared.plain()
-        )
+        game = find_game(given.get("game", DEFAULT_GAME), given.get("version", 0))
+        given["init"] = pretrained_file(game, _rule_sets(game, layers, variants).shared)
     start = read_header(Path(str(given["init"]))) if given.get("init") else None
-    game = find_game(given.get("game", start.game if start else DEFAULT_GAME))
-    if start and start.game != game.name:
-        raise InputError(f"init is a policy for another game: {start.game}, not {game.name}")
+    if start and start.version:
+        given.setdefault("version", start.version)
+    name = given.get("game", start.game if start else DEFAULT_GAME)
+    game = find_game(name, given.get("version", 0))
+    if start and (other := start.other_game(game)):
+        raise InputError(f"init is a policy for {other}")
     if start and start.lookahead:
         raise InputError("init is a policy that plans by its values, and has no logits to train on")
     if start and "variants" not in given and not any(layers):

@@ -17,6 +17,7 @@ from zoobreak.agents.networks.files import read_header
 from zoobreak.agents.networks.noise import seeded_noise
 from zoobreak.agents.progress import progress_bar
 from zoobreak.envs.engine.agent import check_agent
+from zoobreak.envs.engine.registry import as_keywords
 from zoobreak.envs.inputs.errors import InputError
 from zoobreak.envs.inputs.factories import is_factory, split_settings
 from zoobreak.envs.inputs.files import Saves, write_json
@@ -100,7 +101,7 @@ class Measurer(Journal):
 
     def _task(self) -> Task:
         settings = self._settings
-        rules = settings.options.model_dump() | ({"version": v} if (v := settings.version) else {})
+        rules = as_keywords(settings.found_game, settings.options)
         variants = [
             options.model_dump(include=set(variant))
             for options, variant in zip(settings.rule_sets.each(), settings.variants, strict=False)

@@ -78,7 +78,7 @@ class Scorer:
         games, seed = settings.eval_games, settings.seed
         seen = "history" if wants_history((policy or self.load(agent)).unwrapped) else "current"
         if policy:
-            opponents = [SELF] * settings.options.cooperative + baselines(settings.game)
+            opponents = [SELF] * settings.options.cooperative + baselines(settings.found_game)
             task: dict[str, Any] = {"version": settings.version, "variants": settings.variants}
             document = evaluation_document(
                 policy,
