@@ -48,6 +48,16 @@ def use(observation: dict[str, Any]) -> None:
     loops_for(batch.games.game).obsreve  # wrong
     envs.make_single("pingvasion", [Even(), "random", loaded]).information_state(0).split()
     envs.make_single("pingvasion", Forgetful())  # wrong
+    env = envs.make("pingvasion")
+    [env.rewards[name] + env.num_agents for name in env.agent_iter()]
+    env.unwrapped.resample(env.agent_selection).terminations
+    env.agent_selecton  # wrong
+    env.unwrapped.resampel(0)  # wrong
+    envs.make_parallel("pingvasion").unwrapped.possible_agents[0].upper()
+    envs.make_parallel("pingvasion").posible_agents  # wrong
+    simulator = envs.make_simulator("pingvasion")
+    simulator.start(4)[:2].chance.sum()
+    simulator.start(4).chances  # wrong
     raise agents.InputError
 """
 

@@ -1,9 +1,9 @@
 """The turn-based PettingZoo view."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
-from pettingzoo import AECEnv
 
 from zoobreak.envs.engine.batch import SINGLETONS, GameBatch
 from zoobreak.envs.engine.counting import count_moves_of_any_seat
@@ -12,11 +12,12 @@ from zoobreak.envs.inputs.errors import InputError
 from zoobreak.envs.views.base import game_over
 from zoobreak.envs.views.checks import one_action
 from zoobreak.envs.views.multi_agent import MultiAgentView
+from zoobreak.envs.views.pettingzoo_bases import AECEnv
 
 _USUAL_TYPES = (int, np.int64)
 
 
-class AECView(MultiAgentView, AECEnv):  # type: ignore[misc]
+class AECView(MultiAgentView, AECEnv):
     """The game of `make`, which is also a PettingZoo `AECEnv`."""
 
     def __init__(self, games: GameBatch, render_mode: str | None, history: bool) -> None:
@@ -54,7 +55,7 @@ class AECView(MultiAgentView, AECEnv):  # type: ignore[misc]
             self.infos[agent],
         )
 
-    def agent_iter(self, max_iter: int = 2**63) -> Any:
+    def agent_iter(self, max_iter: int = 2**63) -> Iterable[str]:
         self._require_reset("agent_iter")
         return super().agent_iter(max_iter)
 

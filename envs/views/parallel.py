@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from pettingzoo import ParallelEnv
 
 from zoobreak.envs.engine.batch import SINGLETONS
 from zoobreak.envs.engine.counting import count_moves_of_any_seat
@@ -13,12 +12,13 @@ from zoobreak.envs.inputs.errors import InputError, quoted
 from zoobreak.envs.views.base import game_over
 from zoobreak.envs.views.checks import one_action
 from zoobreak.envs.views.multi_agent import Info, MultiAgentView
+from zoobreak.envs.views.pettingzoo_bases import ParallelEnv
 
 Observations = dict[str, dict[str, Array]]
 Flags = dict[str, bool]
 
 
-class ParallelView(MultiAgentView, ParallelEnv):  # type: ignore[misc]
+class ParallelView(MultiAgentView, ParallelEnv):
     """The game of `make_parallel`, which is also a PettingZoo `ParallelEnv`."""
 
     def reset(
