@@ -36,10 +36,10 @@ class Evaluator:
         self.threads = whole_number("threads", threads, 1, MAX_THREADS)
         self._exact, self._progress, self._outputs = exact, progress, outputs
         self._games, self.seed = whole_number("games", games, 1, MAX_GAMES), checked_seed(seed)
-        self._regret = (regret is None or bool(regret)) and all(
+        self.measures_regret = (regret is None or bool(regret)) and all(
             solving.is_solved(roster.game, roster.options) for roster in rosters
         )
-        if regret and not self._regret:
+        if regret and not self.measures_regret:
             raise InputError(
                 f"regret needs best play, which is not known for {rosters[0].game.name} with "
                 "these rules; compare win rates instead"
@@ -48,7 +48,7 @@ class Evaluator:
     def single(self, match: Match, first_deal: int = 0, parts: int = 1) -> Result:
         """Scores a match, which plays one of so many `parts` of the games."""
         if self._exact:
-            return exact_result(match, self.seed, self._regret, self._progress)
+            return exact_result(match, self.seed, self.measures_regret, self._progress)
         score, deals = self._start(match), match.deals_for(self._games, parts)
         with self._bar(match, deals * match.rotations) as advance:
             for numbers in chunks(first_deal, deals, match):
@@ -75,7 +75,7 @@ class Evaluator:
                 advance(len(numbers) * games_a_deal)
         result = ours.finish()
         result.update(difference=wins.mean, difference_ci95=list(wins.interval()))
-        if self._regret:
+        if self.measures_regret:
             result["regret_difference"] = regrets.mean
             result["regret_difference_ci95"] = list(regrets.interval())
         return Result(result, difference_interval=statistics.PAIRED, other=theirs.finish())
@@ -91,7 +91,7 @@ class Evaluator:
             **statistics.over_seeds(rows, "win_rate", "ci95"),
             interval=statistics.OVER_SEEDS,
         )
-        if self._regret:
+        if self.measures_regret:
             result.update(
                 statistics.over_seeds(rows, "regret", "regret_ci95"), best_play=rows[0].best_play
             )
@@ -106,12 +106,12 @@ class Evaluator:
             rows.append(Result(row, options=match.options.plain()))
         interval = statistics.EXACT if self._exact else statistics.OVER_VARIANTS
         result = Result(_together(rows), **statistics.over_variants(rows), interval=interval)
-        if self._regret:
+        if self.measures_regret:
             result["regret_interval"] = interval
         return Result(result, variants=rows)
 
     def _start(self, match: Match) -> Score:
-        return Score(match, self.seed, self._regret, self._outputs, self.threads)
+        return Score(match, self.seed, self.measures_regret, self._outputs, self.threads)
 
     def _bar(self, match: Match, games: int) -> AbstractContextManager[Advance]:
         word = "with" if match.options.cooperative else "against"

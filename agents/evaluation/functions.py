@@ -6,7 +6,7 @@ from typing import Any
 from zoobreak.agents.evaluation.deals import THREADS
 from zoobreak.agents.evaluation.evaluator import Evaluator
 from zoobreak.agents.evaluation.matches import Match, Roster, varied_rosters
-from zoobreak.agents.evaluation.precompiling import precompiling
+from zoobreak.agents.evaluation.precompiling import compile_own_share, precompiling
 from zoobreak.agents.evaluation.result import FORMAT, Evaluation, Result
 from zoobreak.agents.evaluation.saving import Outputs
 from zoobreak.agents.exact import solving
@@ -199,11 +199,13 @@ def evaluation_document(
         return evaluator.single(matches[0]) if compare is None else evaluator.paired(*matches)
 
     names = {name_of(one) for group in groups for match in group for one in match.lineup}
-    baselines = sorted(filter(is_baseline, names))
+    to_compile = roster.game, roster.options, sorted(filter(is_baseline, names))
     with (
         outputs.opened(roster.options.num_players),
-        precompiling(roster.game, roster.options, baselines, 1 if exact else evaluator.threads),
+        precompiling(*to_compile, 1 if exact else evaluator.threads) as is_cold,
     ):
+        if is_cold:
+            compile_own_share(*to_compile, evaluator.measures_regret)
         if plot is not None:
             with outputs.saves.attempt():
                 solving.plot_choices(roster.game, roster.options, roster.load(agent), plot)

@@ -1,7 +1,7 @@
 """Compiling on a second core, by a process whose only effect is to fill the disk cache.
 
-Numba compiles one function at a time in a process. So this one takes them in the opposite order to
-that in which a game needs them, and the two meet in the middle. Neither waits for the other.
+Numba compiles one function at a time in a process. The two take them in different orders, and each
+finds in the cache what the other has finished. Neither waits for the other.
 """
 
 import contextlib
@@ -17,6 +17,7 @@ import numpy as np
 from zoobreak.agents.exact import solving
 from zoobreak.agents.loading import as_agent
 from zoobreak.envs.engine.actions import ask, decision_uniforms, draw_actions
+from zoobreak.envs.engine.agent import Batch
 from zoobreak.envs.engine.batch import GameBatch
 from zoobreak.envs.engine.compiler import awaits_compiling
 from zoobreak.envs.engine.game import Game, Options
@@ -27,15 +28,27 @@ from zoobreak.envs.engine.registry import find_game
 @contextlib.contextmanager
 def precompiling(
     game: Game, options: Options, baselines: Iterable[str], threads: int
-) -> Iterator[None]:
-    """Compiles what games among these baselines need, until the block ends, if it is not cached."""
+) -> Iterator[bool]:
+    """Compiles what games among these baselines need, until the block ends, if it is not cached.
+
+    It gives whether it has tried to start the process.
+    """
     is_built_in = type(game).__module__.startswith("zoobreak.envs.")  # A new process has no other.
+    is_cold = threads > 1 and is_built_in and awaits_compiling(loops_for(game).write_results)
     with contextlib.ExitStack() as stack:
-        if threads > 1 and is_built_in and awaits_compiling(loops_for(game).write_results):
+        if is_cold:
             task = json.dumps([game.name, game.version, options.plain(), list(baselines)])
             with contextlib.suppress(OSError):  # This process can do it all.
                 stack.callback(stack.enter_context(_started(task)).kill)
-        yield
+        yield is_cold
+
+
+def compile_own_share(game: Game, options: Options, baselines: Iterable[str], regret: bool) -> None:
+    """Compiles, in this process, the largest of the parts that the second comes to late."""
+    if regret:
+        _compile_regret(game, options)
+    else:
+        _compile_agents(game, options, baselines)
 
 
 def _started(task: str) -> subprocess.Popen[bytes]:
@@ -52,7 +65,7 @@ def _main() -> None:
     threading.Thread(target=_end_with_parent, daemon=True).start()
     name, version, rules, baselines = json.loads(sys.argv[1])
     game = find_game(name, version)
-    _compile_backwards(game, game.options.read(rules), baselines)
+    _compile_all(game, game.options.read(rules), baselines)
 
 
 def _end_with_parent() -> None:
@@ -60,19 +73,31 @@ def _end_with_parent() -> None:
     os._exit(0)
 
 
-def _compile_backwards(game: Game, options: Options, baselines: Iterable[str]) -> None:
-    """A call for no games compiles as much as any other."""
+def _compile_all(game: Game, options: Options, baselines: Iterable[str]) -> None:
+    """Ends with what the first process begins with. A call for no games compiles as any does."""
     games = GameBatch(game, options, 2)
     none = games.rows[:0]
-    vectors, masks = games.blank_observations(0, history=False)
-    nothing = {"observation": vectors, "action_mask": masks}
-    games.results(none)
     games.step(none, none)
+    _, masks = games.observe(none)
+    games.results(none)
     uniforms = decision_uniforms(games.field("key")[none], games.field("steps")[none])
     draw_actions(np.zeros(masks.shape), uniforms)
-    for name in baselines:
-        ask(as_agent(name, game, options), nothing)
-    games.observe(none)
+    _compile_agents(game, options, baselines)
     games.deal(none)
     if solving.is_solved(game, options):
-        solving.expected_losses(game, options, nothing, np.zeros(masks.shape))
+        _compile_regret(game, options)
+
+
+def _compile_agents(game: Game, options: Options, baselines: Iterable[str]) -> None:
+    for name in baselines:
+        ask(as_agent(name, game, options), _no_observations(game))
+
+
+def _compile_regret(game: Game, options: Options) -> None:
+    nothing = _no_observations(game)
+    solving.expected_losses(game, options, nothing, np.zeros(nothing["action_mask"].shape))
+
+
+def _no_observations(game: Game) -> Batch:
+    vectors = np.empty((0, game.layout(history=False).size), np.float32)
+    return {"observation": vectors, "action_mask": np.empty((0, game.rules.NUM_ACTIONS), np.int8)}
