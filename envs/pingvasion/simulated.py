@@ -57,8 +57,13 @@ def apply_action(s: State, action: int) -> None:
 @jitable
 def chance_of(s: State, outcome: int) -> float:
     first, end, copies = _next_draw(s), s.zones * CARDS_PER_ZONE, 0
-    for draw in range(first, end):
-        copies += s.deck[_place(s, draw)] == outcome
+    size, players = rules.pile_size(s), int(s.num_players)
+    for seat in range(players):
+        due = min(max(players * size - s.dealt - DRAW * (players - 1 - seat), 0), DRAW)
+        for card in s.deck[seat * size + rules.cards_drawn(s) - due : (seat + 1) * size]:
+            copies += card == outcome
+    for card in s.deck[players * size : end]:
+        copies += card == outcome
     return float(copies / (end - first))
 
 
