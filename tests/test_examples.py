@@ -1,4 +1,4 @@
-"""The Stable-Baselines3 example, run for real. `make examples` runs those of other libraries."""
+"""The examples that need no further library, run for real. `make examples` runs the others."""
 
 import re
 import runpy
@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 from sb3_contrib import MaskablePPO
+
+from examples import alphazero
 
 EXAMPLE = str(Path(__file__).parents[1] / "examples" / "sb3_maskable_ppo.py")
 
@@ -20,3 +22,11 @@ def test_the_example_fails_if_nothing_is_learned(monkeypatch):
     monkeypatch.setattr(MaskablePPO, "learn", lambda model, steps: model)
     with pytest.raises(SystemExit, match="not clearly better"):
         runpy.run_path(EXAMPLE, run_name="__main__")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("game", ["voila_lours", "pingvasion"])
+def test_alphazero_soon_beats_random_play(game, capsys):
+    alphazero.main([game, "--seconds", "4", "--games", "200", "--beat", "random"])
+    assert "AlphaZero: " in capsys.readouterr().out
+    assert len(Path(alphazero.__file__).read_text().splitlines()) < 200
