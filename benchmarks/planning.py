@@ -19,7 +19,7 @@ from zoobreak.agents.networks import build
 from zoobreak.train.console.plots import CURVES
 
 GAME = "voila_lours"
-OURS, THEIRS = (2, 8, 32), (10, 100, 1000)  # simulations
+OURS, THEIRS = (2, 8, 32, 64), (10, 100, 1000, 4000)  # simulations
 
 
 def point(agent: Any, games: int) -> tuple[float, ...]:
