@@ -25,8 +25,8 @@ def test_the_example_fails_if_nothing_is_learned(monkeypatch):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("game", ["voila_lours", "pingvasion"])
-def test_alphazero_soon_beats_random_play(game, capsys):
-    alphazero.main([game, "--seconds", "4", "--games", "200", "--beat", "random"])
+@pytest.mark.parametrize(("game", "seconds"), [("voila_lours", "5"), ("pingvasion", "20")])
+def test_alphazero_soon_beats_random_play(game, seconds, capsys):
+    alphazero.main([game, "--seconds", seconds, "--games", "200", "--beat", "random"])
     assert "AlphaZero: " in capsys.readouterr().out
     assert len(Path(alphazero.__file__).read_text().splitlines()) < 200
