@@ -94,9 +94,10 @@ def test_bad_rules_are_named(change, cause):
 
 
 def test_a_methods_settings_for_one_task():
-    method = SMALL_PPO | {"task_settings": {"mix": {"epochs": 3, "width": 16}}}
+    method = SMALL_PPO | {"task_settings": {"mix": {"epochs": 7, "width": 16}}}
     mix, duel = tiny.plan(config(method, tasks=[MIX, tiny.DUEL], seeds=1)).runs
-    assert (mix.settings.epochs, mix.settings.width, duel.settings.epochs) == (3, 8, 1)
+    (alone,) = tiny.plan(config(SMALL_PPO, seeds=1)).runs
+    assert (mix.settings.epochs, mix.settings.width, duel.settings) == (7, 8, alone.settings)
     with pytest.raises(ValueError, match="unknown task 'mixx'"):
         tiny.plan(config(SMALL_PPO | {"task_settings": {"mixx": {}}}, tasks=[MIX]))
 
