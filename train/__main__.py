@@ -5,6 +5,7 @@ import sys
 from importlib import import_module
 from pathlib import Path
 
+from zoobreak import checkout
 from zoobreak.train.console.interrupts import exit_at_once_on_ctrl_c
 
 COMMANDS = {
@@ -31,7 +32,10 @@ def main() -> None:
     exit_at_once_on_ctrl_c()
     module = import_module(f".{command}", __package__)
     # As under `python -m`, a user's own agent may lie in the current folder.
-    sys.path.append(str(Path.cwd()))
+    # It hides no library, but comes before a checkout of ours, whose short names are a last resort.
+    ours = str(checkout.ROOT)
+    is_listed = checkout.IN_CHECKOUT and ours in sys.path
+    sys.path.insert(sys.path.index(ours) if is_listed else len(sys.path), str(Path.cwd()))
     module.main(sys.argv[2:])
 
 

@@ -42,7 +42,7 @@ class Sources:
             return
         new, self._seen = sys.modules.keys() - self._seen, set(sys.modules)
         self._count = len(self._seen)
-        self._imported |= set(filter(self._is_users, new))
+        self._imported |= set(filter(self._is_in_project, new))
         found, waiting = {}, [*self._roots, *self._imported]
         while waiting:
             name = waiting.pop()
@@ -51,6 +51,13 @@ class Sources:
                     found[name], imports = _as_imported(sys.modules[name])
                     waiting += imports
         self.hashes = dict(sorted(found.items()))
+
+    def _is_in_project(self, name: str) -> bool:
+        """A library may have imported this module, so its place must show it to be the user's."""
+        tops = (
+            _file_of(root).parents[_depth_of(root)] for root in filter(self._is_users, self._roots)
+        )
+        return self._is_users(name) and any(map(_file_of(name).is_relative_to, tops))
 
     def _is_users(self, name: str) -> bool:
         """Libraries are left out, but not an installed package that holds the method itself."""
@@ -78,8 +85,17 @@ def combined(hashes: Iterable[Hashes]) -> str | None:
     return _hash(json.dumps(pairs).encode()) if pairs else None
 
 
+def _file_of(name: str) -> Path:
+    return Path(getattr(sys.modules.get(name), "__dict__", {}).get("__file__") or "")
+
+
+def _depth_of(name: str) -> int:
+    """Returns how many packages' folders lie around the module's file."""
+    return name.count(".") + (_file_of(name).stem == "__init__")
+
+
 def _is_library(name: str) -> bool:
-    path = Path(getattr(sys.modules.get(name), "__dict__", {}).get("__file__") or "")
+    path = _file_of(name)
     return bool(_INSTALLED & set(path.parts)) or path.is_relative_to(sysconfig.get_path("stdlib"))
 
 

@@ -94,12 +94,12 @@ def test_writers_at_once_leave_one_whole_file(cache_folder):
 
 
 @pytest.mark.slow
-def test_a_table_is_shared_under_either_import_name_until_the_rules_change(cache_folder, tmp_path):
+def test_a_table_is_shared_between_projects_until_the_rules_change(cache_folder, tmp_path):
     source, project = tmp_path / "source", tmp_path / "project"
     for package in ("zoobreak", "envs", "agents"):
         shutil.copytree(Path(agents.__file__).parents[1] / package, source / package)
     project.mkdir()
-    (project / "envs.py").touch()  # It hides ours, so all is loaded under `zoobreak.`.
+    (project / "envs.py").touch()
     code = (
         "from zoobreak.agents.exact.solving import best_play; "
         "from zoobreak.envs.voila_lours import GAME; "
@@ -112,7 +112,7 @@ def test_a_table_is_shared_under_either_import_name_until_the_rules_change(cache
         return *said.decode().split(), {file.stat().st_ino for file in cache_folder.iterdir()}
 
     (plain, *first), (hidden, *second) = solve_in(source), solve_in(project)
-    assert hidden == f"zoobreak.{plain}" and first == second
+    assert hidden == plain == "zoobreak.agents.exact.solving" and first == second
     with (source / "envs" / "voila_lours" / "rules.py").open("a") as rules:
         rules.write("CHANGED = True\n")
     assert len(solve_in(source)[-1]) == 2

@@ -20,7 +20,7 @@ def test_the_guide_leads_to_a_comparison(tmp_path):
     (tmp_path / "train.py").write_text("raise SystemExit('the wrong train was imported')")
     (tmp_path / "mine.py").write_text(first_block("python"))
     (tmp_path / "compare.yaml").write_text(first_block("yaml"))
-    command = [sys.executable, *first_block("sh").split()[1:], "--workers", "1"]
+    command = f"{sys.exec_prefix}/bin/{first_block('sh')} --workers 1".split()
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     assert "difference from ppo" in done.stdout

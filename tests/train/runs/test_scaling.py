@@ -53,8 +53,8 @@ def test_a_given_batch_keeps_the_presets_epochs_and_learning_rate():
 
 @pytest.mark.slow
 def test_a_short_run_learns_within_its_budget(tmp_path):
-    rules = {"num_players": 2, "paws": 2}
-    run = RunFolder(ppo.run(out=tmp_path, rules=rules, steps=1e5, eval_games=2000, progress=False))
+    task = {"game": "voila_lours", "rules": {"num_players": 2, "paws": 2}}
+    run = RunFolder(ppo.run(out=tmp_path, **task, steps=1e5, eval_games=2000, progress=False))
     *_, last = csv.DictReader(run.progress.read_text().splitlines())
     assert 100_000 <= int(last["steps"]) <= 110_000
     assert agents.read_evaluation(run.evaluation)["results"][0].regret < 0.05

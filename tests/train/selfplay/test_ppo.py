@@ -133,7 +133,8 @@ def test_a_run_does_not_import_torchs_compiler(tmp_path):
     """That takes a tenth of a default run's time."""
     code = (
         "import sys; from zoobreak.train import ppo; "
-        "ppo.run(out=sys.argv[1], rules={'num_players': 1}, steps=100, eval_games=10); "
+        "ppo.run(out=sys.argv[1], game='voila_lours', rules={'num_players': 1}, steps=100, "
+        "eval_games=10); "
         "assert 'torch._dynamo' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", code, tmp_path], check=True)

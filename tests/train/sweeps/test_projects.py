@@ -66,7 +66,7 @@ def seen(project, name):
 def test_workers_find_the_modules_that_the_sweep_found(project, command):
     flags = [] if command is SCRIPT else ["--workers", "1"]
     check_done(project, start(project, command + flags, {"name": "a", "train": "mine:train"}))
-    assert seen(project, "a").read_text().split()[0] == str(command is not COMMAND)
+    assert seen(project, "a").read_text().split()[0] == "True"
 
 
 @pytest.mark.skipif(find_spec("ray") is None, reason="needs the extra `ray`")
@@ -85,4 +85,4 @@ def test_a_ray_sweep_takes_up_a_node_that_joins_later(project):
         finally:
             running.kill()
     assert "no GPU now" in log.read_text()
-    assert [seen(project, name).read_text() for name in ("slow", "gpu")] == ["False", "False 0"]
+    assert [seen(project, name).read_text() for name in ("slow", "gpu")] == ["True", "True 0"]
