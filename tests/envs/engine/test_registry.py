@@ -12,8 +12,6 @@ from tests import pig
 from tests.envs.support import started
 from zoobreak import agents, envs
 from zoobreak.agents.heuristic import heuristic_factory
-from zoobreak.agents.networks import ModuleAgent, build
-from zoobreak.agents.networks.saving import save_policy
 from zoobreak.agents.registry import GameAgents, register_agents
 from zoobreak.envs.engine.compiler import jitable
 from zoobreak.envs.engine.game import HEADER
@@ -78,6 +76,10 @@ def test_a_new_version_stands_beside_the_old(short_pig):
 
 
 def test_each_version_has_its_own_agents_and_policies(short_pig, tmp_path):
+    pytest.importorskip("torch")
+    from zoobreak.agents.networks import ModuleAgent, build
+    from zoobreak.agents.networks.saving import save_policy
+
     assert agents.evaluate("random", "pig", games=8, version=1).against == "scripted"
     assert agents.evaluate("random", "pig", games=8).against == "random"
     assert agents.load("search", "pig", version=1).unwrapped._game is short_pig

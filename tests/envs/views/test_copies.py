@@ -107,7 +107,7 @@ CONTINUE = """
 import pickle, sys
 import tests.pig
 from zoobreak import envs
-assert not {"torch", "agents", "train", "pygame", "PIL"} & set(sys.modules)
+assert not {"torch", "zoobreak.agents", "zoobreak.train", "pygame", "PIL"} & set(sys.modules)
 drivers = pickle.load(sys.stdin.buffer)
 pickle.dump([driver.run(40) for driver in drivers], sys.stdout.buffer)
 """
