@@ -22,8 +22,9 @@ $(SCRIPTS): $(VENV)/installed
 # The example only joins a cluster. This one stays on loopback, and ends with the example.
 rllib_ppo: LAUNCHER = $(python) "$(ROOT)/tests/ray_cluster.py"
 
+# With the checkout on the path, its egg-info would hide from Inspect that Zoobreak is installed.
 test: $(VENV)/installed
-	$(python) -m pytest --quiet tests
+	$(python) -m pytest --quiet --override-ini pythonpath= tests
 
 $(VENV)/installed: requirements.txt ../pyproject.toml
 	$(PYTHON) -m venv $(VENV)
