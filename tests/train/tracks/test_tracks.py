@@ -105,8 +105,11 @@ def test_the_built_in_methods_use_settings_that_tuning_tried():
     tried = [(run.method.name, run.settings.plain() | run.arguments) for run in tuning.runs]
     for method, by_track in read_yaml(FOLDER / "methods.yaml").items():
         function, network = split_settings(method)
-        for name in NEWEST:
-            (track,) = find_tracks(name)
+        published = [
+            t["name"] for t in RESULTS["tracks"] if method in (r["name"] for r in t["rows"])
+        ]
+        assert [track.title for track in find_tracks(published)] == list(by_track)
+        for track in find_tracks(published):
             for task in track.tasks:
                 chosen = network | {
                     k: guessed(v) for k, v in by_track[track.title][task.name].items()
