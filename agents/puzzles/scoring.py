@@ -168,7 +168,8 @@ def _text_of(completion: Any) -> Any:
         return completion
     said = [m.get("content") for m in completion if m.get("role", "assistant") == "assistant"]
     if said and isinstance(said[-1], list):  # Its parts may be pictures or reasoning too.
-        return "".join(part["text"] for part in said[-1] if part.get("type") == "text")
+        parts = ({"type": "text", "text": p} if isinstance(p, str) else p for p in said[-1])
+        return "".join(part["text"] for part in parts if part.get("type") == "text")
     return (said[-1] if said else None) or ""  # A call of a tool has no content.
 
 

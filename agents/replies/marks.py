@@ -40,6 +40,11 @@ _OTHER_LABEL = re.compile(
     r"|their|opponent's|possible|illegal|example|worst|worse|wrong|bad|incorrect|rejected)"
     r"|\b(?:(?:reasons?|reasoning|explanation) (?:for|behind)|of|after) (?:the|my))[*_ ]+$"
 )
+# "Risky move: stop" and "if so, my move: stop" replace no earlier answer.
+_QUALIFIER = re.compile(
+    r"(?:\b(?!(?:final|best|chosen|selected|correct|my|the|so|new)\b)[a-z]+|-[a-z]+)[*_ ]+$"
+    r"|\bif\b[^.\n]*$"
+)
 _DENIAL = re.compile(r"(?:\b(?:not|never|than|avoid|instead of)|n't)(?: \w+){0,2}[ $*(\\]*$")
 _BETWEEN_ALTERNATIVES = re.compile(r"[^\n]{0,60}\b(?:or|and)\W{0,10}")
 _END_OF_JSON = re.compile(r"\}\s*+[^,}\]]")
@@ -81,7 +86,8 @@ def final_answer(text: str) -> Answer | None:
         return None
     rivals = []
     for earlier, later in zip(marks[-2::-1], marks[::-1], strict=False):
-        if not _are_alternatives(earlier, later):
+        is_qualified = later["label"] and _QUALIFIER.search(_before(later))
+        if not (is_qualified or _are_alternatives(earlier, later)):
             break
         rivals.append(_content(earlier).text)
     return _content(marks[-1])._replace(rivals=tuple(rivals))

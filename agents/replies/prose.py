@@ -40,6 +40,7 @@ _DOUBTS = _set(
     " if unless when whether or either otherwise then next later could might may maybe perhaps can"
     " too bad worse worst wrong mistake blunder poor risk risks risky dangerous foolish unwise"
     " premature early reject rejected against tempting but would lose loses instead except skip"
+    " suboptimal inferior weaker waste wastes"
 )
 _CONDITIONS = _set("if unless when whether or either otherwise maybe perhaps suppose")
 _CONCESSIONS = _set("but though although however yet")
@@ -116,7 +117,9 @@ class Prose:
             return _legal(last.move)
         if index and _LEADS_INTO_A_LIST.search(sentences[index - 1][-80:]):
             return None
-        if later and index and sentences[index - 1].rstrip("* ").endswith(":"):
+        caption = sentences[index - 1] if index else ""
+        is_unrelated = earlier and not _HARMLESS.issuperset(_words(caption))
+        if (later or is_unrelated) and caption.rstrip("* ").endswith(":"):
             return None  # It may be a figure under its caption.
         if later or last.has_remarks:
             return _legal(_agreed(earlier | {last.move}))
@@ -126,8 +129,11 @@ class Prose:
     def takes_back(self, text: str, move: int | None) -> bool:
         """Whether the text after a marked answer has second thoughts, and chooses another move."""
         text = text[-_LONGEST_PROSE:]
-        choices = (self._sentence(sentence) for sentence in _sentences(text))
-        return bool(_SECOND_THOUGHTS.search(text)) and any(c and c.move != move for c in choices)
+        return bool(_SECOND_THOUGHTS.search(text)) and any(
+            ((choice := self._sentence(one)) and choice.move != move)
+            or self._favours_another(one, move)
+            for one in _sentences(text)
+        )
 
     def _sentence(self, sentence: str) -> _Statement | None:
         if "?" in sentence or _PAUSE.search(sentence):
@@ -142,6 +148,14 @@ class Prose:
             if words[0] in _CONDITIONS and not (moves and words[0] == "if" and len(words) > 3):
                 return _Statement(_NO_LEGAL_MOVE) if moves else None
             if words[0] in _CONCESSIONS and moves and has_subject:
+                return None
+            is_objection = words[0] in ("is", "not") and not _DOUBTS.isdisjoint(words)
+            if (
+                moves
+                and is_objection
+                and all(map(str.isalpha, words))
+                and not [*self._mentions(words)]
+            ):
                 return None
             move, rest = self._opening(words)
             is_personal = not _SUBJECTS.isdisjoint(words[: len(words) - len(rest)])
@@ -198,13 +212,17 @@ class Prose:
         return _Statement(_agreed(moves | set(self._mentions(words))), has_remarks=True)
 
     def _contradicts(self, sentence: str, move: int) -> bool:
+        return self._favours_another(sentence, move) or bool(_SECOND_THOUGHTS.search(sentence))
+
+    def _favours_another(self, sentence: str, move: int | None) -> bool:
         words = _words(sentence)
-        favours_another = _DOUBTS.isdisjoint(words) and set(self._mentions(words)) - {move}
-        return bool(favours_another or _SECOND_THOUGHTS.search(sentence))
+        return _DOUBTS.isdisjoint(words) and any(one != move for one in self._mentions(words))
 
     def _mentions(self, words: tuple[str, ...]) -> Iterator[int]:
         for at, word in enumerate(words):
             move, _ = self._spelt_at(words, at)
+            if move is None and word.endswith("pping"):  # as in "flipping"
+                move = self._moves.get((word.removesuffix("ping"),))
             if move is not None and word.isalpha():
                 yield move
 

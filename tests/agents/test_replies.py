@@ -117,6 +117,20 @@ CHOOSE_TO_FLIP = [
     "2\nNo, wait.\n1",
 ]
 CHOOSE_NOTHING = [
+    "Flipping beats **stop** here.",
+    "I prefer flipping over **stop**.",
+    "**Stop** is suboptimal here, so keep going.",
+    "**Stop** wastes the turn. Keep flipping.",
+    "Final answer: 1\nRisky move: 2",
+    "Best move: flip\nRunner-up move: stop",
+    "Answer: flip\n\nSecond-best move: stop",
+    "Move: 1\n\nIf I drew a paw, my next move: stop",
+    "Move: stop\nWait, that's wrong. Flipping is better.",
+    "Move: 1\nActually, stopping is better here.",
+    "Option 2 (stop) is worse. Go on flipping.",
+    "Move: stop (not recommended)",
+    "I flip. Paws left:\n2",
+    "Flip.\nOption to avoid:\nStop",
     # An illegal or unclear final answer
     "2\nNo, on second thought:\nMove: 7",
     "I will stop.\nMove: banana",
