@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from zoobreak import agents
+import zoobreak
 from zoobreak.agents.exact import cache
 
 SIZE = 1000
@@ -96,8 +96,7 @@ def test_writers_at_once_leave_one_whole_file(cache_folder):
 @pytest.mark.slow
 def test_a_table_is_shared_between_projects_until_the_rules_change(cache_folder, tmp_path):
     source, project = tmp_path / "source", tmp_path / "project"
-    for package in ("zoobreak", "envs", "agents"):
-        shutil.copytree(Path(agents.__file__).parents[1] / package, source / package)
+    shutil.copytree(Path(zoobreak.__file__).parent, source / "zoobreak")
     project.mkdir()
     (project / "envs.py").touch()
     code = (
@@ -113,6 +112,6 @@ def test_a_table_is_shared_between_projects_until_the_rules_change(cache_folder,
 
     (plain, *first), (hidden, *second) = solve_in(source), solve_in(project)
     assert hidden == plain == "zoobreak.agents.exact.solving" and first == second
-    with (source / "envs" / "voila_lours" / "rules.py").open("a") as rules:
+    with (source / "zoobreak/envs/voila_lours/rules.py").open("a") as rules:
         rules.write("CHANGED = True\n")
     assert len(solve_in(source)[-1]) == 2
