@@ -104,7 +104,7 @@ def _wait(awaitable: Awaitable[Any]) -> Any:
 
 @cache
 def _loop(process: int) -> asyncio.AbstractEventLoop:
-    """One loop serves a process, as a client's connections belong to the loop that opened them."""
+    """Returns the process's one loop, as a client's connections belong to their first loop."""
     loop = asyncio.new_event_loop()
     threading.Thread(target=_run_for_ever, args=(loop,), name="replies", daemon=True).start()
     return loop

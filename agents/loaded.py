@@ -165,7 +165,7 @@ class LoadedAgent(CheckedAgent):
 
 class LoadedWithoutMemory(LoadedAgent):
     def probabilities(self, observation: Observation) -> Array:
-        """A distribution over actions, 0 where masked, for one observation or a batch."""
+        """Returns a distribution over actions, 0 where masked, for one observation or a batch."""
         batch, single = self._checked(observation)
         masks = batch["action_mask"].copy()
         with self._deciding(masks):
@@ -178,7 +178,10 @@ class LoadedWithMemory(LoadedAgent):
         return self.unwrapped.initial_state(n)
 
     def step(self, observation: Observation, state: Any) -> tuple[Array, Any]:
-        """The distribution and the next state. One observation goes with `initial_state(1)`."""
+        """Returns the distribution and the next state.
+
+        One observation goes with `initial_state(1)`.
+        """
         batch, single = self._checked(observation)
         with self._deciding(batch["action_mask"]):
             probabilities, state = checked_step(self.unwrapped, batch, state)
@@ -190,7 +193,7 @@ def name_of(agent: LoadedAgent) -> str:
 
 
 def effort_of(agent: LoadedAgent) -> tuple[Tally, int]:
-    """All that has happened inside the agent's own calls, and its unforced decisions so far."""
+    """Returns what has happened in the agent's own calls, and its unforced decisions so far."""
     return replace(agent._effort, touched=set(agent._effort.touched)), agent._asked
 
 

@@ -146,7 +146,10 @@ def weights_hash(agent: LoadedAgent) -> str | None:
 
 
 def as_name(name: object) -> str:
-    """A path object stays a path, even if it is called as a built-in agent is."""
+    """Returns the agent's name.
+
+    A path object stays a path, even if a built-in agent has its name.
+    """
     if not isinstance(name, str | os.PathLike):
         raise InputError(f"an agent's name must be text or a path, not {quoted(name)}")
     text: str = os.fspath(name)
@@ -184,14 +187,17 @@ def find_source(name: str, game: Game) -> Source:
 
 
 def _is_path(head: str) -> bool:
-    """A built-in name wins over a file of that name, which `./name` reaches."""
+    """Says whether it names a file.
+
+    A built-in name wins over such a file, which `./name` reaches.
+    """
     if "/" in head or "\\" in head or head.endswith(".safetensors"):
         return True
     return normalised(head) not in agent_names() and os.path.exists(head)  # noqa: PTH110
 
 
 def _split(name: object) -> tuple[str, dict[str, Any]]:
-    """A path that exists is kept whole, though a part of it may look like a setting."""
+    """Splits off the settings. A path that exists is kept whole, even if a part looks like one."""
     text = as_name(name)
     for end in [len(text), *(i for i in reversed(range(len(text))) if text[i] == ",")]:
         if os.path.exists(text[:end]):  # noqa: PTH110

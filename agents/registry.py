@@ -31,7 +31,10 @@ class Solver(Protocol):
     def response_obstacle(self, options: Options, agent: Any, hours: float) -> str | None: ...
 
     def response_size(self, options: Options) -> float:
-        """About how many questions the best responses of all seats ask. It may be infinite."""
+        """Returns about how many questions the best responses of all seats ask.
+
+        It may be infinite.
+        """
 
     def exact_shares(self, options: Options, lineup: Sequence[Any], progress: bool) -> Array: ...
 
@@ -85,10 +88,10 @@ def register_agents(game: str, entry: GameAgents, version: int = 0) -> None:
 
 
 def agents_of(game: Game) -> GameAgents:
-    """The game's entry. A game without one has the defaults."""
+    """Returns the game's entry. A game without one has the defaults."""
     return AGENTS.get(game, GameAgents())
 
 
 def baselines(game: Game) -> list[str]:
-    """The baselines that this game has, weakest first. The last is the default opponent."""
+    """Returns the baselines that this game has, weakest first. The last is the default opponent."""
     return [name for name in BASELINES if name == "random" or name in agents_of(game).factories]

@@ -34,6 +34,11 @@ def make(
 ) -> AECView:
     """Makes a PettingZoo `AECEnv`, in which the seats move one at a time.
 
+    An observation is a dict. `"observation"` holds float32 numbers, and `"action_mask"` an int8 for
+    each action, all zeros for a seat that is not to move. A keeper whom the bear has caught stays
+    in `agents` until the game ends. No game truncates itself. If a wrapper truncates one seat, its
+    last step truncates the others too, since they cannot play on without it.
+
     Args:
         game: The game's name.
         render_mode: "ansi" gives text, "rgb_array" a picture, and "human" a window. Each shows
@@ -58,6 +63,10 @@ def make_parallel(
     **rules: Any,
 ) -> ParallelView:
     """Makes a PettingZoo `ParallelEnv`, in which one step is one stage.
+
+    A seat with nothing to decide has `info["acting"]` 0, and its mask allows only action 0. Its
+    action is ignored, and you may leave it out. If several seats forfeit in one step, the lowest
+    of them counts.
 
     Args:
         game: The game's name.
@@ -90,8 +99,12 @@ def make_batch(
         game: The game's name.
         num_envs: The number of games.
         seed: Fixes all deals. None takes a fresh seed.
-        variants: Sets of rules, each on top of `**rules`. Each new game draws one evenly.
-        threads: How many threads step the games. It changes the speed, and never the games.
+        variants: Sets of rules, each on top of `**rules`, with one number of players and one mode.
+            Each new game draws one evenly, by its seed, and then has the luck that it would have
+            under those rules alone. An empty list means fixed rules. Errors count them from 0.
+        threads: How many threads step the games. It changes the speed, and never the games. Each
+            needs at least 1,024 games, and scripted chance runs on one. The view can still be
+            copied, pickled or forked.
         render_mode: As for `make`.
         illegal_action: As for `make`.
         observation: As for `make`.
@@ -114,6 +127,10 @@ def make_single(
     **rules: Any,
 ) -> SingleView:
     """Makes a `gymnasium.Env`, in which you play one seat and agents play the others.
+
+    The observation is a flat `Box`, and the int8 mask is in `info["action_mask"]`. If a game ends
+    before your first move, `reset` offers only action 0, and that step pays the result. Dealing
+    such a game again would bias the results.
 
     Args:
         game: The game's name.
@@ -152,6 +169,9 @@ def make_vector(
 ) -> VectorView:
     """Makes many games of `make_single` as one `gymnasium.vector.VectorEnv`.
 
+    `reset` also takes a list of seeds, and each game then plays as `make_single` does with its own.
+    With the option `reset_mask`, a boolean array, it deals and seeds only the marked games.
+
     Args:
         game: The game's name.
         num_envs: The number of games.
@@ -162,8 +182,10 @@ def make_vector(
             `infos["final_obs"]` and `infos["final_info"]`. With "Disabled", `step` raises
             `RuntimeError` until you reset it.
         max_episode_steps: Truncates a game after this many of your own steps.
-        variants: As for `make_batch`.
-        threads: As for `make_batch`.
+        variants: As for `make_batch`. An opponent that you name is loaded once for each variant if
+            it is `optimal`, `equilibrium` or a factory, since those are built for one set of rules.
+        threads: As for `make_batch`. `random`, `novice` and `scripted` play on those threads too.
+            Beside any other opponent, all are asked on your own thread.
         render_mode: As for `make`.
         illegal_action: As for `make`.
         observation: As for `make`.
@@ -227,6 +249,10 @@ def state_layout(game: str, *, version: int = 0) -> dict[str, slice]:
 
 def replay(record: Any, *, render_mode: str | None = None, observation: str = "current") -> AECView:
     """Returns the turn-based environment at the last position of a record.
+
+    Options that the record leaves out take their defaults. Unknown keys at its top level are
+    ignored, but one that looks like a misspelling is pointed out. An illegal move is refused, with
+    its step. A record holds no seed, so if you play on, the chance comes from seed 0.
 
     Args:
         record: The record, as data or as a file's path.

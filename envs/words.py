@@ -90,5 +90,5 @@ class Situation:
 
 
 def _key(spelling: str) -> str:
-    """Case and punctuation do not count, but -1 is not 1, and 1.2 or "1 2" is not 12."""
+    """Drops case and punctuation. But -1 stays apart from 1, and 1.2 or "1 2" from 12."""
     return " ".join([normalised(spelling), *_NUMBER.findall(spelling)])

@@ -44,7 +44,7 @@ class Match:
         return next(shift for shift in range(1, len(ids) + 1) if ids[shift:] + ids[:shift] == ids)
 
     def deals_for(self, games: int, parts: int = 1) -> int:
-        """The fewest whole deals that hold one of so many parts of these games."""
+        """Returns the fewest whole deals that hold one of so many parts of these games."""
         return -(-games // (self.rotations * parts))
 
 
@@ -92,7 +92,7 @@ class Roster:
 def varied_rosters(
     game: str, rules: Mapping[str, Any], entrants: Iterable[Any], variants: Variants
 ) -> list[Roster]:
-    """One for each variant. Empty if there are no variants."""
+    """Returns a roster for each variant, or none if there are no variants."""
     if variants is None:
         return []
     found, sets = read_varied_task(game, rules, _names(entrants), variants)
@@ -104,7 +104,7 @@ def default_opponent(game: Game, options: Options) -> str:
 
 
 def label(names: str | list[str]) -> str:
-    """One agent's name, or a line-up's."""
+    """Returns one agent's name, or a line-up's."""
     return names if isinstance(names, str) else " + ".join(names)
 
 

@@ -19,7 +19,7 @@ class Players:
 
 
 def is_compiled(match: Match) -> bool:
-    """Whether all agents are quick, safe for threads, and draw from no global generator."""
+    """Says whether all agents are quick, safe for threads, and draw from no global generator."""
     return all(
         getattr(unchecked(agent), "answers_in_parts", False) is True or _has_kernel(agent)
         for agent in distinct(match.lineup)[0]

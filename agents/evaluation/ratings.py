@@ -35,7 +35,7 @@ class Resampled:
 
 
 def luce_ratings(own: Array, others: Array, players: int, seed: int) -> Array:
-    """For each entrant: its rating and the ends of its interval.
+    """Returns each entrant's rating and the ends of its interval.
 
     `own[r, i, j]` is what `i` won alone among copies of `j`, and `others[r, i, j]` is what those
     won together. A winner beats each other seat, a tie counts by its shares, and a game that
@@ -57,7 +57,7 @@ def luce_ratings(own: Array, others: Array, players: int, seed: int) -> Array:
 
 
 def cross_play_ratings(wins: Array, deals: Array, seed: int) -> Array:
-    """As `luce_ratings`, for teams: `wins[r, i, j]` out of `deals[r, i, j]`."""
+    """Rates teams as `luce_ratings` does, from `wins[r, i, j]` out of `deals[r, i, j]`."""
     won, lost = _granted((len(wins), 2, *wins.shape[1:]), seed).transpose(1, 0, 2, 3)
     rates = (wins + won) / (deals + won + lost)
     return _with_intervals((wins[0] / deals[0]).mean(axis=1), lambda r: r.mean(axis=1), rates[1:])

@@ -52,7 +52,7 @@ class Sample:
 
 
 def share_interval(sample: Sample) -> Interval:
-    """For values from 0 to 1. If each is 0 or 1, this is the Clopper-Pearson interval."""
+    """Returns the interval of values from 0 to 1. If each is 0 or 1, it is Clopper-Pearson's."""
     from scipy.special import betaincinv
 
     mean = sample.mean
@@ -67,7 +67,7 @@ def share_interval(sample: Sample) -> Interval:
 
 
 def loss_interval(sample: Sample) -> Interval:
-    """For lost chances to win: mostly small, now and then large, and at most 1 on average."""
+    """Returns the interval of losses, which are mostly small and at most 1 on average."""
     if sample.count < 2:
         return Interval(0.0, max(sample.mean, 1.0))
     variance = sample.spread * _small_sample_factor(sample.count)
@@ -108,7 +108,10 @@ class PairedDifferences:
 
 
 def seeds_interval(rates: Sequence[float], at_least: Interval | None = None) -> Interval:
-    """For one rate from each training seed. A few seeds can agree by luck, hence `at_least`."""
+    """Returns the interval of one rate from each seed.
+
+    A few can agree by luck, hence `at_least`.
+    """
     from scipy.special import stdtrit
 
     if len(rates) < 2:
@@ -120,7 +123,7 @@ def seeds_interval(rates: Sequence[float], at_least: Interval | None = None) -> 
 
 
 def _mean_of(parts: Sequence[Mapping[str, Any]], figure: str, interval: str) -> dict[str, Any]:
-    """The mean of independent figures. Their margins are added in quadrature."""
+    """Returns the mean of independent figures. Their margins are added in quadrature."""
     mean = float(np.mean([part[figure] for part in parts]))
     margins = np.linalg.norm([np.subtract(part[interval], part[figure]) for part in parts], axis=0)
     below, above = (margins / len(parts)).tolist()
@@ -128,7 +131,7 @@ def _mean_of(parts: Sequence[Mapping[str, Any]], figure: str, interval: str) -> 
 
 
 def over_variants(parts: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
-    """Each variant counts equally. There is a regret only if all have one."""
+    """Returns the mean over the variants. It has a regret only if all have one."""
     figures = {"games": sum(part["games"] for part in parts), **_mean_of(parts, "win_rate", "ci95")}
     if all(part.get("regret") is not None for part in parts):
         figures |= _mean_of(parts, "regret", "regret_ci95")
@@ -137,7 +140,10 @@ def over_variants(parts: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
 
 
 def over_seeds(runs: Sequence[Mapping[str, Any]], figure: str, interval: str) -> dict[str, Any]:
-    """The mean, with an interval that is at least the one over deals. One seed gives none."""
+    """Returns the mean, with an interval that is at least the one over deals.
+
+    One seed gives none.
+    """
     mean = _mean_of(runs, figure, interval)
     bounds = seeds_interval([run[figure] for run in runs], at_least=Interval(*mean[interval]))
     return mean | {interval: list(bounds) if len(runs) > 1 else None}

@@ -27,7 +27,7 @@ _ABANDONED_SECONDS = 3600  # A draft this old was left by a killed process.
 
 
 def cached_floats(key: str, size: int, compute: Callable[[Array], None]) -> Array:
-    """The floats stored under this key, or else those that `compute` writes into zeros."""
+    """Returns the floats stored under this key, or else those that `compute` writes into zeros."""
     content = np.zeros(_PREAMBLE_BYTES + size * _FLOAT.itemsize, np.uint8)  # never copied
     preamble, floats = content[:_PREAMBLE_BYTES], content[_PREAMBLE_BYTES:].view(_FLOAT)
     with contextlib.suppress(OSError, RuntimeError):  # The latter: there is no home folder.

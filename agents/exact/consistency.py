@@ -45,7 +45,7 @@ def two_answers(agent: object) -> str:
 
 
 def answer_if_consistent(agent: Any, batch: Batch, stride: int = 1) -> Array | None:
-    """The agent's answer, if it gives the same again for every `stride`-th row, last first."""
+    """Returns the agent's answer, if it answers the same for every `stride`-th row, last first."""
 
     def answer_to(rows: slice) -> Array:  # Copies: the agent may write into either, or keep it.
         return ask(agent, {key: array[rows].copy() for key, array in batch.items()}).copy()

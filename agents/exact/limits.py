@@ -22,7 +22,7 @@ _UNKNOWN = (OSError, ValueError, AttributeError, ImportError)  # Each system tel
 
 
 def size_obstacle(needed: int) -> str | None:
-    """For a computation that needs this many bytes."""
+    """Says what stands in the way of a computation that needs this many bytes."""
     usable = usable_memory()
     if needed <= usable:
         return None
@@ -63,7 +63,7 @@ def _seconds_per_decision(agent: Any, vectors: Array, masks: Array) -> tuple[flo
 
 
 def usable_memory() -> float:
-    """In bytes: the tightest of the machine's, the container's and the process's limits."""
+    """Returns the tightest of the machine's, the container's and the process's limits, in bytes."""
     return min(_memory_limits(), default=math.inf)
 
 

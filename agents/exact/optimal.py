@@ -24,7 +24,7 @@ class Optimal:
         touch("optimal")
 
     def action_values(self, observation: Observation) -> Array:
-        """The chance to win after each action if play is perfect afterwards; NaN where masked.
+        """Returns the chance to win after each action if play is then perfect; NaN where masked.
 
         Takes one observation or a batch.
         """

@@ -38,7 +38,7 @@ class Gains(NamedTuple):
 
 
 def is_solved(game: Game, options: Options) -> bool:
-    """Whether best play is known: the game is cooperative, and its solver fits in memory."""
+    """Says whether best play is known: the game is cooperative, and its solver fits in memory."""
     method = agents_of(game).best_play
     return method is not None and not method.solver_obstacle(options)
 
@@ -48,12 +48,12 @@ def check_solved(game: Game, options: Options) -> None:
 
 
 def best_play(game: Game, options: Options) -> float:
-    """The chance to win when every seat plays perfectly."""
+    """Returns the chance to win when every seat plays perfectly."""
     return _solved(game, options).best_play(options)
 
 
 def action_values(game: Game, options: Options, batch: Batch) -> Array:
-    """(N, A): the chance to win after each action if play is perfect afterwards; NaN if masked."""
+    """Returns (N, A) chances to win after each action, if play is then perfect; NaN if masked."""
     return _solved(game, options).action_values(options, batch)
 
 
@@ -62,7 +62,10 @@ def mistake_kinds(game: Game) -> tuple[str, ...]:
 
 
 def expected_losses(game: Game, options: Options, batch: Batch, probabilities: Array) -> Array:
-    """(N, kinds): the best value minus the expected one. Over a game, their mean sum is regret."""
+    """Returns the best value minus the expected one, as (N, kinds).
+
+    A game's sum estimates regret.
+    """
     method = _solved(game, options)
     masks = batch["action_mask"]
     choices, free = np.zeros_like(masks), forced_actions(masks)[1]
@@ -99,7 +102,7 @@ def check_exact(game: Game, options: Options, agents: Sequence[Any]) -> None:
 def exact_shares(
     game: Game, options: Options, lineup: Sequence[Any], progress: bool = False
 ) -> Array:
-    """(P,): each seat's true mean share of the win, when `lineup[seat]` plays it."""
+    """Returns each seat's true mean share of the win, when `lineup[seat]` plays it."""
     if len(lineup) != options.num_players:
         raise InputError(f"{options.num_players} seats need as many agents, not {len(lineup)}")
     check_exact(game, options, lineup)
@@ -112,7 +115,7 @@ def exact_shares(
 def shares_by_seat(
     game: Game, options: Options, lineup: Sequence[Any], progress: bool = False
 ) -> Array:
-    """(P,): the true mean share of `lineup[0]` in each seat, with the others to its left."""
+    """Returns the true mean share of `lineup[0]` in each seat, with the others to its left."""
     if _solver(game, _SAMPLE).SEATS_ARE_ALIKE:
         return np.full(len(lineup), exact_shares(game, options, lineup, progress)[0])
     shares, known = np.empty(len(lineup)), {}
@@ -135,7 +138,7 @@ def check_best_response(game: Game, options: Options, agent: Any, hours: float =
 def best_response_share(
     game: Game, options: Options, agent: Any, seat: int, progress: bool = False
 ) -> float:
-    """The greatest mean share that this seat can get while all others play `agent`."""
+    """Returns the greatest mean share that this seat can get while all others play `agent`."""
     if seat not in range(options.num_players):
         raise InputError(f"the seat must be from 0 to {options.num_players - 1}, not {seat}")
     check_best_response(game, options, agent)
@@ -144,7 +147,7 @@ def best_response_share(
 
 
 def response_size(game: Game, options: Options) -> float:
-    """About how many questions `exact_gains` asks of the agent. It may be infinite."""
+    """Returns about how many questions `exact_gains` asks of the agent. It may be infinite."""
     solver = agents_of(game).solver
     return solver.response_size(options) if solver else math.inf
 
@@ -180,7 +183,7 @@ def _best_play(game: Game) -> BestPlay:
 
 
 def _solved(game: Game, options: Options) -> BestPlay:
-    """Best play for these options, or a refusal."""
+    """Returns best play for these options, or raises if it cannot be solved."""
     check_solved(game, options)
     touch(SOLVER)
     return _best_play(game)

@@ -55,7 +55,7 @@ def frozen_copy(original: T, without: Iterable[object] = ()) -> T:
 
 
 def share_weights(one: object, other: object) -> bool:
-    """Whether both hold the same layer, or the same memory in a tensor or an array."""
+    """Says whether both hold the same layer, or the same memory in a tensor or an array."""
     return not _addresses(one).isdisjoint(_addresses(other))
 
 
@@ -100,7 +100,7 @@ def _holds_weights(part: object) -> bool:
 
 
 def _is_handle(part: object) -> bool:
-    """Whether it stands for something that no copy can have a second of, as a lock does."""
+    """Says whether it stands for something that no copy can have a second of, as a lock does."""
     if isinstance(part, ModuleType | IOBase):
         return True
     if hasattr(part, "__dict__") or _copies_itself(part) or _contents(part):

@@ -20,7 +20,7 @@ _CHUNK = 512  # states at a time, whose activations stay in the processor's cach
 
 
 def has_plain_critic(module: nn.Module) -> TypeGuard[FeatureNetwork]:
-    """Whether its value comes from ReLU `layers` and a linear `critic` that nobody has altered."""
+    """Says whether its value comes from unaltered ReLU `layers` and a linear `critic`."""
     if not (isinstance(module, FeatureNetwork) and hasattr(module, "layers")):
         return False
     layers = _layers(module)

@@ -54,7 +54,7 @@ class KernelAgent:
 
 
 def has_kernel(agent: object) -> bool:
-    """Whether the agent is a policy whose network a kernel can compute."""
+    """Says whether the agent is a policy whose network a kernel can compute."""
     policy = unchecked(agent)
     if type(policy) not in (ModuleAgent, Policy) or not is_sealed_default(policy.module):
         return False
@@ -67,7 +67,7 @@ def sped_up(agent: Agent) -> Agent:
 
 
 def _is_as_built(network: nn.Module) -> bool:
-    """Whether a loaded network has been left without what a kernel would pass over, as hooks."""
+    """Says whether a loaded network has nothing that a kernel would pass over, such as hooks."""
     for part in network.modules():
         hooks = [*part._forward_hooks.values(), *part._forward_pre_hooks.values()]
         is_ours = type(part) in _STOCK_PARTS or type(part).__module__.startswith("zoobreak.")

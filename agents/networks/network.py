@@ -175,7 +175,7 @@ def touch_pretrained(*_: object) -> None:
 
 
 def is_sealed_default(network: object) -> TypeGuard[FeatureNetwork]:
-    """Whether its features may be worked out apart from its layers, and without a check."""
+    """Says whether its features may be worked out apart from its layers, and without a check."""
     return isinstance(network, FeatureNetwork) and network.is_sealed
 
 

@@ -16,7 +16,7 @@ _MAX_MARGIN = 2 * ZONE_TOTAL  # more than any position has
 
 
 def _lead_chances() -> Array:
-    """By the rounds left and the margin of force. The roots cost more than the look-up."""
+    """Tabulates them by the rounds left and the margin of force, as square roots are slow."""
     margins = np.arange(-_MAX_MARGIN, _MAX_MARGIN + 1) + 0.5  # A tie leads too.
     scaled = margins / np.sqrt(np.arange(MAX_ROUNDS + 1)[:, None] + 1)
     return np.asarray(0.5 + 0.5 * scaled / np.sqrt(1 + scaled * scaled))
@@ -79,7 +79,7 @@ def visible_force(s: State, seat: int, zone: int) -> int:
 
 @jitable
 def is_doomed(s: State, value: int) -> bool:
-    """Whether a Kamikaze that the seat to move can see would destroy such a card."""
+    """Says whether a Kamikaze that the seat to move can see would destroy such a card."""
     if s.stage > Stage.PLAY and value >= s.kamikaze_threshold:
         for seat in range(s.num_players):
             if seat == s.seat or rules.is_shown(s, seat):

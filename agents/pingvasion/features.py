@@ -183,7 +183,7 @@ def _with_gifts(gifts: tuple[int, int, int], copies: int, value: int) -> tuple[i
 
 @jitable
 def write_secrets(s: State, out: State) -> None:
-    """How every seat really stands, from the mover on."""
+    """Writes how every seat really stands, from the mover on."""
     drawn, pile = 2 * DRAW + DRAW * s.round, rules.pile_size(s)
     tables = np.zeros((2, MAX_PLAYERS, NUM_ZONES), np.int64)
     forces, coming = tables[0], tables[1]

@@ -66,7 +66,7 @@ class PingvasionKernel:
 
 @compiled
 def _summary(hidden: Array, width: int, tail: Array) -> Array:
-    """The mean over the zones, followed by `tail`."""
+    """Returns the mean over the zones, followed by `tail`."""
     summary = np.empty((1, hidden.shape[1], width + tail.shape[2]), np.float32)
     for row in range(hidden.shape[1]):
         for unit in range(width):

@@ -125,7 +125,7 @@ def _before(mark: re.Match[str]) -> str:
 
 
 def _are_alternatives(earlier: re.Match[str], later: re.Match[str]) -> bool:
-    """Whether they are joined by "or", or are fields of one piece of JSON."""
+    """Says whether they are joined by "or", or are fields of one piece of JSON."""
     text, start, end = earlier.string, earlier.end(), later.start()
     if earlier.lastgroup == later.lastgroup == "field":
         return not _END_OF_JSON.search(text, start, end)

@@ -127,7 +127,7 @@ class Prose:
         return None if ends_a_menu else _legal(last.move)
 
     def takes_back(self, text: str, move: int | None) -> bool:
-        """Whether the text after a marked answer has second thoughts, and chooses another move."""
+        """Says whether the text after a marked answer goes on to choose another move."""
         text = text[-_LONGEST_PROSE:]
         return bool(_SECOND_THOUGHTS.search(text)) and any(
             ((choice := self._sentence(one)) and choice.move != move)
@@ -194,7 +194,7 @@ class Prose:
         return (_agreed(moves) if moves else None), words[at:]
 
     def _spelt_at(self, words: tuple[str, ...], at: int) -> tuple[int | None, int]:
-        """The longest spelling wins, so the 7 of "Jungle 7" is never a number of the menu."""
+        """Finds the longest spelling here, so the 7 of "Jungle 7" is never a number of the menu."""
         for length in range(min(self._longest, len(words) - at), 0, -1):
             if (move := self._moves.get(words[at : at + length])) is not None:
                 return move, length

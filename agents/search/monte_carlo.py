@@ -57,7 +57,7 @@ def search_factory(heuristic: Heuristic, default_simulations: int) -> Factory:
 def build_plain_search(
     game: str, rules: dict[str, Any], simulations: object = _PLAIN_SIMULATIONS
 ) -> Search:
-    """The search of a game that registers none."""
+    """Returns the search of a game that registers none."""
     return Search(read_keywords(game, rules)[0], None, simulations)
 
 
@@ -69,7 +69,7 @@ def _searcher(game: Game, heuristic: Heuristic) -> Callable[[Array, int], tuple[
 
     @jitable
     def play_out(s: State, action: int, results: Array) -> tuple[float, int]:
-        """The worth of the game's end to seat 0, and the unforced moves on the way there."""
+        """Returns the worth of the game's end to seat 0, and the unforced moves on the way."""
         moves = 1
         rules.apply_action(s, action)
         play_chance(s)
@@ -104,7 +104,7 @@ def _searcher(game: Game, heuristic: Heuristic) -> Callable[[Array, int], tuple[
 
     @compiled
     def search(vector: Array, simulations: int) -> tuple[int, int]:
-        """The best action, and the number of unforced moves that were played out."""
+        """Returns the best action, and the number of unforced moves that were played out."""
         scratch = np.zeros((3, state_size), np.uint8)
         states = scratch.view(state_type)
         root, world, playout = 0, 1, 2
@@ -154,7 +154,7 @@ def _is_new(rows: Array, last: int) -> bool:
 
 @jitable
 def _sort_best_first(totals: Array, actions: Array, count: int) -> None:
-    """Stable, so that a tie goes to the heuristic's own choice."""
+    """Sorts stably, so that a tie goes to the heuristic's own choice."""
     for end in range(1, count):
         i = end
         while i and totals[i] > totals[i - 1]:

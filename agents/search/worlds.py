@@ -39,27 +39,30 @@ class AskedOnce:
 
 
 def copies(worlds: GameBatch, rows: Array) -> GameBatch:
-    """A new batch of these worlds. A row may be named several times."""
+    """Returns a new batch of these worlds. A row may be named several times."""
     batch = Worlds(worlds.game, worlds.options, len(rows))
     batch.states, batch.actions = worlds.states[rows], worlds.actions[rows]
     return batch
 
 
 def shown_to(agent: Agent, worlds: GameBatch, rows: Array) -> Batch:
-    """What the agent would be shown as the seat to move."""
+    """Returns what the agent would be shown as the seat to move."""
     vectors, masks = worlds.observe(rows, history=wants_history(agent))
     return {"observation": vectors, "action_mask": masks}
 
 
 def grouped(labels: Array) -> tuple[Array, Array]:
-    """The first row of each group of equal labels, and each row's group."""
+    """Returns the first row of each group of equal labels, and each row's group."""
     _, first, groups = np.unique(labels, return_index=True, return_inverse=True)
     return first, groups
 
 
 @compiled
 def hashes(vectors: Array) -> Array:
-    """A uint64 for each row of float32. A weighted sum is many times faster than a chain."""
+    """Returns a uint64 for each row of float32.
+
+    A weighted sum is many times faster than a chain.
+    """
     words = vectors.view(np.uint32)
     factors = np.empty(words.shape[1], np.uint64)
     for column in range(len(factors)):

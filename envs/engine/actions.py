@@ -32,14 +32,14 @@ _MESSAGES = {
 
 
 def ask(agent: Any, batch: Batch) -> Array:
-    """The checked answer of an agent without memory, to observations that are known to be sound."""
+    """Returns the checked answer of an agent without memory, to sound observations."""
     masks = batch["action_mask"].copy()  # The agent may write into what it is given.
     with deciding(agent, masks):
         return checked_probabilities(unchecked(agent).probabilities(batch), masks)
 
 
 def checked_probabilities(answer: Any, masks: Array) -> Array:
-    """An agent's answer as float64, if it is a distribution over each mask's legal actions."""
+    """Returns an agent's answer as float64, if it is a distribution over the legal actions."""
     is_coarse = getattr(getattr(answer, "dtype", None), "itemsize", None) == _HALF_PRECISION_BYTES
     if hasattr(answer, "detach"):
         answer = answer.detach().cpu().double()
@@ -81,7 +81,7 @@ def _find_fault(probabilities: Array, masks: Array, tolerance: float) -> tuple[i
 
 @compiled
 def forced_actions(masks: Array) -> tuple[Array, Array]:
-    """The action of each row that has only one, and the other rows, which are left to fill in."""
+    """Returns the action of each row that has only one, and the rows that are left to fill in."""
     actions, free, count = np.zeros(len(masks), np.int64), np.empty(len(masks), np.int64), 0
     for row in range(len(masks)):
         legal = 0
@@ -105,7 +105,7 @@ def count_unforced(masks: Array) -> int:
 
 
 def one_hot(actions: Array, masks: Array) -> Array:
-    """The probabilities of playing just these actions."""
+    """Returns the probabilities of playing just these actions."""
     probabilities = np.zeros(masks.shape)
     probabilities[np.arange(len(actions)), actions] = 1
     return probabilities
@@ -113,7 +113,7 @@ def one_hot(actions: Array, masks: Array) -> Array:
 
 @compiled
 def draw_actions(probabilities: Array, uniforms: Array) -> Array:
-    """An action for each row. One of probability 0 is never drawn."""
+    """Returns an action for each row. One of probability 0 is never drawn."""
     actions = np.zeros(len(probabilities), np.int64)
     for row in range(len(probabilities)):
         total = 0.0
@@ -131,7 +131,7 @@ def draw_actions(probabilities: Array, uniforms: Array) -> Array:
 
 @jitable
 def decision_uniform(key: rng.Key, step: int) -> float:
-    """The number that settles a game's next decision, apart from the game's chance."""
+    """Returns the number that settles a game's next decision, apart from the game's chance."""
     return rng.uniform(rng.branch(key, rng.Purpose.ACTIONS.value), step)
 
 

@@ -66,7 +66,7 @@ class CheckedAgent(ABC):
 
 
 def unchecked(agent: Any) -> Any:
-    """The agent without those checks, for observations that the engine itself has written."""
+    """Returns the agent without those checks, for observations that the engine has written."""
     return unchecked(agent.unwrapped) if isinstance(agent, CheckedAgent) else agent
 
 

@@ -106,20 +106,20 @@ class GameBatch:
             self.threads = threads
 
     def field(self, name: str) -> Array:
-        """A live view of one field of all states, such as `seat` or `over`."""
+        """Returns a live view of one field of all states, such as `seat` or `over`."""
         dtype, offset = self._fields[name]
         return np.ndarray(len(self.states), dtype, self.states, offset, self.states.strides[:1])
 
     def turn(self, row: int = 0) -> tuple[int, bool]:
-        """One game's `seat` and `over`, several times faster than `field`."""
+        """Returns one game's `seat` and `over`, several times faster than `field`."""
         return self.states.item(row, _SEAT_BYTE), self.states.item(row, _OVER_BYTE) != 0
 
     def position(self, row: int = 0) -> State:
-        """A copy of one state, for Python code to read."""
+        """Returns a copy of one state, for Python code to read."""
         return as_state(self.game, self.states[row].copy())
 
     def variant(self, rows: Array | slice = ALL) -> Array:
-        """For each of these games, the index of its rules in `variants`."""
+        """Returns the index in `variants` of each of these games' rules."""
         keys = self.field("key")[rows]
         if len(self.variants) == 1:
             return np.zeros(len(keys), np.int64)
@@ -200,7 +200,7 @@ class GameBatch:
         return vectors
 
     def past(self, row: int) -> tuple[list[int], list[int], int | None]:
-        """One game's outcomes of chance, its legal actions, and the masked one that ended it."""
+        """Returns one game's outcomes of chance, its legal actions, and any that forfeited it."""
         if not self.has_record:
             raise RuntimeError("a resampled game has no record: its hidden cards were never dealt")
         s, actions = self.position(row), self.actions[row]
@@ -211,7 +211,7 @@ class GameBatch:
         return outcomes.tolist(), actions[: s.steps].tolist(), forfeit
 
     def information_state(self, row: int, seat: int) -> str:
-        """Text that is equal for two positions exactly when the seat cannot tell them apart."""
+        """Returns text that is equal for two positions just if the seat cannot tell them apart."""
         if self.game.information_state:
             vectors, _ = self.observe(np.array([row]), SINGLETONS[seat], history=True)
             return self.game.information_state(self.game.layout(True).named(vectors)[0], seat)
@@ -222,7 +222,7 @@ class GameBatch:
         return "\n".join([seat_name(seat), *lines, *([] if forfeit is None else ["forfeited"])])
 
     def resampled(self, seat: int, seed: object) -> Self:
-        """A copy of a single game that keeps nothing which the seat does not know."""
+        """Returns a copy of a single game that keeps nothing which the seat does not know."""
         twin = self.copy()
         twin.seed(seed)
         # A branch of its own, as the user may well pass the seed that dealt this very game.

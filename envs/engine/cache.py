@@ -77,7 +77,7 @@ class DiskCache(caching.FunctionCache):  # type: ignore[misc]
         return str(signature), codegen.magic_tuple(), checks, fingerprint(self._py_func)
 
     def is_empty(self) -> bool:
-        """Whether it holds no code for the function as that now is."""
+        """Says whether it holds no code for the function as that now is."""
         now = fingerprint(self._py_func)
         return not any(key[-1] == now for key in self._cache_file._load_index())
 

@@ -22,14 +22,14 @@ with contextlib.suppress(Exception):  # Numba's classes have changed.
 
 
 def jitable(function: F) -> F:
-    """A plain function that compiled code may call too."""
+    """Marks a plain function as one that compiled code may call too."""
     # Rules are many small functions, which run nearly twice as fast inlined.
     register = register_jitable(forceinline=True, **_OPTIONS)
     return cast(F, register(_named_by_closure(function)))
 
 
 def compiled(function: F) -> F:
-    """A function that is compiled at its first call, and cached where a folder is writable."""
+    """Has a function compiled at its first call, and cached where a folder is writable."""
     dispatcher = numba.njit(nogil=True, forceinline=False, **_OPTIONS)(_named_by_closure(function))
     with contextlib.suppress(Exception):  # No folder is writable, or Numba's classes have changed.
         from zoobreak.envs.engine.cache import DiskCache
@@ -39,13 +39,13 @@ def compiled(function: F) -> F:
 
 
 def awaits_compiling(function: Any) -> bool:
-    """Whether a `compiled` function has a disk cache, and no code yet in it or in memory."""
+    """Says whether a `compiled` function has a disk cache, and no code yet in it or in memory."""
     is_empty = getattr(getattr(function, "_cache", None), "is_empty", None)
     return bool(is_empty and getattr(function, "signatures", None) == [] and is_empty())
 
 
 def _named_by_closure(function: F) -> F:
-    """Numba names symbols and cache files by `__qualname__`, which closures would share."""
+    """Renames it, as Numba names symbols and files by `__qualname__`, which closures share."""
     cells = [cell.cell_contents for cell in function.__closure__ or ()]
     if cells:
         labels = [(getattr(c, "__module__", ""), _label(c)) for c in cells]
@@ -59,4 +59,4 @@ def _label(value: object) -> str:
 
 @jitable
 def keep_alive(array: object) -> None:
-    """Numba frees an array after its last mention, even while one of its elements is in use."""
+    """Mentions an array, as Numba frees it after its last mention even if an element is in use."""

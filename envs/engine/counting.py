@@ -99,5 +99,5 @@ def touch(name: str) -> None:
 
 
 def _listening() -> list[Tally]:
-    """A copy, as another thread may close one of them meanwhile."""
+    """Returns a copy of the open tallies, as another thread may close one meanwhile."""
     return [*_of_process, *(_thread.own or _of_agents)] if _of_agents else _of_process[:]

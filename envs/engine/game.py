@@ -43,7 +43,7 @@ class Options(Schema):
 
     @classmethod
     def from_keywords(cls, rules: Mapping[str, object], game: str) -> Self:
-        """The options in a function's `**rules`."""
+        """Returns the options in a function's `**rules`."""
         return cls.read(cls.with_known_keywords(rules), game)
 
     @property
@@ -70,10 +70,10 @@ class Rules(Protocol):
         """Sets up a state that is blank but for its header and options."""
 
     def acts(self, s: State, seat: int) -> bool:
-        """Whether the seat has yet to choose in this stage."""
+        """Says whether the seat has yet to choose in this stage."""
 
     def is_legal(self, s: State, seat: int, action: int) -> bool:
-        """Whether this seat may play the action now. The seat must be one that acts."""
+        """Says whether this seat may play the action now. The seat must be one that acts."""
 
     def write_mask(self, s: State, seat: int, mask: Array) -> None:
         """Writes `is_legal` for all actions at once, into a zeroed mask."""
@@ -82,13 +82,13 @@ class Rules(Protocol):
         """Plays a legal action of `s.seat`, up to the next decision, chance or end."""
 
     def awaits_chance(self, s: State) -> bool:
-        """Whether an outcome of chance comes next."""
+        """Says whether an outcome of chance comes next."""
 
     def chance_of(self, s: State, outcome: int) -> float:
-        """The probability that this is the awaited outcome."""
+        """Returns the probability that this is the awaited outcome."""
 
     def draw_chance(self, s: State) -> int:
-        """The awaited outcome, as `s.key` fixes it."""
+        """Returns the awaited outcome, as `s.key` fixes it."""
 
     def apply_chance(self, s: State, outcome: int) -> None:
         """Plays a possible outcome, up to the next decision, chance or end."""
@@ -116,15 +116,15 @@ class History(Protocol):
 
     @property
     def observe(self) -> Callable[[State, Array, int, Fields], None]:
-        """`(s, actions, seat, out)`: all that the seat knows and has known, into zeros."""
+        """Given `(s, actions, seat, out)`, it writes all that the seat has known into zeros."""
 
     @property
     def resample(self) -> Callable[[State, Array, int], object]:
-        """`(s, actions, seat)`: redraws from `s.key` all of both that the seat does not know."""
+        """Given `(s, actions, seat)`, it redraws from `s.key` all that the seat does not know."""
 
     @property
     def imagine(self) -> Callable[[Fields, State, Array], object]:
-        """`(seen, s, actions)`: draws both from a mover's observation, into zeros and a key."""
+        """Given `(seen, s, actions)`, it draws the last two from an observation and a key."""
 
 
 class Simulated(Protocol):
@@ -137,11 +137,11 @@ class Simulated(Protocol):
 
     @property
     def pack(self) -> Callable[[Array, Array], None]:
-        """`(state, packed)`: stores the header as it is, and all else that play needs."""
+        """Given `(state, packed)`, it stores the header as it is, and all else that play needs."""
 
     @property
     def unpack(self) -> Callable[[Array, Array], None]:
-        """`(packed, state)`: restores those bytes of the state."""
+        """Given `(packed, state)`, it restores those bytes of the state."""
 
     @property
     def apply_action(self) -> Callable[[State, int], None]: ...
@@ -160,7 +160,7 @@ class Drawing(Protocol):
     """A module that shows a state to one seat, or for `viewer=None` with nothing hidden."""
 
     def scene(self, s: State, viewer: int | None) -> Any:
-        """An `envs.art.Scene`, of one size throughout a game."""
+        """Returns an `envs.art.Scene`, of one size throughout a game."""
 
 
 class Commentary(Protocol):
@@ -170,18 +170,21 @@ class Commentary(Protocol):
     HOW_TO_TYPE: str  # a move
 
     def guide(self, options: Any) -> list[str]:
-        """The whole rules with these options, in a few paragraphs."""
+        """Returns the whole rules with these options, in a few paragraphs."""
 
     def spellings(self, s: State) -> dict[int, tuple[str, ...]]:
-        """What a person may type for each legal action, beside its name. Menus show the first."""
+        """Returns what a person may type for each legal action, beside its name.
+
+        Menus show the first.
+        """
 
     def events(self, before: State, action: int, after: State, viewer: int | None) -> Iterable[str]:
-        """What a legal action and the chance after it did, as far as the viewer may know."""
+        """Tells what a legal action and the chance after it did, as far as the viewer may know."""
 
 
 @jitable
 def _redraw_nothing(s: State, seat: int) -> None:
-    """Without secrets, all that is unknown lies in the key."""
+    """Does nothing, since without secrets all that is unknown lies in the key."""
 
 
 class Game:
@@ -221,7 +224,7 @@ class Game:
         return self.information_state is not None
 
     def layout(self, history: bool) -> Layout:
-        """The layout of the usual observation, or of the longer one with perfect recall."""
+        """Returns the layout of the usual observation, or of the longer one with perfect recall."""
         return (self.history if history else self.encoding).OBSERVATION
 
     @cached_property
@@ -238,7 +241,7 @@ class Game:
 
     @cached_property
     def write_full_state(self) -> Callable[[State, Fields], None]:
-        """Jitable `(s, out)`: everything, by absolute seat, into zeros of `state_layout`."""
+        """This jitable `(s, out)` writes all, by absolute seat, into zeros of `state_layout`."""
         observe = self.encoding.observe
 
         @jitable
@@ -249,7 +252,7 @@ class Game:
 
     @cached_property
     def is_forced(self) -> Callable[[State, int], bool]:
-        """Jitable `(s, action)`: whether the seat to move has no other legal action.
+        """This jitable `(s, action)` says whether the seat to move has no other legal action.
 
         Every move is counted by this, so a game may replace it with a shortcut.
         """
@@ -279,18 +282,21 @@ class Game:
         return self.name.capitalize()
 
     def action_name(self, s: State, action: int) -> str:
-        """A legal action of the seat to move, in words."""
+        """Returns a legal action of the seat to move, in words."""
         return f"action {action}"
 
     def text(self, s: State, viewer: int | None) -> str:
-        """The position as one seat sees it, or for `viewer=None` with nothing hidden."""
+        """Returns the position as one seat sees it, or for `viewer=None` with nothing hidden."""
         status = "the game is over" if s.over else f"{seat_name(s.seat)} to move"
         secret = self.has_secrets and viewer is not None
         names = () if secret else s.dtype.names[len(HEADER) :]
         return wrapped([f"{self.title}: {status}", *(f"{n}: {s[n].tolist()}" for n in names)])
 
     def describe(self, seen: Fields, s: State) -> str:
-        """All that an observation of either form holds. `s` is that observation, decoded."""
+        """Returns all that an observation of either form holds.
+
+        `s` is that observation, decoded.
+        """
         return self.text(s, 0)
 
     @cached_property
@@ -369,6 +375,6 @@ def is_history(observation: object) -> bool:
 
 
 def wants_history(agent: object) -> bool:
-    """Whether the agent sets `observation = "history"`."""
+    """Says whether the agent sets `observation = "history"`."""
     form = getattr(agent, "observation", None)
     return isinstance(form, str) and is_history(form)  # It may keep its latest one by this name.

@@ -29,5 +29,5 @@ class Layout:
         return Box(np.zeros_like(self.high), self.high.copy(), dtype=np.float32)
 
     def named(self, vectors: NDArray[Any]) -> Any:
-        """A view of contiguous `(N, size)` float32 vectors as N elements with named fields."""
+        """Views contiguous `(N, size)` float32 vectors as N elements with named fields."""
         return vectors.view(self.dtype)[..., 0]

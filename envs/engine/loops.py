@@ -31,7 +31,7 @@ class Status(IntEnum):
 
 @cache
 def chance_player(game: Game) -> Callable[[State], None]:
-    """A jitable function that plays the seeded chance that a state awaits."""
+    """Returns a jitable function that plays the seeded chance that a state awaits."""
     rules = game.rules
 
     @jitable
@@ -53,7 +53,7 @@ class Loops:
 
         @jitable
         def play_script(s: State, script: Array) -> bool:
-            """False if the script's next outcome is impossible."""
+            """Plays scripted chance, and returns False if the next outcome is impossible."""
             while s.draws < s.scripted and rules.awaits_chance(s):
                 if rules.chance_of(s, script[s.draws]) == 0:
                     return False
@@ -206,7 +206,7 @@ def _observer(
 
 
 def blank_state(game: Game, options: Options) -> Array:
-    """The bytes of a state that holds only its options."""
+    """Returns the bytes of a state that holds only its options."""
     state = np.zeros(game.rules.STATE.itemsize, np.uint8)
     s = as_state(game, state)
     s.offender = NOBODY

@@ -78,7 +78,7 @@ class BatchedMemory:
 
 
 def _shapes(tree: Any, path: tuple[Any, ...] = ()) -> Iterator[tuple[Any, tuple[int, ...]]]:
-    """Each leaf's place in the tree, and its shape."""
+    """Returns each leaf's place in the tree, and its shape."""
     if isinstance(tree, dict | tuple):
         for key, part in tree.items() if isinstance(tree, dict) else enumerate(tree):
             yield from _shapes(part, (*path, key))
@@ -87,7 +87,7 @@ def _shapes(tree: Any, path: tuple[Any, ...] = ()) -> Iterator[tuple[Any, tuple[
 
 
 def _row_shapes(state: Any, size: int) -> dict[Any, tuple[int, ...]]:
-    """The leaves' shapes after a batch axis of this size, or nothing unless all have one."""
+    """Returns the leaves' shapes after a batch axis of this size, or none unless all have one."""
     shapes = dict(_shapes(state))
     batched = all(shape[:1] == (size,) for shape in shapes.values())
     return {path: shape[1:] for path, shape in shapes.items() if batched}
@@ -103,7 +103,7 @@ def _map(function: Callable[..., Any], tree: Any, *others: Any) -> Any:
 
 
 def _owned(value: Any) -> Any:
-    """A copy that the agent cannot overwrite, and that holds no graph of gradients."""
+    """Returns a copy that the agent cannot overwrite, and that holds no graph of gradients."""
     if hasattr(value, "detach"):
         return value.detach().clone()
     if type(value) is list:

@@ -31,7 +31,7 @@ def as_batch(observation: Observation, game: Game, history: bool = False) -> tup
 
 
 def decoded(observation: Observation, game: Game) -> tuple[Fields, State, bool]:
-    """One checked observation of either form: its fields, its state, and whether it has a move."""
+    """Returns one checked observation's fields, its state, and whether it has a move."""
     history = has_history(observation, game)
     batch, single = _as_arrays(observation, game, history)
     if not single:
@@ -43,7 +43,7 @@ def decoded(observation: Observation, game: Game) -> tuple[Fields, State, bool]:
 
 
 def has_history(observation: Observation, game: Game) -> bool:
-    """Whether the observation has the length of one with perfect recall."""
+    """Says whether the observation has the length of one with perfect recall."""
     vector = observation.get("observation", ()) if isinstance(observation, Mapping) else ()
     return np.shape(vector)[-1:] == (game.layout(True).size,)
 
@@ -78,12 +78,15 @@ def _as_arrays(observation: Observation, game: Game, history: bool) -> tuple[Bat
 
 
 def checked_positions(batch: Batch, game: Game) -> Batch:
-    """The batch as the game itself writes it, free of rounding. Refuses what no position gives."""
+    """Returns the batch as the game itself writes it, free of rounding.
+
+    Refuses what no position gives.
+    """
     return {"observation": _checked(batch, game)[0], "action_mask": batch["action_mask"]}
 
 
 def checked_decisions(batch: Batch, game: Game, num_players: int) -> Array:
-    """The exact vectors, if each is that of a seat to move in a game of so many players."""
+    """Returns the exact vectors, if each is that of a seat to move in a game of so many players."""
     vectors, states = _checked(batch, game)
     players = states[:, HEADER_OFFSETS["num_players"]]
     for row in np.flatnonzero(players != num_players)[:1]:
@@ -103,7 +106,7 @@ def checked_vectors(vectors: Array, game: Game, history: bool) -> Array:
 
 
 def _checked(batch: Batch, game: Game) -> tuple[Array, Array]:
-    """The exact vectors, and the states that they were decoded into."""
+    """Returns the exact vectors, and the states that they were decoded into."""
     vectors, masks = batch["observation"].copy(), batch["action_mask"]
     states = np.zeros((len(vectors), game.rules.STATE.itemsize), np.uint8)
     fault, row = _checker(game)(vectors, masks, states)
@@ -121,7 +124,7 @@ def _checked(batch: Batch, game: Game) -> tuple[Array, Array]:
 
 
 def other_rules(vectors: Array, game: Game, *known: Options) -> list[str]:
-    """The fields in which some observation differs from the nearest of the known rules."""
+    """Returns the fields in which some observation differs from the nearest of the known rules."""
     columns, expected = _rule_columns(game, known)
     shown = vectors[:, columns] if len(known) == 1 else np.unique(vectors[:, columns], axis=0)
     differs = abs(shown[:, None] - expected) > _ROUNDING * expected  # by row, rules and field
@@ -154,7 +157,7 @@ def _anything_is_possible(seen: Fields, s: State) -> bool:
 
 @jitable
 def _only_waits(mask: Array) -> bool:
-    """A seat that has nothing to decide is offered no action, or in some views action 0."""
+    """Says whether the seat has nothing to decide: it is offered no action, or only action 0."""
     waits = True
     for action in range(1, len(mask)):
         waits &= mask[action] == 0

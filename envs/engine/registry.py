@@ -46,7 +46,7 @@ def register_game(game: Game) -> None:
 
 
 def find_game(name: object, version: object = 0) -> Game:
-    """The game of this name, in any usual spelling."""
+    """Returns the game of this name, in any usual spelling."""
     by_other_name = {normalised(other): g for g in GAMES.values() for other in g.other_names}
     game = by_other_name.get(normalised(name)) or GAMES[choose(name, GAMES, "game")]
     number = whole_number("version", version, 0, _MAX_VERSION)
@@ -60,19 +60,19 @@ def find_game(name: object, version: object = 0) -> Game:
 
 
 def as_keywords(game: Game, options: Options) -> dict[str, Any]:
-    """The `rules` that a factory or a method gets: every option, and any version but the first."""
+    """Returns the `rules` of a factory or a method: every option, and any version but 0."""
     return options.model_dump() | ({"version": game.version} if game.version else {})
 
 
 def read_keywords(name: str, rules: Mapping[str, Any]) -> tuple[Game, Options]:
-    """The game and the options that `as_keywords` wrote."""
+    """Returns the game and the options that `as_keywords` wrote."""
     options = dict(rules)
     game = find_game(name, options.pop("version", 0))
     return game, game.options.read(options, game.name)
 
 
 def _check(game: Game) -> None:
-    """Compiled code checks no bounds, so a game beyond the engine's limits would corrupt memory."""
+    """Refuses a game beyond the engine's limits, which would corrupt memory in compiled code."""
 
     def require(condition: object, demand: str) -> None:
         if not condition:

@@ -31,7 +31,7 @@ class Purpose(IntEnum):
 
 @jitable
 def branch(key: Key, number: int) -> Key:
-    """A new key, independent of those for other numbers (the SplitMix64 finaliser)."""
+    """Returns a new key, independent of those for other numbers (the SplitMix64 finaliser)."""
     z = np.uint64(key) + _GOLDEN * np.uint64(number) + _GOLDEN
     z = (z ^ (z >> np.uint64(30))) * _MULTIPLIERS[0]
     z = (z ^ (z >> np.uint64(27))) * _MULTIPLIERS[1]
@@ -40,29 +40,29 @@ def branch(key: Key, number: int) -> Key:
 
 @jitable
 def uniform(key: Key, number: int) -> float:
-    """Draw `number` of this key, in [0, 1)."""
+    """Returns this key's draw `number`, in [0, 1)."""
     return float(branch(key, number) >> np.uint64(64 - _FRACTION_BITS)) / 2.0**_FRACTION_BITS
 
 
 @jitable
 def below(key: Key, number: int, bound: int) -> int:
-    """Draw `number` of this key, evenly among 0 to `bound - 1`."""
+    """Returns this key's draw `number`, evenly among 0 to `bound - 1`."""
     return int(uniform(key, number) * bound)
 
 
 def branches(keys: Any, numbers: Any) -> Any:
-    """`branch` for Python callers: broadcasts, and gives an array of one axis or more."""
+    """Does `branch` for Python callers. It broadcasts, and gives an array of one axis or more."""
     with np.errstate(over="ignore"):
         return branch(np.array(keys, np.uint64, ndmin=1), np.array(numbers).astype(np.uint64))  # type: ignore[arg-type]
 
 
 def checked_seed(seed: object) -> int:
-    """The user's seed, or a fresh one for None."""
+    """Returns the user's seed, or a fresh one for None."""
     return secrets.randbits(63) if seed is None else whole_number("seed", seed, 0, MAX_SEED)
 
 
 def streams(seed: object, indices: Any) -> Any:
-    """The stream of each game of a batch. Episode `e` has the key `branch(stream, e)`."""
+    """Returns the stream of each game of a batch. Episode `e` has the key `branch(stream, e)`."""
     return _streams(np.uint64(checked_seed(seed)), np.array(indices, np.int64, ndmin=1))
 
 

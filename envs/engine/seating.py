@@ -26,7 +26,7 @@ class ByVariant(tuple[Any, ...]):
 
 
 def for_variants(load: Callable[[Options], CheckedAgent], variants: Sequence[Options]) -> Any:
-    """What can be seated at games of all these rules."""
+    """Returns what can be seated at games of all these rules."""
     first = load(variants[0])
     if len(variants) == 1 or first.plays_any_rules:
         return first
@@ -136,13 +136,13 @@ class SeatedAgents:
 
 
 def distinct(agents: Sequence[Any]) -> tuple[list[Any], list[int]]:
-    """Each object once, so that it is asked once for all its seats, and the seats' indices."""
+    """Lists each object once, so that it is asked once for all its seats, and each seat's index."""
     unique = list({id(agent): agent for agent in agents}.values())
     ids = [id(agent) for agent in unique]
     return unique, [ids.index(id(agent)) for agent in agents]
 
 
 def rotated(lineup: Sequence[int], first_seats: Array) -> Array:
-    """A line-up for each game, with `lineup[0]` in the given seat and the rest to its left."""
+    """Returns a line-up for each game, with `lineup[0]` in this seat and the rest to its left."""
     offsets = (np.arange(len(lineup)) - first_seats[:, None]) % len(lineup)
     return np.asarray(lineup)[offsets]

@@ -26,7 +26,10 @@ def in_parts(count: int, threads: int, work: Callable[[slice], T]) -> list[T]:
 
 
 def in_parallel(calls: Sequence[Callable[[], T]]) -> list[T]:
-    """The results, in order. The first call runs on this thread. All end before any error rises."""
+    """Returns the results, in order.
+
+    The first call runs on this thread. All end before any error rises.
+    """
     others = [_pool(os.getpid()).submit(call) for call in calls[1:]]
     try:
         return [calls[0](), *(other.result() for other in others)]
@@ -37,5 +40,5 @@ def in_parallel(calls: Sequence[Callable[[], T]]) -> list[T]:
 
 @cache
 def _pool(process: int) -> ThreadPoolExecutor:
-    """One for each process, since a forked child has none of its parent's threads."""
+    """Returns this process's pool, since a forked child has none of its parent's threads."""
     return ThreadPoolExecutor(MAX_THREADS, "zoobreak")

@@ -25,7 +25,7 @@ class RuleSets(NamedTuple):
     variants: list[dict[str, Any]]
 
     def each(self) -> tuple[Options, ...]:
-        """All the options of each variant, or the fixed rules alone."""
+        """Returns all the options of each variant, or the fixed rules alone."""
         shared = self.shared
         return tuple(shared.read(shared.plain() | one) for one in self.variants) or (shared,)
 
@@ -87,13 +87,13 @@ def _name(index: int, variant: object) -> str:
 
 
 def seats_alike(one: Options, other: Options) -> bool:
-    """Whether both have the same number of players and the same mode."""
+    """Says whether both have the same number of players and the same mode."""
     return (one.num_players, one.cooperative) == (other.num_players, other.cooperative)
 
 
 @jitable
 def draw_variant(key: rng.Key, count: int) -> int:
-    """It follows from the game's key, as the game's luck does."""
+    """Draws a game's variant, which follows from its key as its luck does."""
     return rng.below(key, rng.Purpose.VARIANT.value, count)
 
 

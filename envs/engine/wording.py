@@ -20,5 +20,5 @@ def listed(items: Iterable[str]) -> str:
 
 
 def wrapped(lines: Iterable[str]) -> str:
-    """The lines as one text, with long ones broken and indented."""
+    """Returns the lines as one text, with long ones broken and indented."""
     return "\n".join(textwrap.fill(line, COLUMNS, subsequent_indent=" " * 4) for line in lines)

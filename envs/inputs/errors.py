@@ -17,7 +17,7 @@ class InputError(ValueError):
 
 
 def is_out_of_memory(error: BaseException) -> bool:
-    """Whether memory ran out. Torch and the loader of libraries say so only in words."""
+    """Says whether memory ran out. Torch and the loader of libraries say so only in words."""
     if isinstance(error, RuntimeError | ImportError | OSError):
         return bool(_OUT_OF_MEMORY.search(str(error)))
     return isinstance(error, MemoryError)

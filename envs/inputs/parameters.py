@@ -85,10 +85,12 @@ class Parameters:
         for reading in _readings(plain):
             try:
                 value = adapter.validate_python(reading)
+                if isinstance(value, Iterator):  # Pydantic checks an `Iterable` only as it is read.
+                    value = list(value)
             except ValidationError as error:
                 causes.append(error.errors()[0]["msg"])
-            else:  # To pydantic, true is also the number 1.
-                if isinstance(value, bool) or not isinstance(reading, bool):
+            else:
+                if not _is_truth_as_number(reading, value):
                     return value
                 causes.append("Input should be a number")
         raise InputError(f"{printable(name)}: {causes[0]}, not {quoted(given)}")
@@ -102,7 +104,7 @@ class Parameters:
         return TypeAdapter(_type_like(parameter.default))
 
     def _evaluated(self, annotation: object) -> Any:
-        """Under `from __future__ import annotations`, an annotation is text."""
+        """Evaluates an annotation, which is text under `from __future__ import annotations`."""
         function = inspect.unwrap(getattr(self._function, "func", self._function))
         names = getattr(function, "__globals__", None) or vars(inspect.getmodule(function))
         holder = SimpleNamespace(__annotations__={"it": annotation})
@@ -135,6 +137,15 @@ def _readings(value: object) -> Iterator[object]:
         yield from (guessed(items), items)
 
 
+def _is_truth_as_number(given: object, value: Any) -> bool:
+    """Says whether pydantic has taken true for the number 1, also within a list or a mapping."""
+    if isinstance(given, dict) and isinstance(value, dict):
+        given, value = list(given.values()), list(value.values())
+    if isinstance(given, list) and isinstance(value, list | tuple | set | frozenset):
+        return any(map(_is_truth_as_number, given, value))
+    return isinstance(given, bool) and not isinstance(value, bool)
+
+
 def _type_like(default: object) -> Any:
     """Returns the type of a parameter that has only a default. None often turns such a one off."""
     kind = _BY_DEFAULT.get(type(default), Any)
@@ -150,7 +161,7 @@ def _type_like(default: object) -> Any:
 
 
 def _plain(name: str, value: object) -> object:
-    """A run stores its settings, so that a rerun can tell whether they have changed."""
+    """Returns it as JSON data, which a run stores so that a rerun can tell what has changed."""
     if isinstance(value, np.generic | np.ndarray):
         value = value.tolist()
     if isinstance(value, os.PathLike):

@@ -15,7 +15,7 @@ _MAX_DIGITS = 30
 
 
 def _number(value: object) -> Decimal:
-    """A finite number from any usual spelling: 3e-4, 1e6, 1_000_000, NumPy's types."""
+    """Returns a finite number from any usual spelling: 3e-4, 1e6, 1_000_000, NumPy's types."""
     if isinstance(value, str | numbers.Real) and not isinstance(value, bool):
         try:
             number = Decimal(str(value).strip())
@@ -35,7 +35,7 @@ def _whole(value: object) -> int:
 
 
 def is_list(value: object) -> TypeGuard[Sequence[Any]]:
-    """Whether the value lists items, as a list, a tuple or an array does."""
+    """Says whether the value lists items, as a list, a tuple or an array does."""
     return isinstance(value, list | tuple) or (isinstance(value, np.ndarray) and value.ndim > 0)
 
 
@@ -92,7 +92,7 @@ class Schema(BaseModel):
 
     @classmethod
     def with_known_keys(cls, given: Mapping[Any, Any]) -> dict[str, Any]:
-        """`given` under the fields' own names."""
+        """Returns `given` under the fields' own names."""
         matched: dict[str, Any] = {}
         for key, value in given.items():
             name = choose(key, cls.model_fields, cls.key_kind)
@@ -103,7 +103,7 @@ class Schema(BaseModel):
 
     @classmethod
     def with_known_keywords(cls, given: Mapping[str, Any]) -> dict[str, Any]:
-        """`with_known_keys` for a function's keyword arguments."""
+        """Does what `with_known_keys` does, for a function's keyword arguments."""
         for key in given:
             try:
                 choose(key, cls.model_fields, cls.key_kind)
@@ -127,7 +127,7 @@ class Schema(BaseModel):
             raise InputError(": ".join(parts)) from None
 
     def plain(self) -> dict[str, Any]:
-        """All fields as JSON data."""
+        """Returns all fields as JSON data."""
         return self.model_dump(mode="json")
 
 

@@ -66,7 +66,7 @@ class SpielPingvasion(SpielGame):
 
 class PingvasionState(SpielState):
     def __str__(self) -> str:
-        """OpenSpiel tells states apart by this text, and the board hides the piles and the past."""
+        """Tells states apart for OpenSpiel, which the board would not, as it hides the piles."""
         s = self.position()
         lines = ["Pingvasion, dealing" if self.is_chance_node() else super().__str__()]
         lines.append("Dealt: " + ", ".join(map(card_name, s.deck[: s.dealt].tolist())))

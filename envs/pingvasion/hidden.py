@@ -50,7 +50,7 @@ def count_unplaced(s: State, seat: int, counts: Array) -> None:
 
 @jitable
 def is_undrawn(s: State, index: int) -> bool:
-    """Whether this place of the deck is in no pile, or deeper in one than has been drawn."""
+    """Says whether this place of the deck is in no pile, or deeper in one than has been drawn."""
     return bool(index >= s.dealt or index % rules.pile_size(s) >= rules.cards_drawn(s))
 
 

@@ -50,7 +50,7 @@ def observe(s: State, actions: Array, seat: int, out: Fields) -> None:
 
 @jitable
 def resample(s: State, actions: Array, seat: int) -> bool:
-    """Whether the new past is a legal one. If not, it still looks right to the seat."""
+    """Draws a new past, and says whether it is legal. If not, it still looks right to the seat."""
     vector = np.zeros(_SIZE, np.float32)
     seen = vector.view(_FIELDS)[0]
     observe(s, actions, seat, seen)

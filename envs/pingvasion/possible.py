@@ -152,7 +152,7 @@ def _played_before(s: State, value: int) -> int:
 
 @jitable
 def _forces_add_up(s: State) -> bool:
-    """Whether the forces are the values shown in finished rounds, less any that were destroyed."""
+    """Says whether the forces are the values shown in finished rounds, less those destroyed."""
     add_up, any_kamikaze = True, _played_before(s, KAMIKAZE) > 0
     for zone in range(NUM_ZONES):
         least = most = 0

@@ -23,7 +23,7 @@ _NONSENSE = -2  # in place of a card
 
 @jitable
 def is_possible_history(seen: Fields, s: State) -> bool:
-    """Whether this history can lead to the state, which `is_possible` must have passed."""
+    """Says whether this history can lead to the state, which `is_possible` must have passed."""
     if s.over:  # There is nothing to decide, and a forfeit may have cut the last round anywhere.
         return True
     return _own_cards_fit(seen, s) and _plays_fit(seen, s)
@@ -41,7 +41,7 @@ def _card(by_zone: Array) -> int:
 
 @jitable
 def _count(by_zone: Array, expected: bool, s: State, counts: Array, change: int) -> bool:
-    """Whether there is a card of this game where one is expected, and else none."""
+    """Says whether there is a card of this game where one is expected, and else none."""
     card = _card(by_zone)
     if card < 0:
         return card == NO_CARD and not expected

@@ -104,7 +104,7 @@ def gift_side(s: State, side: int) -> int:
 
 @jitable
 def is_shown(s: State, seat: int) -> bool:
-    """Whether the cards that the seat has played in this round lie face up."""
+    """Says whether the cards that the seat has played in this round lie face up."""
     return bool(s.stage >= Stage.SPOTTER_PLAY and not s.spotter[seat])
 
 
@@ -227,7 +227,7 @@ def concerns(s: State, seat: int, stage: int) -> bool:
 
 @jitable
 def is_asked(stage: int, twins: bool, spotter: bool) -> bool:
-    """Whether such a player chooses a card in this stage."""
+    """Says whether such a player chooses a card in this stage."""
     if stage <= Stage.PASS_RIGHT:
         return True
     second_card = stage == Stage.PLAY_TWIN or stage == Stage.SPOTTER_TWIN

@@ -86,13 +86,13 @@ def apply_chance(s: State, outcome: int) -> None:
 
 @jitable
 def _next_draw(s: State) -> int:
-    """The number of cards that all seats together have drawn."""
+    """Returns the number of cards that all seats together have drawn."""
     return int(s.dealt - s.num_players * (rules.pile_size(s) - rules.cards_drawn(s)))
 
 
 @jitable
 def _place(s: State, draw: int) -> int:
-    """Where the card with this number in the order of drawing lies in the deck."""
+    """Says where the card with this number in the order of drawing lies in the deck."""
     if draw >= s.num_players * rules.pile_size(s):
         return draw
     turn, seat = divmod(draw // DRAW, int(s.num_players))

@@ -85,7 +85,7 @@ class View:
         return vars(self) | {"_window": None}
 
     def _repr_png_(self) -> bytes | None:
-        """How a notebook shows the environment."""
+        """Shows the environment in a notebook."""
         if not (self._dealt and self.games.game.has_pictures):
             return None
         from zoobreak.envs.art import png_bytes
@@ -141,11 +141,16 @@ class OneGameView(View):
         return self.games.full_states()[0]  # type: ignore[no-any-return]
 
     def record(self) -> dict[str, Any]:
-        """Returns the game so far as plain JSON data, which `envs.replay` reads."""
+        """Returns the game so far as plain JSON data, which `envs.replay` reads.
+
+        It lists all options. After a forfeit it also has `"forfeit": {"seat": 1, "action": 5}`.
+        """
         return self.record_game(0)
 
     def information_state(self, seat: int | str) -> str:
         """Returns text that is equal for two positions exactly when a seat cannot tell them apart.
+
+        In Voilà l'ours it lists all actions and outcomes of chance. It does not name the options.
 
         Args:
             seat: The seat's number, or in a PettingZoo view also its name.
@@ -156,9 +161,12 @@ class OneGameView(View):
     def resample(self, seat: int | str, seed: int | None = None) -> Self:
         """Returns a copy that looks the same to a seat, with hidden cards and future luck redrawn.
 
+        The seat's history stays the same too, and a finished game keeps its cards. The copy of a
+        game of Pingvasion has no `record()`, because its cards were never really dealt.
+
         Args:
             seat: The seat's number, or in a PettingZoo view also its name.
-            seed: Fixes what is drawn.
+            seed: Fixes what is drawn. The game's own seed gives nothing away.
         """
         self._require_reset("resample")
         games = self.games.resampled(self._seat_number(seat), seed)

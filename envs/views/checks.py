@@ -27,7 +27,7 @@ def one_action(action: Any, games: GameBatch) -> int:
 
 
 def many_actions(actions: Any, games: GameBatch) -> Array:
-    """An int64 action for each game. `GameBatch.step` checks their range."""
+    """Returns an int64 action for each game. `GameBatch.step` checks their range."""
     return one_integer_each("actions", actions, len(games.rows), "game")
 
 
@@ -43,7 +43,7 @@ def one_integer_each(name: str, values: Any, count: int, owner: str) -> Array:
 
 
 def reset_script(options: object, games: GameBatch) -> Array:
-    """The scripted chance among the options of `reset`."""
+    """Returns the scripted chance among the options of `reset`."""
     if options is None:
         return NO_SCRIPT
     if not isinstance(options, Mapping):
@@ -59,7 +59,7 @@ def reset_script(options: object, games: GameBatch) -> Array:
 
 
 def reset_rows(options: Mapping[str, Any] | None, games: GameBatch, dealt: bool) -> Array:
-    """The games that `reset` deals: those in the option `reset_mask`, or else all."""
+    """Returns the games that `reset` deals: those in the option `reset_mask`, or else all."""
     if options is None or options.get("reset_mask") is None:
         return games.rows
     mask = _as_array(options["reset_mask"])

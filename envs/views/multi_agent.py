@@ -37,7 +37,10 @@ class MultiAgentView(OneGameView):
         return {agent: self.action_space(agent) for agent in self.possible_agents}
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
-        """Tree search copies at every node, and the generic way takes a hundred steps' time."""
+        """Copies quickly, as tree search does so at every node.
+
+        The generic way takes a hundred steps.
+        """
         twin = memo[id(self)] = object.__new__(type(self))
         state = twin.__dict__ = vars(self).copy()
         copied = self._quick_copies()

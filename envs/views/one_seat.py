@@ -89,7 +89,10 @@ class OneSeatView(View):
         self._next_seats[rows] = _DRAWN if seat is None else whole_number("seat", seat, 0, last)
 
     def _opponents(self, others: Any) -> list[Any]:
-        """An agent for each other seat. Equal names give one agent, which is asked once for all."""
+        """Returns an agent for each other seat.
+
+        Equal names give one agent, which is asked once for all.
+        """
         count = self.games.options.num_players - 1
         if not isinstance(others, list | tuple):
             others = [UniformPolicy() if others is None else others] * count
@@ -106,7 +109,7 @@ class OneSeatView(View):
         return load(name, game.name, version=game.version, **options.plain())
 
     def _seats(self) -> Array:
-        """The caller's, in the games now played."""
+        """Returns the caller's seats in the games that are now played."""
         return (self._seated.lineups == CALLER).argmax(axis=1)  # type: ignore[no-any-return]
 
     def _take_seats(self, rows: Array, seats: Array) -> None:

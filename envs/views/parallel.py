@@ -71,7 +71,7 @@ class ParallelView(MultiAgentView, ParallelEnv):
         return [by_seat[seat] for seat in self._acting]
 
     def _look(self, infos: dict[str, Info]) -> Observations:
-        """Each seat's observation. Notes who acts, in `infos` too."""
+        """Returns each seat's observation. Notes who acts, in `infos` too."""
         observations, acting = self._observations()
         self._acting: list[int] = np.flatnonzero(acting).tolist()
         for info, acts in zip(infos.values(), acting, strict=True):

@@ -14,7 +14,7 @@ from zoobreak.envs.views.records import Forfeit, GameRecord, read_record
 def positions(
     record: object, render_mode: str | None = None, history: bool = False
 ) -> Iterator[AECView]:
-    """One environment, yielded at the record's first position and again after each action."""
+    """Yields one environment, at the record's first position and again after each action."""
     stored, source = read_record(record)
     try:
         yield from _play(stored, render_mode, history)

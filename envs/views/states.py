@@ -153,7 +153,7 @@ class States:
 
 
 def _whole_rows(array: Array) -> Array:
-    """A view with each row as one item, which NumPy assigns several times faster."""
+    """Returns a view with each row as one item, which NumPy assigns several times faster."""
     return array.view(f"V{array.shape[1]}")[:, 0]
 
 

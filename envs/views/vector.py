@@ -55,7 +55,7 @@ class VectorView(OneSeatView, ManyGamesView, VectorEnv[Array, Array, Array]):
     def reset(
         self, *, seed: int | Sequence[int] | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Array, dict[str, Any]]:
-        """With a list of seeds, each game plays as `make_single` does with its seed."""
+        """Deals new games. With a list of seeds, each plays as `make_single` does with its seed."""
         script = reset_script(options, self.games)
         rows = reset_rows(options, self.games, self._dealt)
         if isinstance(seed, np.ndarray):
@@ -137,5 +137,5 @@ class VectorView(OneSeatView, ManyGamesView, VectorEnv[Array, Array, Array]):
 
 
 def _vector_infos(infos: dict[str, Any], present: Array) -> dict[str, Any]:
-    """Gymnasium pairs each key with one that says which games have it."""
+    """Pairs each key with one that says which games have it, as Gymnasium does."""
     return infos | {f"_{key}": present.copy() for key in infos}

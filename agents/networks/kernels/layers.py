@@ -41,7 +41,10 @@ class Layer:
         self._bias = None if linear.bias is None else linear.bias.detach().numpy()[None]
 
     def __call__(self, x: Array, shift: Array | None = None) -> Array:
-        """A layer without a bias adds `shift`, which is one group, to every group."""
+        """Applies the layer.
+
+        One without a bias adds `shift`, which is one group, to every group.
+        """
         start = self._bias if shift is None else shift[0]
         return _forward(x, self._weight, start, self._floor)
 

@@ -99,7 +99,7 @@ def _repeated(builder: Any, number: Any) -> Any:
 
 @compiled
 def padded(matrix: Array) -> Array:
-    """A contiguous copy, with columns of zeros up to a multiple of `LANES`."""
+    """Returns a contiguous copy, with columns of zeros up to a multiple of `LANES`."""
     rows, columns = matrix.shape
     copy = np.zeros((rows, -(-columns // LANES) * LANES), np.float32)
     for row in range(rows):

@@ -32,7 +32,7 @@ class Belief(NamedTuple):
 
 
 def plain_belief(vector: Array, count: int, key: rng.Key, habits: Habits) -> Belief:
-    """The others hold what they tend to hold in such a position."""
+    """Draws worlds in which the others hold what they tend to hold in such a position."""
     worlds = _even_worlds(vector, count, key)
     habits.redeal(worlds.states)
     _invent_gifts(worlds.states)
@@ -61,7 +61,7 @@ def informed_belief(
 
 
 def take_back_face_down(worlds: GameBatch) -> None:
-    """Before the mover's second card, the others hold their first again, and are to choose it.
+    """Before the mover's second card, gives the others their first back, to choose it again.
 
     The worlds were drawn with any card there, and their policy knows better.
     """
@@ -73,7 +73,10 @@ def take_back_face_down(worlds: GameBatch) -> None:
 
 
 def _even_worlds(vector: Array, count: int, key: rng.Key) -> GameBatch:
-    """Their rules come from the observation. A batch only needs to know its seats."""
+    """Deals worlds evenly.
+
+    Their rules come from the observation, so a batch needs only its seats.
+    """
     (fraction,) = vector[observation.OBSERVATION.slices["num_players"]]
     worlds = Worlds(GAME, PingvasionOptions(num_players=round(fraction * MAX_PLAYERS)), count)
     _draw_worlds(vector, key, worlds.states)
@@ -81,7 +84,7 @@ def _even_worlds(vector: Array, count: int, key: rng.Key) -> GameBatch:
 
 
 def _likelihoods(pasts: GameBatch, model: Agent) -> Array:
-    """Of the actions that the mover saw lately, relative to a random card from the hand."""
+    """Returns how likely the actions that the mover saw lately are, relative to a random card."""
     now, games = pasts.position(), copies(pasts, pasts.rows)
     face_down = now.stage % 2  # stages before this one whose cards nobody has seen yet
     _rewind(
@@ -109,7 +112,7 @@ def _softened(weights: Array) -> Array:
 
 
 def _resampled(weights: Array, count: int) -> Array:
-    """`count` rows, each about as often as its weight says (systematic resampling)."""
+    """Draws `count` rows, each about as often as its weight says (systematic resampling)."""
     edges = np.cumsum(weights)
     points: Array = (np.arange(count) + 0.5) * edges[-1] / count
     return np.searchsorted(edges, points)

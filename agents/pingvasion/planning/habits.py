@@ -79,7 +79,7 @@ def _positions(agent: Agent, options: Options) -> Array:
 
 @jitable
 def _write_traits(s: State, place: int, card: int, copy: int, out: State) -> None:
-    """Of the place's copy number `copy`, counted from 0."""
+    """Writes the traits of the place's copy number `copy`, counted from 0."""
     if place == _DECK:
         turned_up = s.shown[card] + _holds(s, 0, card)
         gifts = s.given[0, LEFT, card] + s.given[0, RIGHT, card]
@@ -98,7 +98,7 @@ def _write_traits(s: State, place: int, card: int, copy: int, out: State) -> Non
 
 @compiled
 def _all_traits(states: Array) -> Array:
-    """Those of the first world, by place, card and copy."""
+    """Returns the traits of the first world, by place, card and copy."""
     s = states.view(STATE)[0, 0]
     table = np.zeros((s.num_players, NUM_CARDS, MAX_COPIES, _NUM_TRAITS), np.float32)
     records = table.view(_TRAITS_TYPE)
@@ -109,14 +109,14 @@ def _all_traits(states: Array) -> Array:
 
 @jitable
 def _holds(s: State, seat: int, card: int) -> int:
-    """In hand or face down."""
+    """Counts the copies that lie in the hand or face down."""
     played = NO_CARD if rules.is_shown(s, seat) else s.played[seat, 0]
     return int(s.hand[seat, card] + (card == s.passing[seat, 0] or card == played))
 
 
 @jitable
 def _gifts(s: State, seat: int, card: int) -> tuple[int, int]:
-    """The copies that seat 0 gave to this seat, and those of them that cannot have moved on."""
+    """Returns the copies that seat 0 gave to this seat, and those that cannot have moved on."""
     given = latest = 0
     for side in (LEFT, RIGHT):
         if rules.neighbour(s, 0, side) == seat:
@@ -156,7 +156,7 @@ def _has_unseen_card(s: State, index: int) -> bool:
 
 @compiled
 def _contrasts(positions: Array) -> Array:
-    """For random swaps, the traits of the true position less those of the swapped one."""
+    """Returns, for random swaps, the traits of the true position less those of the swapped one."""
     games = positions.view(STATE)
     found = np.zeros((len(positions) * _SWAPS_LEARNED, 4, _NUM_TRAITS), np.float32)
     records = found.view(_TRAITS_TYPE)
@@ -179,7 +179,7 @@ def _contrasts(positions: Array) -> Array:
 
 @compiled
 def _swap_by_odds(states: Array, odds: Array) -> None:
-    """The Metropolis algorithm, in each world on its own."""
+    """Swaps cards by the Metropolis algorithm, in each world on its own."""
     games = states.view(STATE)
     places, cards = np.empty((2, DECK_SIZE), np.int64)
     counts = np.empty((len(odds), NUM_CARDS), np.int64)

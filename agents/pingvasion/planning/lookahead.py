@@ -37,14 +37,14 @@ class Lookahead:
         self._guide, self._model, self._critic = guide, model, critic
 
     def candidates(self, observation: Batch, count: int) -> tuple[Array, Array]:
-        """The guide's best cards in each row, and the head start of each: -inf if it is masked."""
+        """Returns the guide's best cards in each row, and their head starts: -inf if masked."""
         chances = np.maximum(self._guide.probabilities(observation), _LEAST_PROBABILITY)
         priors = np.where(observation["action_mask"], np.log(chances).round(_DECIMALS), -np.inf)
         cards = np.argsort(-priors, axis=1, kind="stable")[:, :count]
         return cards, _PRIOR_WEIGHT * np.take_along_axis(priors, cards, axis=1)
 
     def wins(self, belief: Belief, cards: Array) -> Array:
-        """For each card, the weighted sum of its values. All cards meet the same worlds."""
+        """Returns the weighted sum of each card's values. All cards meet the same worlds."""
         self._let_others_move(belief.worlds)
         rows, tried = np.divmod(np.arange(len(belief.weights) * len(cards)), len(cards))
         worlds, s = copies(belief.worlds, rows), belief.worlds.position()
@@ -69,7 +69,7 @@ class Lookahead:
         return np.average(estimates, axis=0, weights=_ROUND_WEIGHTS)
 
     def _best_endings(self, worlds: GameBatch, weights: Array, lines: Array) -> Array:
-        """Each world's result, if seat 0 makes one best choice for all worlds that look alike.
+        """Returns each world's result, if seat 0 makes one best choice for worlds that look alike.
 
         `lines` tells apart the worlds in which it has so far chosen or seen something else.
         """

@@ -37,7 +37,7 @@ _MOST_WORLDS = 512  # at a time, which bounds the memory
 
 
 def playouts_for_move(simulations: int, rounds_left: int) -> int:
-    """Each round before the decisive ones gets half as many as the next."""
+    """Returns a move's budget. Each round before the decisive ones gets half of the next one's."""
     return simulations >> max(rounds_left - _DECISIVE_ROUNDS, 0)
 
 
@@ -68,7 +68,7 @@ class Planner:
         return Habits(self._model, self._options)
 
     def _choose(self, vector: Array, mask: Array, key: rng.Key) -> int:
-        """By sequential halving: each share of the budget drops the worse half of the cards."""
+        """Chooses by sequential halving: each share of the budget drops the worse half."""
         seen = OBSERVATION.named(vector[: OBSERVATION.size])
         rounds_left = round(((seen["rounds"] - seen["round"]) * MAX_ROUNDS).item())
         budget = playouts_for_move(self.simulations, rounds_left)

@@ -27,7 +27,7 @@ class Asker:
         self._passes = self._pass_chances()
 
     def plan(self, gift: int) -> Array:
-        """[received, kept, slot]: the part of the agent's plan in which it gives this pair."""
+        """Returns the part of the agent's plan that gives this pair, as [received, kept, slot]."""
         drawn, (low, high) = self._hands.hand_of[gift], self._hands.pairs[gift]
         possible = pairs_beside(self._hands, drawn).T
         plan = np.zeros((*possible.shape, HAND_SIZE))
@@ -39,7 +39,7 @@ class Asker:
         return plan
 
     def _pass_chances(self) -> Array:
-        """[hand, card to the left, card to the right]."""
+        """Returns the chance of each gift, as [hand, card to the left, card to the right]."""
         hands = self._hands
         (drawn,) = np.nonzero(hands.possible)
         first = self._ask(hands.cards[drawn], np.empty((len(drawn), 0), np.int64))
@@ -50,7 +50,7 @@ class Asker:
         return chances
 
     def _play_chances(self, left: int, right: int, received: Array, kept: Array) -> Array:
-        """[row, slot], after these passes."""
+        """Returns the chance of each play after these passes, as [row, slot]."""
         hands = self._hands
         hand = hands.hand_of[received, kept]
         # The current observation forgets which cards of a hand were received.
@@ -61,7 +61,7 @@ class Asker:
         return _by_slot(hands, hand[asked], self._ask(dealt, passes))[answer_of]
 
     def _ask(self, dealt: Array, passes: Array) -> Array:
-        """[row, card]: the agent's probabilities after its `passes`.
+        """Returns the agent's probabilities after its `passes`, as [row, card].
 
         `dealt` holds its four cards, and then any that its rival is to pass.
         """
@@ -81,7 +81,7 @@ class Asker:
 
 
 def _by_slot(hands: Hands, hand: Array, by_card: Array) -> Array:
-    """Of equal cards, the first slot is the one that is played."""
+    """Moves the chances from cards to slots. Of equal cards, the first slot is played."""
     cards = hands.cards[hand]
     chances: Array = np.take_along_axis(by_card, cards, axis=1)
     chances[:, 1:] *= cards[:, 1:] != cards[:, :-1]

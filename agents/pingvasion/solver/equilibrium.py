@@ -74,7 +74,7 @@ class Equilibrium:
         return probabilities
 
     def _chances(self, drawn: Array, passed: Array, received: Array) -> Array:
-        """[row, action], from cards as `[slot or side, row]`."""
+        """Returns the chances as [row, action], from cards as `[slot or side, row]`."""
         table, hands = _table(self._options), hands_of(self._options.zones)
         hand = hands.hand_of[hands.pair_of[*drawn[:2]], hands.pair_of[*drawn[2:]]]
         left, right = passed

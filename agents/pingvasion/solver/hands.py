@@ -58,13 +58,13 @@ def hands_of(zones: int) -> Hands:
 
 
 def plan_shape(zones: int) -> tuple[int, int, int, int]:
-    """[gift, received, kept, slot]."""
+    """A plan has the axes [gift, received, kept, slot]."""
     pairs = len(hands_of(zones).pairs)
     return pairs, pairs, pairs, HAND_SIZE
 
 
 def pairs_beside(hands: Hands, hand: Array) -> Array:
-    """[hand, pair]: whether the deck holds both at once."""
+    """Says for each [hand, pair] whether the deck holds both at once."""
     low, high = hands.pairs.T
     unseen = hands.unseen[hand]
     enough: Array = (unseen[:, low] > 0) & (unseen[:, high] > (low == high))

@@ -43,7 +43,7 @@ def rules_obstacle(options: PingvasionOptions, max_zones: int) -> str | None:
 
 
 def memory_obstacle(options: PingvasionOptions, plans: int) -> str | None:
-    """For a computation that holds this many whole plans."""
+    """Says what stands in the way of a computation that holds this many whole plans."""
     gifts, *part = plan_shape(options.zones)
     return size_obstacle((plans * gifts + _WORKING_PARTS) * math.prod(part) * _FLOAT_BYTES)
 
@@ -67,7 +67,7 @@ def _time_obstacle(options: PingvasionOptions, agent: Any, hours: float) -> str 
 
 
 def _count_plays(options: PingvasionOptions, history: bool) -> int:
-    """The different observations in which a card is played, which are nearly all."""
+    """Counts the different observations in which a card is played, which are nearly all."""
     hands = hands_of(options.zones)
     low, high = hands.pairs.T
     passes = pairs_beside(hands, np.arange(len(hands.cards))) @ np.where(low == high, 1, 2)

@@ -33,7 +33,7 @@ def response_share(options: PingvasionOptions, agent: Any, seat: int, progress: 
 
 
 def best_share(options: PingvasionOptions, rivals_plan: Iterable[Array]) -> float:
-    """The share of a seat that chooses the best play, and before that the best gift."""
+    """Returns the share of a seat that chooses the best play, and before that the best gift."""
     hands = hands_of(options.zones)
     gift_values = np.zeros(hands.hand_of.shape)  # [gift, kept]
     for received, part in enumerate(rivals_plan):

@@ -21,7 +21,7 @@ _TIE = 0.5
 
 
 def play_values(options: PingvasionOptions, received: int, rivals_plan: Array) -> Array:
-    """[gift, kept, slot]: the share that each play wins, times the chance to face that choice.
+    """Returns each play's share times the chance to face that choice, as [gift, kept, slot].
 
     `rivals_plan` is the part of the rival's plan in which it gives `received`.
     """
@@ -52,7 +52,7 @@ def _write_values(
 
 @jitable
 def _weigh_plays(hands: Hands, gift: int, received: int, plan: Array, weights: Array) -> None:
-    """The rival's plan, times the ways to deal both gifts and the rival's kept pair."""
+    """Multiplies the rival's plan by the ways to deal both gifts and the rival's kept pair."""
     unseen = hands.unseen[hands.hand_of[gift, received]]
     ways_of_gifts = 1
     for slot in range(HAND_SIZE):
@@ -138,7 +138,7 @@ def _ways_to_draw(pair: Array, unseen: Array) -> int:
 
 @jitable
 def _copies_left(cards: Array, slot: int) -> int:
-    """Of the card in this slot, once those in the slots before it are drawn."""
+    """Counts the copies of this slot's card, once those in the slots before it are drawn."""
     copies = COPIES[cards[slot]]
     for earlier in range(slot):
         copies -= cards[earlier] == cards[slot]

@@ -21,7 +21,7 @@ _SEEN = OBSERVATION.dtype
 def ask(
     lineup: Sequence[Any], ring: Ring, phase: Phase, shoes: int, geometries: Array, columns: Array
 ) -> Array:
-    """(N, A): the movers' probabilities. No agent is asked about a forced decision."""
+    """Returns the movers' probabilities, as (N, A). No agent is asked about a forced decision."""
     states = np.empty((len(geometries), STATE.itemsize), np.uint8)
     backs = ring.backs[columns]
     _set_up(ring.blank, ring.numbering, ring.size, phase.value, shoes, geometries, backs, states)

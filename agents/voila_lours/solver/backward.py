@@ -22,7 +22,7 @@ def take_best(ring: Ring, phase: Phase, shoes: int, geometries: Array, values: A
 def sweep_back(
     options: VoilaOptions, numbering: Numbering, seat: int, decide: Decide
 ) -> Iterator[Array]:
-    """For each ring, the matrix of this seat's mean share from each position on."""
+    """Returns a matrix for each ring, with this seat's mean share from each position on."""
     ends = shares_at_ends(options)[:, seat, None]
     smaller = np.zeros((ENDS, NUM_BACKS))  # No move leads below the smallest ring.
     for size in range(SMALLEST_RING, sum(options.tiles) + 1):

@@ -34,7 +34,7 @@ def exact_shares(options: VoilaOptions, lineup: Sequence[Any], progress: bool) -
 def sweep_forward(
     options: VoilaOptions, numbering: Numbering, lineup: Sequence[Any], advance: Advance
 ) -> Iterator[Array]:
-    """For each ring, the matrix of the chances that a game passes through each position."""
+    """Returns a matrix for each ring, with the chance that a game passes through each position."""
     shapes = matrix_shapes(options, numbering)
     chances = np.zeros(shapes[-1])
     chances[opening_row(options, numbering)] = 1
@@ -64,7 +64,7 @@ def _reached(
 
 
 def _positions(chances: Array, first_row: int, geometries: Array) -> tuple[Array, Array, Array]:
-    """The geometry, column and chance of each position whose chance is not 0."""
+    """Returns the geometry, column and chance of each position whose chance is not 0."""
     block = chances[first_row + geometries]
     rows, columns = np.nonzero(block)
     return geometries[rows], columns, block[rows, columns]

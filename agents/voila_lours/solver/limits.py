@@ -41,7 +41,10 @@ def response_obstacle(options: VoilaOptions, agent: Any, hours: float) -> str | 
 
 
 def response_size(options: VoilaOptions) -> float:
-    """A position stands for a whole turn of flips. Every seat's response asks about it."""
+    """Estimates the questions of all seats' responses.
+
+    A position stands for a whole turn of flips.
+    """
     if sum(_sizes(options, by_seat=True)) > MAX_RESPONSE_POSITIONS:
         return math.inf
     return sum(_sizes(options, by_seat=False)) * options.tokens * options.num_players
@@ -49,7 +52,7 @@ def response_size(options: VoilaOptions) -> float:
 
 @lru_cache
 def _table_obstacle(options_json: str) -> str | None:
-    """Judged once, as the table itself uses up memory afterwards."""
+    """Judges once whether the table fits, as the table itself uses up memory afterwards."""
     options = VoilaOptions.model_validate_json(options_json)
     table = _FLOAT_BYTES * sum(_sizes(options, by_seat=False))
     return size_obstacle(table + _pass_bytes(options, by_seat=False))
@@ -75,7 +78,7 @@ def _time_obstacle(
 
 
 def _sample_decisions(options: VoilaOptions) -> tuple[Array, Array]:
-    """The decision after the first flip, in many games."""
+    """Returns the decision after the first flip, in many games."""
     games = GameBatch(GAME, options, SAMPLE_SIZE)
     games.seed(0)
     games.deal(games.rows)

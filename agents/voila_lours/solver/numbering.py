@@ -37,13 +37,13 @@ class Numbering(NamedTuple):
 
 
 def backs_by_ring(options: VoilaOptions) -> list[Array]:
-    """For each size of the ring, the counts of backs that its columns stand for."""
+    """Lists, for each size of the ring, the counts of backs that its columns stand for."""
     counts = np.argwhere(np.ones(np.add(options.tiles, 1)))
     return [counts[counts.sum(axis=1) == ring] for ring in range(sum(options.tiles) + 1)]
 
 
 def columns_by_backs(options: VoilaOptions) -> Array:
-    """Indexed by the four counts of backs."""
+    """Returns the columns, indexed by the four counts of backs."""
     columns = np.zeros(np.add(options.tiles, 1), np.int64)
     for backs in backs_by_ring(options):
         columns[tuple(backs.T)] = np.arange(len(backs))
@@ -82,7 +82,7 @@ def geometry_of(numbering: Numbering, s: State) -> int:
 
 @jitable
 def place(numbering: Numbering, ring: int, geometry: int, s: State) -> None:
-    """The inverse of `geometry_of`, into a state that holds only its options."""
+    """Undoes `geometry_of`, into a state that holds only its options."""
     s.ring, s.catcher = ring, NOBODY
     rest, s.seat = divmod(geometry, numbering.movers)
     company, gap = divmod(rest, ring - 1)
@@ -97,7 +97,10 @@ def place(numbering: Numbering, ring: int, geometry: int, s: State) -> None:
 
 @jitable
 def row_of(numbering: Numbering, s: State) -> int:
-    """A state that awaits a back has a matrix of its own, with the rows of a turn's start."""
+    """Returns the state's row.
+
+    One that awaits a back has its own matrix, with a turn's first rows.
+    """
     if s.over:
         return LOST if s.catcher == NOBODY else LOST + 1 + int(s.catcher)
     earlier = count_geometries(numbering, s.ring) if s.phase == Phase.TILE else 0

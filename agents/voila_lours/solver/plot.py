@@ -43,7 +43,10 @@ def draw_choices(options: VoilaOptions, agent: Any) -> "Figure":
 
 
 def flip_maps(options: VoilaOptions, agents: list[Any]) -> Array:
-    """(agents, shoes - 1, distance - 2): the mean chance to flip again; NaN with no such turn."""
+    """Returns the mean chance to flip again, as (agents, shoes - 1, distance - 2).
+
+    NaN marks no turn.
+    """
     turns = _sample_turns(options)
     distances = _distances(turns)
     most_shoes = min(options.tokens - options.paws, distances.max() - 1)
@@ -59,7 +62,7 @@ def flip_maps(options: VoilaOptions, agents: list[Any]) -> Array:
 
 
 def _sample_turns(options: VoilaOptions) -> Array:
-    """The states in which turns of best play begin, shuffled."""
+    """Returns the states in which turns of best play begin, shuffled."""
     games, optimal, turns = GameBatch(GAME, options, _GAMES), Optimal(GAME, options), []
     games.seed(0)
     games.deal(games.rows)
@@ -73,7 +76,7 @@ def _sample_turns(options: VoilaOptions) -> Array:
 
 
 def _distances(states: Array) -> Array:
-    """How far the mover is behind the bear."""
+    """Returns how far the mover is behind the bear."""
     games = states.view(STATE)[:, 0]
     gaps = games["gaps"][np.arange(len(games)), games["seat"]]
     return (games["ring"] - gaps).astype(np.int64)  # type: ignore[no-any-return]

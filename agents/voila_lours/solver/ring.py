@@ -56,7 +56,7 @@ class Ring:
         self.back_chance, self.column_after_back = self._reveal_backs(options)
 
     def waves(self) -> list[Array]:
-        """All geometries, grouped so that a turn leads only to turns of earlier groups.
+        """Returns all geometries, grouped so that a turn leads only to turns of earlier groups.
 
         Most turns end on a smaller ring, but not if no tile is free or the mover is caught.
         """
@@ -101,7 +101,7 @@ def opening_row(options: VoilaOptions, numbering: Numbering) -> int:
 
 
 def shares_at_ends(options: VoilaOptions) -> Array:
-    """(ENDS, P): every seat's share at each end of the game."""
+    """Returns every seat's share at each end of the game, as (ENDS, P)."""
     rewards, shares, scores = np.zeros((3, ENDS, options.num_players))
     s = opening(options)
     for row, catcher in enumerate([NOBODY, *range(options.num_players)], start=LOST):

@@ -37,7 +37,7 @@ class ValueTable(NamedTuple):
 
 @jitable
 def value_of(table: ValueTable, s: State) -> float:
-    """The chance to win at an end, at the start of a turn or at the choice of a tile."""
+    """Returns the chance to win at an end, at the start of a turn or at the choice of a tile."""
     column = table.columns[s.backs[0], s.backs[1], s.backs[2], s.backs[3]]
     row = row_of(table.numbering, s)
     return float(table.values[table.offsets[s.ring] + row * table.widths[s.ring] + column])
@@ -70,7 +70,7 @@ def _table(num_players: int, tokens: int, paws: int, tiles: tuple[int, ...]) -> 
 
 
 def _solver_version() -> str:
-    """A hash of the source of the rules and of the solver, whatever name they are imported by."""
+    """Hashes the source of the rules and of the solver, whatever name they are imported by."""
     solver = sorted(Path(__file__).parent.glob("*.py"))
     game = [Path(inspect.getfile(rules)), Path(inspect.getfile(VoilaOptions))]
     return fingerprint([path.read_bytes() for path in (*game, *solver)])

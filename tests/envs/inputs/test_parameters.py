@@ -6,6 +6,7 @@ import enum
 import functools
 import json
 import math
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -40,6 +41,8 @@ def annotated(
     implicit: int = None,  # noqa: RUF013
     sizes: tuple[int, ...] = (),
     names: list[str] | None = None,
+    rates: list[float] | dict[str, float] | None = None,
+    steps: Iterable[int] = (),
     norm: Literal["none", "layer"] = "layer",
     either: int | str = 0,
     positive: Annotated[int, Field(gt=0)] = 1,
@@ -66,6 +69,7 @@ def read(function, name, value):
     [
         (annotated, "dueling", "no", False),
         (annotated, "dueling", "On", True),
+        (annotated, "steps", "1,2", [1, 2]),
         (annotated, "dueling", "None", None),
         (annotated, "tag", "007", "007"),
         (annotated, "tag", "true", "true"),
@@ -127,6 +131,10 @@ def test_a_setting_gets_its_type_and_keeps_it_when_stored(function, name, given,
         (annotated, "layers", "true"),
         (annotated, "rate", "None"),
         (annotated, "sizes", "8,big"),
+        (annotated, "sizes", "8,true"),
+        (annotated, "rates", [0.5, True]),
+        (annotated, "rates", {"actor": True}),
+        (annotated, "steps", "8,big"),
         (annotated, "norm", "batch"),
         (annotated, "positive", "0"),
         (annotated, "colour", "red"),
