@@ -11,7 +11,10 @@ _NAMES = ("train", "zoobreak.train")
 
 
 def _is_our_command() -> bool:
-    """Whether a command is starting. Under `python -m`, "-m" stands for the script's name yet."""
+    """Says whether a command is starting.
+
+    Under `python -m`, "-m" stands for the script's name yet.
+    """
     if sys.argv[:1] != ["-m"]:
         return [Path(script).stem for script in sys.argv[:1]] == ["zoobreak"]
     started = sys.orig_argv[-len(sys.argv)]

@@ -105,7 +105,7 @@ def _train(folder: RunFolder, settings: Settings, progress: bool) -> None:
 
 
 def _refuse_imports(folder: RunFolder, stored: Settings, given: Container[str]) -> None:
-    """A run's folder never imports code by itself. The user must name it again."""
+    """Refuses code that the user has not named again, as a run's folder never imports by itself."""
     imported = [] if "opponents" in given else users_factories(stored)
     if stored.network not in BUILT_IN and "network" not in given:
         imported.append(stored.network)
@@ -117,7 +117,7 @@ def _refuse_imports(folder: RunFolder, stored: Settings, given: Container[str]) 
 
 
 def _new_folder(settings: Settings) -> Path:
-    """Making it claims it, so runs that start in the same second get one each."""
+    """Makes a folder, which claims it. So runs that start in the same second get one each."""
     name = f"{settings.game}-{time.strftime('%Y%m%d-%H%M%S')}"
     Path("runs").mkdir(exist_ok=True)
     for copy in itertools.count(1):

@@ -21,7 +21,7 @@ class Parser(argparse.ArgumentParser):
         super().__init__(f"zoobreak {command}", description=description, allow_abbrev=False)
 
     def add_task_flags(self, meaning: str | None = None) -> None:
-        """`--game`, `--players`, `--rule` and `--seed`. Each is None or empty if not given."""
+        """Adds `--game`, `--players`, `--rule` and `--seed`. Each is None or empty if not given."""
         add = self.add_argument_group("common flags", meaning).add_argument
         add("--game", help=" or ".join(GAMES))
         add("--players", metavar="N", help="the number of players")
@@ -38,7 +38,7 @@ class Parser(argparse.ArgumentParser):
     def running(
         self, argv: Sequence[str] | None, interactive: bool = False
     ) -> Iterator[argparse.Namespace]:
-        """The frame of every command: it gives the arguments, and ends as `clean_exit` does."""
+        """Gives a command its arguments, and ends as `clean_exit` does."""
         # Torch's threads would spin while they wait, and so stall beside another busy process.
         os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
         with clean_exit(interactive):
@@ -62,7 +62,7 @@ def _is_listed_flag(action: argparse.Action) -> bool:
 
 
 def given_rules(arguments: argparse.Namespace) -> dict[str, Any]:
-    """The options that `--rule` and `--players` set, not yet validated."""
+    """Returns the options that `--rule` and `--players` set, not yet validated."""
     pairs = list(arguments.rule)
     if arguments.players is not None:
         pairs.append(f"num_players={arguments.players}")
@@ -80,7 +80,7 @@ def given_rules(arguments: argparse.Namespace) -> dict[str, Any]:
 def chosen_task(
     arguments: argparse.Namespace, agent_names: Iterable[str] = ()
 ) -> tuple[str, dict[str, Any]]:
-    """The game and all its options: by the flags, then by the first policy file among the names."""
+    """Returns the game and all its options: by the flags, then by the first policy file named."""
     names = list(agent_names)
     game, options = read_task(chosen_game(arguments, names), given_rules(arguments), names)
     return game.name, options.plain()

@@ -34,7 +34,7 @@ def print_evaluation(document: Mapping[str, Any], details: bool = False) -> None
 
 
 def task_title(document: Mapping[str, Any], leaving: Container[str] = ()) -> str:
-    """The game, the rules that are not its defaults, and the seed."""
+    """Returns the game, the rules that are not its defaults, and the seed."""
     game, options = find_game(document["game"], document["version"]), document["options"]
     usual = game.options.read({}).plain() | {"num_players": None}
     rules = [f"{k}={v}" for k, v in options.items() if v != usual[k] and k not in leaving]
@@ -86,7 +86,7 @@ class _Printout:
         return [*lines, "", *wrapped(self._headline())]
 
     def _table(self, caption: str, header: list[str], rows: list[tuple[Result, Any]]) -> list[str]:
-        """Each row begins with the names of its result."""
+        """Returns a table in which each row begins with the names of its result."""
         skip = int(self._has_one_agent)
         cells = [
             [self._agents[_agent_name(row)], self._opponent(row), *figures][skip:]
@@ -189,7 +189,7 @@ class _Printout:
 
 
 def _with_parts(results: list[Result], seeds: bool) -> list[Result]:
-    """Each result, after those of its seeds and before the one that it is compared with."""
+    """Returns each result, after those of its seeds and before the one that it is compared with."""
     return [
         Result(row)
         for result in results

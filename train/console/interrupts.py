@@ -14,7 +14,7 @@ _RETRY_SECONDS = 0.1
 
 
 def exit_at_once_on_ctrl_c() -> None:
-    """For a command's imports: there is nothing to save yet, and a traceback would be noise."""
+    """Lets Ctrl-C end a command's imports quietly, as there is nothing to save yet."""
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, _exit_at_once)
 
@@ -35,7 +35,7 @@ def signals_interrupt() -> Iterator[None]:
         raise KeyboardInterrupt
 
     def repeat_if_lost(lost: "sys.UnraisableHookArgs") -> None:
-        """Python drops an exception in a finaliser or a callback, which compiling is full of."""
+        """Interrupts again if Python dropped the exception, as it does in callbacks."""
         if lost.exc_type is KeyboardInterrupt:
             threading.Timer(_RETRY_SECONDS, signal.raise_signal, [signal.SIGINT]).start()
         else:

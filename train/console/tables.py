@@ -120,7 +120,7 @@ def wrapped(text: str) -> list[str]:
 
 
 def table_lines(header: Sequence[str], rows: Sequence[Sequence[str]], words: int = 1) -> list[str]:
-    """The first `words` columns hold words, and the others numbers. Nothing is cut short.
+    """Lays out a table whose first `words` columns hold words. Nothing is cut short.
 
     Numbers that do not fit beside the others go into a further table, with the words again.
     """

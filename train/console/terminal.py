@@ -27,7 +27,7 @@ class Terminal:
             self._console.print(self._styled(line, style))
 
     def waiting(self, message: str) -> Status:
-        """A spinner for the length of a `with` block."""
+        """Shows a spinner for the length of a `with` block."""
         return self._console.status(message, spinner="line")
 
     def show_board(self, board: str) -> None:

@@ -48,7 +48,7 @@ class Story:
         return list(self.game.commentary.events(before, action, after, viewer))
 
     def sees_moves(self, step: int, viewer: int | None) -> bool:
-        """Whether the viewer may see this step's moves, which could give away another's cards."""
+        """Says whether the viewer may see this step's moves, which could give cards away."""
         return not self.game.has_secrets or viewer in (None, self.moments[step].state.seat)
 
     def opinion(self, step: int, viewer: int | None) -> list[str]:

@@ -123,7 +123,7 @@ def opponents_in(folder: RunFolder) -> list[str | None]:
 
 
 def have_changed(stored: list[str | None], hashes: list[str | None]) -> bool:
-    """A hash that was not stored says nothing."""
+    """Says whether any hash differs. One that was not stored says nothing."""
     return any(then not in (None, now) for then, now in zip(stored, hashes, strict=False))
 
 

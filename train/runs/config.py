@@ -34,7 +34,7 @@ class _VariantsFile(Schema):
 
 
 def find_config(name: PathLike, folders: tuple[str, ...] = ("", "pretrained")) -> Path:
-    """A file, or the preset in these folders of configs/ that has this name within the first."""
+    """Finds a file, or the preset in these folders of configs/ that has this name in the first."""
     path = Path(name)
     if path.is_file():
         return path
@@ -50,7 +50,7 @@ def find_config(name: PathLike, folders: tuple[str, ...] = ("", "pretrained")) -
 
 
 def read_config(path: Path) -> dict[str, Any]:
-    """The file's settings under their own names, with values not yet validated."""
+    """Returns the file's settings under their own names, with values not yet validated."""
     stored = read_yaml(path)
     if not isinstance(stored, dict):
         raise InputError(
@@ -64,7 +64,10 @@ def read_config(path: Path) -> dict[str, Any]:
 
 
 def read_variants(given: Any) -> Any:
-    """The list in a file or a preset. Anything else is left for `read_rule_sets` to check."""
+    """Returns the list in a file or a preset.
+
+    Anything else is left for `read_rule_sets` to check.
+    """
     if not isinstance(given, str | os.PathLike):
         return given
     path = find_config(given, ("variants",))
@@ -96,7 +99,7 @@ def resolve(config: PathLike | None, overrides: Mapping[str, Any]) -> Settings:
 
 
 def repeated_config(config: PathLike, stored: Settings) -> dict[str, Any]:
-    """A config that is named again to resume a run. A preset may have changed since it began."""
+    """Reads a config that is named again to resume a run. A preset may have changed since."""
     path = find_config(config)
     given = read_config(path)
     if not _is_preset(path):
@@ -108,7 +111,7 @@ def repeated_config(config: PathLike, stored: Settings) -> dict[str, Any]:
 
 
 def resumed(stored: Settings, layers: list[dict[str, Any]]) -> Settings:
-    """A run's own settings under those given again. It needs no preset and no `init` file."""
+    """Lays what is given again over a run's own settings. It needs no preset and no `init` file."""
     given = {name: value for layer in layers for name, value in with_network_apart(layer).items()}
     if given.get("network") == split_settings(stored.network)[0]:  # The run knows its settings.
         given["network"] = stored.network
@@ -129,7 +132,7 @@ def resumed(stored: Settings, layers: list[dict[str, Any]]) -> Settings:
 
 
 def anchored(settings: Settings) -> Settings:
-    """With whole paths to its policy files, so that the run resumes and repeats from any folder."""
+    """Makes the paths of policy files absolute, so that the run resumes from any folder."""
 
     def whole(name: str) -> str:
         source = None if name in (SELF, PAST) else find_source(name, settings.found_game)
@@ -147,7 +150,10 @@ def _is_preset(path: Path) -> bool:
 
 
 def _is_pretrained(init: object) -> bool:
-    """As for an agent, the name wins over a file, which `./pretrained` reaches."""
+    """Says whether it names the shipped policy.
+
+    That wins over a file, which `./pretrained` reaches.
+    """
     return isinstance(init, str) and init.strip().lower() == "pretrained"
 
 
@@ -260,7 +266,7 @@ def _default_presets() -> list[dict[str, Any]]:
 
 
 def _default_preset(game: str, options: dict[str, Any], network: str) -> dict[str, Any]:
-    """Of the game's presets whose rules all hold, the one that states most.
+    """Returns the preset that states most, of those whose rules all hold.
 
     A user's network takes those of the plain one.
     """

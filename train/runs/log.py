@@ -108,7 +108,7 @@ class Log:
         return text.getvalue()
 
     def _open_events(self) -> None:
-        """A running TensorBoard reads on from where it was, so the file is kept and added to."""
+        """Opens the file to add to it, as a running TensorBoard reads on from where it was."""
         path = self._folder.events
         records = list(RawEventFileLoader(str(path)).Load()) if path.is_file() else []
         self._newest_event = Event.FromString(records[-1]).step if records[1:] else -1
@@ -120,7 +120,7 @@ class Log:
         self._add_events(self.rows)
 
     def _add_events(self, rows: list[_Row]) -> None:
-        """A resumed run repeats the updates since its checkpoint, which the file already has."""
+        """Adds only new rows, as a resumed run repeats the updates since its checkpoint."""
         seconds = time.monotonic() - self._began
         events = []
         for row in (row for row in rows if row["steps"] > self._newest_event):

@@ -104,7 +104,7 @@ def has_begun(folder: RunFolder, stored: Measurements) -> bool:
 
 
 def _is_same(stored: object, wanted: object) -> bool:
-    """Release 0.2 stored a path as it was spelt."""
+    """Compares two settings. Release 0.2 stored a path as it was spelt."""
     return stored == wanted or (isinstance(stored, str) and str(Path(stored)) == wanted)
 
 

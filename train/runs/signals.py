@@ -30,7 +30,7 @@ class Signals:
 
 @contextmanager
 def deferred_signals(advice: str = "") -> Iterator[Signals]:
-    """A second Ctrl-C interrupts at once. `advice` says how to go on."""
+    """Defers the signals, but not a second Ctrl-C. `advice` says how to go on."""
     signals = Signals()
     in_main_thread = threading.current_thread() is threading.main_thread()
     numbers = (signal.SIGINT, signal.SIGTERM) if in_main_thread else ()

@@ -92,7 +92,7 @@ class SelfPlayPPO(MaskablePPO):
     def _roll_out(
         self, generator: np.random.Generator, watcher: Watcher | None
     ) -> tuple[Sequence[Batch], Sequence[Array]]:
-        """Each thread plays a shard of the games."""
+        """Plays one rollout, with a shard of the games on each thread."""
         pool = self._draw_past_self(generator) if PAST in self.settings.opponents else []
         self.network.eval()
         kernel = self.policy.kernel

@@ -80,7 +80,7 @@ def _methods(value: object) -> list[Any]:
 
 
 def function_name(value: object) -> object:
-    """A worker imports a method by its name."""
+    """Returns the name by which a worker imports a method."""
     if callable(value):
         value = f"{value.__module__}:{getattr(value, '__qualname__', '')}"
     if isinstance(value, str) and value.startswith("__main__:"):

@@ -89,7 +89,7 @@ class MethodEntry:
 
 
 def check_shared_keys(config: SweepConfig, trained: Sequence[MethodEntry]) -> None:
-    """Each key of the sweep's and the tasks' settings, and of the grid, must reach a method."""
+    """Checks that each key of the shared settings, and of the grid, reaches a method."""
     valid = [*Settings.model_fields, *(key for method in trained for key in method.valid_keys)]
     for key in config.grid:
         if not any(method.key_for(key, in_grid=True) for method in trained):

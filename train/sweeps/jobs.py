@@ -79,6 +79,6 @@ def threads_for(jobs: Iterable[Job]) -> int:
 
 
 def needs_gpu(job: Job, has_gpus: bool = True) -> bool:
-    """Whether to reserve a GPU for the job. `auto` takes one only if the cluster has any."""
+    """Says whether to reserve a GPU for the job. `auto` takes one only if the cluster has any."""
     device = job.settings.device if isinstance(job, Run) else "cpu"
     return device.startswith("cuda") or (device == "auto" and has_gpus)

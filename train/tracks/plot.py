@@ -55,7 +55,7 @@ def _figure(document: BenchmarkResults) -> Figure:
 
 
 def _styles(document: BenchmarkResults) -> Styles:
-    """A published method keeps its colour with either observation. Users' own come after."""
+    """Gives each row a look. A published method keeps its colour with either observation."""
     rows = [row for track in document["tracks"] for row in track["rows"]]
     methods = sorted((r for r in rows if r["kind"] == "method"), key=lambda r: not r["published"])
     looks = ({**look, "linestyle": line} for line in cycle(_LINE_STYLES) for look in CURVES)
@@ -73,7 +73,7 @@ def _key(row: TrackRow) -> tuple[bool, str]:
 
 
 def _legend(document: BenchmarkResults, styles: Styles) -> dict[str, Line2D]:
-    """One line for the history stands for all methods that use it."""
+    """Returns the legend, where one line for the history stands for all methods that use it."""
     lines = {}
     rows = [row for track in document["tracks"] for row in track["rows"]]
     for row in rows:

@@ -62,7 +62,7 @@ class TrackSweep:
         )
 
     def method(self, name: str) -> TrackRow:
-        """A seed counts only if it has finished every task."""
+        """Returns a method's row. A seed counts only if it has finished every task."""
         rows: list[Any] = [_named(task["ppo"], name) for task in self._tasks]
         by_task = [{run["seed"]: run for run in row["runs"]} for row in rows]
         whole = [seed for seed in self._sweep["seeds"] if all(seed in runs for runs in by_task)]
@@ -197,7 +197,14 @@ def compared(
     """Returns the methods' rows, each track's followed by the published ones."""
     parts = [TrackSweep(track, sweep, root, steps) for track in tracks]
     results = [one.results([*map(one.method, methods), *_published(one.track)]) for one in parts]
-    return document(results, sweep)
+    return BenchmarkResults(
+        format=FORMAT,
+        zoobreak=zoobreak.__version__,
+        seeds=sweep["seeds"],
+        comparable=all(row["comparable"] for track in results for row in track["rows"]),
+        tracks=results,
+        failures=sweep["failures"],
+    )
 
 
 def _published(track: Track) -> list[TrackRow]:
@@ -205,17 +212,6 @@ def _published(track: Track) -> list[TrackRow]:
     rows = {(t["name"], t["version"]): t["rows"] for t in read_results(PUBLISHED)["tracks"]}
     is_as_published = track.tasks == find_tracks(track.title)[0].tasks
     return rows[track.name, track.version] if is_as_published else []
-
-
-def document(tracks: list[TrackResults], sweep: SweepResults) -> BenchmarkResults:
-    return BenchmarkResults(
-        format=FORMAT,
-        zoobreak=zoobreak.__version__,
-        seeds=sweep["seeds"],
-        comparable=all(row["comparable"] for track in tracks for row in track["rows"]),
-        tracks=tracks,
-        failures=sweep["failures"],
-    )
 
 
 def _named(rows: Sequence[Any], name: str) -> Any:

@@ -32,7 +32,7 @@ def title(track: TrackResults) -> str:
 
 
 def label(document: BenchmarkResults, row: TrackRow) -> str:
-    """A user's `ppo` stands beside the published one, so each row says what it is."""
+    """Returns a row's name with its marks, as a user's `ppo` stands beside the published one."""
     name, marks = row["name"], ["best known"] * (row["kind"] == "best known")
     if not row["published"]:
         own = (one["name"] for one in document["tracks"][0]["rows"] if not one["published"])

@@ -227,7 +227,7 @@ def _estimates(runs: Sequence[SeedRow], figure: str) -> list[Estimate]:
 
 
 def _across(tasks: Sequence[_StoredTask], seeds: int) -> Iterator[AcrossTasks]:
-    """A row that lacks a run gets no figure, since its tasks would weigh unequally."""
+    """Yields each row's IQM, but not of one that lacks a run, whose tasks would weigh unequally."""
     counted = [(task, task.scale) for task in tasks if task.scale]
     by_name: dict[str, list[tuple[list[float], Estimate]]] = {}
     for task, scale in counted:

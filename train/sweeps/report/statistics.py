@@ -42,7 +42,10 @@ def pooled(seeds: Sequence[Estimate]) -> Estimate:
 
 
 def mean_curve(curves: Sequence[Curve]) -> FigureCurve:
-    """Where seeds were measured at different steps, they meet at evenly spaced ones."""
+    """Returns the mean curve.
+
+    Seeds that were measured at different steps meet at evenly spaced ones.
+    """
     measured = [[steps for steps, _ in curve] for curve in curves]
     steps = measured[0]
     if len(steps) > _MOST_CURVE_POINTS or any(one != steps for one in measured):

@@ -43,7 +43,7 @@ else:
     END_AT_ONCE = signal.SIGUSR1
 
     def _tie_descendants_to_this_process() -> object:
-        """A shell kills the process group once its input closes, as it does however we end."""
+        """Starts a shell that kills the process group once its input closes, however we end."""
         if sys.platform == "linux":  # Orphans that have left the group become our children.
             set_child_subreaper = 36
             ctypes.CDLL(None).prctl(set_child_subreaper, ctypes.c_ulong(1))
