@@ -69,27 +69,29 @@ def as_yaml(chosen: dict) -> str:
     return "\n".join(lines) + "\n"
 
 
+def store(entry: dict, settings: dict) -> None:
+    """Writes a winner under the name of its row, which holds the network and the observation."""
+    variant = [
+        f"{key}={settings.pop(key)}" for key in ("network", "observation") if key in settings
+    ]
+    chosen = guessed(read_yaml(CHOSEN))
+    row = chosen.setdefault(",".join([split_settings(entry["train"])[0], *variant]), {})
+    for track, tasks in SERVES[entry["tasks"]].items():
+        row.setdefault(track, {}).update(dict.fromkeys(tasks, settings))
+    write_atomically(CHOSEN, as_yaml(chosen))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("out", type=Path)
-    parser.add_argument("--task", action="append", choices=SERVES, help="repeatable; default: all")
-    parser.add_argument("--method", action="append", help="repeatable; default: all")
+    parser.add_argument("entries", nargs="*", help="such as 'mmd 10k'; default: all")
     parser.add_argument("--workers", type=int)
     given, config = parser.parse_args(), read_yaml(TUNING)
-    for entry in config["methods"]:
-        method = entry["name"].split()[0]
-        if entry["tasks"] in (given.task or SERVES) and method in (given.method or [method]):
-            settings, chosen = (
-                tune(config, entry, given.out, given.workers),
-                guessed(read_yaml(CHOSEN)),
-            )
-            key = split_settings(entry["train"])[0]
-            key += f",network={network}" if (network := settings.pop("network", None)) else ""
-            for track, tasks in SERVES[entry["tasks"]].items():
-                chosen.setdefault(key, {}).setdefault(track, {}).update(
-                    dict.fromkeys(tasks, settings)
-                )
-            write_atomically(CHOSEN, as_yaml(chosen))
+    entries = {entry["name"]: entry for entry in config["methods"]}
+    if unknown := set(given.entries) - entries.keys():
+        parser.error(f"{TUNING.name} has no entry {', '.join(map(repr, unknown))}")
+    for entry in map(entries.__getitem__, given.entries or entries):
+        store(entry, tune(config, entry, given.out, given.workers))
 
 
 if __name__ == "__main__":

@@ -107,7 +107,7 @@ methods:
     tasks: equilibrium
 
   - name: ppo full
-    train: ppo,num_envs=128
+    train: ppo,num_envs=128,gae_lambda=0.6,margin_weight=0.02
     grid: {learning_rate: [0.01, 0.025], batch_size: [1024, 2048]}
     tasks: full
   - name: mlp full

@@ -13,8 +13,8 @@
     "one zone": {num_envs: 1152, batch_size: 1024, epochs: 2, learning_rate: 0.03, entropy: 0.4, final_entropy: 0.02, margin_weight: 0}
     "two zones": {num_envs: 1152, batch_size: 1024, epochs: 2, learning_rate: 0.03, entropy: 0.4, final_entropy: 0.02, margin_weight: 0}
   full_v0:
-    "2 players": {num_envs: 128, batch_size: 2048, learning_rate: 0.025}
-    "4 players": {num_envs: 128, batch_size: 2048, learning_rate: 0.025}
+    "2 players": {num_envs: 128, gae_lambda: 0.6, margin_weight: 0.02, batch_size: 2048, learning_rate: 0.025}
+    "4 players": {num_envs: 128, gae_lambda: 0.6, margin_weight: 0.02, batch_size: 2048, learning_rate: 0.025}
 "ppo,network=mlp":
   efficiency_v0:
     "paws, 10k": {width: 64, final_entropy: 0.02, chain: team, value_weight: 4, num_envs: 16, batch_size: 128, epochs: 2, learning_rate: 0.02, entropy: 0.15, gae_lambda: 0.5}

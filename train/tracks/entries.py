@@ -125,6 +125,9 @@ def _tuned(method: str, settings: Mapping[str, Any]) -> dict[str, dict[str, Any]
                 f"not {quoted(settings[key])}"
             )
     tuned: dict[str, Any] = read_yaml(FOLDER / "methods.yaml")
-    is_plain = network_name(settings.get("network", DEFAULT)) != DEFAULT
-    own: dict[str, Any] = tuned.get(method, {})
-    return tuned.get(f"{method},network={MLP}", own) if is_plain else own
+    row, plain = method, f"{method},network={MLP}"
+    if network_name(settings.get("network", DEFAULT)) != DEFAULT and plain in tuned:
+        row = plain
+    by_track: dict[str, Any] = tuned.get(row, {})
+    observation = normalised(settings.get("observation", ""))
+    return by_track | dict(tuned.get(f"{row},observation={observation}", {}))
