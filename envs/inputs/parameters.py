@@ -3,12 +3,14 @@
 They come as text, from YAML or after commas, or as values from Python.
 """
 
+import collections.abc
 import contextlib
 import inspect
 import json
 import math
 import os
-from collections.abc import Callable, Iterator, Mapping
+import typing
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from enum import Enum
 from pathlib import Path
 from types import GenericAlias, SimpleNamespace
@@ -25,6 +27,8 @@ _WORDS = {"true": True, "false": False}
 _NOTHING = ("None", "null")
 _NUMBER = Annotated[int | float, Field(union_mode="left_to_right")]  # `scale=1` may take 0.5.
 _BY_DEFAULT: dict[type, Any] = {bool: bool, int: _NUMBER, float: float, str: str}
+#: What annotations may name although only a type checker imports it.
+_STANDARD_NAMES = vars(typing) | vars(collections.abc) | {"Path": Path}
 
 
 class Parameters:
@@ -108,7 +112,7 @@ class Parameters:
         function = inspect.unwrap(getattr(self._function, "func", self._function))
         names = getattr(function, "__globals__", None) or vars(inspect.getmodule(function))
         holder = SimpleNamespace(__annotations__={"it": annotation})
-        return get_type_hints(holder, names, include_extras=True)["it"]
+        return get_type_hints(holder, _STANDARD_NAMES | names, include_extras=True)["it"]
 
 
 def guessed(value: Any) -> Any:
@@ -151,13 +155,16 @@ def _type_like(default: object) -> Any:
     kind = _BY_DEFAULT.get(type(default), Any)
     if isinstance(default, Enum | Path):
         kind = type(default)
-    elif isinstance(default, list | tuple | dict):
-        items = default.values() if isinstance(default, dict) else default
-        kinds = {_BY_DEFAULT.get(type(item), Any) for item in items}
-        kind = kinds.pop() if len(kinds) == 1 else Any
-        is_dict = isinstance(default, dict)
-        kind = GenericAlias(dict, (str, kind)) if is_dict else GenericAlias(list, kind)
+    elif isinstance(default, dict):
+        kind = GenericAlias(dict, (_shared_type(default), _shared_type(default.values())))
+    elif isinstance(default, list | tuple):
+        kind = GenericAlias(list, _shared_type(default))
     return kind if kind in (str, Any) else kind | None
+
+
+def _shared_type(items: Iterable[object]) -> Any:
+    kinds = {_BY_DEFAULT.get(type(item), Any) for item in items}
+    return kinds.pop() if len(kinds) == 1 else Any
 
 
 def _plain(name: str, value: object) -> object:

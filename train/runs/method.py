@@ -10,6 +10,7 @@ from numbers import Real
 from typing import Any
 
 from zoobreak.agents.loading import AgentLike
+from zoobreak.envs.engine.counting import counting
 from zoobreak.envs.inputs.errors import InputError, quoted
 from zoobreak.envs.inputs.factories import import_factory, is_factory, users_code
 from zoobreak.envs.inputs.names import choose
@@ -23,6 +24,8 @@ TOLERANCE = 0.1
 #: The rollout in which the budget runs out must be shorter than the longest so far times this.
 _LAST_ROLLOUT = 1.5
 CONTRACT = "it must `yield decisions_so_far, agent`"
+#: By a module's name, what importing it used. A process imports it once for all its runs.
+_TOUCHED_AT_IMPORT: dict[str, set[str]] = {}
 
 
 class Method:
@@ -40,9 +43,21 @@ class Method:
 
     @cached_property
     def function(self) -> Callable[..., Training]:
-        if self.is_users:
-            return import_factory(self.name, "method")
-        return import_module(f"zoobreak.train.methods.{self.name}").train  # type: ignore[no-any-return]
+        if not self.is_users:
+            return import_module(f"zoobreak.train.methods.{self.name}").train  # type: ignore[no-any-return]
+        with counting() as tally:
+            function = import_factory(self.name, "method")
+        self._touched.update(tally.touched)
+        return function
+
+    def touched_at_import(self) -> set[str]:
+        """Imports the method, and names what its module used meanwhile, such as weights."""
+        _ = self.function
+        return set(self._touched)
+
+    @property
+    def _touched(self) -> set[str]:
+        return _TOUCHED_AT_IMPORT.setdefault(self.name.partition(":")[0], set())
 
     @cached_property
     def parameters(self) -> Parameters:

@@ -5,7 +5,7 @@ import time
 from pathlib import Path
 from typing import Any
 
-from zoobreak.envs.engine.counting import counting
+from zoobreak.envs.engine.counting import Tally, counting
 from zoobreak.envs.inputs.files import write_json
 from zoobreak.train.runs.measurements import (
     Curves,
@@ -28,8 +28,7 @@ class Recorder:
         self._record = left if self.may_resume else Measurements(request={}, saved=left.saved)
         self._change(request=run.request(), result=None)
         self._cpu_seconds = 0.0  # of the method in this attempt, as is the tally
-        with counting() as self._spent:
-            _ = run.method.function  # Its module may load weights as it is imported.
+        self._spent = Tally(touched=run.method.touched_at_import())
         self._sources.look()
         self._base = self._effort = Effort()  # of earlier attempts, and of all up to the last yield
 

@@ -19,10 +19,12 @@ from zoobreak.envs import InputError
 from zoobreak.envs.inputs.parameters import Parameters
 
 if TYPE_CHECKING:
+    from collections.abc import Sequence
+
     from nowhere import Unknown
 
 
-FLAGS = {"a": True}
+FLAGS, SCHEDULE = {"a": True}, {0: 1.0}
 
 
 class Loss(enum.Enum):
@@ -50,6 +52,7 @@ def annotated(
     place: Path | None = None,
     extra: dict[str, Any] | None = None,
     hidden: Unknown = False,
+    depths: Sequence[int] | None = None,
     array: np.ndarray | None = None,
 ): ...
 
@@ -58,6 +61,9 @@ def plain(game, rules, on=True, tag="", clip=0.2, scale=1, widths=(64, 64), free
 
 
 def typed(game, rules, loss=Loss.HUBER, place=Path("x"), flags=FLAGS, key: SecretStr = ""): ...
+
+
+def scheduled(game, rules, rates=SCHEDULE): ...
 
 
 def read(function, name, value):
@@ -95,6 +101,9 @@ def read(function, name, value):
         (annotated, "place", "007", Path("007")),
         (annotated, "extra", {"a": "0.5"}, {"a": 0.5}),
         (annotated, "hidden", "yes", True),
+        (annotated, "depths", "64,32", [64, 32]),
+        (annotated, "depths", "64", [64]),
+        (scheduled, "rates", {0: "1", "1000": 0.5}, {0: 1.0, 1000: 0.5}),
         (annotated, "array", "3", 3),
         (functools.partial(annotated, rate=0.5), "dueling", "no", False),
         (annotated, "rate", None, None),

@@ -175,11 +175,18 @@ def project(tmp_path, monkeypatch):
     def write(**files):
         for name, text in files.items():
             (tmp_path / f"{name}.py").write_text(text)
-        for name in ("counted", "its_helper", "its_plugin", "bystander"):
+        for name in ("counted", "its_helper", "its_plugin", "bystander", "warm"):
             sys.modules.pop(name, None)
 
     yield write
     write()
+
+
+def test_what_a_module_uses_as_it_is_imported_marks_every_run(tmp_path, project):
+    loading = "from zoobreak import agents\nagents.load('pretrained', 'voila_lours')\n"
+    project(warm=loading + "def train(task, seed):\n    yield task.steps, 'novice'")
+    for out in ("first", "second"):
+        assert row_of("warm:train", tmp_path / out)["caveats"] == ["it used pretrained"]
 
 
 def test_a_row_from_older_or_mixed_code_is_not_comparable(tmp_path, project):
