@@ -4,9 +4,9 @@ steps: 7e6
 width: 48
 num_envs: 3584
 batch_size: 7168
-learning_rate: 0.05
-entropy: 0.12
-final_entropy: 0.02
+learning_rate: 0.04
+entropy: 0.1
+final_entropy: 0.012
 gae_lambda: 0.6
 chain: team
 value_weight: 4
