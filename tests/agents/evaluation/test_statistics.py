@@ -84,6 +84,11 @@ def test_regret_is_covered_when_rare_blunders_make_most_of_it(blunders):
     assert width <= 1.3 * 3.92 * draws.std() / 10 + 0.01
 
 
+def test_no_loss_at_all_leaves_room_for_a_blunder_that_was_not_seen():
+    none_in_many = stats.chi2.ppf(0.975, 2) / 2  # Poisson's upper bound for no event
+    assert loss_interval(Sample(np.zeros(200))) == pytest.approx((0, 0.25 * none_in_many / 200))
+
+
 def test_the_interval_over_seeds_is_students():
     rates = [0.52, 0.55, 0.47, 0.6]
     assert seeds_interval(rates) == pytest.approx(stats.ttest_1samp(rates, 0).confidence_interval())

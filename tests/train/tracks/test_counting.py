@@ -209,6 +209,14 @@ def test_a_row_from_older_or_mixed_code_is_not_comparable(tmp_path, project):
     assert redone["caveats"] == [] and redone["source_sha256"] not in (first["source_sha256"], None)
 
 
+def test_other_line_endings_are_the_same_code(tmp_path, project):
+    method = "def train(task, seed):\n    yield task.steps, 'novice'\n"
+    project(counted=method)
+    first = row_of("counted:train", tmp_path / "out")
+    project(counted=method.replace("\n", "\r\n"))
+    assert row_of("counted:train", tmp_path / "out") == first and first["source_sha256"]
+
+
 def test_a_run_that_resumed_with_other_code_is_not_comparable(tmp_path, project):
     method = "def train(task, seed):\n    (task.folder / 'saved').touch()\n    yield {}, 'novice'\n"
     project(counted=method.format(2000) + "    raise RuntimeError")
