@@ -17,11 +17,11 @@ from zoobreak.train.tracks.tables import PICTURE, benchmark_report
 from zoobreak.train.tracks.track import SEEDS, Track, find_tracks
 
 DOCS = Path(__file__).parent.parent / "docs" / "benchmark"
-EVERYWHERE = ["ppo", "ppo,network=mlp", "mmd", "sb3"]
-WITH_HISTORY = [f"{method},observation=history" for method in EVERYWHERE if method != "sb3"]
+EVERYWHERE = ["ppo", "ppo,network=mlp", "mmd", "sb3", "dqn"]
+WITH_HISTORY = [f"{method},observation=history" for method in ("ppo", "ppo,network=mlp", "mmd")]
 METHODS = {
-    "efficiency": [*EVERYWHERE, "dqn", "fvi"],
-    "generalisation": [*EVERYWHERE, "dqn", "fvi"],
+    "efficiency": [*EVERYWHERE, "fvi"],
+    "generalisation": [*EVERYWHERE, "fvi"],
     "equilibrium": [*EVERYWHERE, *WITH_HISTORY],
     "full": EVERYWHERE,
 }

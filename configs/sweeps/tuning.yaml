@@ -105,6 +105,22 @@ methods:
     train: sb3,num_envs=768,epochs=2,batch_size=2048
     grid: {learning_rate: [0.002, 0.006], entropy: [0.05, 0.2]}
     tasks: equilibrium
+  - name: dqn equilibrium
+    train: dqn,rollouts=100,replays=1,batch_size=1024,trace=0.8,width=32
+    grid: {learning_rate: [0.004, 0.012], temperature: [0.03, 0.08], advantage_weight: [0.2, 1], greedy: [true, false]}
+    tasks: equilibrium
+  - name: ppo history
+    train: ppo,observation=history,num_envs=1152,batch_size=1024,epochs=2,margin_weight=0
+    grid: {learning_rate: [0.01, 0.03], entropy: [0.15, 0.4], final_entropy: [0.02, 0.06], greedy: [true, false]}
+    tasks: equilibrium
+  - name: mlp history
+    train: ppo,network=mlp,observation=history,num_envs=768,batch_size=1024,epochs=2,margin_weight=0
+    grid: {learning_rate: [0.005, 0.015], entropy: [0.15, 0.4], final_entropy: [0.02, 0.06], greedy: [true, false]}
+    tasks: equilibrium
+  - name: mmd history
+    train: mmd,observation=history,num_envs=500,width=32,epochs=1
+    grid: {learning_rate: [0.004, 0.012], magnet_weight: [0.06, 0.2], clip: [null, 0.1], greedy: [true, false]}
+    tasks: equilibrium
 
   - name: ppo full
     train: ppo,num_envs=128,gae_lambda=0.6,margin_weight=0.02
@@ -121,4 +137,8 @@ methods:
   - name: sb3 full
     train: sb3,num_envs=768,epochs=2
     grid: {learning_rate: [0.002, 0.006], batch_size: [1024, 2048]}
+    tasks: full
+  - name: dqn full
+    train: dqn,rollouts=60,replays=1,width=32,batch_size=512
+    grid: {learning_rate: [0.004, 0.012], temperature: [0.01, 0.03], trace: [0.5, 0.8], advantage_weight: [0.5, 2]}
     tasks: full

@@ -73,6 +73,12 @@
     "turns, 1M": {rollouts: 100, replays: 1, batch_size: 1024, trace: 0.5, advantage_weight: 0.5, learning_rate: 0.012, temperature: 0.04}
   generalisation_v0:
     "held-out rules": {rollouts: 100, replays: 1, batch_size: 1024, trace: 0.5, advantage_weight: 0.5, learning_rate: 0.012, temperature: 0.04}
+  equilibrium_v0:
+    "one zone": {rollouts: 100, replays: 1, batch_size: 1024, trace: 0.8, width: 32, greedy: true, learning_rate: 0.012, advantage_weight: 0.2, temperature: 0.08}
+    "two zones": {rollouts: 100, replays: 1, batch_size: 1024, trace: 0.8, width: 32, greedy: true, learning_rate: 0.012, advantage_weight: 0.2, temperature: 0.08}
+  full_v0:
+    "2 players": {rollouts: 60, replays: 1, width: 32, batch_size: 512, learning_rate: 0.004, advantage_weight: 2.0, temperature: 0.03, trace: 0.8}
+    "4 players": {rollouts: 60, replays: 1, width: 32, batch_size: 512, learning_rate: 0.004, advantage_weight: 2.0, temperature: 0.03, trace: 0.8}
 "fvi":
   efficiency_v0:
     "paws, 10k": {num_envs: 32, batch_size: 128, width: 48, learning_rate: 0.006, replays: 8, temperature: 0.08}
@@ -83,3 +89,15 @@
     "turns, 1M": {num_envs: 512, batch_size: 512, width: 64, temperature: 0.06, learning_rate: 0.016, replays: 1}
   generalisation_v0:
     "held-out rules": {num_envs: 512, batch_size: 512, width: 64, temperature: 0.06, learning_rate: 0.016, replays: 1}
+"ppo,observation=history":
+  equilibrium_v0:
+    "one zone": {num_envs: 1152, batch_size: 1024, epochs: 2, margin_weight: 0, greedy: false, learning_rate: 0.01, entropy: 0.15, final_entropy: 0.02}
+    "two zones": {num_envs: 1152, batch_size: 1024, epochs: 2, margin_weight: 0, greedy: false, learning_rate: 0.01, entropy: 0.15, final_entropy: 0.02}
+"ppo,network=mlp,observation=history":
+  equilibrium_v0:
+    "one zone": {num_envs: 768, batch_size: 1024, epochs: 2, margin_weight: 0, greedy: false, learning_rate: 0.015, entropy: 0.15, final_entropy: 0.02}
+    "two zones": {num_envs: 768, batch_size: 1024, epochs: 2, margin_weight: 0, greedy: false, learning_rate: 0.015, entropy: 0.15, final_entropy: 0.02}
+"mmd,observation=history":
+  equilibrium_v0:
+    "one zone": {num_envs: 500, width: 32, epochs: 1, greedy: true, learning_rate: 0.012, clip: 0.1, magnet_weight: 0.2}
+    "two zones": {num_envs: 500, width: 32, epochs: 1, greedy: true, learning_rate: 0.012, clip: 0.1, magnet_weight: 0.2}

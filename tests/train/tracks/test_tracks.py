@@ -117,6 +117,26 @@ def test_the_built_in_methods_use_settings_that_tuning_tried():
                 assert any(f == function and chosen.items() <= each.items() for f, each in tried)
 
 
+@pytest.mark.parametrize(
+    ("method", "track", "row"),
+    [
+        ("mmd", "equilibrium", "mmd"),
+        ("mmd,observation=history", "equilibrium", "mmd,observation=history"),
+        ("mmd,observation=history", "full", "mmd"),
+        (
+            "ppo,observation=history,network=mlp",
+            "equilibrium",
+            "ppo,network=mlp,observation=history",
+        ),
+    ],
+)
+def test_perfect_recall_has_its_own_settings_where_it_was_tuned(method, track, row):
+    (track,) = find_tracks(track)
+    (entry,) = sweep_config([method], [track], seeds=1)["methods"]
+    tuned = read_yaml(FOLDER / "methods.yaml")[row][track.title]
+    assert list(entry["task_settings"].values()) == list(tuned.values())
+
+
 @pytest.mark.parametrize("track", RESULTS["tracks"], ids=lambda track: track["name"])
 class TestThePublishedResults:
     def test_they_are_whole(self, track):
