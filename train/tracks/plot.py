@@ -21,6 +21,7 @@ _LEVELS = {
     "best known": {"color": "black", "linewidth": 1.0},
 }
 _LINE_STYLES = ("-", ":", "-.")
+_SEARCHING = {"dashes": (1, 1.5)}
 _WITH_HISTORY = {"linestyle": "--", "markerfacecolor": "white"}
 _HISTORY, _BEST = ",observation=history", "best known play"
 
@@ -60,6 +61,9 @@ def _styles(document: BenchmarkResults) -> Styles:
     methods = sorted((r for r in rows if r["kind"] == "method"), key=lambda r: not r["published"])
     looks = ({**look, "linestyle": line} for line in cycle(_LINE_STYLES) for look in CURVES)
     styles = {_key(row): _LEVELS[row["kind"]] for row in rows if row["kind"] != "method"}
+    for row in rows:
+        if row["kind"] == "reference" and row.get("simulated_per_move"):
+            styles[_key(row)] = _LEVELS["reference"] | _SEARCHING
     for row in (row for row in methods if _key(row) not in styles):
         usual = (True, row["name"].removesuffix(_HISTORY))
         styles[_key(row)] = (

@@ -16,6 +16,7 @@ from zoobreak import agents
 from zoobreak.envs.inputs.factories import split_settings
 from zoobreak.envs.inputs.files import read_results, read_yaml
 from zoobreak.envs.inputs.parameters import guessed
+from zoobreak.train.tracks import plot
 from zoobreak.train.tracks.entries import sweep_config
 from zoobreak.train.tracks.results import PUBLISHED, gap_between
 from zoobreak.train.tracks.tables import benchmark_report
@@ -193,6 +194,11 @@ def test_the_manual_shows_the_published_results():
     readme = (ROOT / "README.md").read_text(encoding="utf-8")
     for track in RESULTS["tracks"]:
         assert all(f"{r['score']:.3f}" in readme for r in track["rows"] if r["name"] in METHODS)
+
+
+def test_no_two_published_rows_are_drawn_alike():
+    styles = plot._styles(RESULTS)
+    assert len(set(map(str, styles.values()))) == len(styles)
 
 
 def test_the_citation_names_this_version():
