@@ -16,7 +16,7 @@ from zoobreak.train.tracks.tables import NOT_COMPARABLE, label, title
 
 _COLUMN_INCHES, _LEAST_INCHES, _HEIGHT_INCHES = 3.1, 6.5, 6.2
 _LEGEND_INCHES = 2.4  # for each of its columns
-_LEVELS = {
+_LEVELS: dict[str, dict[str, Any]] = {
     "reference": {"color": "0.5", "dashes": (4, 2), "linewidth": 1.3},
     "best known": {"color": "black", "linewidth": 1.0},
 }
@@ -60,16 +60,18 @@ def _styles(document: BenchmarkResults) -> Styles:
     rows = [row for track in document["tracks"] for row in track["rows"]]
     methods = sorted((r for r in rows if r["kind"] == "method"), key=lambda r: not r["published"])
     looks = ({**look, "linestyle": line} for line in cycle(_LINE_STYLES) for look in CURVES)
-    styles = {_key(row): _LEVELS[row["kind"]] for row in rows if row["kind"] != "method"}
-    for row in rows:
-        if row["kind"] == "reference" and row.get("simulated_per_move"):
-            styles[_key(row)] = _LEVELS["reference"] | _SEARCHING
+    styles = {_key(row): _level_style(row) for row in rows if row["kind"] != "method"}
     for row in (row for row in methods if _key(row) not in styles):
         usual = (True, row["name"].removesuffix(_HISTORY))
         styles[_key(row)] = (
             styles[usual] | _WITH_HISTORY if row["published"] and usual in styles else next(looks)
         )
     return styles
+
+
+def _level_style(row: TrackRow) -> dict[str, Any]:
+    searches = row["kind"] == "reference" and row.get("simulated_per_move")
+    return _LEVELS[row["kind"]] | (_SEARCHING if searches else {})
 
 
 def _key(row: TrackRow) -> tuple[bool, str]:
