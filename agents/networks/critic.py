@@ -1,7 +1,7 @@
 """A default network's values alone, through compiled layers, for an agent that needs no logits."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from itertools import chain
 from typing import Any, TypeGuard, TypeVar
 
@@ -9,10 +9,12 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from zoobreak.agents.networks.kernels.layers import Gradients, Layer, as_group
+from zoobreak.agents.networks.kernels.layers import Gradients, Layer, activations, as_group
 from zoobreak.agents.networks.network import FeatureNetwork, note_use, touch_pretrained
 from zoobreak.envs import States
-from zoobreak.envs.engine.game import Array
+from zoobreak.envs.engine.compiler import compiled
+from zoobreak.envs.engine.game import Array, Game
+from zoobreak.envs.engine.simulating import simulator_loops
 from zoobreak.envs.engine.threads import in_parallel
 
 T = TypeVar("T")
@@ -36,20 +38,21 @@ def compiled_values(module: FeatureNetwork, states: States) -> Tensor:
     note_use(module)
     linears, learns = _layers(module), torch.is_grad_enabled()
     layers = [Layer(linear, relu=linear is not linears[-1]) for linear in linears]
-    weights = [weight for linear in linears for weight in linear.parameters()]
+    weights = [weight for linear in linears for weight in (linear.weight, linear.bias)]
+    arrays = [weight.detach().contiguous().numpy() for weight in weights]
+    matrices, biases = tuple(arrays[::2]), tuple(bias[None] for bias in arrays[1::2])
+    run = _forward_pass(states._kind.game, module.write_inputs, module.input_size)
     values, firsts = np.empty(len(states), np.float32), range(0, len(states), _CHUNK)
 
     def forward(first: int) -> list[Array]:
-        observations = states[first : first + _CHUNK].observation  # They need no check.
-        xs = [module.inputs(observations)[None]]
-        for layer in layers:
-            xs.append(layer(xs[-1]))
-        values[first : first + _CHUNK] = xs[-1][0, :, 0]
+        rows = slice(first, first + _CHUNK)
+        xs = run(states._packed[rows], states._past[rows], matrices, biases)
+        values[rows] = xs[-1][0, :, 0]
         return xs if learns else []
 
     def backward(by_values: Array, first: int) -> Gradients:
         found: Gradients = {}
-        xs, by_x = activations[first // _CHUNK], as_group(by_values[first : first + _CHUNK])
+        xs, by_x = kept[first // _CHUNK], as_group(by_values[first : first + _CHUNK])
         for depth in reversed(range(len(layers))):
             columns = linears[depth].in_features * (depth > 0)
             by_x, _ = layers[depth].backward(xs[depth], xs[depth + 1], by_x, found, columns)
@@ -59,8 +62,25 @@ def compiled_values(module: FeatureNetwork, states: States) -> Tensor:
         parts = _shared_out(partial(backward, by_values), firsts)
         return [torch.as_tensor(sum(part[weight] for part in parts)) for weight in weights]
 
-    activations = _shared_out(forward, firsts)
+    kept = _shared_out(forward, firsts)
     return _Computed.apply(values, by_weights, *weights)  # type: ignore[no-any-return, no-untyped-call]
+
+
+@cache
+def _forward_pass(game: Game, encode: Any, input_size: int) -> Callable[..., list[Array]]:
+    """Compiles the whole way from states, as threads queue for Python's lock between calls."""
+    observe, size = simulator_loops(game).observe[False], game.layout(False).size
+    state_size = game.rules.STATE.itemsize
+
+    @compiled
+    def forward_pass(packed: Array, past: Array, matrices: Any, biases: Any) -> list[Array]:
+        observations = np.empty((len(packed), size), np.float32)
+        inputs = np.empty((1, len(packed), input_size), np.float32)
+        observe(packed, past, observations)
+        encode(observations, np.empty((0, state_size), np.uint8), inputs[0])
+        return activations(inputs, matrices, biases)
+
+    return forward_pass
 
 
 def _shared_out(work: Callable[[int], T], firsts: range) -> list[T]:

@@ -13,13 +13,14 @@ from zoobreak.agents.networks.kernels.layers import Kernel
 from zoobreak.agents.networks.network import FeatureNetwork, linear
 from zoobreak.agents.voila_lours.features import FEATURES, TILE_UNIT, write_features
 from zoobreak.agents.voila_lours.kernel import TOKEN_ACTIONS, VoilaKernel
-from zoobreak.envs.engine.game import Array
 from zoobreak.envs.voila_lours import GAME
 from zoobreak.envs.voila_lours.options import MAX_KEEPERS, MAX_TILES
 
 
 class VoilaNetwork(FeatureNetwork):
     game, input_size = GAME, FEATURES.size
+    # It is no method, so that compiled code can call it too.
+    write_inputs = staticmethod(encoder(GAME, FEATURES, write_features))  # type: ignore[assignment]
     beyond: Tensor  # by gap and tile: whether a keeper there stands beyond that tile
 
     def __init__(self, width: int, depth: int) -> None:
@@ -31,9 +32,6 @@ class VoilaNetwork(FeatureNetwork):
         # By NumPy, as torch's `tril` on the meta device takes over a second of imports.
         beyond = np.tri(MAX_TILES, MAX_TILES - 1, -2, np.float32)
         self.register_buffer("beyond", torch.from_numpy(beyond), persistent=False)
-
-    def write_inputs(self, observations: Array, states: Array, out: Array) -> None:
-        encoder(GAME, FEATURES, write_features)(observations, states, out)
 
     def trunk(self, inputs: Tensor) -> tuple[Tensor, Tensor]:
         hidden = inputs

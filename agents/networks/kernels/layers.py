@@ -93,6 +93,16 @@ def as_group(rows: Array) -> Array:
     return padded(rows.reshape(len(rows), -1))[None]
 
 
+@jitable
+def activations(x: Array, weights: tuple[Array, ...], biases: tuple[Array, ...]) -> list[Array]:
+    """Gives `x` and the output of each layer, where all but the last have a ReLU."""
+    xs = [x]
+    for depth, weight in enumerate(weights):
+        floor = _RELU if depth < len(weights) - 1 else _NO_FLOOR
+        xs.append(_forward(xs[-1], weight, biases[depth], floor))
+    return xs
+
+
 @compiled
 def _forward(x: Array, weight: Array, start: Array, floor: np.float32) -> Array:
     transposed = padded(weight.T)
