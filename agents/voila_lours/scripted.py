@@ -68,9 +68,9 @@ def _rivals_tile(s: State) -> int:
 @jitable
 def catch_chance(s: State, seat: int, shoes: int) -> float:
     """Returns the chance that flipping on from `shoes` takes this keeper to the bear."""
-    chance = 1.0
-    for flipped in range(shoes, s.ring - s.gaps[seat]):
-        if s.tokens - flipped <= s.paws:
-            return 0.0
+    chance, needed = 1.0, s.ring - s.gaps[seat]
+    if needed > max(shoes, s.tokens - s.paws):
+        return 0.0
+    for flipped in range(shoes, needed):
         chance *= 1 - s.paws / (s.tokens - flipped)
     return chance

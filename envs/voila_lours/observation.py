@@ -76,7 +76,7 @@ def decode_observation(seen: Fields, s: State) -> None:
 
 @jitable
 def _hot(one_hot: Array) -> int:
-    for index in range(len(one_hot)):
-        if one_hot[index]:
-            return index
-    return 0
+    first = 0
+    for index in range(len(one_hot) - 1, -1, -1):  # An early exit would often be mispredicted.
+        first = index if one_hot[index] else first
+    return first
