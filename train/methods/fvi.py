@@ -100,8 +100,8 @@ def train(
         for _ in range(replays):
             learn(memory.draw(batch_size, generator))
 
-        chosen = (values + temperature * generator.gumbel(size=values.shape)).argmax(axis=1)
-        is_chosen = np.arange(MOST_MOVES) == chosen[:, None]
+        values[batch.tried] += temperature * generator.gumbel(size=len(batch.afterstates))
+        is_chosen = np.arange(MOST_MOVES) == values.argmax(axis=1)[:, None]
         states = simulator.resolve(batch.afterstates[is_chosen[batch.tried]])
         states[states.terminated] = simulator.start(states.terminated.sum())
         used += moves
