@@ -23,11 +23,10 @@ _CHUNK = 512  # states at a time, whose activations stay in the processor's cach
 
 def has_plain_critic(module: nn.Module) -> TypeGuard[FeatureNetwork]:
     """Says whether its value comes from unaltered ReLU `layers` and a linear `critic`."""
-    if not (isinstance(module, FeatureNetwork) and hasattr(module, "layers")):
-        return False
+    if type(module).__base__ is not FeatureNetwork or not hasattr(module, "layers"):
+        return False  # A subclass of a game's network may compute anything.
     layers = _layers(module)
-    are_plain = all(type(one) is nn.Linear and one.weight.dtype == torch.float32 for one in layers)
-    return are_plain and not any(map(_is_hooked, [module, *layers]))
+    return all(map(_is_plain, layers)) and not any(map(_is_hooked, [module, *layers]))
 
 
 def compiled_values(module: FeatureNetwork, states: States) -> Tensor:
@@ -42,7 +41,7 @@ def compiled_values(module: FeatureNetwork, states: States) -> Tensor:
     arrays = [weight.detach().contiguous().numpy() for weight in weights]
     matrices, biases = tuple(arrays[::2]), tuple(bias[None] for bias in arrays[1::2])
     run = _forward_pass(states._kind.game, module.write_inputs, module.input_size)
-    values, firsts = np.empty(len(states), np.float32), range(0, len(states), _CHUNK)
+    values, firsts = np.empty(len(states), np.float32), range(0, len(states) or 1, _CHUNK)
 
     def forward(first: int) -> list[Array]:
         rows = slice(first, first + _CHUNK)
@@ -85,7 +84,7 @@ def _forward_pass(game: Game, encode: Any, input_size: int) -> Callable[..., lis
 
 def _shared_out(work: Callable[[int], T], firsts: range) -> list[T]:
     """Works on each chunk, and gives the results in order."""
-    count, threads = len(firsts), min(torch.get_num_threads(), max(len(firsts), 1))
+    count, threads = len(firsts), min(torch.get_num_threads(), len(firsts))
     shares = [firsts[count * i // threads : count * (i + 1) // threads] for i in range(threads)]
     return [*chain(*in_parallel([partial(list, map(work, share)) for share in shares]))]
 
@@ -105,6 +104,11 @@ class _Computed(torch.autograd.Function):
 
 def _layers(module: Any) -> list[nn.Linear]:
     return [*module.layers, module.critic]
+
+
+def _is_plain(layer: nn.Module) -> bool:
+    is_linear = type(layer) is nn.Linear
+    return is_linear and layer.bias is not None and layer.weight.dtype == torch.float32
 
 
 def _is_hooked(part: nn.Module) -> bool:

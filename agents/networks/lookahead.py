@@ -16,6 +16,7 @@ from zoobreak.envs.engine.agent import Observation
 from zoobreak.envs.engine.game import Array
 from zoobreak.envs.engine.registry import find_game
 from zoobreak.envs.inputs.errors import InputError
+from zoobreak.envs.views.states import check_states
 
 
 class LookaheadAgent(ModuleAgent):
@@ -71,6 +72,7 @@ class LookaheadAgent(ModuleAgent):
         Args:
             states: Any states of the game, such as those that `Simulator.apply` gives.
         """
+        check_states(states, self._simulator._kind)
         chance = states.chance
         chance[~states.awaits_chance, 0] = 1  # Such a state passes through `resolve` as it is.
         rows, outcomes = np.divmod(np.flatnonzero(chance > 0), self._simulator.num_outcomes)
@@ -83,7 +85,7 @@ class LookaheadAgent(ModuleAgent):
             rewards[~(ended | deeper)] = self.values(later[~(ended | deeper)]).cpu().numpy()
         if not np.isfinite(rewards).all():
             raise FloatingPointError("the network gives NaN or infinity as a value")
-        return np.bincount(rows, chance[rows, outcomes] * rewards, len(states))
+        return np.bincount(rows, chance[rows, outcomes] * rewards, len(states)).astype(float)
 
     def values(self, states: States) -> Tensor:
         """Gives the module's own values, of shape (N,) and with their gradient, to train them.
@@ -91,6 +93,7 @@ class LookaheadAgent(ModuleAgent):
         Args:
             states: States that are at a decision.
         """
+        check_states(states, self._simulator._kind)
         module, device = self.module, device_of(self.module)
         if device.type == "cpu" and has_plain_critic(module):  # It is several times faster.
             return compiled_values(module, states)

@@ -4,6 +4,7 @@ Activations have the shape (groups, rows, columns), with padded columns. A layer
 alike, as Pingvasion's network does its zones.
 """
 
+import math
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
@@ -90,7 +91,7 @@ class Perceptron:
 
 
 def as_group(rows: Array) -> Array:
-    return padded(rows.reshape(len(rows), -1))[None]
+    return padded(rows.reshape(len(rows), math.prod(rows.shape[1:])))[None]
 
 
 @jitable

@@ -84,6 +84,41 @@ def test_compiled_values_and_their_gradients_are_torchs(threads):
     torch.testing.assert_close(agent.values(states), both[0] + 1)
 
 
+def without_bias(module):
+    module.critic.bias = None
+
+
+def with_other_inputs(module):
+    class Halving(type(module)):
+        def inputs(self, *arguments):
+            return super().inputs(*arguments) / 2
+
+    module.__class__ = Halving
+
+
+@pytest.mark.parametrize("alter", [without_bias, with_other_inputs])
+def test_an_altered_network_gives_its_own_values(alter):
+    module, (_, states) = build("default", GAME), decisions(20)
+    alter(module)
+    expected = module(torch.from_numpy(states.observation))[1]
+    torch.testing.assert_close(LookaheadAgent(module, GAME).values(states), expected)
+
+
+def test_no_states_have_no_values_and_a_gradient_of_zero():
+    module, (_, states) = build("default", GAME), decisions(1)
+    agent = LookaheadAgent(module, GAME)
+    agent.values(states[:0]).sum().backward()
+    assert not module.critic.weight.grad.any()
+    assert agent.expected_rewards(states[:0]).dtype == float
+
+
+@pytest.mark.parametrize("call", [LookaheadAgent.values, LookaheadAgent.expected_rewards])
+def test_states_of_another_game_are_refused(call):
+    agent = LookaheadAgent(build("default", GAME), GAME)
+    with pytest.raises(ValueError, match="states of another game: pingvasion"):
+        call(agent, envs.make_simulator("pingvasion", 0).start(3))
+
+
 def test_the_moves_that_it_tries_have_every_effect_once():
     simulator, states = decisions(60)
     batch, _ = fvi.expand(simulator, states)
