@@ -65,45 +65,45 @@ methods:
     tasks: 100k
 
   - name: ppo 1M
-    train: ppo,width=48,entropy=0.08,final_entropy=0.02,gae_lambda=0.5,chain=team,value_weight=4,num_envs=512,batch_size=1024
-    grid: {learning_rate: [0.01, 0.03], epochs: [1, 2]}
+    train: ppo,width=48,final_entropy=0.02,chain=team,value_weight=4,num_envs=512,batch_size=1024
+    grid: {learning_rate: [0.005, 0.01], epochs: [1, 2], entropy: [0.08, 0.2], gae_lambda: [0.2, 0.5]}
     tasks: 1M
   - name: mlp 1M
-    train: ppo,network=mlp,num_envs=512,batch_size=1024
-    grid: {learning_rate: [0.01, 0.03], epochs: [1, 2]}
+    train: ppo,network=mlp,width=64,final_entropy=0.02,chain=team,value_weight=4,num_envs=512,batch_size=1024
+    grid: {learning_rate: [0.005, 0.01], epochs: [2, 3], entropy: [0.06, 0.15], gae_lambda: [0.2, 0.5]}
     tasks: 1M
   - name: mmd 1M
     train: mmd,num_envs=500,batch_size=1024
-    grid: {learning_rate: [0.004, 0.012], epochs: [1, 2]}
+    grid: {learning_rate: [0.005, 0.012], epochs: [1, 2], magnet_weight: [0.05, 0.15], gae_lambda: [0.2, 0.6]}
     tasks: 1M
   - name: sb3 1M
     train: sb3,num_envs=768,batch_size=1024
-    grid: {learning_rate: [0.002, 0.006], epochs: [1, 2]}
+    grid: {learning_rate: [0.002, 0.004], epochs: [1, 2], entropy: [0.01, 0.04], gae_lambda: [0.4, 0.8]}
     tasks: 1M
   - name: dqn 1M
-    train: dqn,rollouts=100,replays=1,batch_size=1024,trace=0.5,advantage_weight=0.5
-    grid: {learning_rate: [0.005, 0.012], temperature: [0.015, 0.04]}
+    train: dqn,rollouts=100,replays=1,batch_size=1024
+    grid: {learning_rate: [0.005, 0.012], temperature: [0.015, 0.04], trace: [0.2, 0.5], advantage_weight: [0.2, 0.5]}
     tasks: 1M
   - name: fvi 1M
-    train: fvi,num_envs=512,batch_size=512,width=64,temperature=0.06
-    grid: {learning_rate: [0.007, 0.016], replays: [0, 1]}
+    train: fvi,num_envs=512,batch_size=512
+    grid: {learning_rate: [0.007, 0.016], replays: [0, 1], width: [48, 64], temperature: [0.06, 0.15]}
     tasks: 1M
 
   - name: ppo equilibrium
-    train: ppo,num_envs=1152,batch_size=1024,epochs=2,final_entropy=0.02,margin_weight=0
-    grid: {learning_rate: [0.01, 0.03], entropy: [0.1, 0.4]}
+    train: ppo,num_envs=1152,batch_size=1024,epochs=2,margin_weight=0
+    grid: {learning_rate: [0.01, 0.03], entropy: [0.15, 0.4], final_entropy: [0.02, 0.06], greedy: [true, false]}
     tasks: equilibrium
   - name: mlp equilibrium
-    train: ppo,network=mlp,num_envs=768,batch_size=1024,epochs=2,final_entropy=0.02,margin_weight=0
-    grid: {learning_rate: [0.005, 0.015], entropy: [0.1, 0.4]}
+    train: ppo,network=mlp,num_envs=768,batch_size=1024,epochs=2,margin_weight=0
+    grid: {learning_rate: [0.005, 0.015], entropy: [0.15, 0.4], final_entropy: [0.02, 0.06], greedy: [true, false]}
     tasks: equilibrium
   - name: mmd equilibrium
     train: mmd,num_envs=500,width=32,epochs=1
-    grid: {learning_rate: [0.004, 0.012], magnet_weight: [0.05, 0.2]}
+    grid: {learning_rate: [0.004, 0.012], magnet_weight: [0.06, 0.2], clip: [null, 0.1], greedy: [true, false]}
     tasks: equilibrium
   - name: sb3 equilibrium
     train: sb3,num_envs=768,epochs=2,batch_size=2048
-    grid: {learning_rate: [0.002, 0.006], entropy: [0.05, 0.2]}
+    grid: {learning_rate: [0.002, 0.006], entropy: [0.06, 0.2], gae_lambda: [0.6, 0.95], greedy: [true, false]}
     tasks: equilibrium
   - name: dqn equilibrium
     train: dqn,rollouts=100,replays=1,batch_size=1024,trace=0.8,width=32
@@ -123,20 +123,20 @@ methods:
     tasks: equilibrium
 
   - name: ppo full
-    train: ppo,num_envs=128,gae_lambda=0.6,margin_weight=0.02
-    grid: {learning_rate: [0.01, 0.025], batch_size: [1024, 2048]}
+    train: ppo,num_envs=128,batch_size=2048
+    grid: {learning_rate: [0.012, 0.025], epochs: [1, 2], gae_lambda: [0.6, 0.75], margin_weight: [0.02, 0.12]}
     tasks: full
   - name: mlp full
-    train: ppo,network=mlp,num_envs=128
-    grid: {learning_rate: [0.005, 0.015], batch_size: [1024, 2048]}
+    train: ppo,network=mlp,num_envs=128,batch_size=2048
+    grid: {learning_rate: [0.015, 0.03], epochs: [1, 2], gae_lambda: [0.6, 0.8], margin_weight: [0.05, 0.3]}
     tasks: full
   - name: mmd full
-    train: mmd,num_envs=192,width=32,epochs=1
-    grid: {learning_rate: [0.004, 0.012], batch_size: [512, 1024]}
+    train: mmd,num_envs=192,width=32,epochs=1,batch_size=512
+    grid: {learning_rate: [0.006, 0.012], magnet_weight: [0.015, 0.05], kl_weight: [0.1, 0.5], gae_lambda: [0.6, 0.85]}
     tasks: full
   - name: sb3 full
     train: sb3,num_envs=768,epochs=2
-    grid: {learning_rate: [0.002, 0.006], batch_size: [1024, 2048]}
+    grid: {learning_rate: [0.002, 0.004], batch_size: [1024, 2048], entropy: [0.01, 0.04], gae_lambda: [0.5, 0.8]}
     tasks: full
   - name: dqn full
     train: dqn,rollouts=60,replays=1,width=32,batch_size=512

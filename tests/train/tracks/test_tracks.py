@@ -2,7 +2,7 @@
 
 import json
 from functools import cache
-from itertools import permutations
+from itertools import permutations, product
 from pathlib import Path
 
 import numpy as np
@@ -116,6 +116,21 @@ def test_the_built_in_methods_use_settings_that_tuning_tried():
                     k: guessed(v) for k, v in by_track[track.title][task.name].items()
                 }
                 assert any(f == function and chosen.items() <= each.items() for f, each in tried)
+
+
+def test_tuning_gives_every_method_sixteen_candidates():
+    for entry in read_yaml(ROOT / "configs/sweeps/tuning.yaml")["methods"]:
+        assert len(set(product(*entry["grid"].values()))) == 16, entry["name"]
+        assert entry["tasks"] != "equilibrium" or len(entry["grid"]["greedy"]) == 2
+
+
+def test_the_published_rows_ran_with_the_tuned_settings_and_were_counted():
+    tuned = guessed(read_yaml(FOLDER / "methods.yaml"))
+    for track in RESULTS["tracks"]:
+        for row in methods_in(track):
+            for task, chosen in tuned[row["name"]][f"{track['name']}_v{track['version']}"].items():
+                assert chosen.items() <= row["settings"][task].items(), (row["name"], task)
+            assert row["moves_played"] > 0
 
 
 @pytest.mark.parametrize(
