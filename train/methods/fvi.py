@@ -24,6 +24,7 @@ from zoobreak.train.selfplay import Muon
 FIRST_TILE = 2  # Actions 0 and 1 stop and flip.
 MOST_MOVES = 5  # of different effect: four keepers part the ring into five stretches
 MOST_KEPT = 1 << 20  # positions for replay, of 250 bytes each
+YIELDS = 200  # in a run at most. The agent is copied at each, which takes a third of a step's time.
 
 
 class Expansion(NamedTuple):
@@ -104,8 +105,9 @@ def train(
         is_chosen = np.arange(MOST_MOVES) == values.argmax(axis=1)[:, None]
         states = simulator.resolve(batch.afterstates[is_chosen[batch.tried]])
         states[states.terminated] = simulator.start(states.terminated.sum())
-        used += moves
-        yield used, agent
+        before, used = used, used + moves
+        if before * YIELDS // task.steps < used * YIELDS // task.steps:
+            yield used, agent
 
 
 def expand(simulator: envs.Simulator, positions: envs.States) -> tuple[Expansion, int]:

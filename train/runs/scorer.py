@@ -6,6 +6,7 @@ An agent is given as its matches, one for each set of rules. Its figures are the
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -44,7 +45,7 @@ class Scorer:
         #: What the agents have used while they played, such as a solver.
         self.touched: set[str] = set()
 
-    @property
+    @cached_property
     def opponent(self) -> str:
         usual = default_opponent(self._settings.found_game, self._settings.options)
         return self._run.against.name if self._run.against else usual

@@ -140,6 +140,16 @@ def test_it_reports_what_the_engine_counts_and_keeps_a_small_budget(network):
     assert 300 <= used == tally.moves < 330 and not tally.touched
 
 
+def test_it_yields_at_even_marks_and_not_at_each_step(monkeypatch):
+    def counts():
+        return [used for used, _ in fvi.train(Task(GAME, RING, 1000, None, []), 0, num_envs=8)]
+
+    each_step = counts()
+    monkeypatch.setattr(fvi, "YIELDS", 4)
+    marks = 250, 500, 750, 1000
+    assert counts() == [min(used for used in each_step if used >= mark) for mark in marks]
+
+
 def test_the_seed_fixes_the_weights_whatever_the_threads():
     def weights(seed, threads):
         with torch_threads(threads):
