@@ -183,7 +183,7 @@ def test_a_users_settings_win_over_the_tuned_ones():
     def settings(method):
         return tiny.plan(sweep_config([method], find_tracks("full"), 1)).runs[0].settings
 
-    assert (settings("ppo").epochs, settings("PPO,epochs=7").epochs) == (1, 7)
+    assert (settings("ppo").epochs, settings("PPO,epochs=7").epochs) == (2, 7)
     assert settings("ppo,epochs=7").num_envs == settings("ppo").num_envs == 128
     own = settings("ppo,network=tests.train.networks:Awkward,units=8,epochs=3")
     assert (own.network, own.epochs) == ("tests.train.networks:Awkward,units=8", 3)
