@@ -1,24 +1,22 @@
 """Reasons to refuse a computation before it starts. None means that there is none."""
 
-import contextlib
 import math
-import os
-from collections.abc import Iterator
-from pathlib import Path
+import sys
 from time import perf_counter
 from typing import Any
+
+import psutil
 
 from zoobreak.agents.exact.consistency import answer_if_consistent, two_answers
 from zoobreak.envs.engine.actions import ask
 from zoobreak.envs.engine.agent import Batch
+from zoobreak.envs.engine.cgroups import memory_limits
 from zoobreak.envs.engine.game import Array
 
 MAX_HOURS = 4
 _PROBE_SECONDS = 0.2
 _PROBE_ROWS = (1, 4, 16, 64, 256, 1024)
 SAMPLE_SIZE = _PROBE_ROWS[-1]
-_CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
-_UNKNOWN = (OSError, ValueError, AttributeError, ImportError)  # Each system tells only some.
 
 
 def size_obstacle(needed: int) -> str | None:
@@ -62,21 +60,12 @@ def _seconds_per_decision(agent: Any, vectors: Array, masks: Array) -> tuple[flo
     return best, {"observation": vectors[:rows], "action_mask": masks[:rows]}
 
 
-def usable_memory() -> float:
-    """Returns the tightest of the machine's, the container's and the process's limits, in bytes."""
-    return min(_memory_limits(), default=math.inf)
-
-
-def _memory_limits() -> Iterator[int]:
-    with contextlib.suppress(*_UNKNOWN):
-        yield os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-    for file in _CONTAINER_LIMITS:
-        with contextlib.suppress(*_UNKNOWN):
-            yield int(Path(file).read_text())
-    with contextlib.suppress(*_UNKNOWN):
-        import resource
-
-        address_space = resource.getrlimit(resource.RLIMIT_AS)[0]
-        if address_space != resource.RLIM_INFINITY:
-            pages_in_use = int(Path("/proc/self/statm").read_text().split()[0])
-            yield address_space - pages_in_use * resource.getpagesize()
+def usable_memory() -> int:
+    """Returns the tightest of the machine's, the job's and the process's limits, in bytes."""
+    limits = [psutil.virtual_memory().total, *memory_limits()]
+    if sys.platform == "linux":
+        process = psutil.Process()
+        address_space = process.rlimit(psutil.RLIMIT_AS)[0]
+        if address_space != psutil.RLIM_INFINITY:
+            limits.append(address_space - process.memory_info().vms)
+    return min(limits)

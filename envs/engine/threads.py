@@ -4,6 +4,7 @@ These are plain threads, which sleep while they wait. OpenMP's spin, and so stal
 busy process, and do not survive a fork.
 """
 
+import math
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
@@ -11,9 +12,17 @@ from functools import cache, partial
 from itertools import pairwise
 from typing import TypeVar
 
+from zoobreak.envs.engine.cgroups import cpu_quotas
+
 MAX_THREADS = 256
 SMALLEST_PART = 1024  # games for a thread; fewer take less time than waking it
 T = TypeVar("T")
+
+
+def usable_cores() -> int:
+    """Returns how many cores this process can keep busy, given its affinity and any CPU quota."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return math.ceil(min([cores or 1, *cpu_quotas()]))
 
 
 def in_parts(count: int, threads: int, work: Callable[[slice], T]) -> list[T]:
