@@ -6,10 +6,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from matplotlib import rc_context
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.ticker import EngFormatter, FuncFormatter, LogLocator, MaxNLocator, NullFormatter
+
+from zoobreak.envs.art.charts import Axes, Figure, rc_context, ticker
 
 # No two curves differ in colour alone.
 _COLOURS = ("#0060b0", "#c03028", "#208040", "#7040a0", "#b07000", "#008890", "#a03878", "k")
@@ -94,8 +92,8 @@ def draw_panel(axes: Axes, panel: Panel) -> None:
         axes.set_xscale("log")
     else:
         axes.set_xlim(0, None)
-        axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
-    axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+        axes.xaxis.set_major_locator(ticker.MaxNLocator(5, integer=True))
+    axes.xaxis.set_major_formatter(ticker.EngFormatter(sep=""))
     axes.spines[["top", "right"]].set_visible(False)
 
 
@@ -107,6 +105,6 @@ def log_scale(axes: Axes, values: Iterable[float]) -> None:
     axes.set_yscale("log")
     decades = np.log10(high / low)
     ticks = next(ticks for most, ticks in _TICKS.items() if decades < most)
-    axes.yaxis.set_major_locator(LogLocator(subs=ticks, numticks=20))
-    axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:.3g}"))
-    axes.yaxis.set_minor_formatter(NullFormatter())
+    axes.yaxis.set_major_locator(ticker.LogLocator(subs=ticks, numticks=20))
+    axes.yaxis.set_major_formatter(ticker.FuncFormatter(lambda value, _: f"{value:.3g}"))
+    axes.yaxis.set_minor_formatter(ticker.NullFormatter())

@@ -5,10 +5,8 @@ import textwrap
 import warnings
 
 import numpy as np
-from matplotlib import colormaps, rc_context
-from matplotlib.colors import Normalize, TwoSlopeNorm
-from matplotlib.figure import Figure
 
+from zoobreak.envs.art.charts import Figure, colormaps, colors, rc_context
 from zoobreak.envs.inputs.errors import printable
 from zoobreak.train.console.evaluation import task_title
 from zoobreak.train.console.tables import Document
@@ -34,10 +32,10 @@ def _figure(document: Document) -> Figure:
     labels = [textwrap.fill(name, _LABEL_WIDTH, max_lines=_LABEL_LINES) for name in names]
     rates = np.array([[c["win_rate"] if c else np.nan for c in row] for row in grid(document)])
     if document["cooperative"]:
-        colours, scale = colormaps["viridis"], Normalize(0, 1)
+        colours, scale = colormaps["viridis"], colors.Normalize(0, 1)
     else:
         even_share = 1 / document["options"]["num_players"]
-        colours, scale = colormaps["RdBu"], TwoSlopeNorm(even_share, 0, 1)
+        colours, scale = colormaps["RdBu"], colors.TwoSlopeNorm(even_share, 0, 1)
     side = 2 + _INCHES_A_CELL * len(labels)
     figure = Figure(figsize=(side + 1, side))
     axes = figure.subplots()

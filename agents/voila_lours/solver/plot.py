@@ -14,9 +14,7 @@ from zoobreak.envs.voila_lours.options import VoilaOptions
 from zoobreak.envs.voila_lours.rules import FLIP, STATE, Phase
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
-    from matplotlib.image import AxesImage
+    from zoobreak.envs.art.charts import Axes, Figure
 
 _GAMES = 2048
 _TURNS_PER_DISTANCE = 64
@@ -25,16 +23,17 @@ _TITLE_LETTERS = 48
 
 
 def draw_choices(options: VoilaOptions, agent: Any) -> "Figure":
-    from matplotlib.figure import Figure
+    from zoobreak.envs.art.charts import Figure
 
     maps = flip_maps(options, [agent, Optimal(GAME, options)])
     name = printable(agent.provenance["name"])
     titles = [name if len(name) <= _TITLE_LETTERS else "…" + name[-_TITLE_LETTERS:], "best play"]
     figure = Figure(figsize=(12, 4.4), dpi=130, layout="constrained")
     panels = figure.subplots(1, 2, sharey=True)
-    images = [_draw(*parts) for parts in zip(panels, maps, titles, strict=True)]
+    for parts in zip(panels, maps, titles, strict=True):
+        _draw(*parts)
     panels[0].set_ylabel("shoes flipped so far")
-    figure.colorbar(images[0], ax=panels, label="flips again (%)")
+    figure.colorbar(panels[0].images[0], ax=panels, label="flips again (%)")
     figure.suptitle(
         f"Flip or stop? The same turns, from games of best play (keepers: {options.num_players}, "
         f"tokens: {options.tokens}, paws: {options.paws})"
@@ -82,9 +81,9 @@ def _distances(states: Array) -> Array:
     return (games["ring"] - gaps).astype(np.int64)  # type: ignore[no-any-return]
 
 
-def _draw(panel: "Axes", flips: Array, title: str) -> "AxesImage":
+def _draw(panel: "Axes", flips: Array, title: str) -> None:
     height, width = flips.shape
-    image = panel.imshow(100 * flips, "cividis", vmin=0, vmax=100, origin="lower", aspect="auto")
+    panel.imshow(100 * flips, "cividis", vmin=0, vmax=100, origin="lower", aspect="auto")
     for row, column in np.argwhere(~np.isnan(flips)):
         share = flips[row, column]
         ink = "black" if share > 0.5 else "white"
@@ -93,4 +92,3 @@ def _draw(panel: "Axes", flips: Array, title: str) -> "AxesImage":
     panel.set_yticks(range(height), map(str, range(1, height + 1)))
     panel.set_xlabel("tiles behind the bear when the turn began")
     panel.set_title(title, parse_math=False)
-    return image
