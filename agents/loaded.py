@@ -129,11 +129,7 @@ class LoadedAgent(CheckedAgent):
     def warn_of_other_rules(self, game: Game, *played: Options) -> None:
         if game is not self._game:
             raise InputError(f"{self!r} cannot play {_title(game)}")
-        new = next((options for options in played if options not in self._trained), None)
-        if self._trained and new:
-            nearest = min((_differences(then, new) for then in self._trained), key=len)
-            start = "its nearest variant has" if len(self._trained) > 1 else "it was trained with"
-            self._warn(f"{start} {'; '.join(nearest)}")
+        warn_if_untrained(name_of(self), self._trained, *played)
 
     def _deciding(self, masks: Array) -> AbstractContextManager[None]:
         decisions = count_unforced(masks)
@@ -149,13 +145,8 @@ class LoadedAgent(CheckedAgent):
         other = other_rules(batch["observation"], game, *self._trained) if self._trained else []
         if not self._warned_of.issuperset(other):
             self._warned_of.update(other)
-            self._warn(f"the observation shows another value of {listed(other)}")
+            _warn(name_of(self), f"the observation shows another value of {listed(other)}")
         return batch, single
-
-    def _warn(self, difference: str) -> None:
-        name = printable(name_of(self))
-        message = f"{name} was not trained for these rules, so it may play badly: {difference}"
-        warnings.warn(message, stacklevel=1)  # From one place, so that Python shows it once.
 
     def _draw(self, probabilities: Array) -> Any:
         rows = np.atleast_2d(probabilities)
@@ -195,6 +186,19 @@ def name_of(agent: LoadedAgent) -> str:
 def effort_of(agent: LoadedAgent) -> tuple[Tally, int]:
     """Returns what has happened in the agent's own calls, and its unforced decisions so far."""
     return replace(agent._effort, touched=set(agent._effort.touched)), agent._asked
+
+
+def warn_if_untrained(name: str, trained: tuple[Options, ...], *played: Options) -> None:
+    new = next((options for options in played if options not in trained), None)
+    if trained and new:
+        nearest = min((_differences(then, new) for then in trained), key=len)
+        start = "its nearest variant has" if len(trained) > 1 else "it was trained with"
+        _warn(name, f"{start} {'; '.join(nearest)}")
+
+
+def _warn(name: str, difference: str) -> None:
+    message = f"{printable(name)} was not trained for these rules, so it may play badly"
+    warnings.warn(f"{message}: {difference}", stacklevel=1)  # One place, so Python shows it once.
 
 
 def _title(game: Game) -> str:

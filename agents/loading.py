@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from zoobreak.agents.heuristic import build_random
 from zoobreak.agents.loaded import LoadedAgent, LoadedWithMemory, LoadedWithoutMemory, Provenance
 from zoobreak.agents.networks import pretrained
-from zoobreak.agents.networks.files import Header, read_header
+from zoobreak.agents.networks.files import Header, read_header, split_path
 from zoobreak.agents.registry import AGENTS, BASELINES, Factory, agents_of
 from zoobreak.agents.search.monte_carlo import build_plain_search
 from zoobreak.envs.engine.agent import Agent, AgentWithMemory, check_agent, has_memory
@@ -20,12 +20,7 @@ from zoobreak.envs.engine.registry import as_keywords, find_game, read_keywords
 from zoobreak.envs.engine.seating import for_variants
 from zoobreak.envs.engine.variants import RuleSets, Variants, read_rule_sets
 from zoobreak.envs.inputs.errors import InputError, quoted
-from zoobreak.envs.inputs.factories import (
-    import_factory,
-    is_factory,
-    split_settings,
-    users_code,
-)
+from zoobreak.envs.inputs.factories import import_factory, is_factory, users_code
 from zoobreak.envs.inputs.files import PathLike
 from zoobreak.envs.inputs.names import choose, normalised
 from zoobreak.envs.inputs.parameters import Parameters
@@ -162,12 +157,12 @@ def is_baseline(name: str) -> bool:
 
 def policy_header(name: PathLike) -> Header | None:
     """Returns the header of a policy file or run folder, and None for any other agent."""
-    head = _split(name)[0]
+    head = split_path(as_name(name))[0]
     return read_header(Path(head)) if _is_path(head) else None
 
 
 def find_source(name: str, game: Game) -> Source:
-    head, settings = _split(name)
+    head, settings = split_path(as_name(name))
     if _is_path(head):
         return Source(head, settings | {"path": head}, _build_policy)
     if is_factory(head):
@@ -194,17 +189,6 @@ def _is_path(head: str) -> bool:
     if "/" in head or "\\" in head or head.endswith(".safetensors"):
         return True
     return normalised(head) not in agent_names() and os.path.exists(head)  # noqa: PTH110
-
-
-def _split(name: object) -> tuple[str, dict[str, Any]]:
-    """Splits off the settings. A path that exists is kept whole, even if a part looks like one."""
-    text = as_name(name)
-    for end in [len(text), *(i for i in reversed(range(len(text))) if text[i] == ",")]:
-        if os.path.exists(text[:end]):  # noqa: PTH110
-            rest, settings = split_settings(text[end:])
-            if not rest:
-                return text[:end], settings
-    return split_settings(text)
 
 
 def _file_hashes(settings: Mapping[str, Any]) -> dict[str, str]:

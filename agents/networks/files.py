@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
@@ -124,6 +125,16 @@ def read_policy(path: Path) -> PolicyFile:
     if file.is_pretrained:
         touch("pretrained")
     return file
+
+
+def split_path(name: str) -> tuple[str, dict[str, str]]:
+    """Splits off the settings. A path that exists is kept whole, even if a part looks like one."""
+    for end in [len(name), *(i for i in reversed(range(len(name))) if name[i] == ",")]:
+        if os.path.exists(name[:end]):  # noqa: PTH110
+            rest, settings = split_settings(name[end:])
+            if not rest:
+                return name[:end], settings
+    return split_settings(name)
 
 
 def read_header(path: Path) -> Header:

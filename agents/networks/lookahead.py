@@ -112,7 +112,7 @@ class LookaheadPolicy(LookaheadAgent):
         header = policy.file.header
         if not policy.greedy:
             raise InputError("this policy plays the best move that it finds, so it cannot sample")
-        super().__init__(policy.module, header.game, version=header.version, **header.options)  # type: ignore[arg-type]
+        super().__init__(policy.module, header.game, version=header.version, **header.options)
         self._policy, self.provenance = policy, policy.provenance
         self.trained_rules = policy.trained_rules
 

@@ -12,7 +12,7 @@ import torch
 from torch import Tensor, nn
 
 from zoobreak.agents.networks.copying import frozen_copy, share_weights
-from zoobreak.agents.networks.files import DEFAULT, SB3, Header
+from zoobreak.agents.networks.files import DEFAULT, SB3, Header, PolicyFile
 from zoobreak.agents.networks.kernels.layers import Kernel, Perceptron
 from zoobreak.agents.networks.runtime import seeded
 from zoobreak.agents.networks.softmax import TIE
@@ -214,6 +214,22 @@ def _users_network(header: Header) -> nn.Module:
         if any(map(nn.parameter.is_lazy, chain(network.parameters(), network.buffers()))):
             network(torch.zeros(2, game.layout(history).size))  # An input fixes their size.
     return network
+
+
+def start_from(network: nn.Module, header: Header, policy: PolicyFile) -> None:
+    """Gives the network that `header` describes a policy's weights, or says why they do not fit."""
+    start, weights = policy.header, policy.weights
+    if other := start.other_game(find_game(header.game, header.version)):
+        raise InputError(f"init is a policy for {other}")
+    can_gain_history = start.is_built_in and header.observation == "history"
+    for key in ("width", "depth") if can_gain_history else ("width", "depth", "observation"):
+        if (own := getattr(start, key)) != getattr(header, key):
+            raise InputError(f"init needs {key}={own}, as it has, not {getattr(header, key)}")
+    if start.observation != header.observation:  # The wider layers ignore the history so far.
+        weights = {name: np.zeros_like(array) for name, array in weights_of(network).items()}
+        for name, array in policy.weights.items():
+            weights[name][..., : array.shape[-1]] = array
+    set_weights(network, weights)
 
 
 def with_history(weights: Mapping[str, Array], network: nn.Module) -> dict[str, Array]:

@@ -76,6 +76,8 @@ class ModuleAgent:
 class Policy(ModuleAgent):
     """The agent of a policy file."""
 
+    module: torch.nn.Module
+
     def __init__(self, file: PolicyFile, greedy: bool) -> None:
         header = file.header
         if header.is_built_in:
@@ -92,7 +94,7 @@ class Policy(ModuleAgent):
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Torch would pass its tensors between processes through shared memory, which can end early.
-        weights = weights_of(self.module)  # type: ignore[arg-type]  # It may have learned on.
+        weights = weights_of(self.module)  # It may have learned on.
         return Policy, (self.file._replace(weights=weights), self.greedy)
 
 
