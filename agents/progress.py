@@ -1,8 +1,10 @@
 """The progress bar. It lies here, below the commands, since `agents.evaluate` can show one."""
 
 import sys
+import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+from importlib import import_module
 from typing import Protocol
 
 from numba.core import event
@@ -10,6 +12,7 @@ from numba.core import event
 from zoobreak.envs.inputs.errors import printable
 from zoobreak.envs.inputs.streams import unbreakable
 
+_SECONDS_A_FRAME = 0.5
 _COMPILING = "compiling, which only the first run has to do"
 _told_of_compiling: list[object] = []  # the log file that was, as once is enough for all its bars
 
@@ -30,28 +33,31 @@ def progress_bar(status: str, total: float, shown: bool) -> Iterator[Advance]:
 
     console = Console(file=unbreakable(sys.stderr), markup=False, highlight=False, emoji=False)
     live = console.is_terminal or console.is_jupyter
-    with progress.Progress(
+    bar = progress.Progress(
         progress.BarColumn(24),
         progress.TaskProgressColumn(),
         progress.TimeRemainingColumn(),
         progress.TextColumn("{task.description}", markup=False),
         console=console,
-        disable=not live,
+        disable=console.is_jupyter or not live,
         transient=True,
         redirect_stdout=False,
-        refresh_per_second=2,
-    ) as bar:
+        refresh_per_second=1 / _SECONDS_A_FRAME,
+    )
+    with bar, _in_notebook(bar) if console.is_jupyter else nullcontext(lambda: None) as draw:
         task_id = bar.add_task("", total=total)
         (task,) = bar.tasks
 
         def show(text: str) -> None:
             bar.update(task_id, description=text)
+            draw()
             if text == _COMPILING and not live and sys.stderr not in _told_of_compiling:
                 _told_of_compiling[:] = [sys.stderr]
                 console.print(text)
 
         def advance(done: float, status: str | None = None) -> None:
             bar.advance(task_id, done)
+            draw()
             if status is not None and printable(status) != task.description:
                 show(printable(status))
                 if not live:
@@ -60,6 +66,25 @@ def progress_bar(status: str, total: float, shown: bool) -> Iterator[Advance]:
         advance(0, status)
         with event.install_listener("numba:compile", _Compiling(lambda: task.description, show)):
             yield advance
+
+
+@contextmanager
+def _in_notebook(bar: object) -> Iterator[Callable[[], None]]:
+    """Gives a function that draws the bar in the cell. Rich's own way needs ipywidgets."""
+    nothing = {"text/plain": ""}
+    output = import_module("IPython.display").display(nothing, raw=True, display_id=True)
+    due = 0.0
+
+    def draw() -> None:
+        nonlocal due
+        if time.monotonic() >= due:
+            due = time.monotonic() + _SECONDS_A_FRAME
+            output.update(bar)
+
+    try:
+        yield draw
+    finally:
+        output.update(nothing, raw=True)
 
 
 class _Compiling(event.Listener):  # type: ignore[misc]

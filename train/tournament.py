@@ -13,7 +13,7 @@ from zoobreak.envs.engine.rng import checked_seed
 from zoobreak.envs.inputs.errors import InputError, quoted
 from zoobreak.envs.inputs.files import PathLike, Saves, write_atomically, write_json
 from zoobreak.envs.inputs.folders import results_folder
-from zoobreak.envs.inputs.validation import whole_number
+from zoobreak.envs.inputs.validation import is_list, whole_number
 from zoobreak.train.console.arguments import Parser, chosen_task
 from zoobreak.train.console.outputs import report
 from zoobreak.train.tournaments.document import Tournament
@@ -37,7 +37,7 @@ def tournament(
     progress: bool = False,
     **rules: Any,
 ) -> Tournament:
-    """Plays each agent among copies of each other agent, and returns the results as JSON data.
+    """Plays each agent among copies of each other agent, and rates them.
 
     Args:
         agents: A list of names or objects, or a dict from the names to show to the agents.
@@ -47,11 +47,14 @@ def tournament(
         out: A folder that gets the results as JSON, CSV, Markdown and a heat map.
         progress: Whether to show a progress bar.
         **rules: The game's options, such as `num_players`.
+
+    Returns:
+        JSON data, which prints as the command's tables.
     """
-    if not isinstance(agents, Mapping | list | tuple) or not 2 <= len(agents) <= _MAX_ENTRANTS:
+    given = list(agents.values()) if isinstance(agents, Mapping) else agents
+    if not is_list(given) or not 2 <= len(given) <= _MAX_ENTRANTS:
         raise InputError(f"a tournament needs a list of 2 to {_MAX_ENTRANTS} agents")
     games, seed = whole_number("games", games, 1, MAX_GAMES), checked_seed(seed)
-    given = list(agents.values() if isinstance(agents, Mapping) else agents)
     roster = Roster(game, rules, given)
     if roster.options.num_players == 1:
         raise InputError("a tournament needs 2 players or more; evaluate each agent instead")
@@ -73,14 +76,14 @@ def tournament(
 
 
 def _save(document: Tournament, folder: Path) -> None:
-    from zoobreak.train.tournaments.heat_map import heat_map
-
     saves = Saves()
     with saves.attempt():
         write_json(folder / "tournament.json", document)
         write_atomically(folder / "tournament.csv", as_csv(document["results"]))
         write_atomically(folder / "ratings.csv", as_csv(document["ratings"]))
         write_atomically(folder / "tournament.md", as_markdown(document))
+        from zoobreak.train.tournaments.heat_map import heat_map  # Even its import can fail.
+
         write_atomically(folder / "tournament.png", heat_map(document))
     saves.finish(document)
 

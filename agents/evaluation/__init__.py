@@ -7,7 +7,8 @@ from zoobreak.agents.evaluation.functions import (
     evaluate_seeds,
     evaluation_document,
 )
-from zoobreak.agents.evaluation.result import Evaluation, Result, read_evaluation
+from zoobreak.agents.evaluation.reading import read_evaluation
+from zoobreak.agents.evaluation.result import Evaluation, Result
 
 __all__ = [
     "DEFAULT_GAMES",

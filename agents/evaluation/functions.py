@@ -7,6 +7,7 @@ from zoobreak.agents.evaluation.deals import THREADS
 from zoobreak.agents.evaluation.evaluator import Evaluator
 from zoobreak.agents.evaluation.matches import Match, Roster, varied_rosters
 from zoobreak.agents.evaluation.precompiling import compile_own_share, precompiling
+from zoobreak.agents.evaluation.printout import shown_evaluation
 from zoobreak.agents.evaluation.result import FORMAT, Evaluation, Result
 from zoobreak.agents.evaluation.saving import Outputs
 from zoobreak.agents.exact import solving
@@ -15,6 +16,7 @@ from zoobreak.agents.loading import AgentLike, is_baseline
 from zoobreak.envs.engine.variants import Variants
 from zoobreak.envs.inputs.errors import InputError
 from zoobreak.envs.inputs.files import PathLike
+from zoobreak.envs.inputs.validation import is_list
 
 DEFAULT_GAMES = 12_000  # whole deals for every player count
 Opponents = AgentLike | Sequence[AgentLike] | None
@@ -166,8 +168,7 @@ def evaluation_document(
     Raises:
         OSError: At the end, if a file cannot be written. It has the data as its `result`.
     """
-    if not isinstance(opponents, list | tuple):
-        opponents = [opponents]
+    opponents = list(opponents) if is_list(opponents) else [opponents]
     policies = _checked_pool(agent, compare) if pool else [agent]
     scored = policies if compare is None else [agent, compare]
     varied = varied_rosters(game, rules, [*scored, *opponents], variants)
@@ -219,12 +220,13 @@ def evaluation_document(
         "seed": evaluator.seed,
         "results": results,
     }
+    document = shown_evaluation(document)
     outputs.saves.finish(document)
     return document
 
 
 def _checked_pool(policies: Any, compare: Any) -> list[Any]:
-    if not isinstance(policies, list | tuple) or len(policies) < 2:
+    if not is_list(policies) or len(policies) < 2:
         raise InputError("an interval over training seeds needs a list of two policies or more")
     if compare is not None:
         raise InputError("either pool policies or compare two agents, not both at once")

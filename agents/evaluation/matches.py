@@ -20,6 +20,7 @@ from zoobreak.envs.engine.game import Game, Options
 from zoobreak.envs.engine.variants import Variants
 from zoobreak.envs.inputs.errors import InputError
 from zoobreak.envs.inputs.names import normalised
+from zoobreak.envs.inputs.validation import is_list
 
 SELF = "self"
 
@@ -76,17 +77,16 @@ class Roster:
         first, seats = self.load(agent), self.options.num_players - 1
         if against is None:
             against = default_opponent(self.game, self.options)
-        is_list = isinstance(against, list | tuple)
-        if is_list and seats and len(against) != seats:
+        if is_list(against) and seats and len(against) != seats:
             raise InputError(
                 f"against needs one agent, or a list of {seats} (one for each other seat), "
                 f"not of {len(against)}"
             )
-        given = list(against) if is_list else [against]
+        given = list(against) if is_list(against) else [against]
         others = [first if _is_self(other) else self.load(other) for other in given]
         names = [SELF if _is_self(g) else name_of(o) for g, o in zip(given, others, strict=True)]
         lineup = [first, *(others * seats)[:seats]]
-        return Match(self.game, self.options, lineup, names if is_list else names[0])
+        return Match(self.game, self.options, lineup, names if is_list(against) else names[0])
 
 
 def varied_rosters(
@@ -109,7 +109,7 @@ def label(names: str | list[str]) -> str:
 
 
 def flattened(entrants: Iterable[Any]) -> list[Any]:
-    groups = (entry if isinstance(entry, list | tuple) else [entry] for entry in entrants)
+    groups = (entry if is_list(entry) else [entry] for entry in entrants)
     return [agent for group in groups for agent in group]
 
 

@@ -1,14 +1,9 @@
-"""The document of an evaluation: its types, and reading one back."""
+"""The document of an evaluation, and the result in each of its rows."""
 
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Annotated, Any, NotRequired, Self, TypedDict, cast
+from typing import TYPE_CHECKING, Any, NotRequired, TypedDict
 
-from pydantic import ConfigDict
-
+from zoobreak.agents.evaluation.display import Shown
 from zoobreak.agents.loaded import Provenance
-from zoobreak.envs.inputs.errors import InputError, printable, quoted
-from zoobreak.envs.inputs.files import PathLike, read_results
-from zoobreak.envs.inputs.validation import Schema, between, check_format
 
 FORMAT = 1
 
@@ -32,10 +27,11 @@ class Mistake(TypedDict):
     deal: int
 
 
-class Result(dict[str, Any]):
+class Result(Shown):
     """One agent's score against one line-up: a row of the JSON file, whose keys are attributes too.
 
-    What was not measured is left out of the row, and reads as None.
+    It prints as a table, and `dict(result)` shows all of it. What was not measured is left out of
+    the row, and reads as None.
 
     Attributes:
         agent: The agent's name.
@@ -121,61 +117,3 @@ class Evaluation(TypedDict):
     seed: int
     results: list[Result]
     gain: NotRequired[float]  # of a best response, where a run has computed it
-
-
-class _Extensible(Schema):
-    """Keeps the keys that a later version adds within this format."""
-
-    model_config = ConfigDict(extra="allow")
-
-    @classmethod
-    def with_known_keys(cls, given: Mapping[Any, Any]) -> dict[str, Any]:
-        return dict(given)
-
-
-_Rate = Annotated[float, between(0.0, 1.0)]
-
-
-class _Row(_Extensible):
-    against: str | list[str]
-    games: Annotated[int, between(0, 10**18)]
-    win_rate: _Rate
-    ci95: tuple[_Rate, _Rate]
-    exact: bool
-    other: Self | None = None
-    seeds: list[Self] | None = None
-    variants: list[Self] | None = None
-
-    def result(self) -> Result:
-        result = Result(self.model_dump(mode="json", exclude_unset=True))
-        if self.other:
-            result["other"] = self.other.result()
-        for key, rows in (("seeds", self.seeds), ("variants", self.variants)):
-            if rows:
-                result[key] = [row.result() for row in rows]
-        return result
-
-
-class _Document(_Extensible):
-    format: int
-    game: str
-    version: int
-    options: dict[str, Any]
-    agent: str | list[str]
-    seed: int
-    results: list[_Row]
-
-
-def read_evaluation(path: PathLike) -> Evaluation:
-    """Reads a stored evaluation, with each of its `results` as a `Result`. It loads no agent.
-
-    Args:
-        path: A JSON file, such as a run's `evaluation.json`.
-    """
-    stored = read_results(path)
-    if not isinstance(stored, dict):
-        raise InputError(f"{printable(path)}: an evaluation is a JSON object, not {quoted(stored)}")
-    check_format(stored, FORMAT, path)
-    document = _Document.read(stored, path)
-    results = [row.result() for row in document.results]
-    return cast(Evaluation, document.plain() | {"results": results})

@@ -4,20 +4,16 @@ import csv
 import io
 import itertools
 import re
-import textwrap
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from rich.cells import cell_len
-
+from zoobreak.agents.evaluation.display import table_lines, wrapped
+from zoobreak.agents.evaluation.labels import short_labels
 from zoobreak.envs.inputs.errors import csv_text, printable
-from zoobreak.train.console.labels import short_labels
 
 Document = Mapping[str, Any]
-COLUMNS = 80
 _LONGEST_LABEL = 50  # It leaves a terminal room for a figure and its interval.
-_GUTTER = "  "
 # Characters that Markdown, HTML or a forge's links and maths would act on.
 _MARKUP = re.compile(r"[\\`*_\[\]|~$!#:@]|(?<=www)\.", re.IGNORECASE)
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
@@ -112,41 +108,6 @@ def print_line(text: str) -> None:
 
 def print_table(header: Sequence[str], rows: Sequence[Sequence[str]], words: int = 1) -> None:
     print_lines([*table_lines(header, rows, words), ""])
-
-
-def wrapped(text: str) -> list[str]:
-    """Returns lines that fit, broken only at spaces."""
-    return textwrap.wrap(printable(text), COLUMNS, break_long_words=False, break_on_hyphens=False)
-
-
-def table_lines(header: Sequence[str], rows: Sequence[Sequence[str]], words: int = 1) -> list[str]:
-    """Lays out a table whose first `words` columns hold words. Nothing is cut short.
-
-    Numbers that do not fit beside the others go into a further table, with the words again.
-    """
-    columns = [
-        _column(list(map(printable, cells)), is_words=index < words)
-        for index, cells in enumerate(zip(header, *rows, strict=True))
-    ]
-    tables = [columns[: words + 1]]
-    for column in columns[words + 1 :]:
-        if cell_len(_GUTTER.join(cells[0] for cells in (*tables[-1], column))) > COLUMNS:
-            tables.append(columns[:words])
-        tables[-1].append(column)
-    lines = [
-        _GUTTER.join(cells).rstrip()
-        for table in tables
-        for cells in ((), *zip(*table, strict=True))
-    ]
-    return lines[1:]  # An empty line only between tables.
-
-
-def _column(cells: list[str], is_words: bool) -> list[str]:
-    """Returns the cells at one width, with a rule under the first."""
-    width = max(map(cell_len, cells))
-    pads = {cell: " " * (width - cell_len(cell)) for cell in cells}
-    title, *rest = (cell + pads[cell] if is_words else pads[cell] + cell for cell in cells)
-    return [title, "-" * width, *rest]
 
 
 def markdown_table(table: Table) -> list[str]:

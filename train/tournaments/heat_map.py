@@ -6,9 +6,9 @@ import warnings
 
 import numpy as np
 
+from zoobreak.agents.evaluation.printout import task_title
 from zoobreak.envs.art.charts import Figure, colormaps, colors, rc_context
 from zoobreak.envs.inputs.errors import printable
-from zoobreak.train.console.evaluation import task_title
 from zoobreak.train.console.tables import Document
 from zoobreak.train.tournaments.tables import column_role, grid, ranked
 

@@ -8,11 +8,13 @@ import numpy as np
 
 from zoobreak.agents.evaluation import ratings
 from zoobreak.agents.evaluation.deals import Dealer, Deals, chunks
+from zoobreak.agents.evaluation.display import shown
 from zoobreak.agents.evaluation.matches import Match, Roster
 from zoobreak.agents.evaluation.scoring import ReplacedReplies
 from zoobreak.agents.evaluation.statistics import OVER_DEALS, Sample, share_interval
 from zoobreak.agents.progress import Advance, progress_bar
 from zoobreak.train.tournaments.document import FORMAT, Cell, Tournament
+from zoobreak.train.tournaments.tables import tournament_lines
 
 
 class _Pairing:
@@ -73,7 +75,7 @@ def play_tournament(
         rated = ratings.luce_ratings(own, np.zeros_like(others), options.num_players, seed)
     else:
         rated = ratings.luce_ratings(own, others, options.num_players, seed)
-    return {
+    document: Tournament = {
         "format": FORMAT,
         "game": roster.game.name,
         "version": roster.game.version,
@@ -91,6 +93,7 @@ def play_tournament(
             for i in np.argsort(-rated[:, 0], kind="stable")
         ],
     }
+    return shown(document, tournament_lines)
 
 
 def _games(match: Match, games: int) -> int:

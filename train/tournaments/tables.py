@@ -1,14 +1,19 @@
 """A tournament's tables, for the terminal, for Markdown and as CSV."""
 
-import csv
-import io
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from zoobreak.envs.inputs.errors import csv_text
-from zoobreak.train.console.evaluation import task_title
-from zoobreak.train.console.labels import short_labels
-from zoobreak.train.console.tables import Document, Table, markdown_table, print_line, print_table
+from zoobreak.agents.evaluation.display import table_lines, wrapped
+from zoobreak.agents.evaluation.labels import short_labels
+from zoobreak.agents.evaluation.printout import task_title
+from zoobreak.train.console.tables import (
+    Document,
+    Table,
+    csv_table,
+    interval_cells,
+    markdown_table,
+    print_lines,
+)
 
 _LABEL_WIDTH = 32
 
@@ -35,10 +40,13 @@ def print_tournament(document: Document) -> None:
     Args:
         document: What `tournament` returned, or the content of `tournament.json`.
     """
-    print_line(task_title(document))
+    print_lines(tournament_lines(document))
+
+
+def tournament_lines(document: Document) -> Iterator[str]:
+    yield from wrapped(task_title(document))
     for table in _tables(document, short_labels(ranked(document), _LABEL_WIDTH)):
-        print_line(table.caption)
-        print_table(table.header, table.rows)
+        yield from [*wrapped(table.caption), *table_lines(table.header, table.rows), ""]
 
 
 def as_markdown(document: Document) -> str:
@@ -50,16 +58,9 @@ def as_markdown(document: Document) -> str:
 
 def as_csv(rows: Sequence[Mapping[str, Any]]) -> str:
     """Writes `results` or `ratings` as CSV, with the interval in two columns."""
-    flat = [
-        {key: csv_text(v) if isinstance(v, str) else v for key, v in row.items() if key != "ci95"}
-        | dict(zip(("ci95_low", "ci95_high"), row["ci95"], strict=True))
-        for row in rows
-    ]
-    text = io.StringIO()
-    writer = csv.DictWriter(text, list({key: None for row in flat for key in row}))
-    writer.writeheader()
-    writer.writerows(flat)
-    return text.getvalue()
+    figures = ({key: value for key, value in row.items() if key != "ci95"} for row in rows)
+    intervals = (interval_cells("", row["ci95"]) for row in rows)
+    return csv_table([one | ends for one, ends in zip(figures, intervals, strict=True)])
 
 
 def _tables(document: Document, labels: Mapping[str, str]) -> list[Table]:

@@ -1,6 +1,6 @@
 import pytest
 
-from zoobreak.train.console.labels import short_labels
+from zoobreak.agents.evaluation.labels import short_labels
 
 
 @pytest.mark.parametrize(
