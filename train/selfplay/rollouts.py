@@ -1,23 +1,21 @@
-"""Playing whole games with a network, and the advantages of its decisions."""
+"""Playing whole games with a network or an agent, and keeping its decisions."""
 
+import os
 import threading
 from collections.abc import Callable
-from dataclasses import dataclass
+from contextlib import suppress
 from functools import partial
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from zoobreak.agents import networks
 from zoobreak.agents.loading import as_opponent
-from zoobreak.agents.networks.contract import Module, device_of, evaluating, outputs_of
-from zoobreak.agents.networks.network import tie_of
 from zoobreak.agents.networks.noise import seeded_noise
-from zoobreak.agents.networks.policy import ModuleAgent
 from zoobreak.agents.networks.softmax import NOT_FINITE, TIE, choose_actions
 from zoobreak.envs.engine import rng
 from zoobreak.envs.engine.agent import has_memory
 from zoobreak.envs.engine.batch import GameBatch
-from zoobreak.envs.engine.compiler import compiled
 from zoobreak.envs.engine.counting import count_decisions
 from zoobreak.envs.engine.game import Array, is_history
 from zoobreak.envs.engine.registry import find_game
@@ -25,87 +23,16 @@ from zoobreak.envs.engine.seating import CALLER, ByVariant, SeatedAgents, Watche
 from zoobreak.envs.engine.variants import Variants, read_rule_sets
 from zoobreak.envs.inputs.errors import InputError, quoted
 from zoobreak.envs.inputs.names import choose
-from zoobreak.envs.inputs.validation import real_number, whole_number
-from zoobreak.train.runs.settings import MAX_ROLLOUT_GAMES, PAST, SELF
+from zoobreak.envs.inputs.validation import is_list, real_number, whole_number
+from zoobreak.train.selfplay.batch import Batch, Origin, link_decisions
 from zoobreak.train.selfplay.choices import find_choices
+from zoobreak.train.selfplay.exploring import exploring
 
+SELF, PAST = "self", "past"  # among the opponents
+MAX_GAMES = 1 << 20
 _CHAINS = _SEAT, _TEAM = "seat", "team"
 _MAX_EPISODE = (1 << 63) - 1
-END = -1  # in place of the next decision
-_OPPONENTS_TURN = threading.RLock()  # Threads take turns, as an agent need not be safe for them.
-
-
-@dataclass(frozen=True)
-class Batch:
-    """The games of one rollout, as NumPy arrays with a row for each decision of the learner.
-
-    A decision is a move that had more than one legal action, and `len(batch)` counts them. The R
-    rows are in the order of play, so neighbours belong to different games: follow `next`.
-
-    Attributes:
-        observation: What the seat saw: (R, D) float32.
-        action_mask: Which actions were legal: (R, A) int8.
-        action: The action that was played: (R,) int64.
-        log_prob: The log-probability with which it was drawn: (R,) float32.
-        value: The module's value: (R,) float32.
-        game: Which of the N games it was made in: (R,) int64.
-        seat: Which of the P seats made it: (R,) int64.
-        next: The row of the next decision of that seat or team, or -1 after its last: (R,) int64.
-        reward: The final reward where `next` is -1, and else 0: (R,) float32.
-        final_rewards: The rewards by game and seat: (N, P).
-        win_shares: The shares of the win by game and seat: (N, P).
-        scores: The points by game and seat: (N, P).
-        variant: The index of each game's rules in `variants`, or 0: (N,) int64.
-    """
-
-    observation: Array
-    action_mask: Array
-    action: Array
-    log_prob: Array
-    value: Array
-    game: Array
-    seat: Array
-    next: Array
-    reward: Array
-    final_rewards: Array
-    win_shares: Array
-    scores: Array
-    variant: Array
-
-    def __len__(self) -> int:
-        return len(self.action)
-
-    def advantages(self, gae_lambda: float = 0.8) -> Array:
-        """Gives each row's generalised advantage estimate along `next`, with no discount.
-
-        Args:
-            gae_lambda: At 0 the estimates trust `value`, and at 1 the final reward.
-        """
-        gae_lambda = real_number("gae_lambda", gae_lambda, 0.0, 1.0)
-        return _advantages(self.next, self.value, self.reward, gae_lambda)
-
-
-@compiled
-def _advantages(following: Array, values: Array, rewards: Array, gae_lambda: float) -> Array:
-    advantages = np.empty(len(values), np.float32)
-    for row in range(len(values) - 1, -1, -1):
-        advantages[row] = rewards[row] - values[row]
-        if following[row] != END:
-            advantages[row] += values[following[row]] + gae_lambda * advantages[following[row]]
-    return advantages
-
-
-@compiled
-def link_decisions(games: Array, seats: Array, final_rewards: Array) -> tuple[Array, Array]:
-    """Gives a batch's `next` and `reward`."""
-    following, rewards = np.empty(len(games), np.int64), np.zeros(len(games), np.float32)
-    latest = np.full(final_rewards.shape, END)
-    for row in range(len(games) - 1, -1, -1):
-        player = games[row], seats[row]
-        following[row], latest[player] = latest[player], row
-        if following[row] == END:
-            rewards[row] = final_rewards[player]
-    return following, rewards
+_AGENTS_TURN = threading.RLock()  # Threads take turns, as an agent need not be safe for them.
 
 
 class _Decisions(NamedTuple):
@@ -159,8 +86,16 @@ class Rollouts:
         sets = read_rule_sets(found, found.options.with_known_keywords(rules), variants, found.name)
         self._seed, self._history = rng.checked_seed(seed), is_history(observation)
         self._as_team = choose(chain, _CHAINS, "chain") == _TEAM and sets.shared.cooperative
-        size = whole_number("num_envs", num_envs, 1, MAX_ROLLOUT_GAMES)
+        size = whole_number("num_envs", num_envs, 1, MAX_GAMES)
         self._games = GameBatch(found, sets.shared, size, variants=sets.each())
+        self._origin = Origin(
+            game=found.name,
+            version=found.version,
+            rules=sets.shared.plain(),
+            variants=sets.variants,
+            observation="history" if self._history else "current",
+            chain=_TEAM if self._as_team else _SEAT,
+        )
         self._numbers = np.arange(size)
         self._store = np.empty((0, self._game.layout(self._history).size), np.float32)
         self.opponents = opponents
@@ -186,30 +121,78 @@ class Rollouts:
         self._opponents = opponents
         self._named: dict[str, Any] = {}
 
-    def collect(self, module: Module, *, epsilon: float | None = None, device: Any = None) -> Batch:
-        """Plays the next `num_envs` games, without gradients and with dropout off.
+    def collect(self, module: Any, *, epsilon: float | None = None, device: Any = None) -> Batch:
+        """Plays the next `num_envs` games, with a module or with any agent.
 
         Args:
             module: Called as `module(observation)` on a float32 tensor of shape (N, D), it returns
                 logits of shape (N, A) and values of shape (N,). Actions are drawn from the softmax
-                of the legal logits.
-            epsilon: For Q-values: the best action is played, as by a greedy `ModuleAgent`, but
-                with this chance any legal one.
-            device: Where observations go. By default, to the module's parameters.
+                of the legal logits, without gradients and with dropout off. It may instead be an
+                agent or a name for one, and the batch's `value` is then 0.
+            epsilon: The share of the probability that is spread evenly over the legal actions.
+                An agent has the rest as it likes. A module's logits then count as Q-values: the
+                rest goes to its best action, as a greedy `ModuleAgent` finds it.
+            device: Where a module's observations go. By default, to its parameters.
 
         Raises:
             FloatingPointError: If a value is not finite, or the legal logits give no distribution.
         """
-        if not callable(module):
-            raise InputError(f"collect needs a module to call, not {quoted(module)}")
         if epsilon is not None:
             epsilon = real_number("epsilon", epsilon, 0.0, 1.0)
-        actions = self._game.rules.NUM_ACTIONS
+        if self._is_module(module, device):
+            from zoobreak.agents.networks.contract import evaluating
+            from zoobreak.agents.networks.network import tie_of
+
+            self._store = np.empty_like(self._store)  # The last batch keeps its own.
+            with evaluating(module), seeded_noise(self._seed, self.episode):
+                return self._play(self._on_arrays(module, device), epsilon, tie=tie_of(module))[0]
+        if not (_is_agent(module) or isinstance(module, str | os.PathLike)):
+            raise InputError(f"collect needs a module, an agent or its name, not {quoted(module)}")
+        if device is not None:
+            raise InputError("device is for a module; an agent is given NumPy arrays")
+        agent = exploring(module, epsilon or 0.0, self._game, self._games.variants)
+        with _AGENTS_TURN, seeded_noise(self._seed, self.episode):
+            return self._log(agent)
+
+    def _is_module(self, player: Any, device: Any) -> bool:
+        """An agent may be callable for its own ends. It is a module if it answers as one."""
+        if not (callable(player) and _is_agent(player)):
+            return callable(player)
+        from zoobreak.agents.networks.contract import evaluating
+
+        self._games.deal(self._games.rows[:2])
+        observations = self._games.observe(self._games.rows[:2], history=self._history)[0]
+        with suppress(Exception), evaluating(player), seeded_noise(self._seed):
+            self._on_arrays(player, device)(observations)
+            return True
+        return False
+
+    def _on_arrays(self, module: Any, device: Any) -> Callable[[Array], tuple[Array, Array]]:
+        from zoobreak.agents.networks.contract import device_of, outputs_of  # It imports torch.
+
         device = device_of(module) if device is None else device
-        self._store = np.empty_like(self._store)  # The last batch keeps its own.
-        network = partial(outputs_of, module, actions=actions, device=device)
-        with evaluating(module), seeded_noise(self._seed, self.episode):
-            return self._play(network, epsilon, tie=tie_of(module))[0]
+        return partial(outputs_of, module, actions=self._game.rules.NUM_ACTIONS, device=device)
+
+    def _log(self, agent: Any) -> Batch:
+        """Seats the agent in the learner's place, and watches it play."""
+        games, seated = self._games, self._deal(agent)
+        made = [_Decisions.none(self._game.rules.NUM_ACTIONS)]
+        seen = bytearray()  # It grows in place, so a long log needs its memory only once.
+
+        def watch(rows: Array, _: object, probabilities: Array, actions: Array) -> None:
+            mover = seated.lineups[rows[0], games.turn(rows[0])[0]]
+            if seated.agents[mover] is not agent:
+                return
+            free, rows, seats = find_choices(games, rows)[2:5]
+            # The agent may see another form of observation, and may have written into it.
+            observations, masks = games.observe(rows, history=self._history)
+            seen.extend(observations.data)
+            chances = probabilities[free, actions[free]] / probabilities.sum(axis=1)[free]
+            log_probs, values = np.log(chances).astype(np.float32), np.zeros(len(free), np.float32)
+            made.append(_Decisions(masks, actions[free], log_probs, values, rows, seats))
+
+        seated.play(games.rows, watch)
+        return self._finish(np.frombuffer(seen, np.float32).reshape(-1, self._store.shape[1]), made)
 
     def _play(
         self,
@@ -223,7 +206,7 @@ class Rollouts:
         rows, made, count = games.rows, [_Decisions.none(self._game.rules.NUM_ACTIONS)], 0
         while True:
             if seated.agents:
-                with _OPPONENTS_TURN:
+                with _AGENTS_TURN:
                     seated.play(rows, watcher)
             rows, actions, places, choosing, seats, uniforms = find_choices(games, rows)
             if not len(rows):
@@ -239,16 +222,18 @@ class Rollouts:
             else:
                 made.append(made[0])
             games.step(rows, actions)
+        return self._finish(self._room(count), made), np.array([len(step.game) for step in made])
 
-        count_decisions(count)
+    def _finish(self, observations: Array, made: list[_Decisions]) -> Batch:
+        games = self._games
         decisions = _Decisions(*map(np.concatenate, zip(*made, strict=True)))
+        count_decisions(len(observations))
         results = games.results(games.rows)
         if not np.isfinite(decisions.value).all():
             raise FloatingPointError(NOT_FINITE)
         links = self._links(decisions.game, decisions.seat, results.rewards)
         self.episode += 1
-        batch = Batch(self._room(count), *decisions, *links, *results, games.variant())
-        return batch, np.array([len(step.game) for step in made])
+        return Batch(observations, *decisions, *links, *results, games.variant(), self._origin)
 
     def _links(self, games: Array, seats: Array, final_rewards: Array) -> tuple[Array, Array]:
         """Gives `next` and `reward` along the chain. A team counts as its first seat."""
@@ -266,14 +251,19 @@ class Rollouts:
             self._store[: len(full)] = full
         return self._store[:rows]
 
-    def _deal(self) -> SeatedAgents:
+    def _deal(self, learner: Any = None) -> SeatedAgents:
+        """Without an agent as the learner, its seats are left to the caller."""
         opponents = self._load_opponents()
-        seated = SeatedAgents(self._games, [agent for agent in opponents if agent is not None])
+        agents = [agent for agent in (*opponents, learner) if agent is not None]
+        seated, own = (
+            SeatedAgents(self._games, agents),
+            CALLER if learner is None else len(agents) - 1,
+        )
         is_agent = np.array([agent is not None for agent in opponents])
-        indices = np.where(is_agent, is_agent.cumsum() - 1, CALLER)
+        indices = np.where(is_agent, is_agent.cumsum() - 1, own)
         turns, kinds = np.divmod(self._numbers + self.episode, len(opponents))
         seated.lineups[:] = indices[kinds, None]
-        seated.lineups[self._games.rows, turns % self._games.options.num_players] = CALLER
+        seated.lineups[self._games.rows, turns % self._games.options.num_players] = own
         self._games.streams[:] = rng.streams(self._seed, self._numbers)
         self._games.episodes[:] = self.episode
         seated.deal(self._games.rows)
@@ -281,8 +271,8 @@ class Rollouts:
 
     def _load_opponents(self) -> list[Any]:
         """Loads the opponents. "self" becomes None."""
-        given = self.opponents if isinstance(self.opponents, list | tuple) else [self.opponents]
-        if not given:
+        given = self.opponents if is_list(self.opponents) else [self.opponents]
+        if not len(given):
             raise InputError('opponents must hold at least one: "self", an agent or a module')
         return [self._load(opponent) for opponent in given]
 
@@ -297,6 +287,10 @@ class Rollouts:
             if opponent not in self._named:
                 self._named[opponent] = as_opponent(opponent, self._game, self._games.variants)
             return self._named[opponent]
-        if callable(opponent) and not (hasattr(opponent, "probabilities") or has_memory(opponent)):
-            opponent = ModuleAgent(opponent, observation="history" if self._history else "current")
+        if callable(opponent) and not _is_agent(opponent):
+            opponent = networks.ModuleAgent(opponent, observation=self._origin.observation)
         return as_opponent(opponent, self._game, self._games.variants)
+
+
+def _is_agent(player: object) -> bool:
+    return hasattr(player, "probabilities") or has_memory(player)
