@@ -12,7 +12,7 @@ from zoobreak.envs.engine.rng import checked_seed
 from zoobreak.envs.engine.wording import counted
 from zoobreak.envs.inputs.errors import InputError
 from zoobreak.envs.inputs.files import PathLike
-from zoobreak.envs.inputs.validation import whole_number
+from zoobreak.envs.inputs.validation import is_list, whole_number
 from zoobreak.train.console.arguments import Parser, chosen_task
 from zoobreak.train.console.outputs import check_outputs
 
@@ -52,7 +52,7 @@ def play(
     seat = whole_number("seat", seat, 0, options.num_players - 1)
     seed = secrets.randbelow(_FRESH_SEEDS) if seed is None else checked_seed(seed)
     against = baselines(found)[-1] if against is None else against
-    given: list[Any] = list(against) if isinstance(against, list | tuple) else [against]
+    given: list[Any] = list(against) if is_list(against) else [against]
     seats = options.num_players - 1
     if len(given) not in (1, seats):
         raise InputError(

@@ -9,6 +9,7 @@ import inspect
 import json
 import math
 import os
+import sys
 import typing
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from enum import Enum
@@ -22,6 +23,7 @@ from pydantic_core import to_jsonable_python
 
 from zoobreak.envs.inputs.errors import InputError, printable, quoted
 from zoobreak.envs.inputs.names import choose, normalised
+from zoobreak.envs.inputs.validation import is_list
 
 _WORDS = {"true": True, "false": False}
 _NOTHING = ("None", "null")
@@ -31,11 +33,20 @@ _BY_DEFAULT: dict[type, Any] = {bool: bool, int: _NUMBER, float: float, str: str
 _STANDARD_NAMES = vars(typing) | vars(collections.abc) | {"Path": Path}
 
 
+def signature(function: Callable[..., Any]) -> inspect.Signature:
+    """Returns a user's signature, whose annotations may name what only a type checker imports."""
+    if sys.version_info >= (3, 14):
+        from annotationlib import Format
+
+        return inspect.signature(function, annotation_format=Format.FORWARDREF)
+    return inspect.signature(function)
+
+
 class Parameters:
     """What a function takes after its first two arguments, such as the game and the rules."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
-        self._function, self._signature = function, inspect.signature(function)
+        self._function, self._signature = function, signature(function)
         every = list(self._signature.parameters.values())
         named = (inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY)
         self._named = {one.name: one for one in every[2:] if one.kind in named}
@@ -173,7 +184,7 @@ def _plain(name: str, value: object) -> object:
         value = value.tolist()
     if isinstance(value, os.PathLike):
         return os.fspath(value)
-    if isinstance(value, list | tuple):
+    if is_list(value):
         return [_plain(name, item) for item in value]
     if isinstance(value, Mapping):
         return {str(key): _plain(name, item) for key, item in value.items()}

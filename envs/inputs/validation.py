@@ -35,8 +35,18 @@ def _whole(value: object) -> int:
 
 
 def is_list(value: object) -> TypeGuard[Sequence[Any]]:
-    """Says whether the value lists items, as a list, a tuple or an array does."""
-    return isinstance(value, list | tuple) or (isinstance(value, np.ndarray) and value.ndim > 0)
+    """Says whether the value lists items, as an array and any sequence but text do."""
+    if isinstance(value, np.ndarray):
+        return value.ndim > 0
+    return isinstance(value, Sequence) and not isinstance(value, str | bytes | bytearray)
+
+
+def plain_containers(value: Any) -> Any:
+    """Returns the value with Python's own lists and dicts in place of others, such as Hydra's."""
+    if isinstance(value, Mapping):
+        return {key: plain_containers(item) for key, item in value.items()}
+    kind = tuple if isinstance(value, tuple) else list
+    return kind(map(plain_containers, value)) if is_list(value) else value
 
 
 def _switch(value: object) -> object:
@@ -98,7 +108,7 @@ class Schema(BaseModel):
             name = choose(key, cls.model_fields, cls.key_kind)
             if name in matched:
                 raise InputError(f"the {cls.key_kind} {name!r} is given twice")
-            matched[name] = value
+            matched[name] = plain_containers(value)
         return matched
 
     @classmethod

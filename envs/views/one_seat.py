@@ -16,7 +16,7 @@ from zoobreak.envs.engine.counting import count_decisions
 from zoobreak.envs.engine.game import Array, Options
 from zoobreak.envs.engine.seating import CALLER, SeatedAgents, distinct, for_variants
 from zoobreak.envs.inputs.errors import InputError
-from zoobreak.envs.inputs.validation import whole_number
+from zoobreak.envs.inputs.validation import is_list, whole_number
 from zoobreak.envs.views.base import View
 
 Opponent = Agent | AgentWithMemory | str | os.PathLike[str]
@@ -94,7 +94,7 @@ class OneSeatView(View):
         Equal names give one agent, which is asked once for all.
         """
         count = self.games.options.num_players - 1
-        if not isinstance(others, list | tuple):
+        if not is_list(others):
             others = [UniformPolicy() if others is None else others] * count
         if len(others) != count:
             raise InputError(f"others must be one agent or {count}, not {len(others)}")

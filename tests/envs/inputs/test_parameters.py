@@ -6,6 +6,7 @@ import enum
 import functools
 import json
 import math
+import sys
 from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -168,3 +169,13 @@ def test_an_agents_factory_is_read_in_the_same_way():
     agent = agents.load(f"{__name__}:noting,tag=007,clip=None,sizes=1,2", "pingvasion")
     assert agent.given == ("007", None, [1, 2])
     assert agent.provenance["settings"] == {"tag": "007", "clip": None, "sizes": [1, 2]}
+
+
+@pytest.mark.skipif(sys.version_info < (3, 14), reason="annotations are lazy from Python 3.14 on")
+def test_a_lazy_annotation_may_name_what_only_a_type_checker_imports():
+    source = "def train(task: Task, seed, sizes: Sequence[int] = (), to: Path | None = None, "
+    source += "loss: Loss = None, hidden: torch.Tensor = False) -> Iterator[Agent]: ..."
+    exec(compile(source, "mine.py", "exec", dont_inherit=True), names := {"Loss": Loss})
+    given = {"sizes": "8,4", "to": "runs", "loss": "huber", "hidden": "true"}
+    read = Parameters(names["train"]).read(given, "train")
+    assert read == {"sizes": [8, 4], "to": Path("runs"), "loss": Loss.HUBER, "hidden": True}
