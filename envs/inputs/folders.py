@@ -1,34 +1,49 @@
 """Folders that only one process may write at a time."""
 
+import errno
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from filelock import FileLock, Timeout
+from filelock import BaseFileLock, FileLock, SoftFileLock, Timeout
 
 from zoobreak.envs.inputs.errors import InputError, printable
+
+_NO_FLOCK = (errno.ENOLCK, errno.EOPNOTSUPP, errno.ENOTSUP)  # as network drives report it
 
 
 @contextmanager
 def holding_lock(file: Path, user: str) -> Iterator[None]:
     """Makes the lock file's folder, for one `user` (a run, say) at a time."""
-    lock, folder = FileLock(file), printable(file.parent)
+    folder = printable(file.parent)
     try:
         file.parent.mkdir(parents=True, exist_ok=True)
-        lock.acquire(blocking=False)
-    except Timeout:
+        lock = _acquired(file)
+    except Timeout as error:
         raise InputError(
             f"another {user} is using {folder} right now. If none is, a killed one left its lock, "
-            f"which happens on a file system without flock: delete {printable(file)}"
+            f"which happens on a file system without flock: delete {printable(error.lock_file)}"
         ) from None
-    except (OSError, NotImplementedError) as error:
-        cause = getattr(error, "strerror", None) or "its file system has no locks"
+    except OSError as error:
+        cause = error.strerror
         raise InputError(f"cannot use the folder {folder} for this {user}: {cause}") from None
     try:
         yield
     finally:
         lock.release()
+
+
+def _acquired(file: Path) -> BaseFileLock:
+    try:
+        (lock := FileLock(file)).acquire(blocking=False)
+    except OSError as error:
+        if error.errno not in _NO_FLOCK:
+            raise
+        # This lock is a file's existence. The wait lets it clear that of a dead process.
+        (soft := SoftFileLock(f"{file}.held")).acquire(timeout=0.3)
+        return soft
+    return lock
 
 
 @contextmanager
