@@ -40,14 +40,14 @@ def read_results(path: PathLike) -> Any:
 
 def read_yaml(path: PathLike) -> Any:
     """Scalars stay text (or None), so that each field reads them by its own type."""
-    text = ""
+    content = b""
     try:
-        text = _read_text(path, MAX_TEXT_BYTES)
-        _check_events(text)
-        root = yaml.compose(text, _LOADER)
+        content = _read_bytes(path, MAX_TEXT_BYTES)
+        _check_events(content)
+        root = yaml.compose(content, _LOADER)
         return None if root is None else _YamlReader().value(root, depth=0)
     except (ValueError, yaml.YAMLError) as error:
-        raise _unreadable(path, "YAML", error, len(text.splitlines())) from None
+        raise _unreadable(path, "YAML", error, len(content.splitlines())) from None
 
 
 @contextmanager
@@ -127,14 +127,14 @@ class Saves:
 
 def _read_json(path: PathLike, max_bytes: int, mapping: Callable[[Any], Any]) -> Any:
     try:
-        data = json.loads(_read_text(path, max_bytes), object_pairs_hook=mapping)
+        data = json.loads(_read_bytes(path, max_bytes), object_pairs_hook=mapping)
         _check_nesting(data)
     except (ValueError, RecursionError) as error:
         raise _unreadable(path, "JSON", error) from None
     return data
 
 
-def _read_text(path: PathLike, max_bytes: int) -> str:
+def _read_bytes(path: PathLike, max_bytes: int) -> bytes:
     try:
         with Path(path).open("rb") as file:
             content = file.read(max_bytes + 1)
@@ -142,10 +142,7 @@ def _read_text(path: PathLike, max_bytes: int) -> str:
         raise InputError(f"cannot read it: {error.strerror}") from None
     if len(content) > max_bytes:
         raise InputError(f"it is larger than the limit of {max_bytes:,} bytes")
-    try:
-        return content.decode(json.detect_encoding(content))
-    except UnicodeDecodeError:
-        raise InputError("it is not UTF-8 or UTF-16 text; save it as UTF-8") from None
+    return content
 
 
 def _unreadable(path: PathLike, syntax: str, error: Exception, last_line: int = 0) -> InputError:
@@ -153,6 +150,8 @@ def _unreadable(path: PathLike, syntax: str, error: Exception, last_line: int = 
         cause = _TOO_DEEP
     elif isinstance(error, InputError):
         cause = str(error)
+    elif isinstance(error, UnicodeDecodeError | yaml.reader.ReaderError):
+        cause = f"it is not plain text in UTF-8 or UTF-16 ({error.reason}); save it as UTF-8"
     elif isinstance(error, yaml.MarkedYAMLError) and error.problem_mark:
         line = min(error.problem_mark.line + 1, last_line)
         cause = f"not valid YAML at line {line}: {error.problem}"
@@ -182,10 +181,10 @@ def _check_nesting(data: object, depth: int = 0) -> None:
             _check_nesting(item, depth + 1)
 
 
-def _check_events(text: str) -> None:
+def _check_events(content: bytes) -> None:
     """Refuses deep nesting and too many values before the composer spends anything on them."""
     depth = values = 0
-    for event in yaml.parse(text, _LOADER):
+    for event in yaml.parse(content, _LOADER):
         depth += isinstance(event, yaml.CollectionStartEvent)
         depth -= isinstance(event, yaml.CollectionEndEvent)
         values += isinstance(event, yaml.ScalarEvent | yaml.CollectionStartEvent | yaml.AliasEvent)

@@ -42,7 +42,8 @@ def read(tmp_path_factory):
 @pytest.mark.parametrize(
     "content",
     [
-        *[YAML.encode(name) for name in ("utf-8", "utf-8-sig", "utf-16", "utf-16-be")],
+        *[YAML.encode(name) for name in ("utf-8", "utf-8-sig", "utf-16")],
+        ("\ufeff" + YAML).encode("utf-16-be"),
         YAML.replace("\n", "\r\n"),
         YAML.replace("1_000_000", "1e6").replace("3e-4", ".0003").replace("yes", "' TRUE'"),
         YAML.replace("rate", "' Rate '"),
@@ -71,8 +72,10 @@ def test_yaml_as_people_write_it(read, content):
         (LAUGHS, "aliases expanded"),
         ("[1]: 2", "is not a name"),
         ("name: [" + "1," * 500_000, "100,000 values"),  # before the parser meets the fault
+        (YAML.encode("cp1252"), "save it as UTF-8"),
+        (YAML.encode("utf-16-be"), "save it as UTF-8"),  # YAML needs the byte-order mark
     ],
-    ids=range(14),
+    ids=range(16),
 )
 def test_faulty_yaml_is_refused_with_its_file_and_cause(read, content, message):
     with pytest.raises(InputError, match=f"réglages 1.yaml: .*{message}"):

@@ -46,7 +46,7 @@ def read(tmp_path, content):
     return resolve(path, {})
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 @pytest.mark.parametrize("text", [AS_TYPED, PLAIN.replace("1000000", "1e6").replace("\n", "\r\n")])
 def test_a_config_reads_as_people_write_it(text, encoding, tmp_path):
     expected = read(tmp_path, PLAIN)
