@@ -13,6 +13,7 @@ import threading
 from collections.abc import Iterable, Iterator
 
 import numpy as np
+import psutil
 
 from zoobreak.agents.exact import solving
 from zoobreak.agents.loading import as_agent
@@ -23,6 +24,7 @@ from zoobreak.envs.engine.compiler import awaits_compiling
 from zoobreak.envs.engine.game import Game, Options
 from zoobreak.envs.engine.loops import loops_for
 from zoobreak.envs.engine.registry import find_game
+from zoobreak.envs.engine.threads import usable_cores
 
 
 @contextlib.contextmanager
@@ -31,12 +33,12 @@ def precompiling(
 ) -> Iterator[bool]:
     """Compiles what games among these baselines need, until the block ends, if it is not cached.
 
-    It gives whether it has tried to start the process.
+    It gives whether there is anything to share out.
     """
     is_built_in = type(game).__module__.startswith("zoobreak.envs.")  # A new process has no other.
     is_cold = threads > 1 and is_built_in and awaits_compiling(loops_for(game).write_results)
     with contextlib.ExitStack() as stack:
-        if is_cold:
+        if is_cold and usable_cores() > 1:
             task = json.dumps([game.name, game.version, options.plain(), list(baselines)])
             with contextlib.suppress(OSError):  # This process can do it all.
                 stack.callback(stack.enter_context(_started(task)).kill)
@@ -52,24 +54,27 @@ def compile_own_share(game: Game, options: Options, baselines: Iterable[str], re
 
 
 def _started(task: str) -> subprocess.Popen[bytes]:
+    program = f"from {__name__} import _main; _main({os.getpid()})"
     return subprocess.Popen(
-        [sys.executable, "-P", "-c", f"from {__name__} import _main; _main()", task],
-        env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
-        stdin=subprocess.PIPE,
+        [sys.executable, "-P", "-c", program, task],
+        env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
+        stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
     )
 
 
-def _main() -> None:
-    threading.Thread(target=_end_with_parent, daemon=True).start()
+def _main(parent: int) -> None:
+    threading.Thread(target=_end_with_parent, args=[parent], daemon=True).start()
     name, version, rules, baselines = json.loads(sys.argv[1])
     game = find_game(name, version)
     _compile_all(game, game.options.read(rules), baselines)
 
 
-def _end_with_parent() -> None:
-    os.read(sys.stdin.fileno(), 1)
+def _end_with_parent(parent: int) -> None:
+    """Watches the process itself, since on Windows a pending read of a pipe can block imports."""
+    with contextlib.suppress(psutil.NoSuchProcess):
+        psutil.Process(parent).wait()
     os._exit(0)
 
 

@@ -1,9 +1,14 @@
 """Kernels, threads and the second process make an evaluation faster, and change no result."""
 
+import contextlib
 import json
 import subprocess
+import sys
 import threading
+import time
+from pathlib import Path
 
+import psutil
 import pytest
 
 from tests.agents.evaluation.players import Lowest
@@ -86,11 +91,29 @@ def test_a_second_process_starts_only_for_a_cold_cache_and_ends_with_the_block(m
         return [process.returncode is not None for process in started]
 
     evaluate(threads=1)
+    monkeypatch.setattr(sys, "path", [*sys.path, Path()])
+    monkeypatch.setattr(precompiling, "usable_cores", lambda: 2)
     monkeypatch.setattr(precompiling, "_started", start)
     assert evaluate(threads=2) == []
     monkeypatch.setattr(precompiling, "awaits_compiling", lambda function: True)
     assert evaluate(threads=1) == []
     assert evaluate(threads=2) == [True]
+    monkeypatch.setattr(precompiling, "usable_cores", lambda: 1)
+    assert evaluate(threads=2) == [True]
+
+
+@pytest.mark.slow
+def test_the_second_process_ends_when_the_first_is_killed(tmp_path, monkeypatch):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
+    script = (
+        "import os; from zoobreak.agents.evaluation.precompiling import _started\n"
+        """print(_started('["pingvasion", 0, {}, ["scripted"]]').pid, flush=True); os._exit(0)"""
+    )
+    second = psutil.Process(int(subprocess.check_output([sys.executable, "-c", script])))
+    with contextlib.suppress(psutil.NoSuchProcess):
+        while second.status() != psutil.STATUS_ZOMBIE:
+            time.sleep(0.1)
+    assert not list(tmp_path.rglob("*write_results*"))
 
 
 @pytest.mark.slow
