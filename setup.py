@@ -25,6 +25,4 @@ setup(
     packages=["zoobreak", *(f"zoobreak.{package}" for package in packages)],
     data_files=[("../purelib", ["zoobreak.pth"])],  # A wheel's `purelib` goes to site-packages.
     distclass=WithDataWhenEditable,
-    # In build/lib, an earlier release may have left packages under their short names.
-    options={"build": {"build_base": "build/zoobreak"}},
 )

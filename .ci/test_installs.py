@@ -19,11 +19,18 @@ SHORT_NAMES = ("envs", "agents", "train", "configs")
 OPENAI_AGENTS = "openai-agents==0.24.0"
 ONE_COPY = """
 import sys
-import envs.views.spaces, agents.registry, train.console.labels, configs, zoobreak
+import envs.views.spaces, train.console.interrupts, zoobreak
 for name, module in list(sys.modules.items()):
     if name.partition(".")[0] in ("envs", "agents", "train", "configs"):
         assert module is sys.modules[f"zoobreak.{name}"], name
 assert envs.make is zoobreak.envs.make and zoobreak.__version__
+"""
+NOT_FOUND = """
+import sys
+from importlib.util import find_spec
+assert not find_spec("agents") and not find_spec("configs") and "zoobreak" not in sys.modules
+import zoobreak.agents
+assert not find_spec("agents")
 """
 #: The class that the Stable-Baselines3 models of the first release name.
 OLD_PICKLE = r"import pickle; pickle.loads(b'cenvs.views.spaces\nActions\n.')"
@@ -134,6 +141,8 @@ def test_the_short_names_give_the_same_modules(installed):
     # Beside a clone that is called zoobreak, and inside a checkout.
     for folder in (installed.folder.parent, *installed.folder.parent.glob("clone"), ROOT):
         installed.runs(ONE_COPY, folder)
+    installed.runs("import agents.registry, configs" + ONE_COPY, ROOT)
+    installed.runs(NOT_FOUND, installed.folder)
     assert "--steps" in run(installed.python, "-m", "train.ppo", "--help", cwd=installed.folder)
     assert not [name for name in SHORT_NAMES if (installed.packages / name).exists()]
 
@@ -174,20 +183,6 @@ def test_the_commands_train_and_evaluate(installed, tmp_path):
     )
 
 
-@installed_as("git")
-def test_compiled_code_that_an_earlier_install_left_hides_nothing(installed, tmp_path):
-    leftovers = [installed.packages / name for name in ("envs/engine", "agents/search")]
-    for folder in leftovers:
-        (folder / "__pycache__").mkdir(parents=True)
-        (folder / "__pycache__/loops.step-1.py311.nbi").touch()
-    installed.runs(ONE_COPY, tmp_path)
-    (tmp_path / "envs").mkdir()
-    (tmp_path / "envs/maze.py").touch()
-    installed.runs("import envs.maze", tmp_path)
-    for folder in leftovers:
-        shutil.rmtree(folder.parent)
-
-
 @installed_as("wheel", "git", "editable")
 def test_openai_agents_keeps_its_name(installed, needs_of_openai_agents, tmp_path):
     installed.borrow(needs_of_openai_agents)
@@ -196,7 +191,7 @@ def test_openai_agents_keeps_its_name(installed, needs_of_openai_agents, tmp_pat
         "import envs, zoobreak.agents; from agents import Runner; zoobreak.agents.load", tmp_path
     )
     installed.pip("uninstall", "--yes", "openai-agents")
-    installed.runs(ONE_COPY, tmp_path)
+    installed.runs(NOT_FOUND + ONE_COPY, tmp_path)
 
 
 @installed_as(*WAYS)

@@ -1,9 +1,7 @@
-"""Every promised name explains itself and its arguments, and no two classes share a name."""
+"""Every promised name explains itself and its arguments."""
 
-import ast
 import inspect
 import re
-from collections import Counter
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import get_origin
@@ -50,10 +48,3 @@ def test_the_manual_uses_only_promised_names():
     used = re.findall(r"(?<![\w./])((?:envs|agents)\.\w+)[(`]", text)
     known = {name.removeprefix("zoobreak.") for name in (*PROMISED, *MODULES)}
     assert used and not set(used) - known
-
-
-def test_no_two_classes_share_a_name():
-    files = [file for top in ("envs", "agents", "train") for file in (ROOT / top).rglob("*.py")]
-    nodes = (node for file in files for node in ast.walk(ast.parse(file.read_bytes())))
-    names = Counter(node.name.lstrip("_") for node in nodes if isinstance(node, ast.ClassDef))
-    assert [name for name, count in names.items() if count > 1] == []

@@ -68,6 +68,16 @@ def test_a_short_name_gives_the_module_of_the_full_name(name):
     assert Path(module.__file__).is_relative_to(ROOT / name.partition(".")[0])
 
 
+def test_outside_a_checkout_other_libraries_keep_the_names_agents_and_configs(tmp_path):
+    program = (
+        "import zoobreak.agents, zoobreak.configs; from importlib.util import find_spec\n"
+        "print(*(name for name in ('envs', 'agents', 'train', 'configs') if find_spec(name)))"
+    )
+    variables = os.environ | {"PYTHONPATH": ""}
+    found = subprocess.check_output([sys.executable, "-c", program], cwd=tmp_path, env=variables)
+    assert found.split() == [b"envs", b"train"]
+
+
 def test_what_does_not_exist_says_so():
     assert not hasattr(zoobreak, "games")
     with pytest.raises(ModuleNotFoundError, match=r"zoobreak\.envs\.chess"):

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from zoobreak import envs as envs
     from zoobreak import train as train
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
 # In a checkout the subpackages lie beside this folder. The links in it are only for editors and
 # linters, as Git on Windows may not make them.

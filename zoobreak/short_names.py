@@ -1,6 +1,7 @@
 """`import envs` and `python -m train.ppo` give the very modules that lie under `zoobreak`.
 
 The short names are a last resort: whatever else on the path has such a name keeps it.
+`agents` and `configs` work only inside a checkout, since libraries look for others by those names.
 """
 
 import sys
@@ -8,7 +9,6 @@ from collections.abc import Sequence
 from importlib import import_module
 from importlib.machinery import ModuleSpec, PathFinder
 from importlib.util import find_spec
-from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any
 
@@ -53,16 +53,6 @@ def _alias_spec(short_name: str) -> ModuleSpec | None:
     return spec
 
 
-def _is_leftover(spec: ModuleSpec) -> bool:
-    """Whether this is only compiled code, left in site-packages by an install under this name."""
-    folders = [Path(folder) for folder in spec.submodule_search_locations or ()]
-    return bool(folders) and all(
-        (folder.parent / "zoobreak.pth").exists()
-        and all("__pycache__" in path.parts for path in folder.rglob("*.*"))
-        for folder in folders
-    )
-
-
 def keep_pickled_name() -> None:
     """Adopts `_PICKLED` beside a user's envs.py, for whose submodules Python asks no finder."""
     theirs = PathFinder.find_spec("envs")
@@ -74,13 +64,12 @@ class LastResort:
     """This finder takes a short name that no other finder knows."""
 
     def find_spec(self, name: str, path: _SearchPath, target: object = None) -> ModuleSpec | None:
-        if name not in (*PACKAGES, _PICKLED):
+        if name not in ("envs", "train", _PICKLED):
             return None
         # Some finders join the list after ours. The one in zoobreak.pth calls this method.
         others = (f for f in sys.meta_path if not type(f).__name__.endswith("LastResort"))
         found = (finder.find_spec(name, path) for finder in others if hasattr(finder, "find_spec"))
-        theirs = (spec for spec in found if spec and not _is_leftover(spec))
-        return next(theirs, None) or _alias_spec(name)
+        return next(filter(None, found), None) or _alias_spec(name)
 
 
 class Submodules:
