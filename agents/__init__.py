@@ -10,6 +10,7 @@ from zoobreak.agents.evaluation import (
     evaluate_seeds,
     read_evaluation,
 )
+from zoobreak.agents.evaluation.values import Decisions, ExactValues, exact_values
 from zoobreak.agents.loaded import LoadedAgent
 from zoobreak.agents.loading import load
 from zoobreak.agents.registry import register_agents
@@ -21,7 +22,9 @@ from zoobreak.short_names import adopt
 __all__ = [
     "Agent",
     "AgentWithMemory",
+    "Decisions",
     "Evaluation",
+    "ExactValues",
     "InputError",
     "LoadedAgent",
     "Result",
@@ -29,6 +32,7 @@ __all__ = [
     "compare",
     "evaluate",
     "evaluate_seeds",
+    "exact_values",
     "load",
     "read_evaluation",
 ]

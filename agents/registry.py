@@ -1,6 +1,6 @@
 """What each game supplies beside its rules: its named agents, its network and its solver."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Protocol
 
@@ -16,6 +16,16 @@ Factory = Callable[..., object]
 
 #: Weakest first. Every game has `random`, and may register the others.
 BASELINES = ("random", "novice", "scripted")
+
+
+class PolicyTable(Protocol):
+    """What a solver knows of one agent that plays every seat. Observations have their history."""
+
+    def look_up(self, vectors: Array, probabilities: Array, q: Array, visits: Array) -> None:
+        """Writes what it knows of these checked decisions into zeros."""
+
+    def reached(self) -> Iterator[tuple[Array, Array]]:
+        """Yields the observations and masks of the decisions that have visits, once each."""
 
 
 class Solver(Protocol):
@@ -39,6 +49,10 @@ class Solver(Protocol):
     def exact_shares(self, options: Options, lineup: Sequence[Any], progress: bool) -> Array: ...
 
     def response_share(self, options: Options, agent: Any, seat: int, progress: bool) -> float: ...
+
+    def values_obstacle(self, options: Options, agent: Any) -> str | None: ...
+
+    def policy_table(self, options: Options, agent: Any, advance: Any) -> PolicyTable: ...
 
 
 class BestPlay(Protocol):

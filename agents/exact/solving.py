@@ -10,7 +10,8 @@ import numpy as np
 
 from zoobreak.agents.exact.consistency import Consistent
 from zoobreak.agents.exact.limits import MAX_HOURS
-from zoobreak.agents.registry import BestPlay, Solver, agents_of
+from zoobreak.agents.progress import Advance
+from zoobreak.agents.registry import BestPlay, PolicyTable, Solver, agents_of
 from zoobreak.envs.engine.actions import forced_actions
 from zoobreak.envs.engine.agent import Batch, has_memory
 from zoobreak.envs.engine.compiler import compiled
@@ -23,6 +24,7 @@ from zoobreak.envs.inputs.names import choose
 _PICTURE_FORMATS = ("png", "pdf", "svg")
 _SAMPLE = "estimate it from sampled games instead (leave out --exact)"
 _TRAIN = "train a best response instead, which gives a lower bound"
+_ROLL_OUT = "estimate them from played games instead"
 _SEARCH = "use the agent 'search' as a strong reference instead"
 
 
@@ -157,6 +159,15 @@ def exact_gains(game: Game, options: Options, agent: Any, progress: bool = False
     seats = 1 if _solver(game, _TRAIN).SEATS_ARE_ALIKE else options.num_players
     shares = [best_response_share(game, options, agent, seat, progress) for seat in range(seats)]
     return Gains(before, np.resize(shares, options.num_players))
+
+
+def policy_table(game: Game, options: Options, agent: Any, advance: Advance) -> PolicyTable:
+    """Returns the values of an agent that plays every seat. The whole work advances by 1."""
+    method = _solver(game, _ROLL_OUT)
+    obstacle = _memory_obstacle([agent]) or method.values_obstacle(options, agent)
+    _refuse("exact values", obstacle, _ROLL_OUT)
+    touch(SOLVER)
+    return method.policy_table(options, Consistent(agent, _ROLL_OUT), advance)
 
 
 def plot_choices(game: Game, options: Options, agent: Any, path: PathLike) -> None:

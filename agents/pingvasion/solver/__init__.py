@@ -10,16 +10,20 @@ from zoobreak.agents.pingvasion.solver.limits import (
     response_obstacle,
     response_size,
     shares_obstacle,
+    values_obstacle,
 )
+from zoobreak.agents.pingvasion.solver.policy import PingvasionPolicy as policy_table
 from zoobreak.agents.pingvasion.solver.shares import exact_shares, response_share
 
 __all__ = [
     "SEATS_ARE_ALIKE",
     "exact_shares",
+    "policy_table",
     "response_obstacle",
     "response_share",
     "response_size",
     "shares_obstacle",
+    "values_obstacle",
 ]
 
 SEATS_ARE_ALIKE = True  # Both choose at once, and each sees the table from its own side.

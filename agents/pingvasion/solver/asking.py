@@ -1,5 +1,6 @@
 """An agent's plan, from its answers in positions that the engine plays out."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -21,9 +22,8 @@ class Asker:
 
     def __init__(self, options: PingvasionOptions, agent: Any) -> None:
         self._agent, self._hands = agent, hands_of(options.zones)
-        self._history = wants_history(agent)
+        self._options, self._history = options, wants_history(agent)
         self._num_cards = options.zones * NUM_VALUES
-        self._games, self._blank = GameBatch(GAME, options, _BATCH), blank_state(GAME, options)
         self._passes = self._pass_chances()
 
     def plan(self, gift: int) -> Array:
@@ -34,7 +34,7 @@ class Asker:
         for left, right in [(low, high)] if low == high else [(low, high), (high, low)]:
             chances = self._passes[drawn, left, right]
             received, kept = np.nonzero(possible & (chances > 0))
-            plays = self._play_chances(left, right, received, kept)
+            plays = self.play_chances(left, right, received, kept)
             plan[received, kept] += chances[kept, None] * plays
         return plan
 
@@ -42,14 +42,14 @@ class Asker:
         """Returns the chance of each gift, as [hand, card to the left, card to the right]."""
         hands = self._hands
         (drawn,) = np.nonzero(hands.possible)
-        first = self._ask(hands.cards[drawn], np.empty((len(drawn), 0), np.int64))
+        first = self.ask(hands.cards[drawn], np.empty((len(drawn), 0), np.int64))
         rows, left = np.nonzero(first)
-        second = self._ask(hands.cards[drawn[rows]], left[:, None])
+        second = self.ask(hands.cards[drawn[rows]], left[:, None])
         chances = np.zeros((len(hands.cards), self._num_cards, self._num_cards))
         chances[drawn[rows], left] = first[rows, left, None] * second
         return chances
 
-    def _play_chances(self, left: int, right: int, received: Array, kept: Array) -> Array:
+    def play_chances(self, left: int, right: int, received: Array, kept: Array) -> Array:
         """Returns the chance of each play after these passes, as [row, slot]."""
         hands = self._hands
         hand = hands.hand_of[received, kept]
@@ -58,26 +58,35 @@ class Asker:
         _, asked, answer_of = np.unique(seen, return_index=True, return_inverse=True)
         passes = np.tile([left, right], (len(asked), 1))
         dealt = np.hstack([passes, hands.pairs[kept[asked]], hands.pairs[received[asked]]])
-        return _by_slot(hands, hand[asked], self._ask(dealt, passes))[answer_of]
+        return _by_slot(hands, hand[asked], self.ask(dealt, passes))[answer_of]
 
-    def _ask(self, dealt: Array, passes: Array) -> Array:
-        """Returns the agent's probabilities after its `passes`, as [row, card].
-
-        `dealt` holds its four cards, and then any that its rival is to pass.
-        """
-        games, answers = self._games, np.empty((len(dealt), self._num_cards))
-        for first in range(0, len(dealt), _BATCH):
-            batch = slice(first, first + _BATCH)
-            rows = games.rows[: len(dealt[batch])]
-            _deal(self._blank, dealt[batch], games.states)
-            for stage, cards in enumerate(passes[batch].T):
-                games.step(rows, cards.copy())
-                games.step(rows, games.field("deck")[rows, HAND_SIZE + stage].astype(np.int64))
-            vectors, masks = games.observe(rows, history=self._history)
+    def ask(self, dealt: Array, passes: Array) -> Array:
+        """Returns the agent's probabilities after its `passes`, as [row, card]."""
+        answers = np.empty((len(dealt), self._num_cards))
+        seen = observations(self._options, dealt, passes, self._history)
+        for number, (vectors, masks) in enumerate(seen):
             answer = self._agent.probabilities({"observation": vectors, "action_mask": masks})
-            answers[batch] = answer[:, : self._num_cards]
+            answers[number * _BATCH :][:_BATCH] = answer[:, : self._num_cards]
         answers /= np.einsum("ij->i", answers)[:, None]  # as sampling does, after rounding
         return answers
+
+
+def observations(
+    options: PingvasionOptions, dealt: Array, passes: Array, history: bool
+) -> Iterator[tuple[Array, Array]]:
+    """Yields batches of the first seat's observations and masks after its `passes`.
+
+    `dealt` holds its four cards, and then any that its rival is to pass.
+    """
+    games, blank = GameBatch(GAME, options, _BATCH), blank_state(GAME, options)
+    for first in range(0, len(dealt), _BATCH):
+        batch = slice(first, first + _BATCH)
+        rows = games.rows[: len(dealt[batch])]
+        _deal(blank, dealt[batch], games.states)
+        for stage, cards in enumerate(passes[batch].T):
+            games.step(rows, cards.copy())
+            games.step(rows, games.field("deck")[rows, HAND_SIZE + stage].astype(np.int64))
+        yield games.observe(rows, history=history)
 
 
 def _by_slot(hands: Hands, hand: Array, by_card: Array) -> Array:

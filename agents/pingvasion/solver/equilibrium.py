@@ -10,7 +10,7 @@ import numpy as np
 
 from zoobreak.agents.exact.cache import cached_floats
 from zoobreak.agents.pingvasion.solver import cfr
-from zoobreak.agents.pingvasion.solver.hands import HAND_SIZE, hands_of, plan_shape
+from zoobreak.agents.pingvasion.solver.hands import HAND_SIZE, Hands, hands_of, plan_shape
 from zoobreak.agents.pingvasion.solver.limits import memory_obstacle, rules_obstacle
 from zoobreak.agents.pingvasion.solver.scores import scores_of
 from zoobreak.agents.progress import progress_bar
@@ -68,15 +68,13 @@ class Equilibrium:
         # Some views offer action 0 to a seat whose game is over.
         actions, free = forced_actions(masks)
         probabilities = one_hot(actions, masks)
-        cards = [np.empty((count, len(free)), np.int64) for count in (HAND_SIZE, 2, 2)]
-        _read_cards(vectors, free, *cards)
+        cards = read_cards(hands_of(self._options.zones), vectors, free)
         probabilities[free] = self._chances(*cards)
         return probabilities
 
-    def _chances(self, drawn: Array, passed: Array, received: Array) -> Array:
-        """Returns the chances as [row, action], from cards as `[slot or side, row]`."""
+    def _chances(self, hand: Array, passed: Array, received: Array) -> Array:
+        """Returns the chances as [row, action], from what `read_cards` gives."""
         table, hands = _table(self._options), hands_of(self._options.zones)
-        hand = hands.hand_of[hands.pair_of[*drawn[:2]], hands.pair_of[*drawn[2:]]]
         left, right = passed
         chances, num_cards = np.zeros((len(hand), NUM_ACTIONS)), len(hands.pair_of)
 
@@ -99,6 +97,13 @@ class Equilibrium:
 
 def build(game: str, rules: dict[str, Any]) -> Equilibrium:
     return Equilibrium(PingvasionOptions.read(rules, GAME.name))
+
+
+def read_cards(hands: Hands, vectors: Array, rows: Array) -> tuple[Array, Array, Array]:
+    """Returns the hands that were drawn, and the cards passed and received as `[side, row]`."""
+    drawn, passed, received = (np.empty((n, len(rows)), np.int64) for n in (HAND_SIZE, 2, 2))
+    _read_cards(vectors, rows, drawn, passed, received)
+    return hands.hand_of[hands.pair_of[*drawn[:2]], hands.pair_of[*drawn[2:]]], passed, received
 
 
 @compiled

@@ -15,6 +15,7 @@ from zoobreak.envs.pingvasion.options import PingvasionOptions
 from zoobreak.envs.pingvasion.rules import Stage
 
 MAX_ZONES = 3  # A fourth takes six times as long, and 9 GB for a plan.
+_MAX_ZONES_OF_VALUES, _PLANS_OF_VALUES = 2, 4  # A third zone would take 5 GB.
 _FLOAT_BYTES = 8
 _WORKING_PARTS = 100  # Asking about one gift takes as much memory as this many parts of a plan.
 
@@ -27,6 +28,12 @@ def shares_obstacle(options: PingvasionOptions, agents: Sequence[Any]) -> str | 
 
 def response_obstacle(options: PingvasionOptions, agent: Any, hours: float) -> str | None:
     return rules_obstacle(options, MAX_ZONES) or _cost_obstacle(options, [agent], 0, hours)
+
+
+def values_obstacle(options: PingvasionOptions, agent: Any) -> str | None:
+    return rules_obstacle(options, _MAX_ZONES_OF_VALUES) or _cost_obstacle(
+        options, [agent], _PLANS_OF_VALUES, MAX_HOURS
+    )
 
 
 def response_size(options: PingvasionOptions) -> float:

@@ -59,7 +59,7 @@ def _weigh_plays(hands: Hands, gift: int, received: int, plan: Array, weights: A
         ways_of_gifts *= _copies_left(hands.cards[hands.hand_of[gift, received]], slot)
     for kept in range(len(hands.pairs)):
         orders = hands.orders[hands.hand_of[kept, received]]
-        ways = ways_of_gifts * _ways_to_draw(hands.pairs[kept], unseen) * orders
+        ways = ways_of_gifts * ways_to_draw(hands.pairs[kept], unseen) * orders
         for slot in range(HAND_SIZE):
             weights[kept, slot] = ways * plan[kept, slot]
 
@@ -103,7 +103,7 @@ def _look_up(
 ) -> None:
     unseen = hands.unseen[hands.hand_of[gift, received]]
     for kept in range(len(hands.pairs)):
-        if _ways_to_draw(hands.pairs[kept], unseen) == 0:
+        if ways_to_draw(hands.pairs[kept], unseen) == 0:
             continue
         low, high = hands.pairs[kept, 0], hands.pairs[kept, 1]
         alike = low == high
@@ -132,7 +132,7 @@ def _share(
 
 
 @jitable
-def _ways_to_draw(pair: Array, unseen: Array) -> int:
+def ways_to_draw(pair: Array, unseen: Array) -> int:
     return int(unseen[pair[0]] * (unseen[pair[1]] - (pair[0] == pair[1])))
 
 

@@ -8,9 +8,11 @@ from zoobreak.agents.voila_lours.solver.limits import (
     response_size,
     shares_obstacle,
     solver_obstacle,
+    values_obstacle,
 )
 from zoobreak.agents.voila_lours.solver.lookahead import action_values
 from zoobreak.agents.voila_lours.solver.plot import draw_choices
+from zoobreak.agents.voila_lours.solver.policy import VoilaPolicy as policy_table
 from zoobreak.agents.voila_lours.solver.response import response_share
 from zoobreak.agents.voila_lours.solver.table import best_play
 from zoobreak.envs.voila_lours.rules import FLIP, NUM_ACTIONS, STOP
@@ -23,11 +25,13 @@ __all__ = [
     "best_play",
     "draw_choices",
     "exact_shares",
+    "policy_table",
     "response_obstacle",
     "response_share",
     "response_size",
     "shares_obstacle",
     "solver_obstacle",
+    "values_obstacle",
 ]
 
 SEATS_ARE_ALIKE = False

@@ -22,9 +22,7 @@ def ask(
     lineup: Sequence[Any], ring: Ring, phase: Phase, shoes: int, geometries: Array, columns: Array
 ) -> Array:
     """Returns the movers' probabilities, as (N, A). No agent is asked about a forced decision."""
-    states = np.empty((len(geometries), STATE.itemsize), np.uint8)
-    backs = ring.backs[columns]
-    _set_up(ring.blank, ring.numbering, ring.size, phase.value, shoes, geometries, backs, states)
+    states = states_at(ring, phase, shoes, geometries, columns)
     masks = masks_of(states)
     probabilities = masks.astype(np.float64)
     is_choice, seats = _totals(probabilities) > 1, states.view(STATE)["seat"][:, 0]
@@ -36,6 +34,13 @@ def ask(
             probabilities[rows] = agent.probabilities(batch)
     probabilities /= _totals(probabilities)[:, None]  # as sampling does, after rounding
     return probabilities
+
+
+def states_at(ring: Ring, phase: Phase, shoes: int, geometries: Array, columns: Array) -> Array:
+    states = np.empty((len(geometries), STATE.itemsize), np.uint8)
+    backs = ring.backs[columns]
+    _set_up(ring.blank, ring.numbering, ring.size, phase.value, shoes, geometries, backs, states)
+    return states
 
 
 def masks_of(states: Array) -> Array:

@@ -1,6 +1,7 @@
 """The chance to reach every position, in one pass from the whole ring to the smallest."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -20,33 +21,40 @@ from zoobreak.envs.engine.game import Array
 from zoobreak.envs.voila_lours.options import VoilaOptions
 from zoobreak.envs.voila_lours.rules import FLIP, STOP, Phase
 
+#: `(ring, phase, shoes, geometries, columns)`: the movers' probabilities, as `ask` gives them.
+Choose = Callable[[Ring, Phase, int, Array, Array], Array]
+
 
 def exact_shares(options: VoilaOptions, lineup: Sequence[Any], progress: bool) -> Array:
     numbering = Numbering.of(options, by_seat=True)
     with progress_bar(
         "Summing all outcomes", count_positions(options, numbering), progress
     ) as advance:
-        matrices = sweep_forward(options, numbering, lineup, advance)
+        matrices = sweep_forward(options, numbering, partial(ask, lineup), advance)
         ends = sum(chances[:ENDS].sum(axis=1) for chances in matrices)
     return np.asarray(ends @ shares_at_ends(options)).clip(0, 1)
 
 
 def sweep_forward(
-    options: VoilaOptions, numbering: Numbering, lineup: Sequence[Any], advance: Advance
+    options: VoilaOptions,
+    numbering: Numbering,
+    choose: Choose,
+    advance: Advance,
+    rings: Mapping[int, Ring] = {},
 ) -> Iterator[Array]:
     """Returns a matrix for each ring, with the chance that a game passes through each position."""
     shapes = matrix_shapes(options, numbering)
     chances = np.zeros(shapes[-1])
     chances[opening_row(options, numbering)] = 1
     for size in range(sum(options.tiles), SMALLEST_RING - 1, -1):
-        ring = Ring(options, numbering, size)
+        ring = rings.get(size) or Ring(options, numbering, size)
         for wave in reversed(ring.waves()):
             for geometries in _reached(ring, chances, ENDS, wave, advance):
-                _play_tokens(ring, lineup, geometries, chances)
+                _play_tokens(ring, choose, geometries, chances)
         removed = np.zeros((ENDS + ring.after_back.shape[1], len(ring.backs)))
         everywhere = np.arange(ring.geometries)
         for geometries in _reached(ring, chances, ring.first_tile_row, everywhere, advance):
-            _play_tiles(ring, lineup, geometries, chances, removed)
+            _play_tiles(ring, choose, geometries, chances, removed)
         yield chances
         chances = np.zeros(shapes[size - 1])
         _show_backs(ring, removed, chances)
@@ -70,11 +78,11 @@ def _positions(chances: Array, first_row: int, geometries: Array) -> tuple[Array
     return geometries[rows], columns, block[rows, columns]
 
 
-def _play_tokens(ring: Ring, lineup: Sequence[Any], geometries: Array, chances: Array) -> None:
+def _play_tokens(ring: Ring, choose: Choose, geometries: Array, chances: Array) -> None:
     geometries, columns, mass = _positions(chances, ENDS, geometries)
     for shoes, paw in enumerate(ring.paw_chance):
         if shoes:
-            choices = ask(lineup, ring, Phase.TOKENS, shoes, geometries, columns)
+            choices = choose(ring, Phase.TOKENS, shoes, geometries, columns)
             _add(chances, ring.after_stop[shoes, geometries], columns, mass * choices[:, STOP])
             mass = mass * choices[:, FLIP]
         _add(chances, ring.after_paw[shoes, geometries], columns, mass * paw)
@@ -88,10 +96,10 @@ def _play_tokens(ring: Ring, lineup: Sequence[Any], geometries: Array, chances: 
 
 
 def _play_tiles(
-    ring: Ring, lineup: Sequence[Any], geometries: Array, chances: Array, removed: Array
+    ring: Ring, choose: Choose, geometries: Array, chances: Array, removed: Array
 ) -> None:
     geometries, columns, mass = _positions(chances, ring.first_tile_row, geometries)
-    choices = ask(lineup, ring, Phase.TILE, 0, geometries, columns)
+    choices = choose(ring, Phase.TILE, 0, geometries, columns)
     for action, rows in enumerate(ring.after_tile):
         _add(removed, rows[geometries], columns, mass * choices[:, action])
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from zoobreak.agents.exact.limits import MAX_HOURS, SAMPLE_SIZE, size_obstacle, time_obstacle
 from zoobreak.agents.voila_lours.solver.numbering import Numbering, count_geometries, matrix_shapes
+from zoobreak.agents.voila_lours.solver.policy import record_shapes
 from zoobreak.envs.engine.batch import GameBatch
 from zoobreak.envs.engine.game import Array
 from zoobreak.envs.engine.seating import distinct
@@ -38,6 +39,12 @@ def response_obstacle(options: VoilaOptions, agent: Any, hours: float) -> str | 
     others = [agent] * (options.num_players - 1)
     needed = _pass_bytes(options, by_seat=True) + positions
     return size_obstacle(needed) or _time_obstacle(options, others, hours)
+
+
+def values_obstacle(options: VoilaOptions, agent: Any) -> str | None:
+    records = _FLOAT_BYTES * int(record_shapes(options).prod(axis=-1).sum())
+    needed = records + _pass_bytes(options, by_seat=not options.cooperative)
+    return size_obstacle(needed) or _time_obstacle(options, [agent])
 
 
 def response_size(options: VoilaOptions) -> float:

@@ -1,6 +1,7 @@
 """The best response of one seat to an agent that plays all the others."""
 
 from collections import deque
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -22,7 +23,7 @@ def response_share(options: VoilaOptions, agent: Any, seat: int, progress: bool)
     with progress_bar(
         "Listing positions", count_positions(options, numbering), progress
     ) as advance:
-        anyone = [UniformPolicy()] * options.num_players
+        anyone = partial(ask, [UniformPolicy()] * options.num_players)
         matrices = sweep_forward(options, numbering, anyone, advance)
         possible = {sum(options.tiles) - gone: chances > 0 for gone, chances in enumerate(matrices)}
     lineup = [agent] * options.num_players

@@ -1,0 +1,140 @@
+"""An agent's policy, action values and visits in every position.
+
+A *stage* is a number of shoes flipped, or last the choice of a tile. Each stage of each ring has a
+record for each geometry and column: the visits, then each action's chance, then each one's value.
+"""
+
+from collections import deque
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from zoobreak.agents.progress import Advance
+from zoobreak.agents.voila_lours.solver import numbering as numbers
+from zoobreak.agents.voila_lours.solver.asking import ask, masks_of, states_at, vectors_of
+from zoobreak.agents.voila_lours.solver.backward import sweep_back
+from zoobreak.agents.voila_lours.solver.forward import sweep_forward
+from zoobreak.agents.voila_lours.solver.numbering import ENDS, Numbering, geometry_of
+from zoobreak.agents.voila_lours.solver.ring import Ring
+from zoobreak.envs.engine.compiler import compiled
+from zoobreak.envs.engine.game import Array
+from zoobreak.envs.inputs.errors import InputError
+from zoobreak.envs.voila_lours.observation import OBSERVATION, decode_observation
+from zoobreak.envs.voila_lours.options import NUM_BACKS, VoilaOptions
+from zoobreak.envs.voila_lours.possible import is_possible
+from zoobreak.envs.voila_lours.rules import FLIP, STATE, Phase
+
+_SEEN = OBSERVATION.dtype
+_ASKED_AT_ONCE = 2048  # observations, which stay in the processor's cache
+
+
+def record_shapes(options: VoilaOptions) -> Array:
+    """Returns the geometries, the columns and the floats of a record, by ring and stage."""
+    numbering, stages = Numbering.of(options, by_seat=False), options.tokens - options.paws + 2
+    shapes = np.zeros((sum(options.tiles) + 1, stages, 3), np.int64)
+    for size, (rows, columns) in enumerate(numbers.matrix_shapes(options, numbering)):
+        shapes[size] = (rows - ENDS) // 2, columns, 1 + 2 * (FLIP + 1)
+        shapes[size, -1, -1] = 1 + 2 * (FLIP + size)
+    return shapes
+
+
+class VoilaPolicy:
+    """All play alike and see the ring from their own side, so a record's mover is seat 0."""
+
+    def __init__(self, options: VoilaOptions, agent: Any, advance: Advance) -> None:
+        self._shapes, self._columns = record_shapes(options), numbers.columns_by_backs(options)
+        sizes = self._shapes.prod(axis=-1)
+        self._starts = sizes.cumsum().reshape(sizes.shape) - sizes
+        self._records = np.zeros(sizes.sum())
+        self._options, self._rings = options, dict[int, Ring]()
+        # Rivals are paid differently, so the sweeps follow seat 0 through the others' turns too.
+        self._numbering = Numbering.of(options, by_seat=not options.cooperative)
+        self._add_values([agent] * options.num_players, advance)
+        self._add_visits()
+
+    def look_up(self, vectors: Array, probabilities: Array, q: Array, visits: Array) -> None:
+        layout = self._numbering, self._columns, self._shapes, self._starts
+        if not _look_up(layout, self._records, vectors, (probabilities, q, visits)):
+            tiles = self._options.tiles
+            raise InputError(f"the observation is of other rules: it has more tiles than {tiles}")
+
+    def reached(self) -> Iterator[tuple[Array, Array]]:
+        for ring in self._rings.values():
+            flips = [(Phase.TOKENS, shoes) for shoes in range(len(ring.paw_chance))]
+            for phase, shoes in [*flips, (Phase.TILE, 0)]:
+                visits = self._stage(ring, phase, shoes)[0]
+                for seen in ring.batches(np.arange(len(visits))):
+                    rows, columns = np.nonzero(visits[seen])
+                    geometries = seen[rows] * self._numbering.movers
+                    states = states_at(ring, phase, shoes, geometries, columns)
+                    yield vectors_of(states), masks_of(states)
+
+    def _stage(self, ring: Ring, phase: Phase, shoes: int) -> tuple[Array, Array, Array]:
+        """Returns views of the visits, the chances and the values."""
+        index = ring.size, -1 if phase == Phase.TILE else shoes
+        shape = self._shapes[index]
+        records = self._records[self._starts[index] :][: shape.prod()].reshape(shape)
+        return records[..., 0], *np.split(records[..., 1:], 2, axis=-1)
+
+    def _add_values(self, lineup: list[Any], advance: Advance) -> None:
+        def decide(ring: Ring, phase: Phase, shoes: int, geometries: Array, shares: Array) -> Any:
+            self._rings[ring.size], width = ring, len(ring.backs)
+            _, policy, q = self._stage(ring, phase, shoes)
+            # Each geometry comes first with seat 0 to move, and that answer serves all movers.
+            seen, movers = np.divmod(geometries, ring.numbering.movers)
+            states = states_at(ring, phase, shoes, geometries, np.zeros_like(geometries))
+            (own,) = np.nonzero((movers == 0) & _are_possible(vectors_of(states), states))
+            for part in np.array_split(own, 1 + len(own) * width // _ASKED_AT_ONCE):
+                columns = np.tile(np.arange(width), len(part))
+                answers = ask(lineup, ring, phase, shoes, geometries[part].repeat(width), columns)
+                policy[seen[part]] = answers[:, : len(shares)].reshape(-1, *policy.shape[1:])
+            q[seen[own]] = (2 * shares[:, own] - 1).transpose(1, 2, 0)  # A loss pays -1.
+            advance(len(geometries) * width / total)
+            return np.einsum("gca,agc->gc", policy[seen], shares)
+
+        total = self._shapes[..., :2].prod(axis=-1).sum() * self._numbering.movers
+        deque(sweep_back(self._options, self._numbering, 0, decide), maxlen=0)
+
+    def _add_visits(self) -> None:
+        def choose(ring: Ring, phase: Phase, shoes: int, geometries: Array, columns: Array) -> Any:
+            return self._stage(ring, phase, shoes)[1][geometries // ring.numbering.movers, columns]
+
+        sweep = sweep_forward(self._options, self._numbering, choose, lambda *_: None, self._rings)
+        for ring, chances in zip(reversed(self._rings.values()), sweep, strict=True):
+            by_mover = chances[ENDS:].reshape(2, -1, ring.numbering.movers, len(ring.backs))
+            turns, self._stage(ring, Phase.TILE, 0)[0][:] = by_mover.sum(axis=2)
+            for shoes, paw in enumerate(ring.paw_chance):
+                visits, policy, _ = self._stage(ring, Phase.TOKENS, shoes)
+                visits[:] = turns * (policy[..., 0] + policy[..., 1] > 0)  # 0 past a catch
+                turns = turns * policy[..., FLIP] * (1 - paw)
+
+
+@compiled
+def _are_possible(vectors: Array, states: Array) -> Array:
+    """Says which are decisions. Some numbers lie past a catch, or have no tile to choose."""
+    seen, games = vectors.view(_SEEN), states.view(STATE)
+    return np.array([is_possible(seen[row, 0], games[row, 0]) for row in range(len(states))])
+
+
+@compiled
+def _look_up(layout: Any, records: Array, vectors: Array, out: tuple[Array, Array, Array]) -> bool:
+    """Copies each decision's record, and says whether these rules have the tiles of all."""
+    (numbering, columns, shapes, starts), (probabilities, q, visits) = layout, out
+    observations, games = vectors.view(_SEEN), np.zeros(1, STATE)
+    for row in range(len(vectors)):
+        s = games[0]
+        decode_observation(observations[row, 0], s)
+        for back in range(NUM_BACKS):
+            if s.backs[back] >= columns.shape[back]:
+                return False
+        stage = -1 if s.phase == Phase.TILE else s.shoes
+        width, floats = shapes[s.ring, stage, 1], shapes[s.ring, stage, 2]
+        column = columns[s.backs[0], s.backs[1], s.backs[2], s.backs[3]]
+        seen = geometry_of(numbering, s) // numbering.movers
+        first = starts[s.ring, stage] + (seen * width + column) * floats
+        visits[row] = records[first]
+        for action in range(floats // 2):
+            probabilities[row, action] = records[first + 1 + action]
+            q[row, action] = records[first + 1 + floats // 2 + action]
+    return True
