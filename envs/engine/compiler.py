@@ -2,6 +2,9 @@
 
 Write rules as `@jitable` functions, and the loops that Python calls as `@compiled` ones. Both may
 close over a game's modules or functions: each such closure is compiled and cached on its own.
+
+`NUMBA_DISABLE_JIT` holds for the user's code alone. Ours is always compiled: Python would wrap the
+states' small integers where Numba widens them, and so play another game.
 """
 
 import contextlib
@@ -30,7 +33,9 @@ def jitable(function: F) -> F:
 
 def compiled(function: F) -> F:
     """Has a function compiled at its first call, and cached where a folder is writable."""
+    usual, numba.config.DISABLE_JIT = numba.config.DISABLE_JIT, 0
     dispatcher = numba.njit(nogil=True, forceinline=False, **_OPTIONS)(_named_by_closure(function))
+    numba.config.DISABLE_JIT = usual
     with contextlib.suppress(Exception):  # No folder is writable, or Numba's classes have changed.
         from zoobreak.envs.engine.cache import DiskCache
 

@@ -11,6 +11,7 @@ imported, and the compiler does without it.
 from typing import Any
 
 from llvmlite import binding as llvm
+from numba import config
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 from numba.core.registry import cpu_target
@@ -26,12 +27,13 @@ class Pipeline(Compiler):  # type: ignore[misc]
     """Compiles one function. Numba holds its global lock meanwhile."""
 
     def compile_extra(self, function: Any) -> Any:
-        usual, _CODEGEN._library_class = _CODEGEN._library_class, _Library
+        usual = _CODEGEN._library_class, config.DISABLE_JIT
+        _CODEGEN._library_class, config.DISABLE_JIT = _Library, 0
         try:
             with collector_paused():
                 return super().compile_extra(function)
         finally:
-            _CODEGEN._library_class = usual
+            _CODEGEN._library_class, config.DISABLE_JIT = usual
 
     def define_pipelines(self) -> Any:
         # A callee is compiled once for each set of its callers' flags, so all show it the same.

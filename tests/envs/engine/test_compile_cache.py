@@ -13,6 +13,7 @@ import pytest
 import zoobreak
 from tests import pig
 from zoobreak import envs
+from zoobreak.agents.networks.kernels import product
 from zoobreak.envs.engine.fingerprint import fingerprint
 from zoobreak.envs.engine.loops import loops_for
 
@@ -24,6 +25,8 @@ from zoobreak.envs.engine.loops import loops_for
 games = envs.make("pig").games
 games.field("over")[:] = True
 reward = games.results(games.rows).rewards[0, 0]
+import numba, os
+assert (numba.njit(own := lambda: 0) is own) == ("NUMBA_DISABLE_JIT" in os.environ)
 print(reward, "cached" if loops_for(games.game).write_results.stats.cache_hits else "compiled")
 """
 ONE_FUNCTION = """
@@ -132,3 +135,72 @@ def test_all_that_a_loop_uses_is_in_its_fingerprint(monkeypatch, module, name, v
     before = fingerprint(function)
     monkeypatch.setattr(module, name, value)
     assert fingerprint(function) != before
+
+
+USES_A_CLASS = """
+from functools import cached_property, partial, wraps
+
+def doubled(function):
+    @wraps(function)
+    def wrapper():
+        return 2 * function()
+    return wrapper
+
+class Base:
+    SIZES = {"small": 1}
+    def inherited(self): return 1
+
+class Emitter(Base):
+    def plain(self, *, flag=1): return self.inherited() + LIMIT
+    @staticmethod
+    def static(a, b): return a - b
+    @property
+    def rows(self): return 1
+    @cached_property
+    def columns(self): return 1
+
+class Other:
+    def __repr__(self): return "other"
+    def scale(self): return 1
+
+@doubled
+def decorated(): return 1
+
+LIMIT, OTHER, BOUND = 1, Other(), partial(max, 1)
+
+def loop():
+    return Emitter(), OTHER, BOUND, decorated()
+"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        *((f"{name}(self): return 1", f"{name}(self): return 3") for name in ("inherited", "rows")),
+        *((f"{name}(self): return 1", f"{name}(self): return 3") for name in ("columns", "scale")),
+        ("+ LIMIT", "- LIMIT"),
+        ("BOUND = 1", "BOUND = 3"),
+        ("flag=1", "flag=3"),
+        ('"small": 1', '"small": 3'),
+        ("(a, b): return a - b", "(b, a): return b - a"),
+        ("max, 1", "max, 3"),
+        ("2 * function", "3 * function"),
+        ("decorated(): return 1", "decorated(): return 3"),
+    ],
+)
+def test_the_code_of_classes_and_wrappers_is_in_the_fingerprint(old, new):
+    def of(source):
+        exec(source, namespace := {"__name__": "mine"})
+        return fingerprint(namespace["loop"])
+
+    assert of(USES_A_CLASS) == of(USES_A_CLASS) != of(USES_A_CLASS.replace(old, new))
+
+
+def test_the_product_of_matrices_depends_on_the_class_that_emits_it(monkeypatch):
+    before = fingerprint(product.multiply)
+    monkeypatch.setattr(product._Matrix, "load", product._Matrix.load_repeated)
+    assert fingerprint(product.multiply) != before
+
+
+def test_turning_numba_off_holds_for_the_users_code_alone(install):
+    assert pay(install, NUMBA_DISABLE_JIT="1") == [["-1.0", "compiled"]]
