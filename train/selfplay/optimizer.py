@@ -3,13 +3,14 @@
 Torch's own Muon works in bfloat16, which most processors emulate slowly, and takes matrices only.
 """
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import nullcontext
+from inspect import unwrap
 from typing import Any
 
 import torch
 from torch import Tensor
+from torch.optim.optimizer import Optimizer, ParamsT
 
 from zoobreak.agents.networks.runtime import torch_threads
 
@@ -20,44 +21,45 @@ _NEWTON_SCHULZ, _NEWTON_SCHULZ_STEPS = (3.4445, -4.7750, 2.0315), 4
 _ADAM_SIZE = 0.2  # the root mean square of a typical Adam update
 
 
-class Muon:
-    """An optimiser that takes Muon's steps for hidden matrices, and Adam's for all other weights.
-
-    It has the `param_groups`, `zero_grad` and `step` of a torch optimiser, but not that base class,
-    which takes a second to import.
+class Muon(Optimizer):
+    """A torch optimiser that takes Muon's steps for hidden matrices, and Adam's for the rest.
 
     Args:
-        parameters: The weights to train.
-        lr: The learning rate, on Adam's scale. Change it in `param_groups[0]["lr"]`.
+        parameters: The weights to train, or groups of them as torch's optimisers take.
+        lr: The learning rate, on Adam's scale.
     """
 
-    def __init__(self, parameters: Iterable[Tensor], lr: float) -> None:
-        self.param_groups: list[dict[str, Any]] = [{"params": list(parameters), "lr": lr}]
-        self.state: dict[Tensor, dict[str, Tensor]] = defaultdict(dict)
+    # Torch's own wrappers of these import its compiler, which takes a second.
+    add_param_group, zero_grad = unwrap(Optimizer.add_param_group), unwrap(Optimizer.zero_grad)
 
-    def zero_grad(self) -> None:
-        for weight in self.param_groups[0]["params"]:
-            weight.grad = None
+    def __init__(self, parameters: ParamsT, lr: float) -> None:
+        super().__init__(parameters, {"lr": lr})
 
-    @torch.no_grad()
-    def step(self) -> None:
-        (group,) = self.param_groups
-        for weight in group["params"]:
-            state, gradient = self.state[weight], weight.grad
-            if gradient is None:  # The network does not use this weight.
-                continue
-            if not state:
-                state["mean"] = torch.zeros_like(weight)
-            mean = state["mean"].lerp_(gradient, 1 - _MOMENTUM)
-            if weight.ndim == 2 and min(weight.shape) >= _SMALLEST_MATRIX:
-                with torch_threads(1) if weight.numel() <= _SMALL_PRODUCT else nullcontext():
-                    update = _orthogonalised(gradient.lerp(mean, _MOMENTUM))
-                weight.add_(update, alpha=-group["lr"] * _ADAM_SIZE * max(weight.shape) ** 0.5)
-            else:
-                if "squares" not in state:
-                    state["squares"] = gradient.square()
-                squares = state["squares"].lerp_(gradient.square(), 1 - _SQUARES_MOMENTUM)
-                weight.addcdiv_(mean, squares.sqrt().add_(_EPSILON), value=-group["lr"])
+    def step(self, closure: Callable[[], Any] | None = None) -> Any:
+        """Takes one step. A `closure` is called first, and the loss that it gives is returned."""
+        with torch.enable_grad():
+            loss = closure() if closure else None
+        with torch.no_grad():
+            for group in self.param_groups:
+                for weight in group["params"]:
+                    if weight.grad is not None:  # Else the network does not use this weight.
+                        _update(weight, weight.grad, self.state[weight], float(group["lr"]))
+        return loss
+
+
+def _update(weight: Tensor, gradient: Tensor, state: dict[str, Tensor], lr: float) -> None:
+    if not state:
+        state["mean"] = torch.zeros_like(weight)
+    mean = state["mean"].lerp_(gradient, 1 - _MOMENTUM)
+    if weight.ndim == 2 and min(weight.shape) >= _SMALLEST_MATRIX:
+        with torch_threads(1) if weight.numel() <= _SMALL_PRODUCT else nullcontext():
+            update = _orthogonalised(gradient.lerp(mean, _MOMENTUM))
+        weight.add_(update, alpha=-lr * _ADAM_SIZE * max(weight.shape) ** 0.5)
+    else:
+        if "squares" not in state:
+            state["squares"] = gradient.square()
+        squares = state["squares"].lerp_(gradient.square(), 1 - _SQUARES_MOMENTUM)
+        weight.addcdiv_(mean, squares.sqrt().add_(_EPSILON), value=-lr)
 
 
 def _orthogonalised(matrix: Tensor) -> Tensor:
