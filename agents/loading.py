@@ -108,7 +108,7 @@ def as_agent(
         if source.is_users and (hashes := _file_hashes(settings)):
             provenance["files"] = hashes
     check_agent(agent)
-    if isinstance(declared := getattr(agent, "provenance", None), dict):
+    if isinstance(declared := getattr(agent, "provenance", None), Mapping):
         if "settings" in declared and not isinstance(agent, LoadedAgent):
             provenance["settings"] = declared["settings"]
         if "sha256" in declared:

@@ -28,7 +28,7 @@ _SIZES = {"width": 64, "depth": 2}
 
 
 def build(
-    name: str,
+    name: str | None,
     game: str,
     *,
     width: int | None = None,
@@ -48,7 +48,8 @@ def build(
             observations, and rows of zeros as padding. "mlp" is plain layers on the raw
             observation, and "sb3" has the layers of Stable-Baselines3's `MlpPolicy`. Your own is
             "module:factory,key=value", called as `factory(game, rules, key=value)`. It is tried
-            on real positions first, and refused if it could not be trained or saved.
+            on real positions first, and refused if it could not be trained or saved. None
+            stands for the network of `init`, or else for "default".
         game: The game's name.
         width: Units in a hidden layer of a built-in network. By default 64, or that of `init`.
         depth: Hidden layers of a built-in network. By default 2, or that of `init`.
@@ -65,10 +66,15 @@ def build(
     options = found.options.from_keywords(rules, found.name)
     task = {"game": found.name, "version": found.version, "options": options.plain()}
     task["observation"] = "history" if is_history(observation) else "current"
-    wanted, usual = _read_network(name, {"width": width, "depth": depth}), _SIZES
+    wanted, usual = (
+        _read_network(DEFAULT if name is None else name, {"width": width, "depth": depth}),
+        _SIZES,
+    )
     if init is not None:
         path, own = find_policy(init, game, as_keywords(found, options))
-        start, named = read_policy(path), own if own and name == DEFAULT else wanted["network"]
+        start, named = read_policy(path), own if name is None else wanted["network"]
+        if own and split_settings(own)[0] != split_settings(str(named))[0]:
+            raise InputError(f"init names the network {quoted(own)}, not {quoted(name)}")
         try:
             wanted["network"] = start.header.trusted(named, "give network=")
         except InputError as error:

@@ -2,16 +2,17 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from zoobreak.agents.networks.files import Header
+from zoobreak.agents.networks.files import POLICY_NAME, Header, read_policy, write_policy
 from zoobreak.agents.networks.network import new_network
 from zoobreak.agents.networks.runtime import seeded
-from zoobreak.agents.networks.state import device_of as device_of
-from zoobreak.agents.networks.state import set_weights, weights_of
+from zoobreak.agents.networks.state import device_of, set_weights, weights_of
 from zoobreak.envs.engine.actions import UniformPolicy
 from zoobreak.envs.engine.agent import Batch
 from zoobreak.envs.engine.batch import GameBatch
@@ -83,9 +84,19 @@ def check_trainable(header: Header) -> None:
         _check_rebuilds(header, positions)
         set_weights(bystander, untouched)
         is_apart = are_close(before, legal_logits(bystander, positions))
-        set_weights(bystander, weights_of(network))
+        set_weights(bystander, _through_a_file(header, weights_of(network)))
         if not (is_apart and _play_alike(network, bystander, positions)):
             raise InputError(f"{name} could not be saved: it {UNSTORED_STATE}")
+
+
+def _through_a_file(header: Header, weights: dict[str, Array]) -> dict[str, Array]:
+    """What a file cannot hold must show before training, and not after it."""
+    with (
+        TemporaryDirectory() as folder,
+        users_code(f"the network {header.network} cannot be saved"),
+    ):
+        write_policy(Path(folder, POLICY_NAME), header, weights)
+        return read_policy(Path(folder)).weights
 
 
 def _check_rebuilds(header: Header, positions: Batch) -> None:

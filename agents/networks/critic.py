@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from zoobreak.agents.networks.kernels.layers import Gradients, Layer, activations, as_group
-from zoobreak.agents.networks.network import FeatureNetwork, note_use, touch_pretrained
+from zoobreak.agents.networks.network import FeatureNetwork, is_hooked, note_use
 from zoobreak.envs import States
 from zoobreak.envs.engine.compiler import compiled
 from zoobreak.envs.engine.game import Array, Game
@@ -26,7 +26,7 @@ def has_plain_critic(module: nn.Module) -> TypeGuard[FeatureNetwork]:
     if type(module).__base__ is not FeatureNetwork or not hasattr(module, "layers"):
         return False  # A subclass of a game's network may compute anything.
     layers = _layers(module)
-    return all(map(_is_plain, layers)) and not any(map(_is_hooked, [module, *layers]))
+    return all(map(_is_plain, layers)) and not any(map(is_hooked, [module, *layers]))
 
 
 def compiled_values(module: FeatureNetwork, states: States) -> Tensor:
@@ -109,8 +109,3 @@ def _layers(module: Any) -> list[nn.Linear]:
 def _is_plain(layer: nn.Module) -> bool:
     is_linear = type(layer) is nn.Linear
     return is_linear and layer.bias is not None and layer.weight.dtype == torch.float32
-
-
-def _is_hooked(part: nn.Module) -> bool:
-    hooks = {*part._forward_pre_hooks.values(), *part._forward_hooks.values()}
-    return bool(hooks - {touch_pretrained}) or "forward" in vars(part)

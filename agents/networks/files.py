@@ -19,16 +19,17 @@ from zoobreak.envs.engine.registry import find_game
 from zoobreak.envs.engine.variants import RuleSets, read_rule_sets
 from zoobreak.envs.inputs.errors import InputError, printable, quoted
 from zoobreak.envs.inputs.factories import is_factory, split_settings
-from zoobreak.envs.inputs.files import MAX_TEXT_BYTES, write_atomically
+from zoobreak.envs.inputs.files import write_atomically
 from zoobreak.envs.inputs.validation import Schema, between, check_format
 
-FORMAT = 1
+FORMAT = 2
 WEIGHTS = Path(__file__).parent.parent / "weights"  # of `pretrained`
 POLICY_NAME = "policy.safetensors"
 BUILT_IN = DEFAULT, MLP, SB3 = "default", "mlp", "sb3"  # networks
 MAX_WIDTH, MAX_DEPTH = 2048, 8
 MAX_POLICY_BYTES = 1 << 29  # holds the largest network
 _LENGTH_BYTES = 8  # a safetensors file begins with the length of its JSON header
+_MAX_HEADER_BYTES = 10**8  # the format's own limit
 
 
 class Header(Schema):
@@ -97,10 +98,7 @@ class PolicyFile(NamedTuple):
 
 
 def write_policy(path: Path, header: Header, weights: Mapping[str, Array]) -> None:
-    about = header.plain()
-    if not header.lookahead:  # Such a file then opens in earlier releases too.
-        del about["lookahead"]
-    write_tensors(path, "policy", about, weights)
+    write_tensors(path, "policy", header.plain(), weights)
 
 
 def read_policy(path: Path) -> PolicyFile:
@@ -145,17 +143,12 @@ def write_tensors(
     path: Path, kind: str, about: Mapping[str, Any], tensors: Mapping[str, Array]
 ) -> None:
     text = json.dumps(about, sort_keys=True)
-    metadata = {"format": str(FORMAT), "zoobreak": kind, "about": text}
+    metadata = {"format": FORMAT, "zoobreak": kind, "about": text}
     metadata["checksum"] = _checksum(text, tensors)
+    # The library takes an array's bytes as they lie.
     in_order = {name: np.require(array, requirements="C") for name, array in tensors.items()}
-    content = safetensors.numpy.save(in_order, metadata)  # It takes the bytes as they lie.
-    # The library orders metadata at random; sorted, equal weights give equal files.
-    end = _LENGTH_BYTES + int.from_bytes(content[:_LENGTH_BYTES], "little")
-    header = json.dumps(
-        json.loads(content[_LENGTH_BYTES:end]), sort_keys=True, separators=(",", ":")
-    )
-    padded = header.encode().ljust(end - _LENGTH_BYTES)
-    write_atomically(path, content[:_LENGTH_BYTES] + padded + content[end:])
+    # The library orders several keys at random. Under one, equal weights give equal files.
+    write_atomically(path, safetensors.numpy.save(in_order, {"zoobreak": json.dumps(metadata)}))
 
 
 def read_tensors(path: Path, kind: str, max_bytes: int) -> tuple[Any, dict[str, Array], str]:
@@ -174,15 +167,17 @@ def read_tensors(path: Path, kind: str, max_bytes: int) -> tuple[Any, dict[str, 
         raise refusal(f"cannot read this {kind} file: {error.strerror}") from None
 
     length = int.from_bytes(content[:_LENGTH_BYTES], "little")
-    header = content[_LENGTH_BYTES:][: min(length, MAX_TEXT_BYTES)]
-    foreign = refusal(f"it is a foreign file, not a Zoobreak {kind} (safetensors from train.ppo)")
-    if header and (length > MAX_TEXT_BYTES or not header.startswith(b"{")):
+    header = content[_LENGTH_BYTES : _LENGTH_BYTES + length]
+    foreign = refusal(f"it is a foreign file, not a Zoobreak {kind}")
+    if header and (length > _MAX_HEADER_BYTES or not header.startswith(b"{")):
         raise foreign
     if not header or len(header) < length:
         raise refusal("it is cut short; copy it again")
     try:
         entries = json.loads(header)
         metadata = dict(entries.pop("__metadata__", None) or {})
+        if metadata.keys() == {"zoobreak"}:  # In format 1, each entry is a key of its own.
+            metadata = dict(json.loads(metadata["zoobreak"]))
         size = max((int(entry["data_offsets"][1]) for entry in entries.values()), default=0)
     except (ValueError, TypeError, LookupError, OverflowError, RecursionError):
         raise refusal("its header is damaged") from None
@@ -197,7 +192,7 @@ def read_tensors(path: Path, kind: str, max_bytes: int) -> tuple[Any, dict[str, 
         tensors = safetensors.numpy.load(content)
         if metadata["checksum"] == _checksum(metadata["about"], tensors):
             return json.loads(metadata["about"]), tensors, hashlib.sha256(content).hexdigest()
-    except (SafetensorError, ValueError, TypeError, LookupError, RecursionError):
+    except (SafetensorError, ValueError, TypeError, LookupError, AttributeError, RecursionError):
         pass
     raise refusal("it is damaged: its content does not match its checksum")
 

@@ -7,9 +7,9 @@ import numpy as np
 import torch
 from torch import nn
 
-from zoobreak.agents.networks.network import is_sealed_default, note_use, touch_pretrained
+from zoobreak.agents.networks.network import is_hooked, is_sealed_default, note_use
 from zoobreak.agents.networks.policy import ModuleAgent, Policy
-from zoobreak.agents.networks.softmax import NOT_FINITE, probabilities_of
+from zoobreak.agents.networks.softmax import probabilities_of
 from zoobreak.envs.engine.agent import Agent, Batch, unchecked
 from zoobreak.envs.engine.game import Array
 
@@ -34,11 +34,7 @@ class KernelAgent:
 
     def probabilities(self, observation: Batch) -> Array:
         logits, _ = self.outputs(observation["observation"])
-        masks = observation["action_mask"]
-        probabilities, finite = probabilities_of(logits, masks, bool(self._policy.greedy))
-        if not finite:
-            raise FloatingPointError(NOT_FINITE)
-        return probabilities
+        return probabilities_of(logits, observation["action_mask"], bool(self._policy.greedy))
 
     def outputs(self, observations: Array, states: Array | None = None) -> tuple[Array, Array]:
         """Gives logits and values. Only the values depend on the states."""
@@ -69,8 +65,7 @@ def sped_up(agent: Agent) -> Agent:
 def _is_as_built(network: nn.Module) -> bool:
     """Says whether a loaded network has nothing that a kernel would pass over, such as hooks."""
     for part in network.modules():
-        hooks = [*part._forward_hooks.values(), *part._forward_pre_hooks.values()]
         is_ours = type(part) in _STOCK_PARTS or type(part).__module__.startswith("zoobreak.")
-        if not is_ours or any(hook is not touch_pretrained for hook in hooks):
+        if not is_ours or is_hooked(part):
             return False
     return all(one.is_cpu and one.dtype == torch.float32 for one in network.parameters())

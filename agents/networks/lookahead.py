@@ -60,7 +60,7 @@ class LookaheadAgent(ModuleAgent):
         is_new = np.ones(len(after), bool)  # Neighbouring actions often have the same effect.
         is_new[1:] = (after._packed[1:] != after._packed[:-1]).any(axis=1)
         values[free[rows], actions] = self.expected_rewards(after[is_new])[is_new.cumsum() - 1]
-        probabilities, _ = probabilities_of(values, masks, greedy=True, tie=0.0)
+        probabilities = probabilities_of(values, masks, greedy=True, tie=0.0)
         return probabilities.reshape(np.shape(observation["action_mask"]))
 
     def expected_rewards(self, states: States) -> Array:

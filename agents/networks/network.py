@@ -5,7 +5,7 @@ A network is a torch module: `network(observation)` gives `(logits, values)`.
 
 from collections.abc import Mapping
 from itertools import chain
-from typing import Any, TypeGuard
+from typing import TypeGuard
 
 import numpy as np
 import torch
@@ -16,9 +16,7 @@ from zoobreak.agents.networks.files import DEFAULT, SB3, Header, PolicyFile
 from zoobreak.agents.networks.kernels.layers import Kernel, Perceptron
 from zoobreak.agents.networks.runtime import seeded
 from zoobreak.agents.networks.softmax import TIE
-from zoobreak.agents.networks.state import ORIGIN
-from zoobreak.agents.networks.state import set_weights as set_weights
-from zoobreak.agents.networks.state import weights_of as weights_of
+from zoobreak.agents.networks.state import ORIGIN, set_weights, weights_of
 from zoobreak.agents.registry import agents_of
 from zoobreak.envs.engine.counting import touch
 from zoobreak.envs.engine.game import Array, Game, is_history
@@ -141,15 +139,16 @@ def new_network(header: Header, seed: int = 0) -> nn.Module:
 
 
 def unseeded_network(header: Header) -> nn.Module:
-    """Builds a network from torch's global generator. It remembers how, for `origin_of`."""
+    """Builds a network from torch's global generator. It remembers how, to be saved."""
     network = built_in_network(header) if header.is_built_in else _users_network(header)
     setattr(network, ORIGIN, header.model_dump(include={"network", "width", "depth"}))
     return network
 
 
-def origin_of(network: nn.Module) -> dict[str, Any] | None:
-    """Gives the fields of a header that would build this network again, if they are known."""
-    return getattr(network, ORIGIN, None)
+def is_hooked(layer: nn.Module) -> bool:
+    """Says whether a user has given it a hook or a `forward`, which a kernel would pass over."""
+    hooks = {*layer._forward_pre_hooks.values(), *layer._forward_hooks.values()}
+    return bool(hooks - {touch_pretrained}) or "forward" in vars(layer)
 
 
 def tie_of(module: object) -> float:

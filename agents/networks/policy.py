@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from zoobreak.agents.networks.contract import Module, device_of, evaluating, outputs_of
+from zoobreak.agents.networks.contract import Module, evaluating, outputs_of
 from zoobreak.agents.networks.files import PolicyFile, read_policy
 from zoobreak.agents.networks.network import (
     built_in_network,
@@ -16,8 +16,8 @@ from zoobreak.agents.networks.network import (
     watch_pretrained,
 )
 from zoobreak.agents.networks.runtime import torch_threads
-from zoobreak.agents.networks.softmax import NOT_FINITE, probabilities_of
-from zoobreak.agents.networks.state import check_fit, set_weights, weights_of
+from zoobreak.agents.networks.softmax import probabilities_of
+from zoobreak.agents.networks.state import check_fit, device_of, set_weights, weights_of
 from zoobreak.envs.engine.agent import Observation
 from zoobreak.envs.engine.game import Array, Game, is_history
 from zoobreak.envs.inputs.errors import InputError, printable, quoted
@@ -57,11 +57,7 @@ class ModuleAgent:
             for first in range(0, len(vectors), _CHUNK):
                 chunk = slice(first, first + _CHUNK)
                 logits[chunk] = self._logits(vectors[chunk], masks.shape[1], device)
-        probabilities, finite = probabilities_of(
-            logits, masks, bool(self.greedy), tie_of(self.module)
-        )
-        if not finite:
-            raise FloatingPointError(NOT_FINITE)
+        probabilities = probabilities_of(logits, masks, bool(self.greedy), tie_of(self.module))
         return probabilities.reshape(np.shape(observation["action_mask"]))
 
     def _logits(self, vectors: Array, actions: int, device: torch.device) -> Array:

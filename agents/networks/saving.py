@@ -13,13 +13,13 @@ from zoobreak.agents.networks.contract import (
     legal_logits,
     trial_positions,
 )
-from zoobreak.agents.networks.copying import frozen_copy
-from zoobreak.agents.networks.files import Header, read_header, read_policy, write_policy
+from zoobreak.agents.networks.files import Header, read_policy, write_policy
 from zoobreak.agents.networks.lookahead import LookaheadAgent
-from zoobreak.agents.networks.network import new_network, origin_of, touch_pretrained
+from zoobreak.agents.networks.network import is_hooked, new_network
 from zoobreak.agents.networks.noise import seeded_noise
 from zoobreak.agents.networks.policy import ModuleAgent
 from zoobreak.agents.networks.state import (
+    ORIGIN,
     device_of,
     set_weights,
     weights_of,
@@ -40,18 +40,8 @@ def save_policy(
     A module that neither `build` nor a factory made, or a built-in one that was altered, is stored
     under the name of its class. It loads with `network=module:factory`.
 
-    Args:
-        agent: Any agent, loaded or not.
-        path: The file to write.
-        game: The game that it plays.
-        rule_sets: The rules that it was trained on.
-        config: The settings of its run, which the file keeps for people to read.
-
-    Returns:
-        False, with nothing written, if the agent is no `ModuleAgent` of a torch module.
-
-    Raises:
-        InputError: If the file would play otherwise. Whatever was at `path` is then still there.
+    Gives False, with nothing written, for any other agent. If the file would play otherwise, it
+    raises `InputError` and replaces nothing. `config` is kept for people to read.
     """
     agent = unchecked(agent)
     if not (isinstance(agent, ModuleAgent) and isinstance(agent.module, nn.Module)):
@@ -80,7 +70,7 @@ def _ways_to_store(
     module: nn.Module, about: dict[str, Any]
 ) -> Iterator[tuple[Header, dict[str, Array], nn.Module]]:
     """Gives headers and weights, the plainest first, each with a module to load them into."""
-    origin, device = origin_of(module), device_of(module)
+    origin, device = getattr(module, ORIGIN, None), device_of(module)
     if origin:
         header = Header.read(about | origin)
         fresh = new_network(header).to(device).eval()
@@ -93,21 +83,13 @@ def _ways_to_store(
             yield header, weights_of(module, loose=False), fresh
     kind = type(getattr(module, "_orig_mod", module))  # `torch.compile` wraps it.
     unknown = {"network": f"{kind.__module__}.{kind.__qualname__}", "width": 64, "depth": 2}
-    yield Header.read(about | unknown), weights_of(module), frozen_copy(module)
+    yield Header.read(about | unknown), weights_of(module), module
 
 
 def _layers(module: nn.Module) -> list[tuple[object, ...]]:
     """Lists what a user may have altered in each layer: its class, its hooks and its `forward`."""
-    return [
-        (
-            type(one),
-            sum(hook is not touch_pretrained for hook in one._forward_pre_hooks.values()),
-            len(one._forward_hooks),
-            "forward" in vars(one),
-        )
-        for one in module.modules()
-        if not hasattr(one, "_orig_mod")
-    ]
+    parts = (one for one in module.modules() if not hasattr(one, "_orig_mod"))
+    return [(type(one), is_hooked(one)) for one in parts]
 
 
 def _fault(
@@ -115,14 +97,16 @@ def _fault(
 ) -> str | None:
     """Says why the policy in this file is not the agent's, or gives None if it is."""
     try:
-        set_weights(blank, read_policy(path).weights)
+        header, weights, _ = read_policy(path)
+        if blank is not agent.module:  # Without a way to build another, only the file is checked.
+            set_weights(blank, weights)
     except InputError as error:
         return str(error).removeprefix(f"{path}: ")
-    if not are_close(legal_logits(blank, positions), logits):
+    if blank is not agent.module and not are_close(legal_logits(blank, positions), logits):
         return f"its network {UNSTORED_STATE}"
     if type(agent).probabilities is not ModuleAgent.probabilities:
         stored = ModuleAgent(blank, agent.greedy, agent.observation)
-        if (header := read_header(path)).lookahead:
+        if header.lookahead:
             stored = LookaheadAgent(blank, header.game, version=header.version, **header.options)
         if not np.allclose(_answer(agent, positions), _answer(stored, positions), atol=1e-4):
             return f"{type(agent).__name__} has a `probabilities` of its own, which no file holds"

@@ -46,11 +46,12 @@ def _choose(
     return actions, log_probs, finite
 
 
-def probabilities_of(
-    logits: Array, masks: Array, greedy: bool, tie: float = TIE
-) -> tuple[Array, bool]:
-    """Gives the softmax, or if `greedy` the first of the best actions; and whether it is finite."""
-    return _probabilities(logits, masks, greedy, tie)
+def probabilities_of(logits: Array, masks: Array, greedy: bool, tie: float = TIE) -> Array:
+    """Gives the softmax, or if `greedy` the first of the best actions."""
+    probabilities, finite = _probabilities(logits, masks, greedy, tie)
+    if not finite:
+        raise FloatingPointError(NOT_FINITE)
+    return probabilities
 
 
 @compiled

@@ -16,11 +16,11 @@ from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.policies import BasePolicy
 from torch import Tensor, nn
 
-from zoobreak.agents.networks.contract import device_of
 from zoobreak.agents.networks.kernels.layers import Gradients, Kernel, Pass
 from zoobreak.agents.networks.network import BuiltInNetwork, is_sealed_default
 from zoobreak.agents.networks.runtime import on_threads
 from zoobreak.agents.networks.softmax import chain_rule, log_probs_and_entropies
+from zoobreak.agents.networks.state import device_of
 from zoobreak.envs.engine.game import Array
 from zoobreak.envs.engine.seating import Watcher
 from zoobreak.train.runs.settings import Settings
@@ -161,17 +161,15 @@ class ShardedPolicy(MaskableActorCriticPolicy):
 
         def backward(*by_outputs: Array) -> Gradients:
             learning = [i for i, output in enumerate(outputs) if output.requires_grad]
-            found = torch.autograd.grad(
-                [outputs[i] for i in learning],
-                self._weights,
-                [torch.from_numpy(by_outputs[i]) for i in learning],
-                allow_unused=True,
-            )
-            return {
-                w: g.contiguous()
-                for w, g in zip(self._weights, found, strict=True)
-                if g is not None
-            }
+            ends = [outputs[i] for i in learning]
+            by_ends = [torch.from_numpy(by_outputs[i]) for i in learning]
+            if getattr(network, "is_sealed", False):  # Other threads share its weights' `grad`.
+                found = torch.autograd.grad(ends, self._weights, by_ends, allow_unused=True)
+            else:  # Reentrant checkpointing allows no other way.
+                torch.autograd.backward(ends, by_ends)
+                found = tuple(weight.grad for weight in self._weights)  # type: ignore[misc]
+            pairs = zip(self._weights, found, strict=True)
+            return {weight: grad.contiguous() for weight, grad in pairs if grad is not None}
 
         logits, values = (output.detach().numpy().copy() for output in outputs)
         return Pass(logits, values, backward)

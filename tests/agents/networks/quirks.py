@@ -6,6 +6,7 @@ from collections import deque
 import numpy as np
 import torch
 from torch import nn
+from torch.utils.checkpoint import checkpoint
 
 INPUTS, OUTPUTS = 133, 22
 
@@ -164,6 +165,26 @@ class OwnNoise(Net):
 
     def outputs(self, seen):
         return self.layer(seen) + torch.randn(OUTPUTS, generator=self.torchs) * self.numpys.random()
+
+
+class Greek(Net):
+    def __init__(self, game, rules):
+        super().__init__()
+        self.π = nn.Linear(INPUTS, INPUTS)
+
+    def outputs(self, seen):
+        return self.layer(self.π(seen))
+
+
+class Checkpointed(Greek):
+    def outputs(self, seen):
+        return checkpoint(self.layer, self.π(seen), use_reentrant=True)
+
+
+class Complex(Net):
+    def __init__(self, game, rules):
+        super().__init__()
+        self.register_buffer("phases", torch.ones(3, dtype=torch.complex128))
 
 
 class CompiledMethod(Net):

@@ -13,7 +13,8 @@ from hypothesis import strategies as st
 from tests.agents.positions import TASKS, some_positions
 from zoobreak import agents
 from zoobreak.agents.networks import files
-from zoobreak.agents.networks.network import new_network, weights_of
+from zoobreak.agents.networks.network import new_network
+from zoobreak.agents.networks.state import weights_of
 from zoobreak.envs.engine.registry import find_game
 
 
@@ -97,9 +98,22 @@ def test_a_foreign_file_says_so(policy, content):
 
 
 def test_a_newer_format_says_so(policy):
-    policy.write_bytes(policy.read_bytes().replace(b'"format":"1"', b'"format":"2"'))
-    with pytest.raises(ValueError, match="format 2 is newer"):
+    policy.write_bytes(policy.read_bytes().replace(rb"\"format\": 2", rb"\"format\": 3"))
+    with pytest.raises(ValueError, match="format 3 is newer"):
         agents.load(policy, "pingvasion")
+
+
+@pytest.mark.parametrize(
+    "names", [["π.weight", "価値", '"\\\n', "🐧" * 9], [str(n) * 10**6 for n in range(2)]]
+)
+def test_any_names_are_stored_and_equal_tensors_give_equal_files(names, tmp_path):
+    tensors, about = {name: np.arange(3.0) for name in names}, {"note": "Voilà"}
+    paths = [tmp_path / str(number) for number in range(3)]
+    for path in paths:
+        files.write_tensors(path, "checkpoint", about, tensors)
+    assert len({path.read_bytes() for path in paths}) == 1
+    stored, read, _ = files.read_tensors(paths[0], "checkpoint", 1 << 30)
+    assert stored == about and read.keys() == tensors.keys()
 
 
 def test_a_header_cannot_ask_for_a_network_that_the_weights_do_not_fill(tmp_path):

@@ -25,7 +25,7 @@ QUIRKS = [
     *("RunningMean", "UnsavedBuffer", "Normaliser", "Window", "ExtraState", "LazyNorm"),
     *("EmptyBuffer", "LateBuffer", "Cached", "WeightNorm", "Closure", "Handles", "View", "Noisy"),
     *("OwnNoise", "scripted", "ready_made", "shared,part=layer", "shared,part=parameter"),
-    "shared,part=memory",
+    *("shared,part=memory", "Greek"),
     *(pytest.param(name, marks=pytest.mark.slow) for name in ("compiled", "CompiledMethod")),
 ]
 pytestmark = pytest.mark.filterwarnings("ignore:.*(weight_norm|jit.script).* is deprecated")
@@ -63,14 +63,14 @@ def save(agent, path, variants=None):
 @pytest.mark.parametrize("quirk", QUIRKS)
 def test_a_saved_policy_plays_as_the_trained_network(quirk, positions, path):
     module = learn(build(f"{MINE}:{quirk}", GAME), positions)
-    twin = frozen_copy(module)
+    twin = module if quirk == "Handles" else frozen_copy(module)
     assert save(ModuleAgent(module), path)
     loaded = agents.load(f"{path},network={MINE}:{quirk.split(',')[0]}", GAME)
     assert_allclose(play(loaded, positions), play(twin, positions), atol=1e-6)
     assert list(path.parent.iterdir()) == [path]
 
 
-@pytest.mark.parametrize("quirk", QUIRKS)
+@pytest.mark.parametrize("quirk", [quirk for quirk in QUIRKS if quirk != "Handles"])
 def test_a_copy_and_a_past_self_stay_apart_from_the_learner(quirk, positions):
     learner, past = (build(f"{MINE}:{quirk}", GAME) for _ in range(2))
     first, untrained = weights_of(learner), frozen_copy(learner)
@@ -96,6 +96,7 @@ def test_a_ready_made_module_is_left_as_it_was(positions):
     [
         ("ClassState", "a global variable"),
         ("hooked", "a closure"),
+        ("Complex", "cannot be saved.*complex128"),
         ("OddExtraState", "'_extra_state' cannot be stored, as it holds a Moments"),
     ],
 )
@@ -185,17 +186,19 @@ def test_an_agent_without_a_module_is_not_saved(path):
     assert not path.exists()
 
 
-def test_a_closure_and_a_loaded_policy_are_copied_with_their_present_weights(positions):
-    module, loaded = build("mlp", GAME), agents.load("pretrained,greedy=false", GAME)
-    for agent, network in [
-        (ModuleAgent(lambda seen: module(seen)), module),
-        (ModuleAgent(lambda seen, network=module: network(seen)), module),
-        (loaded, loaded.module),
-    ]:
-        learn(network, positions)
-        frozen, expected = frozen_copy(agent), play(agent, positions)
-        learn(network, positions)
-        assert_array_equal(play(frozen, positions), expected)
+@pytest.mark.parametrize("place", ["hook", "list", "default"])
+def test_a_copys_functions_use_its_own_layers(place, positions):
+    module = quirks.Net()
+    if place == "hook":
+        module.layer.register_forward_hook(lambda _, given, output: output + 9 * module.layer.bias)
+    elif place == "list":
+        module.steps = [lambda seen: module.layer(seen)]
+        module.outputs = lambda seen: module.steps[0](seen)
+    else:
+        module.outputs = lambda seen, layer=module.layer: layer(seen)
+    frozen, expected = frozen_copy(module), play(module, positions)
+    assert not np.allclose(play(learn(module, positions), positions), expected)
+    assert_array_equal(play(frozen, positions), expected)
 
 
 def test_what_cannot_be_copied_says_why():

@@ -12,8 +12,9 @@ from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv
 
 from zoobreak import agents, envs
 from zoobreak.agents.networks.files import Header, write_policy
-from zoobreak.agents.networks.network import new_network, weights_of
+from zoobreak.agents.networks.network import new_network
 from zoobreak.agents.networks.runtime import torch_threads
+from zoobreak.agents.networks.state import weights_of
 
 PATIENCE = 120  # seconds before a worker counts as hung
 METHODS = [name for name in ("fork", "spawn") if name in multiprocessing.get_all_start_methods()]
