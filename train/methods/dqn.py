@@ -12,6 +12,7 @@ To start a method of your own, copy this file.
 
 from collections import deque
 from dataclasses import replace
+from pathlib import Path
 from typing import Annotated, Any
 
 import torch
@@ -26,9 +27,9 @@ from zoobreak.train.selfplay import Batch, Rollouts
 def train(
     task: Task,
     seed: int,
-    network: str = "default",
-    width: int = 64,
-    depth: int = 2,
+    network: str | None = None,
+    width: int | None = None,
+    depth: int | None = None,
     observation: str = "current",
     rollouts: PositiveInt = 50,
     replays: PositiveInt = 2,
@@ -40,6 +41,7 @@ def train(
     trace: Annotated[float, Field(ge=0, le=1)] = 0.5,
     greedy: bool = True,
     device: str = "cpu",
+    init: str | Path | None = None,
 ) -> Training:
     """Trains all seats by Q-learning.
 
@@ -47,8 +49,8 @@ def train(
         task: The game, its rules and the budget.
         seed: It fixes the first weights, the deals and all draws.
         network: "default", "mlp", or your own as "module:factory".
-        width: Units in a hidden layer of a built-in network.
-        depth: Hidden layers of a built-in network.
+        width: Units in a hidden layer of a built-in network. By default 64.
+        depth: Hidden layers of a built-in network. By default 2.
         observation: What the network sees: "current", or "history" for perfect recall.
         rollouts: Into about how many rollouts the budget is split.
         replays: How many rollouts are learned from after each: the newest, and others at random.
@@ -62,10 +64,12 @@ def train(
         greedy: If true, the agent plays the best action, and learns the values of doing so.
             Otherwise it samples, and learns the values of that, as an equilibrium needs.
         device: Where torch runs the network.
+        init: A policy file, a run folder or "pretrained" to start from. Its network and size are
+            then the defaults.
     """
     torch.manual_seed(seed)
     rules: dict[str, Any] = task.rules | {"observation": observation}
-    module = build(network, task.game, width=width, depth=depth, **rules).to(device)
+    module = build(network, task.game, width=width, depth=depth, init=init, **rules).to(device)
     optimizer = torch.optim.Adam(module.parameters(), learning_rate, (0.9, 0.99), fused=True)
     remembered: deque[Batch] = deque()
 

@@ -9,6 +9,7 @@ To start a method of your own, copy this file.
 """
 
 import math
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -24,7 +25,7 @@ from zoobreak.train.selfplay import Muon
 FIRST_TILE = 2  # Actions 0 and 1 stop and flip.
 MOST_MOVES = 5  # of different effect: four keepers part the ring into five stretches
 MOST_KEPT = 1 << 20  # positions for replay, of 250 bytes each
-YIELDS = 200  # in a run at most. The agent is copied at each, which takes a third of a step's time.
+YIELDS = 200  # in a run at most. Each makes a row of the log.
 
 
 class Expansion(NamedTuple):
@@ -38,15 +39,16 @@ class Expansion(NamedTuple):
 def train(
     task: Task,
     seed: int,
-    network: str = "default",
-    width: int = 48,
-    depth: int = 2,
+    network: str | None = None,
+    width: int | None = None,
+    depth: int | None = None,
     num_envs: PositiveInt | None = None,
     replays: NonNegativeInt | None = None,
     batch_size: PositiveInt = 256,
     learning_rate: PositiveFloat | None = None,
     temperature: NonNegativeFloat = 0.03,
     device: str = "cpu",
+    init: str | Path | None = None,
 ) -> Training:
     """Trains a team's value, for an agent that plans one move ahead.
 
@@ -54,8 +56,8 @@ def train(
         task: The game, its rules and the budget. Every unforced move that is tried counts.
         seed: It fixes the first weights, the deals and all draws.
         network: "default", "mlp", or your own as "module:factory". Only its values are used.
-        width: Units in a hidden layer of a built-in network.
-        depth: Hidden layers of a built-in network.
+        width: Units in a hidden layer of a built-in network. By default 48.
+        depth: Hidden layers of a built-in network. By default 2.
         num_envs: Games that are played at once. By default, half the budget's square root.
         replays: Further steps on earlier positions, after each step on the new ones. By default
             4 for a budget of up to 200,000 moves, 1 up to 2 million, and else none.
@@ -64,7 +66,11 @@ def train(
             for a budget of up to 2 million moves, and else 0.006.
         temperature: In training, a move that is worth this much less is played e times less often.
         device: Where torch runs the network.
+        init: A policy file, a run folder or "pretrained" to start from. Its network and size are
+            then the defaults.
     """
+    if width is None and init is None and ":" not in (network or ""):
+        width = 48
     is_small = task.steps <= 2e6
     num_envs = num_envs or min(math.isqrt(task.steps) // 2 + 1, 3072)
     learning_rate = learning_rate or (0.015 if is_small else 0.006)
@@ -73,7 +79,7 @@ def train(
 
     torch.manual_seed(seed)
     generator = np.random.default_rng(seed)
-    module = build(network, task.game, width=width, depth=depth, **task.rules).to(device)
+    module = build(network, task.game, width=width, depth=depth, init=init, **task.rules).to(device)
     agent = LookaheadAgent(module, task.game, **task.rules)  # It refuses any other kind of game.
     optimizer = Muon(module.parameters(), learning_rate)
     simulator = envs.make_simulator(task.game, seed, variants=task.variants, **task.rules)

@@ -17,6 +17,9 @@ The IIG-RL benchmark (arXiv 2502.08938) has a variant that is PPO with one more 
 To start a method of your own, copy this file.
 """
 
+from pathlib import Path
+from typing import Any
+
 import torch
 from torch import Tensor
 
@@ -28,8 +31,8 @@ from zoobreak.train.selfplay import Rollouts
 def train(
     task: Task,
     seed: int,
-    network: str = "default",
-    width: int = 64,
+    network: str | None = None,
+    width: int | None = None,
     observation: str = "current",
     num_envs: int = 256,
     batch_size: int = 512,
@@ -41,6 +44,7 @@ def train(
     greedy: bool = True,
     device: str = "cpu",
     clip: float | None = None,
+    init: str | Path | None = None,
 ) -> Training:
     """Trains all seats by magnetic mirror descent.
 
@@ -48,7 +52,7 @@ def train(
         task: The game, its rules and the budget.
         seed: It fixes the first weights, the deals and all draws.
         network: "default", "mlp", or your own as "module:factory".
-        width: Units in a hidden layer of a built-in network.
+        width: Units in a hidden layer of a built-in network. By default 64.
         observation: What the network sees: "current", or "history" for perfect recall.
         num_envs: Games in a rollout, or fewer if the budget is small.
         batch_size: Decisions in a minibatch.
@@ -60,21 +64,17 @@ def train(
         greedy: If true, the agent plays its likeliest action. Otherwise it samples.
         device: Where torch runs the network.
         clip: If given, ratios of probabilities are clipped to within this of 1, as in PPO.
+        init: A policy file, a run folder or "pretrained" to start from. Its network and size are
+            then the defaults.
     """
     if clip is not None and not clip > 0:
         raise ValueError(f"clip must be above 0, or None to turn it off, not {clip}")
     torch.manual_seed(seed)
-    module = build(network, task.game, width=width, observation=observation, **task.rules)
+    rules: dict[str, Any] = task.rules | {"observation": observation}
+    module = build(network, task.game, width=width, init=init, **rules)
     optimizer = torch.optim.Adam(module.to(device).parameters(), learning_rate)
     num_envs = min(num_envs, 1 + task.steps // 2000)  # A small budget needs small rollouts.
-    rollouts = Rollouts(
-        task.game,
-        num_envs,
-        seed=seed,
-        variants=task.variants,
-        observation=observation,
-        **task.rules,
-    )
+    rollouts = Rollouts(task.game, num_envs, seed=seed, variants=task.variants, **rules)
 
     decisions = 0
     while decisions < task.steps:

@@ -1,16 +1,16 @@
 """Unmodified MaskablePPO on `SeatVecEnv`: one seat learns, and only its moves count."""
 
+from pathlib import Path
+from typing import Any
+
 import torch
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.logger import Logger
 from torch import nn
 
 from zoobreak.agents.networks import ModuleAgent, build
-from zoobreak.agents.networks.copying import frozen_copy
-from zoobreak.agents.networks.network import origin_of
 from zoobreak.train.methods import Task, Training
-from zoobreak.train.sb3 import SeatVecEnv
-from zoobreak.train.sb3.network_policy import NetworkPolicy
+from zoobreak.train.sb3 import NetworkPolicy, SeatVecEnv
 
 _SELF = "self"
 _N_STEPS = 32  # of each game, in one rollout
@@ -20,7 +20,7 @@ def train(
     task: Task,
     seed: int,
     others: str = _SELF,
-    width: int = 64,
+    width: int | None = None,
     num_envs: int = 128,
     batch_size: int = 512,
     epochs: int = 4,
@@ -30,7 +30,8 @@ def train(
     greedy: bool = True,
     device: str = "cpu",
     observation: str = "current",
-    network: str = "sb3",
+    network: str | None = None,
+    init: str | Path | None = None,
 ) -> Training:
     """Trains one seat with sb3-contrib's MaskablePPO.
 
@@ -38,7 +39,7 @@ def train(
         task: The game, its rules and the budget.
         seed: It fixes the first weights, the deals and all draws.
         others: Who fills the other seats: an agent's name, or "self" for the latest policy.
-        width: Units in a hidden layer of a built-in network.
+        width: Units in a hidden layer of a built-in network. By default 64.
         num_envs: Games at once, or fewer if the budget is small. A rollout has 32 steps of each.
         batch_size: Steps in a minibatch.
         epochs: Passes over each rollout.
@@ -48,17 +49,19 @@ def train(
         greedy: If true, the agent plays its likeliest action. Otherwise it samples.
         device: Where torch runs the network.
         observation: What the network sees: "current", or "history" for perfect recall.
-        network: "sb3" for the library's own `MlpPolicy`, or any other name that `build` takes.
+        network: By default "sb3", the library's own `MlpPolicy`. Or any name that `build` takes.
+        init: A policy file, a run folder or "pretrained" to start from. Its network and size are
+            then the defaults.
     """
     torch.manual_seed(seed)
-    module = build(network, task.game, width=width, observation=observation, **task.rules)
-    origin = origin_of(module) or {}
-    is_mlp_policy, layers = origin["network"] == "sb3", [origin["width"]] * origin["depth"]
+    rules: dict[str, Any] = task.rules | {"observation": observation}
+    network = "sb3" if network is None and init is None else network
+    module: Any = build(network, task.game, width=width, init=init, **rules)
+    is_mlp_policy = init is None and str(network).split(",")[0].strip().lower() == "sb3"
+    layers = [layer.out_features for layer in module.actor[:-1:2]] if is_mlp_policy else []
     num_envs = min(num_envs, 1 + task.steps // (20 * _N_STEPS))  # A small budget needs fewer.
     first = None if others == _SELF else others
-    env = SeatVecEnv(
-        task.game, num_envs, first, variants=task.variants, observation=observation, **task.rules
-    )
+    env = SeatVecEnv(task.game, num_envs, first, variants=task.variants, **rules)
     model = MaskablePPO(
         "MlpPolicy" if is_mlp_policy else NetworkPolicy,
         env,
@@ -93,4 +96,4 @@ def train(
         # A forced move is a step of the environment, but no decision.
         had_choice = model.rollout_buffer.action_masks.sum(axis=-1) > 1
         decisions += max(int(had_choice.sum()), 1)
-        yield decisions, ModuleAgent(frozen_copy(module), greedy, observation)
+        yield decisions, ModuleAgent(module, greedy, observation)

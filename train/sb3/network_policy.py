@@ -7,7 +7,11 @@ from torch import Tensor, nn
 
 
 class NetworkPolicy(MaskableActorCriticPolicy):
-    """A policy that adds no layers to `network`, and leaves its first weights as they are."""
+    """A policy for MaskablePPO that adds no layers to a network, and keeps its first weights.
+
+    Use it as `MaskablePPO(NetworkPolicy, env, policy_kwargs={"network": module})`, with a module
+    that gives logits and values, as those of `networks.build` and `networks.load` do.
+    """
 
     def __init__(self, *arguments: Any, network: nn.Module, **settings: Any) -> None:
         settings.update(net_arch=[], ortho_init=False)

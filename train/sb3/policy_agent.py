@@ -100,6 +100,7 @@ class PolicyAgent:
 
 
 def _frozen(policy: object) -> MaskableActorCriticPolicy:
+    policy = getattr(policy, "_orig_mod", policy)  # `torch.compile` wraps it.
     if not isinstance(policy, MaskableActorCriticPolicy):
         raise InputError(f"PolicyAgent takes a MaskablePPO model or policy, not {quoted(policy)}")
     inputs, actions = policy.observation_space, policy.action_space

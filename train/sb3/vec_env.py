@@ -1,7 +1,7 @@
 """`envs.make_vector` behind Stable-Baselines3's own vector interface."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -15,7 +15,7 @@ from zoobreak.envs.engine.game import Array
 from zoobreak.envs.engine.rng import MAX_SEED, checked_seed
 from zoobreak.envs.engine.variants import Variants
 from zoobreak.envs.inputs.errors import InputError, quoted
-from zoobreak.envs.inputs.validation import whole_number
+from zoobreak.envs.inputs.validation import is_list, whole_number
 from zoobreak.envs.views.checks import reset_script
 from zoobreak.envs.views.one_seat import Others
 
@@ -114,10 +114,10 @@ class SeatVecEnv(VecEnv):
         Args:
             options: One dict, or one for each game. All must have the same scripted `chance`.
         """
-        each = options if isinstance(options, list) else [options] * self.num_envs
+        each: Any = options if is_list(options) else [options] * self.num_envs
         if len(each) != self.num_envs:
             raise InputError(f"options must be one dict or {self.num_envs}, not {len(each)}")
-        if any("reset_mask" in one for one in each if isinstance(one, dict)):
+        if any("reset_mask" in one for one in each if isinstance(one, Mapping)):
             raise InputError("a SeatVecEnv resets all its games, so it takes no reset_mask")
         scripts = {reset_script(one, self._view.games).tobytes() for one in each}
         if len(scripts) > 1:

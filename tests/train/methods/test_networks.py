@@ -1,14 +1,20 @@
 """The built-in methods take any network, and their agents can be saved."""
 
+import ast
+import inspect
+
 import pytest
+import torch
 from numpy.testing import assert_allclose
 
+from docs.site.promised import sections
 from tests.agents.positions import some_positions
 from zoobreak import agents
+from zoobreak.agents import networks
 from zoobreak.agents.networks.saving import save_policy
 from zoobreak.envs.engine.registry import find_game
 from zoobreak.envs.engine.variants import read_rule_sets
-from zoobreak.train.methods import Task, dqn, mmd, sb3
+from zoobreak.train.methods import Task, dqn, fvi, mmd, ppo, sb3
 from zoobreak.train.sb3 import PolicyAgent
 
 MINE = "tests.agents.networks.quirks"
@@ -42,6 +48,36 @@ def test_it_trains_the_network_and_its_agent_is_saved(method, network, task, pos
 def test_a_network_that_could_not_be_saved_is_refused_before_training(method, task):
     with pytest.raises(ValueError, match="could not be saved"):
         next(method.train(task, 0, network=f"{MINE}:hooked"))
+
+
+@pytest.mark.parametrize("network", ["pretrained", "mlp,width=8,depth=1", "sb3,width=8"])
+@pytest.mark.parametrize("method", [dqn, fvi, mmd, sb3])
+def test_it_starts_from_a_policy_of_any_size_and_trains_on(method, network, task):
+    init = network if network == "pretrained" else task.folder / "start.safetensors"
+    if network != "pretrained":
+        networks.save(networks.ModuleAgent(networks.build(network, GAME.name)), init, GAME.name)
+    start = networks.load(init, GAME.name).state_dict()
+    *_, (_, agent) = method.train(task, 0, init=init, learning_rate=1e-5)
+    end = agent.module.state_dict()
+    assert 0 < max((end[name] - start[name]).abs().max() for name in start) < 0.005
+
+
+@pytest.mark.parametrize("method", [dqn, fvi, mmd, sb3])
+def test_a_copy_of_it_needs_only_promised_names(method):
+    promised = {*sections(), *(name for names in sections().values() for name in names)}
+    nodes = ast.walk(ast.parse(inspect.getsource(method)))
+    imports = [node for node in nodes if isinstance(node, ast.ImportFrom)]
+    used = {f"{node.module}.{one.name}" for node in imports for one in node.names}
+    assert {name for name in used if name.startswith("zoobreak")} <= promised
+
+
+@pytest.mark.filterwarnings("ignore:None of the inputs have requires_grad")
+def test_ppo_trains_a_network_with_reentrant_checkpointing_as_one_without(task):
+    def weights(name):
+        *_, (_, agent) = ppo.train(task, 0, network=f"{MINE}:{name}", threads=1)
+        return agent.module.state_dict()
+
+    torch.testing.assert_close(weights("Checkpointed"), weights("Greek"))
 
 
 @pytest.mark.parametrize("greedy", [False, True])

@@ -7,6 +7,7 @@ import pickle
 import random
 import runpy
 import sys
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -87,6 +88,23 @@ def test_it_copies_a_policy_with_a_normalised_layer_and_a_cached_activation():
     model.policy.latest = model.policy.predict_values(torch.tensor(seen["observation"]))
     played = PolicyAgent(model, deterministic=True).probabilities(seen).argmax(axis=1)
     np.testing.assert_equal(played, predicted(model, *seen.values()))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("part", ["model", "policy", "layers", "method"])
+def test_a_compiled_policy_plays_as_the_plain_one_and_is_frozen(part):
+    model, compiled = trained(), partial(torch.compile, backend="eager")
+    policy, expected = model.policy, PolicyAgent(model).probabilities(observed())
+    if part == "layers":
+        policy.mlp_extractor = compiled(policy.mlp_extractor)
+    elif part == "method":
+        policy.get_distribution = compiled(policy.get_distribution)
+    else:
+        model.policy = compiled(policy)
+    agent = PolicyAgent(model.policy if part == "policy" else model)
+    for weight in policy.parameters():
+        weight.data.zero_()
+    np.testing.assert_allclose(agent.probabilities(observed()), expected, atol=1e-6)
 
 
 def test_as_an_opponent_it_leaves_the_global_generators_alone(model):
