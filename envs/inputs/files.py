@@ -47,7 +47,7 @@ def read_yaml(path: PathLike) -> Any:
         root = yaml.compose(content, _LOADER)
         return None if root is None else _YamlReader().value(root, depth=0)
     except (ValueError, yaml.YAMLError) as error:
-        raise _unreadable(path, "YAML", error, len(content.splitlines())) from None
+        raise _unreadable(path, "YAML", error, content) from None
 
 
 @contextmanager
@@ -117,11 +117,8 @@ class Saves:
         if self.failures:
             causes = (f"cannot write {e.filename}: {e.strerror or e}" for e in self.failures)
             error = NotSaved("; ".join(causes))
-            error.errno, error.result, error.failures = (
-                self.failures[0].errno,
-                result,
-                self.failures,
-            )
+            error.errno = self.failures[0].errno
+            error.result, error.failures = result, self.failures
             raise error
 
 
@@ -145,7 +142,7 @@ def _read_bytes(path: PathLike, max_bytes: int) -> bytes:
     return content
 
 
-def _unreadable(path: PathLike, syntax: str, error: Exception, last_line: int = 0) -> InputError:
+def _unreadable(path: PathLike, syntax: str, error: Exception, content: bytes = b"") -> InputError:
     if isinstance(error, RecursionError) or "maximum nesting depth" in str(error):  # of libyaml
         cause = _TOO_DEEP
     elif isinstance(error, InputError):
@@ -153,8 +150,9 @@ def _unreadable(path: PathLike, syntax: str, error: Exception, last_line: int = 
     elif isinstance(error, UnicodeDecodeError | yaml.reader.ReaderError):
         cause = f"it is not plain text in UTF-8 or UTF-16 ({error.reason}); save it as UTF-8"
     elif isinstance(error, yaml.MarkedYAMLError) and error.problem_mark:
-        line = min(error.problem_mark.line + 1, last_line)
-        cause = f"not valid YAML at line {line}: {error.problem}"
+        lines = content.splitlines()[: error.problem_mark.line + 1]
+        shown = quoted(lines[-1].decode(errors="replace"))  # It reveals a tab or a no-break space.
+        cause = f"not valid YAML at line {len(lines)}: {error.problem}, in {shown}"
     else:
         cause = f"not valid {syntax}: {' '.join(str(error).split())}"
     return InputError(printable(f"{path}: {cause}"))

@@ -72,10 +72,11 @@ def test_yaml_as_people_write_it(read, content):
         (LAUGHS, "aliases expanded"),
         ("[1]: 2", "is not a name"),
         ("name: [" + "1," * 500_000, "100,000 values"),  # before the parser meets the fault
+        ("name: x\n\tsteps: 2", r"line 2: .*\\tsteps: 2"),
         (YAML.encode("cp1252"), "save it as UTF-8"),
         (YAML.encode("utf-16-be"), "save it as UTF-8"),  # YAML needs the byte-order mark
     ],
-    ids=range(16),
+    ids=range(17),
 )
 def test_faulty_yaml_is_refused_with_its_file_and_cause(read, content, message):
     with pytest.raises(InputError, match=f"réglages 1.yaml: .*{message}"):
