@@ -135,25 +135,16 @@ class Simulated(Protocol):
 
     PACKED_BYTES: int
 
-    @property
-    def pack(self) -> Callable[[Array, Array], None]:
-        """Given `(state, packed)`, it stores the header as it is, and all else that play needs."""
+    def pack(self, state: Array, packed: Array, /) -> None:
+        """Stores the header as it is, and all else that play needs."""
 
-    @property
-    def unpack(self) -> Callable[[Array, Array], None]:
-        """Given `(packed, state)`, it restores those bytes of the state."""
+    def unpack(self, packed: Array, state: Array, /) -> None:
+        """Restores those bytes of the state."""
 
-    @property
-    def apply_action(self) -> Callable[[State, int], None]: ...
-
-    @property
-    def chance_of(self) -> Callable[[State, int], float]: ...
-
-    @property
-    def draw_chance(self) -> Callable[[State], int]: ...
-
-    @property
-    def apply_chance(self) -> Callable[[State, int], None]: ...
+    def apply_action(self, s: State, action: int) -> None: ...
+    def chance_of(self, s: State, outcome: int) -> float: ...
+    def draw_chance(self, s: State) -> int: ...
+    def apply_chance(self, s: State, outcome: int) -> None: ...
 
 
 class Drawing(Protocol):
