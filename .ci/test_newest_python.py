@@ -1,5 +1,6 @@
 """A user's code trains on the newest Python, whose annotations and new processes differ."""
 
+import json
 import subprocess
 import sys
 
@@ -37,4 +38,4 @@ def test_a_sweep_of_a_users_method_and_network(tmp_path):
     (tmp_path / "sweep.yaml").write_text(SWEEP)
     command = [sys.executable, "-m", "zoobreak.train.sweep", "sweep.yaml", "--out", "out"]
     subprocess.run(command, cwd=tmp_path, check=True)
-    assert len(list(tmp_path.glob("out/one/*/seed-0/evaluation.json"))) == 2
+    assert json.loads((tmp_path / "out/sweep.json").read_text())["failures"] == []

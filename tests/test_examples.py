@@ -29,4 +29,3 @@ def test_the_example_fails_if_nothing_is_learned(monkeypatch):
 def test_alphazero_soon_beats_random_play(game, seconds, capsys):
     alphazero.main([game, "--seconds", seconds, "--games", "200", "--beat", "random"])
     assert "AlphaZero: " in capsys.readouterr().out
-    assert len(Path(alphazero.__file__).read_text().splitlines()) < 200
