@@ -1,7 +1,8 @@
 """Checks the solvers against known figures, and prints the time and memory of each.
 
-Run `python -m benchmarks.exact` from the repository, with a game's name for that game alone. Each
+Run `python -m benchmarks.exact` from the repository, with a part's name for that part alone. Each
 figure gets a new process and an empty table cache. Times are CPU seconds once the code is compiled.
+The part `four_keepers` needs 9 GB, and runs only when it is named.
 """
 
 import argparse
@@ -15,18 +16,22 @@ import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
-from typing import NamedTuple
+from itertools import takewhile
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from tests.agents.exact.figures import BEST_PLAY, RANDOM_PLAY
 from tests.agents.pingvasion.solver import figures
 from tests.agents.pingvasion.solver.figures import one_round
-from zoobreak import agents
+from zoobreak import agents, envs
 from zoobreak.agents.exact import solving
 from zoobreak.agents.pingvasion import solver
 from zoobreak.envs import pingvasion, voila_lours
 from zoobreak.envs.engine.actions import UniformPolicy, ask
 from zoobreak.envs.engine.game import Array
 from zoobreak.train.exploit import exploitability
+from zoobreak.train.selfplay import Rollouts
 
 TOLERANCE = 1e-6
 RSS_UNITS_PER_MB = 1e6 if sys.platform == "darwin" else 1e6 / 1024
@@ -112,7 +117,76 @@ def pingvasion_figures() -> Iterator[ExactFigure]:
         yield ExactFigure(f"solving and gain, equilibrium, zones={zones}", compute, warm_up)
 
 
-GAMES = {"voila_lours": voila_lours_figures, "pingvasion": pingvasion_figures}
+def cpu_seconds(work: Callable[[], object]) -> float:
+    started = time.process_time()
+    work()
+    return time.process_time() - started
+
+
+def opening_share(**rules: Any) -> float:
+    """Returns the first seat's chance to win with random play, by `exact_values`."""
+    env = envs.make("voila_lours", **rules)
+    env.reset(seed=0)
+    values = agents.exact_values("random", "voila_lours", progress=False, **rules)
+    return float(values.v(env.last()[0]) + 1) / 2
+
+
+def values_by_score(name: str, rounds: int, **rules: Any) -> float:
+    """Returns the time of exact values over that of an exact score: a median, as they alternate."""
+    task = agents.load(name, "voila_lours", num_players=2, **rules), "voila_lours"
+    values = partial(agents.exact_values, *task, progress=False, num_players=2, **rules)
+    score = partial(agents.evaluate, *task, "self", exact=True, num_players=2, **rules)
+    return float(np.median([cpu_seconds(values) / cpu_seconds(score) for _ in range(rounds)]))
+
+
+def lookups_a_second(game: str, **rules: Any) -> float:
+    """Returns the millions of rows that `q` answers, for the decisions of 2,000 random games."""
+    batch = Rollouts(game, 2000, seed=0, observation="history", **rules).collect("random")
+    seen = {"observation": batch.observation, "action_mask": batch.action_mask}
+    look_up = partial(agents.exact_values("random", game, progress=False, **rules).q, seen)
+    return len(batch) / float(np.median([cpu_seconds(look_up) for _ in range(9)])) / 1e6
+
+
+def pingvasion_opening(zones: int) -> float:
+    """Returns the mean value of the first pass, which is 0 as the seats are alike."""
+    values = agents.exact_values("random", "pingvasion", progress=False, **one_round(zones))
+    firsts = takewhile(_holds_four_cards, values.decisions())
+    return float(sum(rows.visits @ rows.v for rows in firsts))
+
+
+def _holds_four_cards(rows: agents.Decisions) -> bool:
+    return bool(pingvasion.GAME.layout(True).named(rows.observation)[0].hand.sum() == 4)
+
+
+def opening_figure(keepers: int, mode: str = "cooperative") -> ExactFigure:
+    compute = partial(opening_share, num_players=keepers, mode=mode)
+    known = RANDOM_PLAY[9, 1][keepers - 1] if mode == "cooperative" else None
+    warm_up = partial(compute, tiles=(1, 1, 1, 1))
+    return ExactFigure(f"values, keepers={keepers} {mode}", compute, warm_up, known)
+
+
+def values_figures() -> Iterator[ExactFigure]:
+    yield from map(opening_figure, (1, 2, 3))
+    yield from (opening_figure(keepers, "competitive") for keepers in (2, 3))
+    for zones in (1, 2):
+        compute, warm_up = partial(pingvasion_opening, zones), partial(pingvasion_opening, 1)
+        yield ExactFigure(f"values, zones={zones}", compute, warm_up, 0)
+    for name in ("random", "novice", "scripted", "optimal", "pretrained", NETWORK):
+        ratio = partial(values_by_score, name)
+        yield ExactFigure(f"values / score, {name}", partial(ratio, 5), partial(ratio, 1))
+    ratio = partial(values_by_score, "novice", mode="competitive")
+    yield ExactFigure("values / score, novice, competitive", partial(ratio, 5), partial(ratio, 1))
+    for game, rules in {"voila_lours": {"num_players": 2}, "pingvasion": one_round(1)}.items():
+        rate = partial(lookups_a_second, game, **rules)
+        yield ExactFigure(f"million lookups a second, {game}", rate, rate)
+
+
+PARTS = {
+    "voila_lours": voila_lours_figures,
+    "pingvasion": pingvasion_figures,
+    "values": values_figures,
+}
+ON_REQUEST = {"four_keepers": lambda: [opening_figure(4)]}
 
 
 def measure(figure: ExactFigure) -> tuple[float, float, float]:
@@ -127,13 +201,14 @@ def measure(figure: ExactFigure) -> tuple[float, float, float]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("game", nargs="?", choices=GAMES)
-    game = parser.parse_args().game
+    parser.add_argument("part", nargs="?", choices=PARTS | ON_REQUEST)
+    part = parser.parse_args().part
+    parts = [(PARTS | ON_REQUEST)[part]] if part else PARTS.values()
     wrong = 0
     print(f"{'figure':42} {'value':>12} {'error':>8} {'seconds':>7} {'peak MB':>7}")
     context = multiprocessing.get_context("spawn")
     with ProcessPoolExecutor(1, context, max_tasks_per_child=1) as pool:
-        for figure in (figure for name in ([game] if game else GAMES) for figure in GAMES[name]()):
+        for figure in (figure for figures_of in parts for figure in figures_of()):
             found, seconds, mb = pool.submit(measure, figure).result()
             error = ""
             if figure.known is not None:

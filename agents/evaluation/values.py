@@ -1,8 +1,9 @@
 """The true values of a policy."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import cache
 from time import perf_counter
 from typing import Any
 
@@ -11,7 +12,7 @@ import numpy as np
 from zoobreak.agents.evaluation.matches import Roster
 from zoobreak.agents.exact import solving
 from zoobreak.agents.loading import AgentLike
-from zoobreak.agents.progress import Advance, progress_bar
+from zoobreak.agents.progress import progress_bar
 from zoobreak.agents.registry import PolicyTable
 from zoobreak.envs.engine.agent import Observation
 from zoobreak.envs.engine.counting import SOLVER, touch
@@ -27,13 +28,8 @@ _QUIET_SECONDS = 3
 class Decisions:
     """Some of the decisions that a policy reaches, as arrays with a row for each.
 
-    Attributes:
-        observation: What the seat sees, in Pingvasion with its history: (N, D) float32.
-        action_mask: Which actions are legal: (N, A) int8.
-        probabilities: The policy's chance of each action: (N, A).
-        visits: How often a game meets the decision, on average: (N,).
-        v: The expected final reward: (N,).
-        q: The same after each action, and NaN where it is masked: (N, A).
+    `observation` (in Pingvasion with its history) and `action_mask` are what an agent gets, and
+    `probabilities` is its answer. `visits`, `v` and `q` are as `ExactValues` gives them.
     """
 
     observation: Array
@@ -116,23 +112,15 @@ def exact_values(
         **rules: The game's options, and its `version`.
     """
     roster = Roster(game, rules, [agent])
-    task = roster.game, roster.options
-    with _late_bar(progress) as advance:
-        return ExactValues(*task, solving.policy_table(*task, roster.load(agent), advance))
-
-
-@contextmanager
-def _late_bar(progress: bool | None) -> Iterator[Advance]:
-    due = perf_counter() + (_QUIET_SECONDS if progress is None else 0)
-    bar, unshown = None, 0.0
+    task, loaded = (roster.game, roster.options), roster.load(agent)
+    due, unshown = perf_counter() + (0 if progress else _QUIET_SECONDS), []
 
     def advance(done: float, status: str | None = None) -> None:
-        nonlocal bar, unshown
-        unshown += done
-        if perf_counter() >= due:
-            bar = bar or stack.enter_context(progress_bar("Exact values", 1, progress is not False))
-            bar(unshown)
-            unshown = 0
+        unshown.append(done)
+        while unshown and perf_counter() >= due:
+            bar()(unshown.pop())
 
     with ExitStack() as stack:
-        yield advance
+        shown = progress is not False
+        bar = cache(lambda: stack.enter_context(progress_bar("Exact values", 1, shown)))
+        return ExactValues(*task, solving.policy_table(*task, loaded, advance))

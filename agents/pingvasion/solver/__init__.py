@@ -5,6 +5,7 @@ A seat draws four cards, parts them into a *gift* and a *kept* pair, takes up th
 a gift and then plays a slot, as an array `[gift, received, kept, slot]`. The gifts are public, so
 the work goes one gift at a time, on vectors over the private kept pairs.
 """
+# ruff: noqa: F401
 
 from zoobreak.agents.pingvasion.solver.limits import (
     response_obstacle,
@@ -14,16 +15,5 @@ from zoobreak.agents.pingvasion.solver.limits import (
 )
 from zoobreak.agents.pingvasion.solver.policy import PingvasionPolicy as policy_table
 from zoobreak.agents.pingvasion.solver.shares import exact_shares, response_share
-
-__all__ = [
-    "SEATS_ARE_ALIKE",
-    "exact_shares",
-    "policy_table",
-    "response_obstacle",
-    "response_share",
-    "response_size",
-    "shares_obstacle",
-    "values_obstacle",
-]
 
 SEATS_ARE_ALIKE = True  # Both choose at once, and each sees the table from its own side.

@@ -11,20 +11,20 @@ from zoobreak.envs.engine.compiler import compiled
 from zoobreak.envs.engine.game import Array, wants_history
 from zoobreak.envs.engine.loops import blank_state
 from zoobreak.envs.pingvasion import GAME, rules
-from zoobreak.envs.pingvasion.cards import NUM_VALUES
+from zoobreak.envs.pingvasion.cards import COPIES, NUM_VALUES
 from zoobreak.envs.pingvasion.options import PingvasionOptions
 
 _BATCH = 1024  # observations at a time, which stay in the processor's cache
 
 
 class Asker:
-    """Seats an agent first. It is never asked where its own play does not lead."""
+    """Seats an agent first. It is asked only where its own play leads, or else `everywhere`."""
 
-    def __init__(self, options: PingvasionOptions, agent: Any) -> None:
+    def __init__(self, options: PingvasionOptions, agent: Any, everywhere: bool = False) -> None:
         self._agent, self._hands = agent, hands_of(options.zones)
         self._options, self._history = options, wants_history(agent)
         self._num_cards = options.zones * NUM_VALUES
-        self._passes = self._pass_chances()
+        self.first, self.second = self._pass_chances(everywhere)
 
     def plan(self, gift: int) -> Array:
         """Returns the part of the agent's plan that gives this pair, as [received, kept, slot]."""
@@ -32,22 +32,22 @@ class Asker:
         possible = pairs_beside(self._hands, drawn).T
         plan = np.zeros((*possible.shape, HAND_SIZE))
         for left, right in [(low, high)] if low == high else [(low, high), (high, low)]:
-            chances = self._passes[drawn, left, right]
+            chances = self.first[drawn, left] * self.second[drawn, left, right]
             received, kept = np.nonzero(possible & (chances > 0))
             plays = self.play_chances(left, right, received, kept)
             plan[received, kept] += chances[kept, None] * plays
         return plan
 
-    def _pass_chances(self) -> Array:
-        """Returns the chance of each gift, as [hand, card to the left, card to the right]."""
+    def _pass_chances(self, everywhere: bool) -> tuple[Array, Array]:
+        """Returns the chances of both passes, as [hand, card] and [hand, first card, card]."""
         hands = self._hands
-        (drawn,) = np.nonzero(hands.possible)
-        first = self.ask(hands.cards[drawn], np.empty((len(drawn), 0), np.int64))
-        rows, left = np.nonzero(first)
-        second = self.ask(hands.cards[drawn[rows]], left[:, None])
-        chances = np.zeros((len(hands.cards), self._num_cards, self._num_cards))
-        chances[drawn[rows], left] = first[rows, left, None] * second
-        return chances
+        first, (drawn,) = np.zeros(hands.unseen.shape), np.nonzero(hands.possible)
+        first[drawn] = self._ask(hands.cards[drawn], np.empty((len(drawn), 0), np.int64))
+        held = (hands.unseen < COPIES[: self._num_cards]) & hands.possible[:, None]
+        drawn, left = np.nonzero(held if everywhere else first)
+        second = np.zeros((*first.shape, self._num_cards))
+        second[drawn, left] = self._ask(hands.cards[drawn], left[:, None])
+        return first, second
 
     def play_chances(self, left: int, right: int, received: Array, kept: Array) -> Array:
         """Returns the chance of each play after these passes, as [row, slot]."""
@@ -58,9 +58,9 @@ class Asker:
         _, asked, answer_of = np.unique(seen, return_index=True, return_inverse=True)
         passes = np.tile([left, right], (len(asked), 1))
         dealt = np.hstack([passes, hands.pairs[kept[asked]], hands.pairs[received[asked]]])
-        return _by_slot(hands, hand[asked], self.ask(dealt, passes))[answer_of]
+        return _by_slot(hands, hand[asked], self._ask(dealt, passes))[answer_of]
 
-    def ask(self, dealt: Array, passes: Array) -> Array:
+    def _ask(self, dealt: Array, passes: Array) -> Array:
         """Returns the agent's probabilities after its `passes`, as [row, card]."""
         answers = np.empty((len(dealt), self._num_cards))
         seen = observations(self._options, dealt, passes, self._history)

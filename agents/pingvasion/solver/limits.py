@@ -31,9 +31,8 @@ def response_obstacle(options: PingvasionOptions, agent: Any, hours: float) -> s
 
 
 def values_obstacle(options: PingvasionOptions, agent: Any) -> str | None:
-    return rules_obstacle(options, _MAX_ZONES_OF_VALUES) or _cost_obstacle(
-        options, [agent], _PLANS_OF_VALUES, MAX_HOURS
-    )
+    too_large = rules_obstacle(options, _MAX_ZONES_OF_VALUES)
+    return too_large or _cost_obstacle(options, [agent], _PLANS_OF_VALUES, MAX_HOURS)
 
 
 def response_size(options: PingvasionOptions) -> float:

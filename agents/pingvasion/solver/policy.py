@@ -22,18 +22,11 @@ class PingvasionPolicy:
     """The agent is also asked where it never comes, since Q values the moves that lead there."""
 
     def __init__(self, options: PingvasionOptions, agent: Any, advance: Advance) -> None:
-        hands, asker = hands_of(options.zones), Asker(options, agent)
+        hands, asker = hands_of(options.zones), Asker(options, agent, everywhere=True)
         self._options, self._hands, deck = options, hands, options.zones * CARDS_PER_ZONE
-        copies = COPIES[: len(hands.pair_of)]
-        held = (copies - hands.unseen) * hands.possible[:, None]
-        ways = np.vectorize(math.comb)(copies, held).prod(axis=1) * hands.possible
-        dealt = options.num_players * ways / math.comb(deck, HAND_SIZE)
-
-        # The chances of the passes, as [hand, card to the left] and [hand, that card, the other].
-        first, second = np.zeros(held.shape), np.zeros((*held.shape, len(copies)))
-        (possible,), (drawn, left) = np.nonzero(hands.possible), np.nonzero(held)
-        first[possible] = asker.ask(hands.cards[possible], np.empty((len(possible), 0), np.int64))
-        second[drawn, left] = asker.ask(hands.cards[drawn], left[:, None])
+        copies, first, second = COPIES[: len(hands.pair_of)], asker.first, asker.second
+        ways = np.vectorize(math.comb)(copies, copies - hands.unseen).prod(axis=1)
+        dealt = options.num_players * ways / math.comb(deck, HAND_SIZE)  # the visits of each hand
         passes = first[..., None] * second
 
         # All have the axes of a plan, but `_plays` has both cards in place of the gift.
@@ -51,14 +44,11 @@ class PingvasionPolicy:
             _meet(hands, points, most, gift, plan, self._receives, self._won)
             advance(1 / len(hands.pairs))
 
-        q = np.zeros_like(second)
+        q, passing = np.zeros_like(second), dealt[:, None] * first
         for gift, drawn in enumerate(hands.hand_of):
             for order in self._orders(gift):
                 q[drawn, *order] = np.einsum("rks,rks->k", self._plays[order], self._won[gift])
-        self._stages = (
-            (first, (second * q).sum(axis=-1), dealt),
-            (second, q, dealt[:, None] * first),
-        )
+        self._stages = (first, (second * q).sum(axis=-1), dealt), (second, q, passing)
         self._passed = dealt[:, None, None] * passes
 
     def look_up(self, vectors: Array, probabilities: Array, q: Array, visits: Array) -> None:

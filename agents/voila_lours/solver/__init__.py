@@ -1,4 +1,5 @@
 """Exact figures for Voilà l'ours. These are the names that `Solver` and `BestPlay` ask for."""
+# ruff: noqa: F401
 
 import numpy as np
 
@@ -16,23 +17,6 @@ from zoobreak.agents.voila_lours.solver.policy import VoilaPolicy as policy_tabl
 from zoobreak.agents.voila_lours.solver.response import response_share
 from zoobreak.agents.voila_lours.solver.table import best_play
 from zoobreak.envs.voila_lours.rules import FLIP, NUM_ACTIONS, STOP
-
-__all__ = [
-    "KIND_OF_ACTION",
-    "MISTAKE_KINDS",
-    "SEATS_ARE_ALIKE",
-    "action_values",
-    "best_play",
-    "draw_choices",
-    "exact_shares",
-    "policy_table",
-    "response_obstacle",
-    "response_share",
-    "response_size",
-    "shares_obstacle",
-    "solver_obstacle",
-    "values_obstacle",
-]
 
 SEATS_ARE_ALIKE = False
 MISTAKE_KINDS = ("flipping too often", "stopping too early", "tile choice")

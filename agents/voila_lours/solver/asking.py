@@ -15,7 +15,7 @@ from zoobreak.envs.voila_lours.observation import OBSERVATION, observe
 from zoobreak.envs.voila_lours.options import NUM_BACKS
 from zoobreak.envs.voila_lours.rules import NUM_ACTIONS, STATE, Phase
 
-_SEEN = OBSERVATION.dtype
+_SEEN, _FLOATS = OBSERVATION.dtype, OBSERVATION.size
 
 
 def ask(
@@ -43,15 +43,20 @@ def states_at(ring: Ring, phase: Phase, shoes: int, geometries: Array, columns: 
     return states
 
 
+@compiled
 def masks_of(states: Array) -> Array:
-    masks = np.zeros((len(states), NUM_ACTIONS), np.int8)
-    _write_masks(states, masks)
+    games, masks = states.view(STATE), np.zeros((len(states), NUM_ACTIONS), np.int8)
+    for row in range(len(states)):
+        rules.write_mask(games[row, 0], games[row, 0].seat, masks[row])
     return masks
 
 
+@compiled
 def vectors_of(states: Array) -> Array:
-    vectors = np.zeros((len(states), OBSERVATION.size), np.float32)
-    _write_vectors(states, vectors)
+    vectors = np.zeros((len(states), _FLOATS), np.float32)
+    games, observations = states.view(STATE), vectors.view(_SEEN)
+    for row in range(len(states)):
+        observe(games[row, 0], games[row, 0].seat, observations[row, 0])
     return vectors
 
 
@@ -78,17 +83,3 @@ def _set_up(
         s.phase, s.shoes = phase, shoes
         for back in range(NUM_BACKS):
             s.backs[back] = backs[row, back]
-
-
-@compiled
-def _write_masks(states: Array, masks: Array) -> None:
-    games = states.view(STATE)
-    for row in range(len(states)):
-        rules.write_mask(games[row, 0], games[row, 0].seat, masks[row])
-
-
-@compiled
-def _write_vectors(states: Array, vectors: Array) -> None:
-    games, observations = states.view(STATE), vectors.view(_SEEN)
-    for row in range(len(states)):
-        observe(games[row, 0], games[row, 0].seat, observations[row, 0])

@@ -20,18 +20,21 @@ _AHEAD, _BRANCH = range(2)  # the states of one lookahead
 
 
 def action_values(options: VoilaOptions, batch: dict[str, Array]) -> Array:
-    vectors, masks = batch["observation"], batch["action_mask"]
+    states, masks = read_decisions(options, batch["observation"]), batch["action_mask"]
+    values = np.full(masks.shape, np.nan)
+    _look_ahead(table_for(options), states, masks, values)
+    return values
+
+
+def read_decisions(options: VoilaOptions, vectors: Array) -> Array:
     states = np.zeros((len(vectors), STATE.itemsize), np.uint8)
     misfit = _read_states(vectors, _blank(options), states)
     if misfit != _ALL_FIT:
         raise InputError(
-            f"observation {misfit} is not a decision in the game that was solved (cooperative, "
-            f"num_players={options.num_players}, tokens={options.tokens}, paws={options.paws}, "
-            f"tiles={options.tiles}); load the agent with the options of the game that it plays"
+            f"observation {misfit} is not a decision in the game that was solved ({options}); "
+            "give the rules of the game that it comes from"
         )
-    values = np.full(masks.shape, np.nan)
-    _look_ahead(table_for(options), states, masks, values)
-    return values
+    return states
 
 
 @lru_cache

@@ -15,13 +15,13 @@ from zoobreak.agents.voila_lours.solver import numbering as numbers
 from zoobreak.agents.voila_lours.solver.asking import ask, masks_of, states_at, vectors_of
 from zoobreak.agents.voila_lours.solver.backward import sweep_back
 from zoobreak.agents.voila_lours.solver.forward import sweep_forward
+from zoobreak.agents.voila_lours.solver.lookahead import read_decisions
 from zoobreak.agents.voila_lours.solver.numbering import ENDS, Numbering, geometry_of
 from zoobreak.agents.voila_lours.solver.ring import Ring
 from zoobreak.envs.engine.compiler import compiled
 from zoobreak.envs.engine.game import Array
-from zoobreak.envs.inputs.errors import InputError
-from zoobreak.envs.voila_lours.observation import OBSERVATION, decode_observation
-from zoobreak.envs.voila_lours.options import NUM_BACKS, VoilaOptions
+from zoobreak.envs.voila_lours.observation import OBSERVATION
+from zoobreak.envs.voila_lours.options import VoilaOptions
 from zoobreak.envs.voila_lours.possible import is_possible
 from zoobreak.envs.voila_lours.rules import FLIP, STATE, Phase
 
@@ -55,9 +55,8 @@ class VoilaPolicy:
 
     def look_up(self, vectors: Array, probabilities: Array, q: Array, visits: Array) -> None:
         layout = self._numbering, self._columns, self._shapes, self._starts
-        if not _look_up(layout, self._records, vectors, (probabilities, q, visits)):
-            tiles = self._options.tiles
-            raise InputError(f"the observation is of other rules: it has more tiles than {tiles}")
+        states = read_decisions(self._options, vectors)
+        _look_up(layout, self._records, states, (probabilities, q, visits))
 
     def reached(self) -> Iterator[tuple[Array, Array]]:
         for ring in self._rings.values():
@@ -118,16 +117,9 @@ def _are_possible(vectors: Array, states: Array) -> Array:
 
 
 @compiled
-def _look_up(layout: Any, records: Array, vectors: Array, out: tuple[Array, Array, Array]) -> bool:
-    """Copies each decision's record, and says whether these rules have the tiles of all."""
+def _look_up(layout: Any, records: Array, states: Array, out: tuple[Array, Array, Array]) -> None:
     (numbering, columns, shapes, starts), (probabilities, q, visits) = layout, out
-    observations, games = vectors.view(_SEEN), np.zeros(1, STATE)
-    for row in range(len(vectors)):
-        s = games[0]
-        decode_observation(observations[row, 0], s)
-        for back in range(NUM_BACKS):
-            if s.backs[back] >= columns.shape[back]:
-                return False
+    for row, s in enumerate(states.view(STATE)[:, 0]):
         stage = -1 if s.phase == Phase.TILE else s.shoes
         width, floats = shapes[s.ring, stage, 1], shapes[s.ring, stage, 2]
         column = columns[s.backs[0], s.backs[1], s.backs[2], s.backs[3]]
@@ -137,4 +129,3 @@ def _look_up(layout: Any, records: Array, vectors: Array, out: tuple[Array, Arra
         for action in range(floats // 2):
             probabilities[row, action] = records[first + 1 + action]
             q[row, action] = records[first + 1 + floats // 2 + action]
-    return True

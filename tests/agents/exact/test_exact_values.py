@@ -264,8 +264,8 @@ def test_a_policy_file_brings_its_rules_and_fits_a_batch():
         ({"paws": 2}, "other rules: it differs in paws"),
         ({"num_players": 3}, "other rules: it differs in num_players"),
         ({"mode": "competitive"}, "other rules: it differs in competitive"),
-        ({"tiles": (2, 2, 1, 1)}, r"other rules: it has more tiles than \(3, 1, 1, 1\)"),
-        ({"tiles": (8, 6, 3, 3)}, "other rules: it has more tiles"),
+        ({"tiles": (2, 2, 1, 1)}, r"not a decision in the game that was solved .*\(3, 1, 1, 1\)"),
+        ({"tiles": (8, 6, 3, 3)}, "not a decision in the game that was solved"),
     ],
 )
 def test_an_observation_of_other_rules_is_refused(other, message):
