@@ -42,10 +42,12 @@ class Source(NamedTuple):
 
 
 def load(name: PathLike, game: str, seed: int | None = None, **rules: Any) -> LoadedAgent:
-    """Loads an agent by its name, policy file, run folder or `package.module:factory`.
+    """Loads an agent by its name, policy file, run folder or `package.module:build`.
 
     Args:
-        name: Which agent. Settings follow after commas, as in `search,simulations=1000`.
+        name: Which agent. Settings follow after commas, as in `search,simulations=1000`. Your
+            own is called as `build(game, rules, **settings)`, and an evaluation records the hash
+            of any file that a setting names.
         game: The game's name.
         seed: It fixes the draws of `act`, and nothing else.
         **rules: The game's options. A policy file gives the defaults that it was trained with.

@@ -94,7 +94,8 @@ def load(
 ) -> "nn.Module":
     """Loads a policy's torch module, critic included: `module(observation) -> (logits, values)`.
 
-    Each call gives a new module, in evaluation mode, which you may change and train further.
+    Each call gives a new module, in evaluation mode, which you may change and train further. In
+    Pingvasion, the values of PPO's default network are sound only if it had `secret_critic=false`.
 
     Args:
         name: A policy file, a run folder, or "pretrained".

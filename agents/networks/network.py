@@ -224,11 +224,8 @@ def start_from(network: nn.Module, header: Header, policy: PolicyFile) -> None:
     for key in ("width", "depth") if can_gain_history else ("width", "depth", "observation"):
         if (own := getattr(start, key)) != getattr(header, key):
             raise InputError(f"init needs {key}={own}, as it has, not {getattr(header, key)}")
-    if start.observation != header.observation:  # The wider layers ignore the history so far.
-        weights = {name: np.zeros_like(array) for name, array in weights_of(network).items()}
-        for name, array in policy.weights.items():
-            weights[name][..., : array.shape[-1]] = array
-    set_weights(network, weights)
+    gains_history = start.observation != header.observation
+    set_weights(network, with_history(weights, network) if gains_history else weights)
 
 
 def with_history(weights: Mapping[str, Array], network: nn.Module) -> dict[str, Array]:
