@@ -1,22 +1,16 @@
-"""Finding the reasoning and the marked final answer in a reply, which is in lower case.
+"""Finding the marked answers in a reply, which is in lower case.
 
 Each pattern is bounded or never backtracks, so that no reply takes more than linear time.
 """
 
 import re
 from collections import deque
+from collections.abc import Iterator
 from itertools import accumulate
 from typing import NamedTuple
 
-_LONGEST_ANSWER = 2000  # characters
+_LONGEST_BOX = 2000  # characters
 _MOST_MARKS = 50  # Only the last ones can matter.
-
-_THINK = r"(?:seed:)?(?:think(?:ing)?|thoughts?|reasoning|analysis|reflection|scratchpad)"
-_THINK_TAG = re.compile(
-    rf"(?P<open>[<◁] ?{_THINK}(?: [^<>\n]{{0,80}})?[>▷]|\[think\]|<\|begin_of_thought\|>"
-    r"|<\|channel\|>analysis)"
-    rf"|[<◁] ?/ ?{_THINK} ?[>▷]|\[/think\]|<\|end_of_thought\|>|<\|channel\|>final"
-)
 
 _NOUN = r"(?:move|answer|action|choice|decision)"
 _NAME = rf"(?:(?:final|best|chosen|selected|my|next)[ _-]?)?{_NOUN}(?:[ _-]?(?:number|name))?"
@@ -26,105 +20,74 @@ _MARK = re.compile(
     rf'|"[\w ]{{1,40}}+" *+:\s*+{_STRING}?'  # Another field's text is passed over.
     rf"|(?P<tag><{_NAME}>|\[answer\]|<\|begin_of_box\|>)"
     r"|(?P<box>\\(?:boxed|fbox) *+\{)"
-    rf"|(?P<label>(?:(?<![a-z]){_NOUN}|(?<!re)move|answer)(?: is| number)?[*_ }}]*+[:=]"
+    rf"|(?P<label>(?:(?<![a-z]){_NOUN}|(?<!re)move|answer)(?: is| number)?(?:[*_ }}]|</\w+>)*+[:=]"
     r"|final (?:answer|move) is\b[*_ ]*+:?"
     rf"|^#++[*_ ]*+{_NAME}[*_ ]*+$)",
     re.MULTILINE,
 )
-_FENCE = re.compile(r"```(?:[a-z]*+ *+\n(?!```))?\s*+(?P<word>[\w .)*\"'-]{1,80}+\s*+(?=```))?")
-_TAG_END = re.compile(rf"</{_NAME}>|\[/answer\]|<\|end_of_box\|>|```")
+_FENCE = re.compile(r"```(?:[a-z]*+ *+\n(?!```))?\s*+(?:([\w .)*\"'-]{1,80}+)\s*+|(?s:(.*?)))```")
+_TAG_END = re.compile(rf"</{_NAME}>|\[/answer\]|<\|end_of_box\|>|\Z")
 
 # "Worst move: stop" and "not \boxed{2}" give no answer.
 _OTHER_LABEL = re.compile(
     r"(?:\b(?:not|last|previous|earlier|other|alternate|alternative|each|every|this|that|his|her"
     r"|their|opponent's|possible|illegal|example|worst|worse|wrong|bad|incorrect|rejected)"
-    r"|\b(?:(?:reasons?|reasoning|explanation) (?:for|behind)|of|after) (?:the|my))[*_ ]+$"
+    r"|\b(?:(?:reasons?|reasoning|explanation) (?:for|behind)|of|after) (?:the|my)"
+    r"|confidence in(?: the| my)?)[*_ ]+$"
 )
+_OWN = r"(?:final|best|chosen|selected|correct(?:ed)?|revised|updated|my|the|so|new)\b"
+_STANDS_ALONE = re.compile(rf"(?:^|[\n.,:;!?>{{])[\W\d_]*(?:{_OWN}[\W_]*)*\Z")
 # "Risky move: stop" and "if so, my move: stop" replace no earlier answer.
-_QUALIFIER = re.compile(
-    r"(?:\b(?!(?:final|best|chosen|selected|correct|my|the|so|new)\b)[a-z]+|-[a-z]+)[*_ ]+$"
-    r"|\bif\b[^.\n]*$"
-)
+_QUALIFIER = re.compile(rf"(?:\b(?!{_OWN})[a-z]+|-[a-z]+)[*_ ]+$|\bif\b[^.\n]*$")
 _DENIAL = re.compile(r"(?:\b(?:not|never|than|avoid|instead of)|n't)(?: \w+){0,2}[ $*(\\]*$")
 _BETWEEN_ALTERNATIVES = re.compile(r"[^\n]{0,60}\b(?:or|and)\W{0,10}")
 _END_OF_JSON = re.compile(r"\}\s*+[^,}\]]")
+_BLANK = re.compile(r"(?:[*_`$\\\[} ]|</\w+>)*+")
+_REMARK = re.compile(r"(?<!\bor)(?<=[a-z]) (?!or )[a-z]|\d[./]\d|%")  # some words, or a figure
+_CHANCE = re.compile(r"\\.*(?:\d[./]\d|%|frac)")  # in a box
 
 
 class Answer(NamedTuple):
     """A marked answer."""
 
-    text: str
-    is_one_line: bool
+    text: str  # a line, or a line's end and then a passage
     afterwards: str  # the rest of the reply
-    rivals: tuple[str, ...] = ()  # answers that it does not replace, and so must agree with
+    has_rival: bool  # It does not replace the answer before it, and so must agree with that.
+    may_be_remark: bool  # as are "why this is the best move: it is safe" and a chance in a box
 
 
-def without_reasoning(text: str) -> str:
-    """Drops all that stands in think tags, closed or not."""
-    kept, depth, start = [], 0, 0
-    for tag in _THINK_TAG.finditer(text):
-        if not depth:
-            kept.append(text[start : tag.start()])
-        if tag["open"]:
-            depth += 1
-        elif depth:
-            depth -= 1
-        else:  # Chat templates put the opening tag into the prompt.
-            kept.clear()
-        start = tag.end()
-    return "\n".join([*kept, "" if depth else text[start:]])
+def marked_answers(text: str) -> Iterator[Answer]:
+    """Yields the marked answers in their order, so the innermost last where they are nested."""
+    # A fence with more than a few words holds code or a drawing, which is no answer.
+    text = _FENCE.sub(lambda fence: f"\\boxed{{{fence[1]}}}" if fence[1] else fence[2] + "\n", text)
+    earlier = None
+    for mark in deque((mark for mark in _MARK.finditer(text) if mark.lastgroup), _MOST_MARKS):
+        before, label = text[max(mark.start() - 40, 0) : mark.start()], mark["label"]
+        if label and _OTHER_LABEL.search(before):
+            continue
+        content, afterwards = _content(mark, text[mark.end() :])
+        is_embedded = label and not _STANDS_ALONE.search(before)
+        is_remark = _REMARK.search(content) if is_embedded else _CHANCE.match(mark[0] + content)
+        has_rival = (label and _QUALIFIER.search(before)) or (earlier and _are_peers(earlier, mark))
+        content, earlier = "" if mark["box"] and _DENIAL.search(before) else content, mark
+        yield Answer(content, afterwards, bool(has_rival), bool(is_remark))
 
 
-def final_answer(text: str) -> Answer | None:
-    """Returns the last marked answer, which is the innermost where they are nested."""
-    found = deque((mark for mark in _MARK.finditer(text) if mark.lastgroup), _MOST_MARKS)
-    marks = [m for m in found if not (m["label"] and _OTHER_LABEL.search(_before(m)))]
-    fence = _last_fenced_answer(text)
-    if fence and (not marks or fence.start() > marks[-1].start()):
-        return Answer(fence["word"], True, text[fence.end() :])
-    if not marks:
-        return None
-    rivals = []
-    for earlier, later in zip(marks[-2::-1], marks[::-1], strict=False):
-        is_qualified = later["label"] and _QUALIFIER.search(_before(later))
-        if not (is_qualified or _are_alternatives(earlier, later)):
-            break
-        rivals.append(_content(earlier).text)
-    return _content(marks[-1])._replace(rivals=tuple(rivals))
-
-
-def _last_fenced_answer(text: str) -> re.Match[str] | None:
-    """A fence with more than a few words holds code or a drawing, which is no answer."""
-    openings = (fence for number, fence in enumerate(_FENCE.finditer(text)) if number % 2 == 0)
-    return next(iter(deque((fence for fence in openings if fence["word"]), 1)), None)
-
-
-def _content(mark: re.Match[str]) -> Answer:
-    rest = mark.string[mark.end() :]
+def _content(mark: re.Match[str], rest: str) -> tuple[str, str]:
     if mark["field"] is not None:
-        return Answer(mark["field"][:_LONGEST_ANSWER], True, rest)
+        return mark["field"], rest
     if mark["tag"]:
-        end = _TAG_END.search(rest)
-        return Answer(rest[: end.start()], False, rest[end.end() :]) if end else _all_of(rest)
+        inside, afterwards = _TAG_END.split(rest, 1)
+        return f"\n{inside}", afterwards
     if mark["box"]:
-        depths = accumulate((c == "{") - (c == "}") for c in rest[:_LONGEST_ANSWER])
+        depths = accumulate((c == "{") - (c == "}") for c in rest[:_LONGEST_BOX])
         length = next((index for index, depth in enumerate(depths) if depth < 0), 0)
-        return Answer("" if _DENIAL.search(_before(mark)) else rest[:length], True, rest[length:])
+        return rest[:length].strip(), rest[length:]
     line, _, afterwards = rest.partition("\n")
-    if not line.strip("*_`$\\[ "):
-        return _all_of(afterwards)
-    return Answer(line[:_LONGEST_ANSWER], True, afterwards)
+    return (f"\n{afterwards}", "") if _BLANK.fullmatch(line) else (line, afterwards)
 
 
-def _all_of(text: str) -> Answer:
-    return Answer(text, False, "")
-
-
-def _before(mark: re.Match[str]) -> str:
-    return mark.string[max(mark.start() - 40, 0) : mark.start()]
-
-
-def _are_alternatives(earlier: re.Match[str], later: re.Match[str]) -> bool:
+def _are_peers(earlier: re.Match[str], later: re.Match[str]) -> bool:
     """Says whether they are joined by "or", or are fields of one piece of JSON."""
     text, start, end = earlier.string, earlier.end(), later.start()
     if earlier.lastgroup == later.lastgroup == "field":

@@ -5,16 +5,16 @@ harmless ones. So "it is too early to stop" chooses nothing, however the objecti
 """
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
 from zoobreak.envs.inputs.names import normalised
 
-Spellings = Mapping[int, Sequence[str]]
+Spellings = Mapping[int, Sequence[str]]  # all the ways to write each move, with its full name last
 
+_LONGEST_ANSWER = 500  # characters
 _LONGEST_PROSE = 10_000  # characters; of a longer text only the last sentence counts
-_NO_LEGAL_MOVE = -1  # A clause chooses an illegal move, or two at once.
 
 
 def _set(words: str) -> frozenset[str]:
@@ -30,7 +30,7 @@ _HARMLESS = _SUBJECTS | _set(
     "will would shall should must am is are be it its heres here that this to us let choose chose"
     " pick select take make do go going with for opt decide decided prefer want like think believe"
     " say suggest option choice move action thing now just simply definitely clearly ok okay yes"
-    " sure please wise wisest legal conclusion verdict response"
+    " sure please wise wisest legal conclusion verdict response actually strategy"
 )
 _HARMLESS_AFTER_A_NAME = _set("again once more one time flipping tokens card neighbour neighbor")
 _INTERJECTIONS = _set("no nope wait actually hmm oops sorry correction")
@@ -50,14 +50,14 @@ _MOVE_SHAPED = re.compile(
 )
 
 _NOISE = re.compile(
-    r"<\|\w+\|>|</\w+>|<(?:s|b|i|p|br|em|strong|code|eos|pad|end_of_turn)>"  # special tokens, HTML
-    r"|\\(?:text[a-z]*|math[a-z]+|left|right|quad|displaystyle|[ ,;!()\[\]])|^```[a-z]*$(?=\n\S)"
+    r"</?(?!(?:f|flip|stop|[a-z]+\d)>)[a-z][\w:]{0,40}+ ?/?>|\[/\w+\]|&nbsp;|(?<=[}:*a-z])~(?!~)"
+    r"|\\(?:(?:text|math)[a-z]*|left|right|q?quad|displaystyle|bf|emph|mbox|large|[ ,:;!()\[\]])"
     r"|\b(?:in )?this (?:case|position|situation|turn|time)\b|\bright now"
-    r"|\bhave(?= decided| chosen)",
-    re.MULTILINE,
+    r"|\bhave(?= decided| chosen)"
 )
 # After a verb, "a 7" is some card of that value: not Antarctica 7, nor a number of the menu.
 _ARTICLE_OF_A_NUMBER = re.compile(r"(?<=\w )(?:an?|the) (?=\**\d)")
+_ARTICLE = re.compile(r"(?<![^\W_])(?:the|another|number|a(?!\W*\d))(?![^\W\d_])")
 _BABBLE = re.compile(r"\b(\w{1,30} )\1{7,}")
 _LIST_NUMBER = re.compile(r"^([^\w\n]{0,8}\d{1,3})[*_]*[.)](?=[*_]* +\S)", re.MULTILINE)
 _SENTENCE = re.compile(r"(?:[^.!?;\n]|[.](?=\w))++[.!?;]*+")
@@ -68,9 +68,13 @@ _WORD = re.compile(r"(?:(?<![\w-])[-+.])?\d+(?:[.,/]\d+)*|[^\W\d_]+(?:'[a-z]+)?|
 _BOLD = re.compile(r"(?:\*\*|__)([^*_]{1,80})(?:\*\*|__|[.!]$)")
 _JUDGED_IN_BOLD = re.compile(r"\b(\w+) to (?:\*\*|__)")  # as in "it is madness to **stop**"
 _SECOND_THOUGHTS = re.compile(
-    r"\b(?:no[,.!]|nope|wait|actually|second thought|my mind|scratch that|correction|kidding)"
-    r"|^\W{0,4}(?:but|however)\b"
+    r"\b(?:no[,.!]|nope|wait|(?<!\w )actually|second thought|my mind|scratch that|correction"
+    r"|kidding|oops|edit\b|i meant|i mis|reconsider|on reflection)|^\W{0,4}(?:but|however)\b"
 )
+_NO_VERDICT = re.compile(r"\b(?:then|next|later|afterwards?|after th(?:at|is)\b|safe)")
+_GERUND = re.compile(r"(?<!stop )\b(flip|stop)ping\b")
+# A short ending in another script, such as the Japanese for "it is", unless it is a negation.
+_SUFFIX = re.compile(r"(?<=\d) ?(?!\w{0,6}(?:ない|ません|不|아니|не))[^\W\x00-\u024f]{1,9}\b")
 _PAUSE = re.compile(r"\bstop (?:and|to) (?:think|consider|reconsider|analy[sz]e|calculate)")
 _LEADS_INTO_A_LIST = re.compile(r"(?:\b(?:moves|options|choices)\b[^:]{0,20}:|(?:\bnot|n't):?)\W*$")
 
@@ -78,7 +82,7 @@ _LEADS_INTO_A_LIST = re.compile(r"(?:\b(?:moves|options|choices)\b[^:]{0,20}:|(?
 class _Statement(NamedTuple):
     """What one sentence chooses."""
 
-    move: int
+    move: int | None  # None for an illegal move, or two at once
     has_subject: bool = False  # "I will stop" is a decision, but "2) stop" may be a heading.
     has_remarks: bool = False
 
@@ -96,10 +100,8 @@ class Prose:
 
     def answer(self, line: str) -> int | None:
         """Returns the move that a marked answer begins with, unless the line chooses others."""
-        choices = [self._sentence(sentence) for sentence in _sentences(line)]
-        if not choices or choices[0] is None:
-            return None
-        return _legal(_agreed({choice.move for choice in choices if choice}))
+        choices = list(map(self._sentence, _sentences(_SUFFIX.sub("", line[:_LONGEST_ANSWER]))))
+        return _agreed({one.move for one in choices if one}) if any(choices[:1]) else None
 
     def choice(self, text: str) -> int | None:
         """Returns the move that the text chooses last, unless the text around it casts doubt."""
@@ -111,34 +113,38 @@ class Prose:
             return None
         index, last = choices.popitem()
         earlier, later = {choice.move for choice in choices.values()}, sentences[index + 1 :]
-        if (later and not is_whole) or any(self._contradicts(one, last.move) for one in later):
+        if (later and not is_whole) or any(map(_SECOND_THOUGHTS.search, later)):
+            return None
+        if any(self._favours_another(one, last.move) for one in later):
             return None
         if last.has_subject:
-            return _legal(last.move)
-        if index and _LEADS_INTO_A_LIST.search(sentences[index - 1][-80:]):
-            return None
+            return last.move
         caption = sentences[index - 1] if index else ""
         is_unrelated = earlier and not _HARMLESS.issuperset(_words(caption))
-        if (later or is_unrelated) and caption.rstrip("* ").endswith(":"):
-            return None  # It may be a figure under its caption.
+        is_figure = (later or is_unrelated) and caption.rstrip("* ").endswith(":")
+        if is_figure or _LEADS_INTO_A_LIST.search(caption[-80:]):
+            return None
         if later or last.has_remarks:
-            return _legal(_agreed(earlier | {last.move}))
+            return _agreed(earlier | {last.move})
         ends_a_menu = index - 1 in choices and last.move not in earlier
-        return None if ends_a_menu else _legal(last.move)
+        return None if ends_a_menu else last.move
 
     def takes_back(self, text: str, move: int | None) -> bool:
         """Says whether the text after a marked answer goes on to choose another move."""
-        text = text[-_LONGEST_PROSE:]
-        return bool(_SECOND_THOUGHTS.search(text)) and any(
-            ((choice := self._sentence(one)) and choice.move != move)
-            or self._favours_another(one, move)
-            for one in _sentences(text)
-        )
+        text, verdict = text[-_LONGEST_PROSE:], move
+        has_second_thoughts = _SECOND_THOUGHTS.search(text)
+        for one in _sentences(_GERUND.sub(r"\1", text).replace(" than ", " over ")):
+            choice = self._sentence(one) or _Statement(move)
+            if has_second_thoughts and (choice.move != move or self._favours_another(one, move)):
+                return True
+            if choice.has_subject and choice.move is not None and not _NO_VERDICT.search(one):
+                verdict = choice.move
+        return verdict != move
 
     def _sentence(self, sentence: str) -> _Statement | None:
         if "?" in sentence or _PAUSE.search(sentence):
             return None
-        moves: set[int] = set()
+        moves: set[int | None] = set()
         has_subject = has_remarks = False
         for clause in filter(None, map(_words, _CLAUSE_END.split(sentence))):
             concludes = clause[0] in ("so", "therefore", "thus")
@@ -146,34 +152,29 @@ class Prose:
             if _INTERJECTIONS.issuperset(words):
                 continue
             if words[0] in _CONDITIONS and not (moves and words[0] == "if" and len(words) > 3):
-                return _Statement(_NO_LEGAL_MOVE) if moves else None
+                return _Statement(None) if moves else None
             if words[0] in _CONCESSIONS and moves and has_subject:
                 return None
             is_objection = words[0] in ("is", "not") and not _DOUBTS.isdisjoint(words)
-            if (
-                moves
-                and is_objection
-                and all(map(str.isalpha, words))
-                and not [*self._mentions(words)]
-            ):
+            if moves and is_objection and "".join(words).isalpha() and not self._mentions(words):
                 return None
-            move, rest = self._opening(words)
+            named, rest = self._opening(words)
             is_personal = not _SUBJECTS.isdisjoint(words[: len(words) - len(rest)])
             is_named = not words[-1][-1].isdigit() or len(words) > 1
-            if move is not None and (not rest or rest[0] in _REASONS):
+            if named and (not rest or rest[0] in _REASONS):
                 if moves or not has_remarks or is_personal or (concludes and is_named):
-                    moves.add(move)
+                    moves |= named
                     has_subject |= is_personal or concludes
-            elif move is not None and moves and not words[0].isdigit() and _DOUBTS.isdisjoint(rest):
-                moves.add(move)  # The number and the name in "1) stop the turn" disagree.
+            elif moves and not words[0].isdigit() and _DOUBTS.isdisjoint(rest):
+                moves |= named  # The number and the name in "1) stop the turn" disagree.
             has_remarks |= bool(rest)
         if moves:
             return _Statement(_agreed(moves), has_subject, has_remarks)
         return self._in_bold(sentence)
 
-    def _opening(self, words: tuple[str, ...]) -> tuple[int | None, tuple[str, ...]]:
-        """Returns the move that a clause begins with, and the words from the first other one on."""
-        moves: set[int] = set()
+    def _opening(self, words: tuple[str, ...]) -> tuple[set[int | None], tuple[str, ...]]:
+        """Returns the moves that a clause begins with, and the words from the first other on."""
+        moves: set[int | None] = set()
         endings: set[str] = set()
         at = start = 0  # `start` is where the latest move began, or else the next word
         while at < len(words):
@@ -183,15 +184,14 @@ class Prose:
                 moves.add(move)
                 endings.update(self._endings[move])
                 endings.update(() if words[at].isdigit() else _HARMLESS_AFTER_A_NAME)
-            elif words[at] not in endings:
-                if moves and words[at] in _REASONS:
-                    break
-                if words[at] not in _HARMLESS:
-                    if any(_MOVE_SHAPED.fullmatch(" ".join(words[i:])) for i in (start, at)):
-                        return _NO_LEGAL_MOVE, ()
-                    break
+            elif moves and words[at] in _REASONS - endings:
+                break
+            elif words[at] not in endings and words[at] not in _HARMLESS:
+                if any(_MOVE_SHAPED.fullmatch(" ".join(words[i:])) for i in (start, at)):
+                    return {None}, ()
+                break
             at += length
-        return (_agreed(moves) if moves else None), words[at:]
+        return moves, words[at:]
 
     def _spelt_at(self, words: tuple[str, ...], at: int) -> tuple[int | None, int]:
         """Finds the longest spelling here, so the 7 of "Jungle 7" is never a number of the menu."""
@@ -204,27 +204,20 @@ class Prose:
         """A name in bold needs no harmless company, only none that casts doubt on it."""
         spans = [_words(span) for span in _BOLD.findall(sentence)]
         openings = [self._opening(span) for span in spans if not "".join(span).isdigit()]
-        moves = {move for move, rest in openings if move is not None and not rest}
+        moves = {move for named, rest in openings if not rest for move in named}
         if not moves or not _DOUBTS.isdisjoint(words := _words(sentence)):
             return None
         if not _HARMLESS.issuperset(_JUDGED_IN_BOLD.findall(sentence)):
             return None
-        return _Statement(_agreed(moves | set(self._mentions(words))), has_remarks=True)
-
-    def _contradicts(self, sentence: str, move: int) -> bool:
-        return self._favours_another(sentence, move) or bool(_SECOND_THOUGHTS.search(sentence))
+        return _Statement(_agreed(moves | self._mentions(words)), has_remarks=True)
 
     def _favours_another(self, sentence: str, move: int | None) -> bool:
         words = _words(sentence)
-        return _DOUBTS.isdisjoint(words) and any(one != move for one in self._mentions(words))
+        return _DOUBTS.isdisjoint(words) and not self._mentions(words) <= {move}
 
-    def _mentions(self, words: tuple[str, ...]) -> Iterator[int]:
-        for at, word in enumerate(words):
-            move, _ = self._spelt_at(words, at)
-            if move is None and word.endswith("pping"):  # as in "flipping"
-                move = self._moves.get((word.removesuffix("ping"),))
-            if move is not None and word.isalpha():
-                yield move
+    def _mentions(self, words: tuple[str, ...]) -> set[int | None]:
+        words = tuple(_GERUND.sub(r"\1", word) for word in words)
+        return {self._spelt_at(words, at)[0] for at, w in enumerate(words) if w.isalpha()} - {None}
 
 
 def _sentences(text: str) -> list[str]:
@@ -234,21 +227,13 @@ def _sentences(text: str) -> list[str]:
 
 def _words(text: str) -> tuple[str, ...]:
     """Splits text into words, numbers and the signs that matter, and drops the articles."""
-    found = _WORD.findall(text.lower().replace("player_0", "i"))
-    words = [normalised(word) if word.replace("'", "").isalpha() else word for word in found]
-    return tuple(
-        word
-        for word, following in zip(words, [*words[1:], ""], strict=False)
-        if word not in ("", "the", "another", "number") and (word != "a" or following.isdigit())
-    )
+    found = _WORD.findall(_ARTICLE.sub(" ", text.lower().replace("player_0", "i")))
+    words = (normalised(word) if word.replace("'", "").isalpha() else word for word in found)
+    return tuple(filter(None, words))
 
 
 _spelt = cache(_words)  # A game has only so many spellings.
 
 
-def _agreed(moves: set[int]) -> int:
-    return next(iter(moves)) if len(moves) == 1 else _NO_LEGAL_MOVE
-
-
-def _legal(move: int) -> int | None:
-    return None if move == _NO_LEGAL_MOVE else move
+def _agreed(moves: set[int | None]) -> int | None:
+    return next(iter(moves)) if len(moves) == 1 else None

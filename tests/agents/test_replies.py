@@ -79,7 +79,48 @@ CHOOSE_TO_FLIP = [
     "\uff2d\uff4f\uff56\uff45\uff1a\uff11",
     "Move:\xa01\u200b\r\n",
     "Move: 1<|im_end|>",
+    "\\textbf{Move:}~1",
+    "\\textbf{Move}:\\qquad\\emph{1}",
+    "<b>Move:</b>&nbsp;1<br/>",
+    "<strong>Move</strong>: 1",
+    "Move: <flip>",
+    "Move: 1です。",
+    "Move: 1입니다.",
+    "Move: 1 号",
+    "<|begin_of_box|>1<|end_of_box|>",
+    # Later remarks
+    "Move: 1\n\nWhy this is the best move: it gains a step.",
+    "Move: 1\n\n**Why it is the right choice:** stop keeps too little.",
+    "Move: 1\n\nWhy this is the best move:\n- The risk is low.\n- The bear is far.",
+    "Move: 1\nIt is a good decision: 2 paws are out.",
+    "Move: 1\nNext move: depends on the token",
+    "Move: 1\nConfidence in answer: high",
+    "Move: 1\nExpected value of chosen action: 0.62",
+    "Move: 1\n\nThe chance to win is about $\\boxed{0.62}$.",
+    "Move: 1\nIt wins \\boxed{62\\%}, or \\boxed{\\frac{5}{8}}.",
+    "I will flip a token. It wins with \\boxed{0.62}.",
+    "Move: 1\n```\n0.62\n```",
+    "Move: 1\nAfter that, I will stop.",
+    "Move: 1\nIf it shows a shoe, I will stop.",
+    "Move: 1\nStopping is safer. It gains little, though.",
+    "Move: 1\nStopping gives 0.4, which is actually lower.",
+    "Move: 1\nFlipping is better than stopping.",
+    "Move: 1\nTherefore, the best move is to flip a token.",
     # Reasoning
+    "Here is my thought process: Move: 2\nHere is my response: 1",
+    "Here are my reasoning steps:\nMove: 2\n[BEGIN FINAL RESPONSE]\n1\n[END FINAL RESPONSE]",
+    "Thinking...\nMove: 2\n...done thinking.\n\n1",
+    "[REASONING] It is early. [ANSWER] 1",
+    "[Thinking] It is early. Move: 1",
+    "Analysis: it is early.\nMove: 1",
+    "analysis shows that it is early.\nMove: 1",
+    "finalMove: 1",
+    "<|nothink|>1",
+    "Move: 2<channel|>1",
+    "<think>Move: 2<|tool_call|>Move: 2</think>1",
+    '<|channel|>final <|constrain|>json<|message|>{"move": 1}<|return|>',
+    "<|endoftext|>Move: 1<|endoftext|>",
+    "<|im_start|>system\nHi.<|im_end|><|im_start|>user\nMove?<|im_end|><|im_start|>assistant\n1",
     "<think>Should I stop? No.</think>1",
     "<think>Move: 2</think>flip",
     "Move: 2 perhaps\n</think>\n1",
@@ -131,7 +172,22 @@ CHOOSE_NOTHING = [
     "Move: stop (not recommended)",
     "I flip. Paws left:\n2",
     "Flip.\nOption to avoid:\nStop",
+    # A later sentence that chooses another move
+    "Action: stop\nChance 0.7\n\nAction: flip\nChance 0.6\n\nTherefore, the best move is to stop.",
+    "Move: 1\n\nEdit: I miscounted. The correct move is 2 (stop).",
+    "Move: 1\nHaving checked the sums, I choose to stop.",
+    "Move: 1\nOn balance, stopping is better than flipping.",
+    "Move: 1\nA paw is likely, so we should stop.",
+    "\\boxed{1}\nThe best move is actually stop.",
+    "<answer>1</answer>\nOops, I meant 2.",
+    "Move: 1\nMy revised answer: not sure",
+    "Move: 1\nHaving checked the final answer: flip or stop",
     # An illegal or unclear final answer
+    "Move: 1\nMove: banana",
+    "Move: 1\n\\boxed{7}",
+    "Move: 1または2",
+    "Move: 1ではない",
+    "Move: ~~1~~",
     "2\nNo, on second thought:\nMove: 7",
     "I will stop.\nMove: banana",
     "I will stop.\nMove:",
@@ -214,6 +270,94 @@ CHOOSE_NOTHING = [
 ]
 
 
+DRAFT = "A first guess.\nMove: 2\nNow for the chance of a paw, which is"
+HARMONY = "<|end|><|start|>assistant<|channel|>final<|message|>"
+#: What stands before reasoning and after it, in the ways of many families of models.
+REASONING = [
+    ("<think>\n", "\n</think>\n\n"),
+    ("<THINKING>", "</THINKING>"),
+    ("<thought>\n", "</thought>"),
+    ("<mm:think>", "</mm:think>"),
+    ("<seed:think>", "<seed:cot_budget_reflect>9 left</seed:cot_budget_reflect>2</seed:think>"),
+    ("<longcat_think>", "</longcat_think>"),
+    ("<reasoning_content>", "</reasoning_content>"),
+    ("<inner_monologue>", "</inner_monologue>"),
+    ('<thinking mode="long">', "</thinking>"),
+    ("<think>", "</think><response>"),
+    ("◁think▷", "◁/think▷"),
+    ("[THINK]", "[/THINK]"),
+    ("[REASONING]", "[/REASONING]"),
+    ("[think]", "[/think]"),
+    ("<|think|>", "<|/think|>"),
+    ("<|think|>", "<|end|><|begin|>assistant<|content|>"),
+    ("<|think_start|>", "<|think_end|>"),
+    ("<|START_THINKING|>", "<|END_THINKING|><|START_RESPONSE|>"),
+    ("<|begin_of_thought|>", "<|end_of_thought|><|begin_of_solution|>"),
+    ("<\uff5cbegin▁of▁thinking\uff5c>", "<\uff5cend▁of▁thinking\uff5c>"),
+    ("<start_of_thought>", "<end_of_thought>"),
+    ("<|inner_prefix|>", "<|inner_suffix|>"),
+    ("<|think>", "<think|>"),
+    ("<|channel>thought\n", "<channel|>"),
+    ("<unused94>thought\n", "<unused95>"),
+    ("<|im_start|>think\n", "\n<|im_start|>answer\n"),
+    ("<|channel|>analysis<|message|>", HARMONY),
+    ("<|start|>assistant<|channel|>analysis<|message|>", "<|end|>"),
+    ("<|channel|>analysis<|message|>Hm.<|end|><|channel|>analysis<|message|>", HARMONY),
+    ("analysis", "assistantfinal"),
+    ("analysisHm.assistantanalysis", "assistantfinal"),
+]
+ENDS = [
+    *("<|im_end|>", "<|eot_id|>", "<|endoftext|>", "<|return|>", "<|end|>", "<|end_of_text|>"),
+    *("<|END_RESPONSE|><|END_OF_TURN_TOKEN|>", "<EOS_TOKEN>", "<\uff5cend▁of▁sentence\uff5c>"),
+    *("<end_of_turn>\n<eos>", "<turn|>", "</s>", "<pad><pad>", "<seed:eos>", "[|endofturn|]"),
+    *("[e~[", "[EOS]", "<extra_id_1>", "<SPECIAL_12>", "<|reserved_special_token_2|>", "<eod>"),
+    *("</response>", "\n[END FINAL RESPONSE]<|end|>", "<|user|>", "[/INST]", "<|im-end|>"),
+    *("<|endoftext|>Which move?\nMove: 2", "<|im_end|>\n<|im_start|>user\nNo.\nMove: 2"),
+]
+
+
+@pytest.mark.parametrize(("opening", "closing"), REASONING)
+def test_a_draft_inside_reasoning_never_counts(opening, closing):
+    for answer in "1", "Move: 1", "I will flip a token.":
+        assert read_move(opening + DRAFT + closing + answer, TOKENS) == FLIP
+    assert read_move(opening + DRAFT, TOKENS) is None
+    assert read_move(opening + DRAFT + closing, TOKENS) is None
+
+
+@pytest.mark.parametrize(("opening", "closing"), REASONING[:-3])
+def test_reasoning_goes_on_where_the_prompt_opened_it(opening, closing):
+    prompt = f"Which move?<|im_end|>\n<|im_start|>assistant\n{opening}"
+    assert read_move(DRAFT, TOKENS, prompt) is None
+    assert read_move(f"{DRAFT}{closing}1", TOKENS, prompt) == FLIP
+    assert read_move("1", TOKENS, prompt + closing) == FLIP
+
+
+def test_a_reply_may_repeat_the_tag_that_its_prompt_ends_with():
+    assert read_move(f"<think>\n{DRAFT}</think>1", TOKENS, "Which move?\n<think>\n") == FLIP
+
+
+@pytest.mark.parametrize(
+    ("prompt", "is_open"),
+    [
+        ("Which move? Assistant: <think>", True),
+        ("Which move?\n<think>\nOkay,", True),
+        ("Reason in <think> tags. Which move?\n", False),
+        ("Begin with `<think>`.", False),
+        ("Reason in <think> </think> tags. Which move?\nAssistant:\n<think>", True),
+        ("<|turn>system\n<|think|><turn|>\n<|turn>user\nWhich?<turn|>\n<|turn>model\n", False),
+        ("", False),
+    ],
+)
+def test_a_prompt_that_only_speaks_of_a_tag_opens_nothing(prompt, is_open):
+    assert read_move("1", TOKENS, prompt) == (None if is_open else FLIP)
+
+
+@pytest.mark.parametrize("end", ENDS)
+def test_an_end_token_is_no_part_of_the_answer(end):
+    for answer in "1", "Move: 1", "**Move:** flip a token ", "I will flip a token.":
+        assert read_move(answer + end, TOKENS) == FLIP
+
+
 @pytest.mark.parametrize("reply", CHOOSE_TO_FLIP)
 def test_a_reply_that_chooses_is_read(reply):
     assert read_move(reply, TOKENS) == FLIP
@@ -274,6 +418,7 @@ def test_numbers_in_names_are_told_from_those_of_the_menu(spellings, reply, move
 PIECES = [
     *("<think>", "</think>", "<answer>", "\\boxed{", "}", "{", "```", "**", '"move":', '"a":"'),
     *("Move:", "move", "stop ", "1", "1,", "1) ", " ", "\n", "\\", '"', "#", "-", ".", "\u0301"),
+    *("<", "<|", "<|a|>", "[", "<a", "a", "a ", "~", "analysis", "thinking...\n", "1あ", "a move:"),
 ]
 
 
