@@ -1,6 +1,6 @@
 """Decisions of cooperative Voilà l'ours with exact values, to test and train language models."""
 
-from zoobreak.agents.puzzles.positions import generate, test_set
+from zoobreak.agents.puzzles.positions import generate, test_set, validation_set
 from zoobreak.agents.puzzles.scoring import (
     PuzzleReport,
     PuzzleScores,
@@ -19,4 +19,5 @@ __all__ = [
     "reward",
     "score",
     "test_set",
+    "validation_set",
 ]

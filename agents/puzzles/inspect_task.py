@@ -2,6 +2,7 @@
 
 from inspect_ai import Task, task
 from inspect_ai.dataset import MemoryDataset, Sample
+from inspect_ai.model import ModelOutput
 from inspect_ai.scorer import Metric, SampleScore, Score, Scorer, Target, metric, scorer
 from inspect_ai.solver import TaskState
 
@@ -26,7 +27,7 @@ def puzzles() -> Task:
     return Task(MemoryDataset(samples, "puzzles_v0"), scorer=exact_regret(), version=0)
 
 
-@metric
+@metric(scores="unreduced")  # Reducers such as pass_at_k would turn a regret into 0 or 1.
 def figures() -> Metric:
     """Flattens the report, to names such as `regret`, `regret_low` and `tile/best`."""
 
@@ -34,7 +35,7 @@ def figures() -> Metric:
         if not scores:  # Inspect asks before the first reply too.
             return {}
         grades = [Grade(**one.score.as_dict()) for one in scores]
-        report = summary([one.sample_metadata for one in scores], grades)
+        report = summary([one.sample_metadata | {"id": one.sample_id} for one in scores], grades)
         parts = report["by_kind"] | report["by_difficulty"]
         flat: dict[str, float] = {}
         for prefix, part in [("", report), *((f"{name}/", part) for name, part in parts.items())]:
@@ -52,6 +53,14 @@ def exact_regret() -> Scorer:
     """Reads a reply as `puzzles.score` does."""
 
     async def score(state: TaskState, target: Target) -> Score:
-        return Score(value=grade(state.metadata, state.output.completion)._asdict())
+        row = state.metadata | {"prompt": "<think>" if _may_be_a_draft(state.output) else ""}
+        return Score(value=grade(row, state.output.completion)._asdict())
 
     return score
+
+
+def _may_be_a_draft(output: ModelOutput) -> bool:
+    """A chat template that we cannot see may have opened reasoning, which the limit cut off."""
+    if not output.choices or output.stop_reason not in ("max_tokens", "model_length"):
+        return False
+    return not any(part.type == "reasoning" for part in output.message.content_list)

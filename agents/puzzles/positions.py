@@ -38,7 +38,7 @@ _RULE_SETS = [
     for keepers in (1, 2, 3)
 ]
 _TEST_SIZE, _MAX_COUNT = 1000, 10**8
-_TEST, _TRAINING = range(2)  # branches of the seed
+_TEST, _TRAINING, _VALIDATION = range(3)  # branches of the seed
 _GAMES, _GROUPS = 1024, 84  # In a round, each set of rules plays these games in so many groups.
 _ROUNDS_WITHOUT_REPEATS = 20
 _EXPLORATION = 0.25  # the share of random moves in otherwise perfect play
@@ -72,17 +72,25 @@ def test_set() -> list[Row]:
         exact chance to win after it in `values`. With `rules`, `observation` and `action_mask`,
         a row is also an observation for any agent.
     """
-    return list(map(_row, _test_positions()))
+    return list(map(_row, _held_out(_TEST)))
 
 
 test_set.__test__ = False  # type: ignore[attr-defined]  # Pytest would run it where it is imported.
 
 
+def validation_set() -> list[Row]:
+    """Returns 1,000 frozen puzzles on which to choose settings and checkpoints.
+
+    They are chosen like the test set, and share no position with it or with any `generate`.
+    """
+    return list(map(_row, _held_out(_VALIDATION)))
+
+
 def generate(count: int, seed: int | None = 0) -> list[Row]:
-    """Returns puzzles for training, chosen like those of the test set but never among them.
+    """Returns puzzles for training, with no position of the test set or the validation set.
 
     A larger count with the same seed begins with the same rows. No position comes twice in the
-    first 20,000.
+    first 20,000, but two seeds have many in common.
 
     Args:
         count: The number of rows.
@@ -90,13 +98,18 @@ def generate(count: int, seed: int | None = 0) -> list[Row]:
     """
     count = whole_number("count", count, 0, _MAX_COUNT)
     key = rng.branches(rng.checked_seed(seed), _TRAINING)
-    positions = _positions(key, frozenset(position.id for position in _test_positions()))
+    positions = _positions(key, _ids(_TEST) | _ids(_VALIDATION))
     return list(map(_row, itertools.islice(positions, count)))
 
 
 @cache
-def _test_positions() -> list[_Position]:
-    return list(itertools.islice(_positions(rng.branches(0, _TEST), frozenset()), _TEST_SIZE))
+def _held_out(branch: int) -> list[_Position]:
+    excluded = frozenset() if branch == _TEST else _ids(_TEST)
+    return list(itertools.islice(_positions(rng.branches(0, branch), excluded), _TEST_SIZE))
+
+
+def _ids(branch: int) -> frozenset[str]:
+    return frozenset(position.id for position in _held_out(branch))
 
 
 def _positions(key: Array, excluded: frozenset[str]) -> Iterator[_Position]:

@@ -1,17 +1,22 @@
 """The regret of replies to puzzles."""
 
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence, Sized
 from functools import cache
 from typing import Any, NamedTuple, TypedDict
 
 import numpy as np
 
 from zoobreak.agents.asking import Prompter, Reply, checked_text
+from zoobreak.agents.evaluation.display import shown, table_lines
 from zoobreak.agents.evaluation.statistics import Sample, loss_interval, share_interval
 from zoobreak.agents.loading import load
 from zoobreak.agents.puzzles.positions import DIFFICULTIES, KINDS, Row, test_set
+from zoobreak.agents.puzzles.rows import field, moves_and_values, prompt_of, text_of
 from zoobreak.agents.replies import read_move
+from zoobreak.envs.engine.game import Array
 from zoobreak.envs.inputs.errors import InputError
+from zoobreak.envs.inputs.names import choose
 from zoobreak.envs.voila_lours import GAME
 from zoobreak.envs.voila_lours.options import MAX_TILES
 from zoobreak.envs.voila_lours.rules import STATE, Phase
@@ -57,37 +62,45 @@ def score(row: Mapping[str, Any], reply: str) -> float:
     """Returns the regret of the move that a reply names, or of the worst move if it names none.
 
     Args:
-        row: A puzzle. Only its `moves` and `values` are used.
+        row: A puzzle. It needs only `moves` and `values`. If its `prompt` ends by opening
+            reasoning, as with `<think>`, the reply must close that.
         reply: The model's text.
     """
     return grade(row, reply).regret
 
 
-def reward(completions: Sequence[Any], **columns: Any) -> list[float]:
+def reward(completions: Sequence[Any], **columns: Any) -> list[float | None]:
     """Returns the negated regret of each completion, as a reward function of TRL does.
+
+    A row whose `moves` name none of this game's is another task's, and gets None.
 
     Args:
         completions: Each is text, or a list of chat messages of which the model's last is read.
-        **columns: The dataset's columns, with an entry for each completion. Only `moves` and
-            `values` are used.
+        **columns: The dataset's columns, with an entry for each completion. `moves` and `values`
+            are needed, and `prompts` are used as in `score`.
     """
-    moves, values = columns.get("moves", ()), columns.get("values", ())
-    if isinstance(completions, str) or not len(completions) == len(moves) == len(values):
+    needed: list[Any] = [completions, columns.get("moves"), columns.get("values")]
+    needed += [] if columns.get("prompts") is None else [columns["prompts"]]
+    sizes = {len(c) if isinstance(c, Sized) and not isinstance(c, str) else None for c in needed}
+    if None in sizes or len(sizes) > 1:
         raise InputError(
             "reward needs a list of completions, and the puzzles' columns 'moves' and 'values' "
             "with one entry for each. Keep those columns in the dataset"
         )
     return [
-        0.0 - score({"moves": names, "values": chances}, _text_of(completion))
-        for completion, names, chances in zip(completions, moves, values, strict=True)
+        0.0
+        - score(dict(zip(("moves", "values", "prompt"), row, strict=False)), text_of(completion))
+        if any(name in str(row[0]) for name in _spellings())
+        else None
+        for completion, *row in zip(*needed, strict=True)
     ]
 
 
 def report(rows: Sequence[Row], replies: Sequence[str]) -> PuzzleReport:
-    """Scores replies that you already have.
+    """Scores replies that you already have. The result is a dict that prints as a table.
 
     Args:
-        rows: The puzzles.
+        rows: The puzzles. One that comes several times, with its `id`, counts once by its mean.
         replies: The model's text for each.
     """
     if isinstance(replies, str) or len(rows) != len(replies):
@@ -114,44 +127,61 @@ def evaluate(
     if not isinstance(player, str):
         prompter = Prompter(player, batched, concurrency)
         rows = test_set() if rows is None else rows
-        return report(rows, prompter.ask([row["prompt"] for row in rows]))
+        return report(rows, prompter.ask([field(row, "prompt") for row in rows]))
     if batched or concurrency is not None:
         raise InputError("batched and concurrency are for a function, not for an agent's name")
     rows, agents, grades = test_set() if rows is None else rows, {}, []
     for row in rows:
-        if (rules := str(row["rules"])) not in agents:
-            agents[rules] = load(player, GAME.name, seed=0, **row["rules"])
-        chances = agents[rules].probabilities(row)[row["actions"]]
-        regrets = np.max(row["values"]) - row["values"]
+        if not isinstance(rules := field(row, "rules"), dict):
+            raise InputError("an agent needs a puzzle's 'rules' as a dict; save rows as JSON")
+        if str(rules) not in agents:
+            agents[str(rules)] = load(player, GAME.name, seed=0, **rules)
+        seen = {key: np.array(field(row, key)) for key in ("observation", "action_mask")}
+        chances = agents[str(rules)].probabilities(seen)[field(row, "actions")]
+        regrets = np.max(values := field(row, "values")) - values
         grades.append(Grade(chances @ regrets, chances @ (regrets < _TIE), 0))
     return summary(rows, grades)
 
 
 def grade(row: Mapping[str, Any], reply: str) -> Grade:
-    spellings = {place: _spellings()[name] for place, name in enumerate(row["moves"])}
-    place, values = read_move(checked_text(reply), spellings), row["values"]
-    regret = float(max(values) - (min(values) if place is None else values[place]))
+    moves, values = moves_and_values(row, _spellings())
+    spellings = {place: _spellings()[name] for place, name in enumerate(moves)}
+    place = read_move(checked_text(reply), spellings, prompt_of(row))
+    regret = max(values) - (min(values) if place is None else values[place])
     return Grade(regret, float(regret < _TIE), float(place is None))
 
 
 def summary(rows: Sequence[Row], grades: Sequence[Grade]) -> PuzzleReport:
+    """Several replies to one puzzle count as their mean, since they add no puzzle to the sample."""
     if not len(rows):
         raise InputError("there are no puzzles to score")
+    replies = defaultdict(list)
+    for number, (row, one) in enumerate(zip(rows, grades, strict=True)):
+        kind = choose(field(row, "kind"), KINDS, "kind")
+        difficulty = choose(field(row, "difficulty"), DIFFICULTIES, "difficulty")
+        name = row["id"] if isinstance(row.get("id"), str) else number
+        replies[kind, difficulty, name].append(one)
+    means = {puzzle: np.mean(group, axis=0) for puzzle, group in replies.items()}
 
-    def by(key: str, names: Sequence[str]) -> dict[str, PuzzleScores]:
-        groups: dict[str, list[Grade]] = {name: [] for name in names}
-        for row, one in zip(rows, grades, strict=True):
-            groups[row[key]].append(one)
+    def by(names: Iterable[str]) -> dict[str, PuzzleScores]:
+        groups = {name: [means[key] for key in means if name in key[:2]] for name in names}
         return {name: _figures(group) for name, group in groups.items() if group}
 
-    return {
-        **_figures(grades),
-        "by_kind": by("kind", KINDS),
-        "by_difficulty": by("difficulty", list(DIFFICULTIES)),
-    }
+    whole = _figures(list(means.values()))
+    result: PuzzleReport = {**whole, "by_kind": by(KINDS), "by_difficulty": by(DIFFICULTIES)}
+    return shown(result, _lines)
 
 
-def _figures(grades: Sequence[Grade]) -> PuzzleScores:
+def _lines(report: PuzzleReport) -> list[str]:
+    cells = "{puzzles:,}|{regret:.4f}|{regret_ci95[0]:.4f} to {regret_ci95[1]:.4f}|{best:.3f}"
+    cells += "|{best_ci95[0]:.3f} to {best_ci95[1]:.3f}|{no_move:.3f}"
+    parts = {"all": report, **report["by_kind"], **report["by_difficulty"]}
+    rows = [[name, *cells.format_map(part).split("|")] for name, part in parts.items()]
+    header = ["", "puzzles", "regret", "95% interval", "best", "95% interval", "no move"]
+    return table_lines(header, rows)
+
+
+def _figures(grades: Sequence[Array]) -> PuzzleScores:
     regret, best, no_move = map(Sample, zip(*grades, strict=True))
     return {
         "puzzles": regret.count,
@@ -161,16 +191,6 @@ def _figures(grades: Sequence[Grade]) -> PuzzleScores:
         "best_ci95": list(share_interval(best)),
         "no_move": no_move.mean,
     }
-
-
-def _text_of(completion: Any) -> Any:
-    if not isinstance(completion, list) or not all(isinstance(m, Mapping) for m in completion):
-        return completion
-    said = [m.get("content") for m in completion if m.get("role", "assistant") == "assistant"]
-    if said and isinstance(said[-1], list):  # Its parts may be pictures or reasoning too.
-        parts = ({"type": "text", "text": p} if isinstance(p, str) else p for p in said[-1])
-        return "".join(part["text"] for part in parts if part.get("type") == "text")
-    return (said[-1] if said else None) or ""  # A call of a tool has no content.
 
 
 @cache

@@ -40,7 +40,7 @@ def test_another_machines_rounding_gives_the_same_puzzles(rows, monkeypatch):
         return values * generator.uniform(1 - 1e-14, 1 + 1e-14, values.shape)
 
     monkeypatch.setattr(positions.solving, "action_values", noisy)
-    again = positions._test_positions.__wrapped__()
+    again = positions._held_out.__wrapped__(positions._TEST)
     assert [position.id for position in again] == [row["id"] for row in rows]
 
 
@@ -110,11 +110,12 @@ def test_a_prompt_holds_all_that_it_takes_to_find_the_values(rows):
         assert chances_from(row["prompt"]) == pytest.approx(row["values"], abs=1e-9)
 
 
-@pytest.mark.parametrize("source", ["test", "training"])
+@pytest.mark.parametrize("source", ["test", "validation", "training"])
 def test_no_habit_does_much_better_than_random_play(rows, source):
     """For each number of shoes, the habit takes the place in the menu that proves best."""
     by_shoes = defaultdict(list)
-    for row in rows if source == "test" else puzzles.generate(1000, seed=3):
+    held_out = {"test": puzzles.test_set, "validation": puzzles.validation_set}
+    for row in held_out[source]() if source in held_out else puzzles.generate(1000, seed=3):
         by_shoes[int(re.search(r"Tokens: (\d+)", row["prompt"])[1])].append(regrets(row))
     for groups in ([by_shoes.pop(0)], by_shoes.values()):  # tiles, then flip or stop
         everything = [lost for group in groups for lost in group]
@@ -137,6 +138,15 @@ def test_training_rows_are_new_and_follow_from_the_seed(rows):
 def test_even_the_test_sets_own_games_give_none_of_its_positions(rows, monkeypatch):
     monkeypatch.setattr(positions, "_TRAINING", positions._TEST)
     assert {row["id"] for row in rows}.isdisjoint(row["id"] for row in puzzles.generate(900, 0))
+
+
+def test_the_validation_set_is_frozen_and_apart_from_all_else(rows, monkeypatch):
+    validation = puzzles.validation_set()
+    exact = json.dumps([row | {"values": None} for row in validation], sort_keys=True)
+    assert hashlib.sha256(exact.encode()).hexdigest()[:16] == "1ff02224b57c7ab9"
+    monkeypatch.setattr(positions, "_TRAINING", positions._VALIDATION)  # its very own games
+    everything = [*rows, *validation, *puzzles.generate(500, seed=0)]
+    assert len({row["prompt"] for row in everything}) == 2500
 
 
 def test_a_changed_row_does_not_change_the_test_set(rows):
@@ -163,6 +173,87 @@ def test_the_reward_takes_text_and_chats():
     columns = {key: [value] * len(completions) for key, value in ROW.items()}
     rewards = puzzles.reward(completions=completions, trainer_state=object(), **columns)
     assert rewards == [0, -0.25, -0.25, 0, -0.25, 0, 0]
+
+
+@pytest.mark.parametrize(
+    "completion",
+    [
+        {"role": "assistant", "content": "stop"},
+        ({"role": "model", "content": "stop"},),
+        [{"role": "assistant", "content": [{"type": "output_text", "text": "stop"}]}],
+        [{"role": "assistant", "content": [{"type": "reasoning_text", "text": "Move: 1"}, "2"]}],
+        np.array([{"role": "assistant", "content": np.array([{"type": "text", "text": "2"}])}]),
+    ],
+)
+def test_messages_of_other_forms_are_read(completion):
+    assert puzzles.reward([completion], moves=[ROW["moves"]], values=[ROW["values"]]) == [0]
+
+
+@pytest.mark.parametrize(
+    "completion",
+    [
+        [],
+        None,
+        [{"role": "user", "content": "stop"}],
+        [{"from": "gpt", "value": "stop"}],
+        [{"role": "model", "parts": [{"text": "stop"}]}],
+        [{"role": "assistant", "content": 2}],
+        [{"role": "assistant", "content": [{"type": "speech", "text": "stop"}]}],
+        [{"role": "assistant", "content": [{"type": "text", "value": "stop"}]}],
+    ],
+)
+def test_a_message_that_cannot_be_read_is_refused_and_not_scored(completion):
+    with pytest.raises(agents.InputError):
+        puzzles.reward([completion], moves=[ROW["moves"]], values=[ROW["values"]])
+
+
+def test_a_draft_earns_nothing_in_reasoning_that_the_prompt_opened():
+    def paid(prompt, completion):
+        columns = {key: [value] for key, value in ROW.items()}
+        return puzzles.reward(completions=[completion], prompts=[prompt], **columns)[0]
+
+    draft, opened = "Move: 2\nNow for the paws, which", "Which?<|im_start|>assistant\n<think>\n"
+    assert paid(opened, draft) == paid([{"role": "assistant", "content": "<think>"}], draft) < 0
+    assert paid("Which?", draft) == paid([{"role": "user", "content": "<think>"}], draft) == 0
+    assert paid(opened, f"{draft}</think>2") == 0
+    assert paid(opened, [{"role": "assistant", "reasoning_content": "Hm.", "content": "2"}]) == 0
+    assert puzzles.score(ROW | {"prompt": opened}, draft) == 0.25
+
+
+@pytest.mark.parametrize("moves", [None, float("nan"), "", [], ["e4", "d4"]])
+def test_another_tasks_row_gets_no_reward(moves):
+    columns = {"moves": [moves, ROW["moves"]], "values": [None, ROW["values"]]}
+    assert puzzles.reward([object(), "1"], **columns) == [None, -0.25]
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        np.array,
+        str,
+        json.dumps,
+        lambda items: str(np.array(items)),
+        lambda items: str(list(np.array(items))),
+    ],
+)
+def test_rows_are_read_as_arrays_and_as_a_csv_files_text(rows, form):
+    for row in [*rows[:20], ROW | {"values": [1e-5, 0.0]}]:
+        changed = {key: form(row[key]) for key in ROW}
+        assert [puzzles.score(changed, move) for move in row["moves"]] == pytest.approx(
+            regrets(row), abs=1e-7
+        )
+
+
+def test_more_replies_to_the_same_puzzles_narrow_no_interval(rows):
+    once = puzzles.report(rows[:20], ["Move: 1"] * 20)
+    assert puzzles.report(rows[:20] * 4, ["Move: 1"] * 80) == once
+
+
+def test_a_report_prints_as_a_table(rows):
+    report = puzzles.report(rows[:40], ["Move: 1"] * 40)
+    lines = repr(report).splitlines()
+    assert lines[2].split()[:3] == ["all", "40", f"{report['regret']:.4f}"]
+    assert len(lines) == 8 and json.loads(json.dumps(report)) == report
 
 
 def test_the_report_has_the_figures_of_each_group():
@@ -192,6 +283,13 @@ def test_agents_and_functions_are_scored_alike(rows):
     [
         (lambda: puzzles.score(ROW, None), "must be text"),
         (lambda: puzzles.reward(["stop"]), "columns"),
+        (lambda: puzzles.reward(["stop"], moves=[ROW["moves"]], values=[None]), "'values'"),
+        (lambda: puzzles.score(ROW | {"values": [0.5]}, "stop"), "'values'"),
+        (lambda: puzzles.score(ROW | {"values": [0.5, np.nan]}, "stop"), "'values'"),
+        (lambda: puzzles.score(ROW | {"moves": ["e4", "d4"]}, "stop"), "'moves'"),
+        (lambda: puzzles.score({"question": "1 + 1"}, "2"), "'moves'"),
+        (lambda: puzzles.report([ROW], ["stop"]), "'kind'"),
+        (lambda: puzzles.evaluate("random", [ROW | {"rules": "{}"}]), "'rules'"),
         (lambda: puzzles.report([ROW], []), "one text for each"),
         (lambda: puzzles.report([], []), "no puzzles"),
         (lambda: puzzles.evaluate("random", batched=True), "for a function"),
