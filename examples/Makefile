@@ -22,6 +22,9 @@ $(SCRIPTS): $(VENV)/installed
 # The example only joins a cluster. This one stays on loopback, and ends with the example.
 rllib_ppo: LAUNCHER = $(python) "$(ROOT)/tests/ray_cluster.py"
 
+# Minari would keep the dataset in the home folder.
+minari_export: LAUNCHER = MINARI_DATASETS_PATH="$$folder"
+
 # With the checkout on the path, its egg-info would hide from Inspect that Zoobreak is installed.
 test: $(VENV)/installed
 	$(python) -m pytest --quiet --override-ini pythonpath= tests

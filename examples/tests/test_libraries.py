@@ -1,8 +1,10 @@
 """What docs/libraries.md says of libraries that only the examples' environment has."""
 
 import re
+import runpy
 from pathlib import Path
 
+import minari
 import numpy as np
 import pytest
 import supersuit
@@ -18,6 +20,7 @@ from torchrl.envs import GymEnv, PettingZooWrapper
 from torchrl.envs.utils import check_env_specs
 
 from zoobreak import envs
+from zoobreak.train.selfplay import Rollouts
 
 PAGE = Path(__file__).parents[2] / "docs" / "libraries.md"
 GAMES = ["voila_lours", "pingvasion"]
@@ -117,3 +120,20 @@ def test_supersuit_keeps_the_last_rewards_but_overwrites_the_last_infos():
         observations, rewards, terminated, _, infos = copies.step(actions)
     assert rewards.max() > 0
     assert [(info["win_share"], info["score"]) for info in infos] == [(0, 0)] * 4
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning:minari")
+def test_a_file_of_rivals_reaches_minari_with_an_episode_for_each_seat(tmp_path, monkeypatch):
+    monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path))
+    log = Rollouts("pingvasion", 5, seed=0, num_players=3, rounds=2).collect("novice", epsilon=0.5)
+    log.save(tmp_path / "games.npz")
+    example = runpy.run_path(str(Path(__file__).parents[1] / "minari_export.py"))
+    example["main"](tmp_path / "games.npz", "zoobreak/rivals-v0")
+    dataset = minari.load_dataset("zoobreak/rivals-v0")
+    assert (dataset.total_episodes, dataset.total_steps) == (15, len(log))
+    assert sorted(episode.rewards.sum() for episode in dataset) == pytest.approx(
+        sorted(log.final_rewards.ravel())
+    )
+    for episode in dataset:
+        assert episode.terminations.tolist() == [False] * (len(episode) - 1) + [True]
+        assert episode.infos["action_mask"][range(len(episode)), episode.actions].all()

@@ -168,7 +168,8 @@ class Rollouts:
         return False
 
     def _on_arrays(self, module: Any, device: Any) -> Callable[[Array], tuple[Array, Array]]:
-        from zoobreak.agents.networks.contract import device_of, outputs_of  # It imports torch.
+        from zoobreak.agents.networks.contract import outputs_of  # These import torch.
+        from zoobreak.agents.networks.state import device_of
 
         device = device_of(module) if device is None else device
         return partial(outputs_of, module, actions=self._game.rules.NUM_ACTIONS, device=device)
