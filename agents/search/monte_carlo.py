@@ -120,7 +120,7 @@ def _searcher(game: Game, heuristic: Heuristic) -> Callable[[Array, int], tuple[
                 simulations -= count
                 states[world, 0] = states[root, 0]
                 states[world, 0].key = rng.branch(key, worlds)
-                redraw_hidden(states[world, 0], int(states[root, 0].seat))
+                redraw_hidden(states[world, 0])
                 for i in range(count):
                     states[playout, 0] = states[world, 0]
                     worth, length = play_out(states[playout, 0], actions[i], results)

@@ -123,8 +123,8 @@ class History(Protocol):
         """Given `(s, actions, seat)`, it redraws from `s.key` all that the seat does not know."""
 
     @property
-    def imagine(self) -> Callable[[Fields, State, Array], object]:
-        """Given `(seen, s, actions)`, it draws the last two from an observation and a key."""
+    def imagine(self) -> Callable[[Fields, State, Array], bool]:
+        """Given `(seen, s, actions)`, it draws the last two, and says whether any fit `seen`."""
 
 
 class Simulated(Protocol):
@@ -174,7 +174,7 @@ class Commentary(Protocol):
 
 
 @jitable
-def _redraw_nothing(s: State, seat: int) -> None:
+def _redraw_nothing(s: State) -> None:
     """Does nothing, since without secrets all that is unknown lies in the key."""
 
 
@@ -193,7 +193,7 @@ class Game:
     other_names: tuple[str, ...] = ()
     has_scores = False
     has_pictures = False
-    #: Jitable `(s, seat)`: draws afresh from `s.key` all that the seat does not know.
+    #: Jitable `(s)`: completes a decoded observation with hidden cards drawn from `s.key`.
     redraw_hidden = staticmethod(_redraw_nothing)
     #: Jitable `(seen, s)`: whether a position gives this observation, which was decoded into `s`.
     #: It sets `s.seat` and `s.over` for an observer who is not to move. Without it, an observation
@@ -313,12 +313,13 @@ class MarkovHistory:
 
         @jitable
         def resample(s: State, actions: Array, seat: int) -> None:
-            redraw_hidden(s, seat)
+            """Does nothing, as the key is all that a seat does not know."""
 
         @jitable
-        def imagine(seen: Fields, s: State, actions: Array) -> None:
+        def imagine(seen: Fields, s: State, actions: Array) -> bool:
             decode_observation(seen, s)
-            redraw_hidden(s, 0)
+            redraw_hidden(s)
+            return True
 
         self.OBSERVATION = game.encoding.OBSERVATION
         self.observe, self.resample, self.imagine = observe, resample, imagine

@@ -21,7 +21,7 @@ NO_ROW = -1
 class SimulatorLoops:
     """One game's loops. Each is compiled at its first call.
 
-    Row `i` draws its luck from `branch(key, first + i)`, so threads may share a call out.
+    Row `i` draws its chance from `branch(key, first + i)`, so threads may share a call out.
     """
 
     def __init__(self, game: Game) -> None:
@@ -181,20 +181,22 @@ def _observer(game: Game, form: History) -> Callable[[Array, Array, Array], None
     return observe
 
 
-def _sampler(game: Game, form: History) -> Callable[[Array, rng.Key, int, Array, Array], None]:
+def _sampler(game: Game, form: History) -> Callable[[Array, rng.Key, int, Array, Array], int]:
     rules, pack, imagine = game.rules, game.simulated.pack, form.imagine
     state_type, state_size = rules.STATE, rules.STATE.itemsize
     observation_type = form.OBSERVATION.dtype
 
     @compiled
-    def sample(vectors: Array, key: rng.Key, first: int, out: Array, past: Array) -> None:
+    def sample(vectors: Array, key: rng.Key, first: int, out: Array, past: Array) -> int:
         scratch, observations = np.zeros(state_size, np.uint8), vectors.view(observation_type)
         s = scratch.view(state_type)[0]
         for row in range(len(vectors)):
             scratch.fill(0)
             s.key = rng.branch(key, first + row)
-            imagine(observations[row, 0], s, past[row])
+            if not imagine(observations[row, 0], s, past[row]):
+                return first + row
             s.key = 0
             pack(scratch, out[row])
+        return NO_ROW
 
     return sample

@@ -60,7 +60,8 @@ class SpielPingvasion(SpielGame):
             raise InputError(f"the observation differs from {self} in {listed(other)}")
         world, actions = np.zeros_like(self.blank), np.zeros(MAX_STEPS, np.uint8)
         as_state(self.engine, world).key = checked_seed(seed)
-        _imagine(vector, world, actions)
+        if not _imagine(vector, world, actions):
+            raise InputError("the observation has a history that no game gives")
         return _replayed(self, world, actions)
 
 
@@ -94,5 +95,5 @@ def _replayed(game: SpielPingvasion, world: Array, actions: Array) -> SpielState
 
 
 @compiled
-def _imagine(vector: Array, world: Array, actions: Array) -> None:
-    imagine(vector.view(_HISTORY_FIELDS)[0], world.view(STATE)[0], actions)
+def _imagine(vector: Array, world: Array, actions: Array) -> bool:
+    return imagine(vector.view(_HISTORY_FIELDS)[0], world.view(STATE)[0], actions)

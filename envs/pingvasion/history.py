@@ -2,13 +2,11 @@
 
 import numpy as np
 
-from zoobreak.envs.engine import rng
 from zoobreak.envs.engine.compiler import jitable, keep_alive
 from zoobreak.envs.engine.game import Array, Fields, State
 from zoobreak.envs.engine.layout import Field, Layout
 from zoobreak.envs.pingvasion import observation, rules
 from zoobreak.envs.pingvasion.cards import NUM_ZONES, SPOTTER, TWINS, VALUE
-from zoobreak.envs.pingvasion.hidden import redraw_hidden
 from zoobreak.envs.pingvasion.observation import write_card
 from zoobreak.envs.pingvasion.options import DRAW, MAX_PILE, MAX_PLAYERS, MAX_ROUNDS
 from zoobreak.envs.pingvasion.past import invent_past
@@ -22,7 +20,6 @@ OBSERVATION = Layout(
     Field("plays", (MAX_ROUNDS, MAX_PLAYERS, 2, NUM_ZONES)),
 )
 _SIZE, _FIELDS = OBSERVATION.size, OBSERVATION.dtype
-_MAX_WORLDS = 200  # to try until one has a past
 
 
 @jitable
@@ -49,35 +46,23 @@ def observe(s: State, actions: Array, seat: int, out: Fields) -> None:
 
 
 @jitable
-def resample(s: State, actions: Array, seat: int) -> bool:
-    """Draws a new past, and says whether it is legal. If not, it still looks right to the seat."""
+def resample(s: State, actions: Array, seat: int) -> None:
     vector = np.zeros(_SIZE, np.float32)
     seen = vector.view(_FIELDS)[0]
     observe(s, actions, seat, seen)
-    legal = _draw_world(seen, s, actions, seat)
+    invent_past(seen, s, actions, seat, False)
     keep_alive(vector)
-    return legal
 
 
 @jitable
 def imagine(seen: Fields, s: State, actions: Array) -> bool:
     """Resamples from a mover's observation alone, into a state that is zero but for its key.
 
-    The mover becomes seat 0.
+    The mover becomes seat 0. Returns False for a history that no game gives.
     """
     observation.decode_observation(seen, s)
     s.draws = s.dealt
-    return _draw_world(seen, s, actions, 0)
-
-
-@jitable
-def _draw_world(seen: Fields, s: State, actions: Array, seat: int) -> bool:
-    for _ in range(_MAX_WORLDS):
-        redraw_hidden(s, seat)
-        if invent_past(seen, s, actions, seat):
-            return True
-        s.key = rng.branch(s.key, rng.Purpose.RESAMPLE.value)
-    return False
+    return invent_past(seen, s, actions, 0, False)
 
 
 @jitable

@@ -101,22 +101,12 @@ def _face_up(s: State, card: int) -> int:
 
 
 @jitable
-def _face_down(s: State, card: int) -> int:
-    """Counts the copies of a card that the observer has chosen, and nobody else has seen yet."""
-    count = 0
-    for slot in range(2):
-        count += s.passing[0, slot] == card
-        count += s.played[0, slot] == card and not rules.is_shown(s, 0)
-    return count
-
-
-@jitable
 def _cards_exist(s: State) -> bool:
     exist, gifts = s.num_players > 2 or not s.given[0, RIGHT].any(), 0
     for card, copies in enumerate(COPIES):
         latest = int(s.latest_gift[0, LEFT] == card) + int(s.latest_gift[0, RIGHT] == card)
         given = s.given[0, LEFT, card] + s.given[0, RIGHT, card]
-        located = s.hand[0, card] + _face_down(s, card) + s.shown[card] + latest
+        located = s.hand[0, card] + rules.face_down(s, 0, card) + s.shown[card] + latest
         exist &= located <= copies if ZONE[card] < s.zones else located + given == 0
         exist &= latest <= given and _face_up(s, card) <= s.shown[card]
         gifts += given
@@ -131,7 +121,7 @@ def _cards_exist(s: State) -> bool:
 def _hands_add_up(s: State) -> bool:
     drawn, own = rules.cards_drawn(s), 0
     for card in range(len(COPIES)):
-        own += s.hand[0, card] + _face_down(s, card)
+        own += s.hand[0, card] + rules.face_down(s, 0, card)
     add_up = own == s.held[0] and s.held.sum() + s.shown.sum() == s.num_players * drawn
     for seat in range(s.num_players):
         # Each finished round took one card from the seat, or with twins two.

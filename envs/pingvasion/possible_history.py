@@ -63,8 +63,7 @@ def _own_cards_fit(seen: Fields, s: State) -> bool:
             fit &= not face_down or _card(passed) == s.passing[0, slot]
             fit &= _count(seen.received[number, slot], taken_up, s, hand, 1)
             fit &= _count(played, played.any(), s, hand, -1)
-    # With more players, the past that `resample` invents may miss a card in another seat's hand.
-    return fit and (s.num_players > 2 or bool((hand == s.hand[0]).all()))
+    return fit and bool((hand == s.hand[0]).all())
 
 
 @jitable

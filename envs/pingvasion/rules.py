@@ -61,7 +61,6 @@ STATE = np.dtype(
         ("shown", "i1", NUM_CARDS),  # counts, destroyed cards too
         ("hand", "i1", (MAX_PLAYERS, NUM_CARDS)),
         ("given", "i1", (MAX_PLAYERS, 2, NUM_CARDS)),  # by side, and not struck off
-        ("last_side", "i1", (MAX_PLAYERS, NUM_CARDS)),  # where such a card was last given
         ("table", "i1", (MAX_PLAYERS, NUM_CARDS)),  # of finished rounds
         ("deck", "i1", DECK_SIZE),  # the piles one after another, then the unseen cards
     ],
@@ -109,6 +108,16 @@ def is_shown(s: State, seat: int) -> bool:
 
 
 @jitable
+def face_down(s: State, seat: int, card: int) -> int:
+    """Counts the copies of a card that the seat has chosen, and nobody else has seen yet."""
+    count = 0
+    for slot in range(2):
+        count += s.passing[seat, slot] == card
+        count += s.played[seat, slot] == card and not is_shown(s, seat)
+    return count
+
+
+@jitable
 def acts(s: State, seat: int) -> bool:
     return not s.over and seat >= s.seat and concerns(s, seat, int(s.stage))
 
@@ -126,8 +135,8 @@ def write_mask(s: State, seat: int, mask: Array) -> None:
 
 @jitable
 def is_forced(s: State, action: int) -> bool:
-    face_down = s.stage % 2  # the first of two cards
-    return bool(s.hand[s.seat, action] == s.held[s.seat] - face_down)
+    chosen = s.stage % 2  # the first of two cards
+    return bool(s.hand[s.seat, action] == s.held[s.seat] - chosen)
 
 
 @jitable
@@ -267,7 +276,6 @@ def _take_up(s: State) -> None:
         for side in range(2):
             card = s.passing[seat, side]
             s.given[seat, gift_side(s, side), card] += 1
-            s.last_side[seat, card] = gift_side(s, side)
             s.latest_gift[seat, side], s.passing[seat, side] = card, NO_CARD
 
 

@@ -14,11 +14,11 @@ from zoobreak.envs.pingvasion import rules
 from zoobreak.envs.pingvasion.cards import CARDS_PER_ZONE, DECK_SIZE
 from zoobreak.envs.pingvasion.options import DRAW
 
-# `shown`, `hand` and `given` count below 16, so two counts share a byte. `last_side` and `table`
-# are left out, as neither play nor an observation reads them.
+# `shown`, `hand` and `given` count below 16, so two counts share a byte. `table` is left out, as
+# neither play nor an observation reads it.
 _OFFSETS = {name: field[1] for name, field in (rules.STATE.fields or {}).items()}
 _COUNTS, _DECK = _OFFSETS["shown"], _OFFSETS["deck"]
-_PAIRS = (_OFFSETS["last_side"] - _COUNTS) // 2
+_PAIRS = (_OFFSETS["table"] - _COUNTS) // 2
 PACKED_BYTES = _COUNTS + _PAIRS + DECK_SIZE
 
 

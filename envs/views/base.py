@@ -153,19 +153,19 @@ class OneGameView(View):
         In Voilà l'ours it lists all actions and outcomes of chance. It does not name the options.
 
         Args:
-            seat: The seat's number, or in a PettingZoo view also its name.
+            seat: The seat's number, or with PettingZoo also its name.
         """
         self._require_reset("information_state")
         return self.games.information_state(0, self._seat_number(seat))
 
     def resample(self, seat: int | str, seed: int | None = None) -> Self:
-        """Returns a copy that looks the same to a seat, with hidden cards and future luck redrawn.
+        """Returns a copy that looks the same to a seat, with hidden cards and chance drawn anew.
 
         The seat's history stays the same too, and a finished game keeps its cards. The copy of a
         game of Pingvasion has no `record()`, because its cards were never really dealt.
 
         Args:
-            seat: The seat's number, or in a PettingZoo view also its name.
+            seat: The seat's number, or with PettingZoo also its name.
             seed: Fixes what is drawn. The game's own seed gives nothing away.
         """
         self._require_reset("resample")

@@ -59,7 +59,7 @@ class BatchView(ManyGamesView):
 
         Args:
             seed: Starts again from this seed's first episode.
-            options: `reset_mask`, a boolean array, marks the games to deal. `chance` scripts luck.
+            options: `reset_mask`, a boolean array, marks the games to deal. `chance` is a script.
         """
         script = reset_script(options, self.games)
         rows = reset_rows(options, self.games, self._dealt)

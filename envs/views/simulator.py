@@ -1,6 +1,7 @@
-"""The view for planning: states as values, with chance in the open."""
+"""The interface for planning: states as values, with chance in the open."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -24,8 +25,9 @@ MAX_STATES = 1 << 24
 class Simulator:
     """Plays a game on `States`, for planning. `envs.make_simulator` makes one.
 
-    No call changes its arguments. Luck is drawn afresh for every row of every call, and follows
+    No call changes its arguments. Chance is drawn afresh for every row of every call, and follows
     from the seed and the calls so far. A row that has ended passes through every call unchanged.
+    Copies of a seeded simulator draw what it would draw, and those of an unseeded one their own.
 
     Attributes:
         num_players: The number of seats, P.
@@ -41,12 +43,14 @@ class Simulator:
         self._game, self._threads = game, threads
         self._kind = Kind(game, self.num_players, history and game.has_secrets)
         self._blanks = np.array([blank_state(game, options) for options in variants])
-        # A branch of its own, as the user may well pass the seed of the game that is planned for.
-        self._stream = rng.branches(rng.checked_seed(seed), rng.Purpose.RESAMPLE)[0]
+        self._seed = None if seed is None else rng.checked_seed(seed)
         self._calls = 0
 
     def __repr__(self) -> str:
         return f"<simulator of {self._kind}>"
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_stream"}
 
     def start(self, count: int) -> States:
         """Deals new games, each at its first decision.
@@ -75,7 +79,12 @@ class Simulator:
         vectors = checked_decisions(as_batch(observation, game, recalls)[0], game, self.num_players)
         sample, count, key = simulator_loops(game).sample[recalls], len(vectors), self._next_key()
         out, past = self._room(count), self._no_past(count, recalls)
-        in_parts(count, self._threads, lambda p: sample(vectors[p], key, p.start, out[p], past[p]))
+        for row in in_parts(
+            count, self._threads, lambda p: sample(vectors[p], key, p.start, out[p], past[p])
+        ):
+            if row != NO_ROW:
+                self._calls -= 1
+                raise InputError(f"observation {row} has a history that no game gives")
         return self._states(out, past if self._kind.recalls else self._no_past(count, False))
 
     def step(self, states: States, actions: Any) -> States:
@@ -135,13 +144,13 @@ class Simulator:
         check_states(states, self._kind)
         move, count, packed = simulator_loops(self._game).move, len(states), states._packed
         given = one_integer_each("actions", actions, count, "state")
-        key, out = self._next_key() if draws else self._stream, self._room(count)
+        key, out = self._next_key() if draws else np.uint64(0), self._room(count)
         reports = in_parts(
             count, self._threads, lambda p: move(packed[p], given[p], draws, key, p.start, out[p])
         )
         for row, _ in reports:
             if row != NO_ROW:
-                self._calls -= draws  # A refused call uses up no luck.
+                self._calls -= draws  # A refused call uses up no chance.
                 raise self._refusal(states[row], row, given[row])
         count_moves_of_any_seat(sum(unforced for _, unforced in reports))
         past = states._past.copy()
@@ -156,6 +165,12 @@ class Simulator:
             return RuntimeError(f"{self._game.name} has not ended after its MAX_STEPS")
         why = f"its mask allows {legal}" if legal else "it awaits chance, so resolve() it first"
         return InputError(f"illegal action {action} in row {row}: {why}")
+
+    @cached_property
+    def _stream(self) -> rng.Key:
+        """It is made at its first use and never copied, so an unseeded copy draws its own."""
+        # A branch of its own, as the user may well pass the seed of the game that is planned for.
+        return rng.branches(rng.checked_seed(self._seed), rng.Purpose.RESAMPLE)[0]
 
     def _next_key(self) -> rng.Key:
         self._calls += 1

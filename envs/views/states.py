@@ -26,7 +26,7 @@ class Kind(NamedTuple):
 
 
 class States:
-    """Many positions of one game, which a simulator makes. None of them holds any future luck.
+    """Many positions of one game, which a simulator makes. None of them holds any future chance.
 
     `len(states)`, `states[rows]` and `states[rows] = others` work as for a NumPy array of one
     axis, but indexing always copies, and one number gives states of length 1. Each attribute is

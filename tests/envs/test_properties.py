@@ -109,7 +109,7 @@ def scrambled(env, seat, generator):
     s.key ^= np.uint64(1)
     s.deck = generator.permutation(s.deck)
     for other in set(range(s.num_players)) - {seat}:
-        for by_card in (s.hand, s.given, s.last_side):
+        for by_card in (s.hand, s.given):
             by_card[other] = np.roll(by_card[other], 1, axis=-1)
         hidden = [s.passing, s.latest_gift] + [s.played] * bool(s.stage < 4 or s.spotter[other])
         for cards in hidden:

@@ -15,7 +15,7 @@ from zoobreak.envs.pingvasion import GAME, history, observation, rules
 from zoobreak.envs.pingvasion.cards import NO_CARD, NUM_CARDS, VALUE
 from zoobreak.envs.pingvasion.hidden import redraw_hidden
 from zoobreak.envs.pingvasion.options import MAX_PLAYERS, PingvasionOptions
-from zoobreak.envs.pingvasion.past import invent_past, replay
+from zoobreak.envs.pingvasion.past import invent_past, restart
 from zoobreak.envs.pingvasion.rules import LEFT, RIGHT, STATE, Stage
 
 _CURRENT, _HISTORY = observation.OBSERVATION.dtype, history.OBSERVATION.dtype
@@ -51,9 +51,9 @@ def informed_belief(
     pasts = _even_worlds(current, count * _PROPOSALS if has_evidence else count, key)
     if pasts.position()["round"] > 0:  # Habits stand in for the moves that are too old to weigh.
         habits.redeal(pasts.states)
-    legal = _invent_pasts(vector, pasts.states, pasts.actions)
+    legal = _invent_pasts(vector, pasts.states, pasts.actions, True)
     if not legal.any():  # At a large table, a gift may lie where it cannot have come to.
-        return Belief(copies(pasts, pasts.rows[:count]), np.ones(count))
+        legal = _invent_pasts(vector, pasts.states, pasts.actions, False)
     pasts = copies(pasts, np.flatnonzero(legal))
     chosen = _resampled(_softened(_likelihoods(pasts, model)), count)
     first, groups = grouped(chosen)
@@ -125,7 +125,7 @@ def _draw_worlds(vector: Array, key: rng.Key, states: Array) -> None:
         s = games[row, 0]
         observation.decode_observation(seen, s)
         s.key = rng.branch(key, row)
-        redraw_hidden(s, 0)
+        redraw_hidden(s)
 
 
 @compiled
@@ -155,13 +155,13 @@ def _invent_gift(s: State, giver: int, side: int, key: rng.Key) -> None:
 
 
 @compiled
-def _invent_pasts(vector: Array, states: Array, actions: Array) -> Array:
+def _invent_pasts(vector: Array, states: Array, actions: Array, keep_hands: bool) -> Array:
     """Says which of them are legal."""
     games, seen = states.view(STATE), vector.view(_HISTORY)[0]
     legal = np.empty(len(states), np.bool_)
     for row in range(len(states)):
         games[row, 0].draws = games[row, 0].dealt
-        legal[row] = invent_past(seen, games[row, 0], actions[row], 0)
+        legal[row] = invent_past(seen, games[row, 0], actions[row], 0, keep_hands)
     return legal
 
 
@@ -169,8 +169,10 @@ def _invent_pasts(vector: Array, states: Array, actions: Array) -> Array:
 def _rewind(states: Array, actions: Array, steps: int) -> None:
     games = states.view(STATE)
     for row in range(len(states)):
+        restart(games[row, 0])
         games[row, 0].steps = steps
-        replay(games[row, 0], actions[row])
+        for action in actions[row, :steps].astype(np.int64):
+            rules.apply_action(games[row, 0], action)
 
 
 @compiled

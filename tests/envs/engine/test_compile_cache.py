@@ -126,7 +126,7 @@ def test_a_change_in_numbas_private_classes_costs_only_the_cache(tmp_path, monke
         (envs.pingvasion.rules, "VALUE", envs.pingvasion.cards.VALUE[::-1], "step"),
         (envs.pingvasion.rules, "_strike_off", envs.pingvasion.rules.neighbour, "step"),
         (envs.pingvasion.observation, "TEN", 11, "observe"),
-        (envs.pingvasion.past, "_STRONGLY", 2.0, "resample"),
+        (envs.pingvasion.past, "_MAX_HEAT", 2.0, "resample"),
         (envs.engine.rng, "_FRACTION_BITS", 52, "deal"),
     ],
 )

@@ -274,6 +274,17 @@ def test_a_pickled_simulator_plays_on_alike(game):
     )
 
 
+@pytest.mark.parametrize(
+    "copied", [copy.copy, copy.deepcopy, lambda s: pickle.loads(pickle.dumps(s))]
+)
+def test_each_copy_of_an_unseeded_simulator_draws_its_own_chance(copied):
+    simulator, deals = envs.make_simulator("pingvasion"), set()
+    for _ in ("before its first use", "after it"):
+        for one in (copied(simulator), copied(simulator), simulator):
+            deals.add(one.start(16).observation.tobytes())
+    assert len(deals) == 6
+
+
 @every_game
 def test_its_unforced_moves_are_counted(game):
     simulator = envs.make_simulator(game, 0)
@@ -287,7 +298,7 @@ def test_its_unforced_moves_are_counted(game):
 
 
 @every_game
-def test_bad_moves_name_their_row_and_use_up_no_luck(game):
+def test_bad_moves_name_their_row_and_use_up_no_chance(game):
     simulator = envs.make_simulator(game, 0)
     after, states, legal = before_chance(simulator, 3)
     twin = copy.deepcopy(simulator)
