@@ -1,4 +1,4 @@
-"""How much of the exact gain the search attacker finds, in one round of two-player Pingvasion.
+"""How much exploitability the search attacker finds, in one round of two-player Pingvasion.
 
 Run `python -m benchmarks.attacker AGENT... --zones 1`. Win rates would need thousands of games to
 tell. So once the attacker has played, the solver grades its moves: its gain is the exact gain, less
@@ -7,7 +7,6 @@ gain must be 0.
 """
 
 import argparse
-import math
 import time
 import warnings
 
@@ -15,6 +14,7 @@ import numpy as np
 from scipy.special import comb
 
 from zoobreak import agents
+from zoobreak.agents.evaluation.statistics import Sample, loss_interval
 from zoobreak.agents.networks.policy import Policy
 from zoobreak.agents.pingvasion.solver.asking import Asker
 from zoobreak.agents.pingvasion.solver.hands import HAND_SIZE, hands_of
@@ -47,8 +47,11 @@ class Grader:
         np.maximum.at(self._best, hands.hand_of, self._gifts)
         self.exact_gain = self._best.sum() - EVEN_SHARE
 
-    def gain(self, attacker: object, count: int) -> tuple[float, float]:
-        """Returns the attacker's gain, and the half-width of its 95% interval."""
+    def gain(self, attacker: object, count: int) -> tuple[float, float, float]:
+        """Returns the attacker's gain, and the ends of its 95% interval.
+
+        That is the interval of a regret, which allows for a rare blunder that no game showed.
+        """
         games = GameBatch(GAME, self._options, count)
         games.seed(0)
         seated = SeatedAgents(games, [attacker, self._agent])
@@ -56,8 +59,9 @@ class Grader:
         seated.deal(games.rows)
         seated.play(games.rows)
         drawn = games.field("deck")[:, :HAND_SIZE].tolist()
-        losses = list(map(self._loss, drawn, games.actions.tolist()))
-        return self.exact_gain - np.mean(losses), 1.96 * np.std(losses) / math.sqrt(count)
+        losses = Sample(np.maximum(list(map(self._loss, drawn, games.actions.tolist())), 0))
+        least, most = loss_interval(losses)
+        return self.exact_gain - losses.mean, self.exact_gain - most, self.exact_gain - least
 
     def _loss(self, drawn: list[int], actions: list[int]) -> float:
         hands, (left, first_received, right, second_received, played, *_) = self._hands, actions
@@ -90,15 +94,15 @@ def main() -> None:
         agent = agents.load(name, GAME.name, **options.plain())
         has_network = isinstance(agent.unwrapped, Policy)
         guide = agent if has_network else agents.load("pretrained", GAME.name, **options.plain())
-        search = plan_search(agent, GAME.name, options, "search", simulations=None, games=None)
+        search = plan_search(agent, GAME, options, "search", simulations=None, games=None)
         grader, started = Grader(agent, options), time.process_time()
-        found, error = grader.gain(search.candidate(guide.unwrapped).attacker, given.games)
+        found, low, high = grader.gain(search.candidate(guide.unwrapped).attacker, given.games)
         seconds = time.process_time() - started
-        check, check_error = grader.gain(agent, CHECK_GAMES)
+        check, check_low, check_high = grader.gain(agent, CHECK_GAMES)
         print(
-            f"{name}: exact {grader.exact_gain:.4f}, found {found:.4f} ±{error:.4f} "
-            f"({found / grader.exact_gain:.0%}) in {seconds:.0f} s; "
-            f"check {check:.4f} ±{check_error:.4f}",
+            f"{name}: exact {grader.exact_gain:.4f}, found {found:.4f} ({low:.4f} to {high:.4f}), "
+            f"{found / grader.exact_gain:.0%} in {seconds:.0f} s; "
+            f"check {check:.4f} ({check_low:.4f} to {check_high:.4f})",
             flush=True,
         )
 
