@@ -27,12 +27,19 @@ def expected_rows(layout):
 
 
 @pytest.mark.parametrize("name", SHIPPED)
-def test_the_observation_and_state_tables(name):
-    game = GAMES[name]
-    for title, layout in (("Observation", game.layout(False)), ("State", game.state_layout)):
-        text = section(name, title) or section(name, "Observation")
-        assert [row[:3] for row in rows(text)] == expected_rows(layout)
-        assert re.findall(r"(\d+) floats", text) == [str(layout.size)]
+def test_the_table_of_the_observation(name):
+    layout, text = GAMES[name].layout(False), section(name, "Observation")
+    assert [row[:3] for row in rows(text)] == expected_rows(layout)
+    assert re.findall(r"(\d+) floats", text) == [str(layout.size)]
+
+
+def test_the_state_is_its_table_and_then_the_end_of_the_observation():
+    assert GAMES["voila_lours"].state_layout is GAMES["voila_lours"].layout(False)
+    state, text = GAMES["pingvasion"].state_layout, section("pingvasion", "State")
+    observed, own = GAMES["pingvasion"].layout(False), len(rows(text))
+    assert [row[:3] for row in rows(text)] == expected_rows(state)[:own]
+    assert state.fields[own:] == observed.fields[list(observed.slices).index("shown") :]
+    assert f"{state.size} floats" in text and f"{state.slices['shown'].start}:{state.size}" in text
 
 
 def test_the_table_of_the_history():
