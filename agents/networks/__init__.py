@@ -66,10 +66,7 @@ def build(
     options = found.options.from_keywords(rules, found.name)
     task = {"game": found.name, "version": found.version, "options": options.plain()}
     task["observation"] = "history" if is_history(observation) else "current"
-    wanted, usual = (
-        _read_network(DEFAULT if name is None else name, {"width": width, "depth": depth}),
-        _SIZES,
-    )
+    wanted = _read_network(DEFAULT if name is None else name, {"width": width, "depth": depth})
     if init is not None:
         path, own = find_policy(init, game, as_keywords(found, options))
         start, named = read_policy(path), own if name is None else wanted["network"]
@@ -79,8 +76,8 @@ def build(
             wanted["network"] = start.header.trusted(named, "give network=")
         except InputError as error:
             raise InputError(f"init: {error}") from None
-        usual = start.header.model_dump(include={*_SIZES})
-    header = Header.read(task | {"greedy": False, "config": {}} | usual | wanted)
+        wanted = start.header.model_dump(include={*_SIZES}) | wanted
+    header = Header.read(task | {"greedy": False, "config": {}} | _SIZES | wanted)
     if not header.is_built_in:
         check_trainable(header)
     module = unseeded_network(header).float() if header.is_built_in else unseeded_network(header)
