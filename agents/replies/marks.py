@@ -33,7 +33,7 @@ _OTHER_LABEL = re.compile(
     r"(?:\b(?:not|last|previous|earlier|other|alternate|alternative|each|every|this|that|his|her"
     r"|their|opponent's|possible|illegal|example|worst|worse|wrong|bad|incorrect|rejected)"
     r"|\b(?:(?:reasons?|reasoning|explanation) (?:for|behind)|of|after) (?:the|my)"
-    r"|confidence in(?: the| my)?)[*_ ]+$"
+    r"|confidence in(?: the| my)?|\(\w+ ?\|)[*_ ]+$"
 )
 _OWN = r"(?:final|best|chosen|selected|correct(?:ed)?|revised|updated|my|the|so|new)\b"
 _STANDS_ALONE = re.compile(rf"(?:^|[\n.,:;!?>{{])[\W\d_]*(?:{_OWN}[\W_]*)*\Z")
@@ -47,16 +47,14 @@ _REMARK = re.compile(r"(?<!\bor)(?<=[a-z]) (?!or )[a-z]|\d[./]\d|%")  # some wor
 _CHANCE = re.compile(r"\\.*(?:\d[./]\d|%|frac)")  # in a box
 
 
-class Answer(NamedTuple):
-    """A marked answer."""
-
+class MarkedAnswer(NamedTuple):
     text: str  # a line, or a line's end and then a passage
     afterwards: str  # the rest of the reply
     has_rival: bool  # It does not replace the answer before it, and so must agree with that.
     may_be_remark: bool  # as are "why this is the best move: it is safe" and a chance in a box
 
 
-def marked_answers(text: str) -> Iterator[Answer]:
+def marked_answers(text: str) -> Iterator[MarkedAnswer]:
     """Yields the marked answers in their order, so the innermost last where they are nested."""
     # A fence with more than a few words holds code or a drawing, which is no answer.
     text = _FENCE.sub(lambda fence: f"\\boxed{{{fence[1]}}}" if fence[1] else fence[2] + "\n", text)
@@ -70,7 +68,7 @@ def marked_answers(text: str) -> Iterator[Answer]:
         is_remark = _REMARK.search(content) if is_embedded else _CHANCE.match(mark[0] + content)
         has_rival = (label and _QUALIFIER.search(before)) or (earlier and _are_peers(earlier, mark))
         content, earlier = "" if mark["box"] and _DENIAL.search(before) else content, mark
-        yield Answer(content, afterwards, bool(has_rival), bool(is_remark))
+        yield MarkedAnswer(content, afterwards, bool(has_rival), bool(is_remark))
 
 
 def _content(mark: re.Match[str], rest: str) -> tuple[str, str]:

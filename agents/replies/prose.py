@@ -50,9 +50,9 @@ _MOVE_SHAPED = re.compile(
 )
 
 _NOISE = re.compile(
-    r"</?(?!(?:f|flip|stop|[a-z]+\d)>)[a-z][\w:]{0,40}+ ?/?>|\[/\w+\]|&nbsp;|(?<=[}:*a-z])~(?!~)"
+    r"</?(?!(?:f|flip|stop|[a-z]+-?\d)>)[a-z][\w:-]{0,40}+ ?/?>|\[/\w+\]|&nbsp;|(?<=[}:*a-z])~(?!~)"
     r"|\\(?:(?:text|math)[a-z]*|left|right|q?quad|displaystyle|bf|emph|mbox|large|[ ,:;!()\[\]])"
-    r"|\b(?:in )?this (?:case|position|situation|turn|time)\b|\bright now"
+    r"|\\hspace\{\w*\}|\b(?:in )?this (?:case|position|situation|turn|time)\b|\bright now"
     r"|\bhave(?= decided| chosen)"
 )
 # After a verb, "a 7" is some card of that value: not Antarctica 7, nor a number of the menu.
@@ -68,10 +68,16 @@ _WORD = re.compile(r"(?:(?<![\w-])[-+.])?\d+(?:[.,/]\d+)*|[^\W\d_]+(?:'[a-z]+)?|
 _BOLD = re.compile(r"(?:\*\*|__)([^*_]{1,80})(?:\*\*|__|[.!]$)")
 _JUDGED_IN_BOLD = re.compile(r"\b(\w+) to (?:\*\*|__)")  # as in "it is madness to **stop**"
 _SECOND_THOUGHTS = re.compile(
-    r"\b(?:no[,.!]|nope|wait|(?<!\w )actually|second thought|my mind|scratch that|correction"
-    r"|kidding|oops|edit\b|i meant|i mis|reconsider|on reflection)|^\W{0,4}(?:but|however)\b"
+    r"\b(?:no[,.!]|nope|wait\b|(?<!\w )actually|second thought|my mind|scratch that|kidding|oops"
+    r"|correction|edit\b|i meant|i mis|reconsider|on reflection)|^\W{0,4}(?:but|however)\b"
 )
-_NO_VERDICT = re.compile(r"\b(?:then|next|later|afterwards?|after th(?:at|is)\b|safe)")
+_VERDICT = re.compile(
+    r"\b(?:i(?:'ll| will| choose| pick| go with|'d rather)|we should|hence)\b"
+    r"|(?<!second.)\b(?:best|correct|optimal|better) (?:move|answer|play|option|choice) is\b"
+)
+_NO_VERDICT = re.compile(
+    r"\b(?:then|next|later|afterwards?|after th(?:at|is)\b|safe(?!.*i choose))"
+)
 _GERUND = re.compile(r"(?<!stop )\b(flip|stop)ping\b")
 # A short ending in another script, such as the Japanese for "it is", unless it is a negation.
 _SUFFIX = re.compile(r"(?<=\d) ?(?!\w{0,6}(?:ない|ません|不|아니|не))[^\W\x00-\u024f]{1,9}\b")
@@ -113,9 +119,8 @@ class Prose:
             return None
         index, last = choices.popitem()
         earlier, later = {choice.move for choice in choices.values()}, sentences[index + 1 :]
-        if (later and not is_whole) or any(map(_SECOND_THOUGHTS.search, later)):
-            return None
-        if any(self._favours_another(one, last.move) for one in later):
+        doubts = (_SECOND_THOUGHTS.search(s) or self._favours_another(s, last.move) for s in later)
+        if (later and not is_whole) or any(doubts):
             return None
         if last.has_subject:
             return last.move
@@ -131,7 +136,7 @@ class Prose:
 
     def takes_back(self, text: str, move: int | None) -> bool:
         """Says whether the text after a marked answer goes on to choose another move."""
-        text, verdict = text[-_LONGEST_PROSE:], move
+        text, verdict = _VERDICT.sub(", i choose", text[-_LONGEST_PROSE:]), move
         has_second_thoughts = _SECOND_THOUGHTS.search(text)
         for one in _sentences(_GERUND.sub(r"\1", text).replace(" than ", " over ")):
             choice = self._sentence(one) or _Statement(move)
@@ -168,9 +173,8 @@ class Prose:
             elif moves and not words[0].isdigit() and _DOUBTS.isdisjoint(rest):
                 moves |= named  # The number and the name in "1) stop the turn" disagree.
             has_remarks |= bool(rest)
-        if moves:
-            return _Statement(_agreed(moves), has_subject, has_remarks)
-        return self._in_bold(sentence)
+        statement = _Statement(_agreed(moves), has_subject, has_remarks)
+        return statement if moves else self._in_bold(sentence)
 
     def _opening(self, words: tuple[str, ...]) -> tuple[set[int | None], tuple[str, ...]]:
         """Returns the moves that a clause begins with, and the words from the first other on."""
@@ -205,15 +209,13 @@ class Prose:
         spans = [_words(span) for span in _BOLD.findall(sentence)]
         openings = [self._opening(span) for span in spans if not "".join(span).isdigit()]
         moves = {move for named, rest in openings if not rest for move in named}
-        if not moves or not _DOUBTS.isdisjoint(words := _words(sentence)):
-            return None
-        if not _HARMLESS.issuperset(_JUDGED_IN_BOLD.findall(sentence)):
+        is_judged = not _HARMLESS.issuperset(_JUDGED_IN_BOLD.findall(sentence))
+        if not moves or is_judged or not _DOUBTS.isdisjoint(words := _words(sentence)):
             return None
         return _Statement(_agreed(moves | self._mentions(words)), has_remarks=True)
 
     def _favours_another(self, sentence: str, move: int | None) -> bool:
-        words = _words(sentence)
-        return _DOUBTS.isdisjoint(words) and not self._mentions(words) <= {move}
+        return _DOUBTS.isdisjoint(words := _words(sentence)) and not self._mentions(words) <= {move}
 
     def _mentions(self, words: tuple[str, ...]) -> set[int | None]:
         words = tuple(_GERUND.sub(r"\1", word) for word in words)

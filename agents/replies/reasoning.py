@@ -3,9 +3,9 @@
 import re
 
 # As <|im_end|>, <|turn>, <turn|>, [|endofturn|], <end_of_turn> and <unused95>. A box is a mark.
-_SPECIAL = r"(?!<\|\w{1,9}_of_box)(?:<\|[^\s<>]{1,60}>|<\w+(?:\||_of_\w{1,9}|\d\d)>|\[\|\w+\|\])"
-_STEM = r"(?<!no)(?<!no_)(?:think|thought|reason|analysis|reflect|scratch|inner|monolog)"
-_NAME = rf"[\w:|▁]{{0,24}}?{_STEM}(?!_off)[\w|▁]{{0,24}}"
+_SPECIAL = r"(?!<\|\w{1,9}_of_box)(?:<\|[^\n<>]{1,60}>|<\w+(?:\||_of_\w{1,9}|\d\d)>|\[\|\w+\|\])"
+_STEM = r"(?<!no)(?<!no_)(?:think|thought|reason|analysis|reflect|scratch|inner|\bcot)"
+_NAME = rf"[\w:|▁-]{{0,24}}?{_STEM}(?!_off)[\w:|▁-]{{0,24}}"
 # A word between special tokens, or alone after one, names a part of the reply.
 _HEADER = r"(?: ?to=[^<\n]{0,60})?(?:<\|(?:message|\w*header\w*)\|>|(?= ?<|\n|\Z))"
 _TOKEN = re.compile(
@@ -23,7 +23,7 @@ _TOKEN = re.compile(
 # A model that is not stopped runs on past its end, and may make up the user's next turn.
 _UP_TO_THE_END = re.compile(
     r"(?:<[^<>]{0,60}>|\s)*+(?!system|user).+?"
-    rf"(?=<[|\w:]{{0,6}}(?:eos|end.?of.?(?:text|sentence))|{_SPECIAL}user\b)",
+    rf"(?=<[|\w:]{{0,6}}(?:eos|end.?of.?(?:text|sentence))|{_SPECIAL}user\b|\Bassistant\n)",
     re.DOTALL,
 )
 
