@@ -10,7 +10,7 @@ from functools import cache
 from typing import Any
 
 from zoobreak.envs.inputs.errors import InputError, quoted
-from zoobreak.envs.inputs.validation import whole_number
+from zoobreak.envs.inputs.validation import is_list, whole_number
 
 #: Takes a prompt and returns text, or does so for a list. It may be an `async def`.
 Reply = Callable[[Any], Any]
@@ -57,7 +57,7 @@ class Prompter:
         replies = self._reply(list(prompts))
         if inspect.isawaitable(replies):
             replies = _wait(replies)
-        if not isinstance(replies, list | tuple) or len(replies) != len(prompts):
+        if not is_list(replies) or len(replies) != len(prompts):
             raise InputError(
                 "with batched=True, reply must return a list with one text for each prompt, "
                 f"but for {len(prompts)} it returned {quoted(replies)}"
