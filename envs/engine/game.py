@@ -114,17 +114,14 @@ class History(Protocol):
 
     OBSERVATION: Layout  # the usual fields, then those that complete them to perfect recall
 
-    @property
-    def observe(self) -> Callable[[State, Array, int, Fields], None]:
-        """Given `(s, actions, seat, out)`, it writes all that the seat has known into zeros."""
+    def observe(self, s: State, actions: Array, seat: int, out: Fields) -> None:
+        """Writes all that the seat has known into zeros."""
 
-    @property
-    def resample(self) -> Callable[[State, Array, int], object]:
-        """Given `(s, actions, seat)`, it redraws from `s.key` all that the seat does not know."""
+    def resample(self, s: State, actions: Array, seat: int) -> object:
+        """Redraws from `s.key` all that the seat does not know."""
 
-    @property
-    def imagine(self) -> Callable[[Fields, State, Array], bool]:
-        """Given `(seen, s, actions)`, it draws the last two, and says whether any fit `seen`."""
+    def imagine(self, seen: Fields, s: State, actions: Array) -> bool:
+        """Draws `s` and `actions` from `s.key`, and says whether any fit the observation."""
 
 
 class Simulated(Protocol):
