@@ -10,7 +10,7 @@ from filelock import BaseFileLock, FileLock, SoftFileLock, Timeout
 
 from zoobreak.envs.inputs.errors import InputError, printable
 
-_NO_FLOCK = (errno.ENOLCK, errno.EOPNOTSUPP, errno.ENOTSUP)  # as network drives report it
+_NO_FLOCK = (errno.ENOLCK, errno.ENOSYS, errno.ENOTSUP, errno.EOPNOTSUPP)  # on network drives
 
 
 @contextmanager
@@ -36,7 +36,7 @@ def holding_lock(file: Path, user: str) -> Iterator[None]:
 
 def _acquired(file: Path) -> BaseFileLock:
     try:
-        (lock := FileLock(file)).acquire(blocking=False)
+        (lock := FileLock(file, fallback_to_soft=False)).acquire(blocking=False)
     except OSError as error:
         if error.errno not in _NO_FLOCK:
             raise

@@ -28,7 +28,6 @@ def break_flock(monkeypatch, code):
     monkeypatch.setattr(fcntl, "flock", flock)
 
 
-@pytest.mark.filterwarnings("ignore:flock not supported")
 @pytest.mark.parametrize("code", [None, errno.ENOLCK, errno.EOPNOTSUPP, errno.ENOSYS])
 def test_one_writer_at_a_time(code, tmp_path, monkeypatch):
     if code:
