@@ -5,10 +5,10 @@ from functools import partial
 
 from zoobreak.agents.evaluation import DEFAULT_GAMES, evaluation_document
 from zoobreak.agents.evaluation.matches import flattened
+from zoobreak.agents.evaluation.printout import print_evaluation
 from zoobreak.envs.engine.registry import find_game
 from zoobreak.envs.inputs.errors import InputError
 from zoobreak.train.console.arguments import Parser, chosen_game, given_rules
-from zoobreak.train.console.evaluation import print_evaluation
 from zoobreak.train.console.outputs import check_outputs, report
 from zoobreak.train.runs.config import read_variants
 

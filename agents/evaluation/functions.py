@@ -62,14 +62,9 @@ def evaluate(
     Returns:
         The win rate and the regret, with their 95% intervals.
     """
-    settings = {
-        "variants": variants,
-        "exact": exact,
-        "regret": regret,
-        "progress": progress,
-        **rules,
-    }
-    settings |= {"save_deals": save_deals, "save_records": save_records, "threads": threads}
+    settings: dict[str, Any]
+    settings = {"variants": variants, "exact": exact, "regret": regret, "progress": progress}
+    settings |= {"save_deals": save_deals, "save_records": save_records, "threads": threads} | rules
     return _one_result(agent, game, against, games, seed, settings)
 
 

@@ -9,6 +9,7 @@ from zoobreak.agents.evaluation.labels import short_labels
 from zoobreak.agents.evaluation.matches import default_opponent, label
 from zoobreak.agents.evaluation.result import Evaluation, Result
 from zoobreak.envs.engine.registry import find_game
+from zoobreak.envs.inputs.errors import printable
 
 _MAX_LINES = 26  # A command may add a few of its own, and still fit in 30.
 _MISTAKES_SHOWN = 3
@@ -17,15 +18,18 @@ _NAMES_WIDTH = 41  # what the figures of a row leave for the agent and the oppon
 _Row = Mapping[str, Any]
 
 
-def evaluation_lines(document: Mapping[str, Any], details: bool = False) -> list[str]:
-    """Returns what the command prints, which without `details` is at most 30 lines."""
+def print_evaluation(document: Mapping[str, Any], details: bool = False) -> None:
+    """Prints an evaluation in at most 30 lines.
+
+    Args:
+        document: What `evaluation_document` or `agents.read_evaluation` returns.
+        details: Whether to add all else: each seat, each seed, and the boards of the mistakes.
+    """
     report = _Printout(document)
-    if details:
-        return report.lines(report.results, details=True)
-    lines, kept = report.lines(report.results, hint=True), len(report.results)
-    while len(lines) > _MAX_LINES and kept:
+    lines, kept = report.lines(report.results, details=details, hint=True), len(report.results)
+    while len(lines) > _MAX_LINES and kept and not details:
         lines, kept = report.lines(report.results[:kept], seeds=False, hint=True), kept - 1
-    return lines
+    print("\n".join(map(printable, lines)))
 
 
 def shown_evaluation(document: Evaluation) -> Evaluation:
@@ -193,12 +197,10 @@ class _Printout:
     def _headline(self) -> str:
         row = self._main
         if row.other:
-            name, (value, interval) = (
-                "Difference",
-                _figure(row, "difference", "difference_ci95", "+"),
-            )
+            name, figure = "Difference", _figure(row, "difference", "difference_ci95", "+")
         else:
-            name, (value, interval) = "Win rate", _figure(row, "win_rate", "ci95")
+            name, figure = "Win rate", _figure(row, "win_rate", "ci95")
+        value, interval = figure
         regret = "" if row.regret is None or row.other else f", regret {row.regret:.4f}"
         return f"{name} {self._word} {self._opponent(row)}: {value} ({interval or 'exact'}){regret}"
 

@@ -79,21 +79,20 @@ def reward(completions: Sequence[Any], **columns: Any) -> list[float | None]:
         **columns: The dataset's columns, with an entry for each completion. `moves` and `values`
             are needed, and `prompts` are used as in `score`.
     """
-    needed: list[Any] = [completions, columns.get("moves"), columns.get("values")]
-    needed += [] if columns.get("prompts") is None else [columns["prompts"]]
-    sizes = {len(c) if isinstance(c, Sized) and not isinstance(c, str) else None for c in needed}
-    if None in sizes or len(sizes) > 1:
+    given: Row = {key: columns.get(key) for key in ("moves", "values")} | {"reply": completions}
+    given |= {} if columns.get("prompts") is None else {"prompt": columns["prompts"]}
+    sizes = {len(c) if isinstance(c, Sized) else None for c in given.values()}
+    if isinstance(completions, str) or None in sizes or len(sizes) > 1:
         raise InputError(
             "reward needs a list of completions, and the puzzles' columns 'moves' and 'values' "
             "with one entry for each. Keep those columns in the dataset"
         )
-    return [
-        0.0
-        - score(dict(zip(("moves", "values", "prompt"), row, strict=False)), text_of(completion))
-        if any(name in str(row[0]) for name in _spellings())
-        else None
-        for completion, *row in zip(*needed, strict=True)
-    ]
+    rows = (dict(zip(given, row, strict=True)) for row in zip(*given.values(), strict=True))
+    return [0.0 - score(row, text_of(row["reply"])) if _is_ours(row) else None for row in rows]
+
+
+def _is_ours(row: Row) -> bool:
+    return any(name in str(row["moves"]) for name in _spellings())
 
 
 def report(rows: Sequence[Row], replies: Sequence[str]) -> PuzzleReport:

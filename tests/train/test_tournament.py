@@ -2,6 +2,7 @@
 
 import csv
 import json
+import sys
 
 import numpy as np
 import pytest
@@ -149,3 +150,10 @@ def test_bad_input_is_refused_before_any_game(entrants, rules, message, tmp_path
     with pytest.raises(ValueError, match=message):
         tournament([Untouchable(), *entrants], "voila_lours", out=tmp_path / "out", **rules)
     assert not list(tmp_path.iterdir())
+
+
+def test_the_results_are_saved_before_anything_is_drawn(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "zoobreak.train.tournaments.heat_map", None)
+    with pytest.raises(ImportError):
+        tournament(NAMES[:2], "pingvasion", 2, out=tmp_path / "out", num_players=2, rounds=1)
+    assert len(json.loads((tmp_path / "out/tournament.json").read_text())["results"]) == 2
