@@ -153,6 +153,13 @@ def as_name(name: object) -> str:
     return text if isinstance(name, str) or _is_path(text) else f"./{text}"
 
 
+def spelt(name: Any) -> Any:
+    """Returns a built-in agent's name, or that of a seat such as `self`, as we spell it."""
+    is_plain = isinstance(name, str) and "/" not in name and not name.startswith(".")
+    is_ours = is_plain and normalised(name) in ("self", "past", *agent_names())
+    return normalised(name) if is_ours else name
+
+
 def is_baseline(name: str) -> bool:
     return normalised(name) in BASELINES and not _is_path(name)
 

@@ -1,5 +1,6 @@
 """The progress bar. It lies here, below the commands, since `agents.evaluate` can show one."""
 
+import math
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -14,23 +15,28 @@ from zoobreak.envs.inputs.streams import unbreakable
 
 _SECONDS_A_FRAME = 0.5
 _COMPILING = "compiling, which only the first run has to do"
-_told_of_compiling: list[object] = []  # the log file that was, as once is enough for all its bars
+_SECONDS_A_LINE = 10
+_last_line: dict[int, float] = {}  # its time, by the id of the log file that all bars share
 
 
 class Advance(Protocol):
-    def __call__(self, done: float, status: str | None = None) -> None:
+    def __call__(self, done: float, status: str | None = None, is_news: bool = False) -> None:
         """Tells the bar of more work that is done, and of a new status if there is one."""
 
 
 @contextmanager
 def progress_bar(status: str, total: float, shown: bool) -> Iterator[Advance]:
-    """Shows a bar on stderr that leaves nothing behind. A log file gets a line for each status."""
+    """Shows a bar on stderr that leaves nothing behind.
+
+    A log file gets a line for each status that `is_news`, and at most one more in ten seconds.
+    """
     if not shown:
-        yield lambda done, status=None: None
+        yield lambda done, status=None, is_news=False: None
         return
     from rich import progress
     from rich.console import Console
 
+    log = getattr(sys.stderr, "buffer", sys.stderr)
     console = Console(file=unbreakable(sys.stderr), markup=False, highlight=False, emoji=False)
     live = console.is_terminal or console.is_jupyter
     bar = progress.Progress(
@@ -42,29 +48,29 @@ def progress_bar(status: str, total: float, shown: bool) -> Iterator[Advance]:
         disable=console.is_jupyter or not live,
         transient=True,
         redirect_stdout=False,
-        refresh_per_second=1 / _SECONDS_A_FRAME,
+        auto_refresh=False,  # A thread that draws would overwrite the prompt of a debugger.
     )
-    with bar, _in_notebook(bar) if console.is_jupyter else nullcontext(lambda: None) as draw:
-        task_id = bar.add_task("", total=total)
+    with bar, _in_notebook(bar) if console.is_jupyter else nullcontext(bar.refresh) as draw:
+        task_id, due = bar.add_task("", total=total), 0.0
         (task,) = bar.tasks
 
-        def show(text: str) -> None:
-            bar.update(task_id, description=text)
-            draw()
-            if text == _COMPILING and not live and sys.stderr not in _told_of_compiling:
-                _told_of_compiling[:] = [sys.stderr]
-                console.print(text)
-
-        def advance(done: float, status: str | None = None) -> None:
-            bar.advance(task_id, done)
-            draw()
-            if status is not None and printable(status) != task.description:
-                show(printable(status))
-                if not live:
-                    console.print(f"{task.percentage:3.0f}%  {task.description}")
+        def advance(done: float, status: str | None = None, is_news: bool = False) -> None:
+            nonlocal due
+            now, text = time.monotonic(), task.description if status is None else printable(status)
+            is_new = text != task.description
+            bar.update(task_id, advance=done, description=text)
+            if live and (now >= due or is_new):
+                due = now + _SECONDS_A_FRAME
+                draw()
+            has_waited = now >= _last_line.get(id(log), -math.inf) + _SECONDS_A_LINE
+            if not live and (is_news or (is_new and has_waited)):
+                console.print(f"{task.percentage:3.0f}%  {text}", soft_wrap=True)
+                if not is_news:
+                    _last_line[id(log)] = now
 
         advance(0, status)
-        with event.install_listener("numba:compile", _Compiling(lambda: task.description, show)):
+        listener = _Compiling(lambda: task.description, lambda text: advance(0, text))
+        with event.install_listener("numba:compile", listener):
             yield advance
 
 
@@ -73,16 +79,8 @@ def _in_notebook(bar: object) -> Iterator[Callable[[], None]]:
     """Gives a function that draws the bar in the cell. Rich's own way needs ipywidgets."""
     nothing = {"text/plain": ""}
     output = import_module("IPython.display").display(nothing, raw=True, display_id=True)
-    due = 0.0
-
-    def draw() -> None:
-        nonlocal due
-        if time.monotonic() >= due:
-            due = time.monotonic() + _SECONDS_A_FRAME
-            output.update(bar)
-
     try:
-        yield draw
+        yield lambda: output.update(bar)
     finally:
         output.update(nothing, raw=True)
 

@@ -63,6 +63,14 @@ class Header(Schema):
     def is_built_in(self) -> bool:
         return self.network in BUILT_IN
 
+    def check_start(self, network: Mapping[str, Any]) -> None:
+        """Refuses a `width`, `depth` or `observation` that could not start from these weights."""
+        can_gain_history = self.is_built_in and network.get("observation") == "history"
+        sizes = ["width", "depth"] if self.is_built_in else []
+        for key in sizes if can_gain_history else [*sizes, "observation"]:
+            if (own := getattr(self, key)) != network.get(key, own):
+                raise InputError(f"init needs {key}={own}, as it has, not {network[key]}")
+
     def trusted(self, named: object, advice: str) -> str:
         """Gives the network to build. A file never imports code, so the user must name a factory.
 

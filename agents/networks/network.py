@@ -220,10 +220,7 @@ def start_from(network: nn.Module, header: Header, policy: PolicyFile) -> None:
     start, weights = policy.header, policy.weights
     if other := start.other_game(find_game(header.game, header.version)):
         raise InputError(f"init is a policy for {other}")
-    can_gain_history = start.is_built_in and header.observation == "history"
-    for key in ("width", "depth") if can_gain_history else ("width", "depth", "observation"):
-        if (own := getattr(start, key)) != getattr(header, key):
-            raise InputError(f"init needs {key}={own}, as it has, not {getattr(header, key)}")
+    start.check_start(header.plain())
     gains_history = start.observation != header.observation
     set_weights(network, with_history(weights, network) if gains_history else weights)
 

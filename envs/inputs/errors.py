@@ -2,12 +2,15 @@
 
 import re
 import reprlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 _OUT_OF_MEMORY = re.compile(
     "out of memory|not enough memory|can(no|')t allocate memory|bad_alloc|failed to map segment",
     re.IGNORECASE,
 )
 _FORMULA_STARTS = ("=", "+", "-", "@")
+_LONGEST_ERROR = 600
 _SHORT = reprlib.Repr()
 _SHORT.maxstring = _SHORT.maxother = 120
 
@@ -25,6 +28,22 @@ def is_out_of_memory(error: BaseException) -> bool:
 
 class UnknownKeywordError(InputError, TypeError):
     """A keyword is unknown. It is a TypeError too, on which libraries drop a keyword they tried."""
+
+
+@contextmanager
+def within(place: object) -> Iterator[None]:
+    """Has an `InputError` say where it arose, such as in which file, if there is a place."""
+    try:
+        yield
+    except InputError as error:
+        error.args = (f"{printable(place)}: {error}",) if place else error.args
+        raise
+
+
+def in_words(error: BaseException) -> str:
+    """Returns an error as one line of limited length."""
+    kind = "" if isinstance(error, InputError) else f"{type(error).__name__}: "
+    return (kind + " ".join(str(error).split()))[:_LONGEST_ERROR]
 
 
 def quoted(value: object) -> str:

@@ -13,6 +13,10 @@ from zoobreak.envs.inputs.errors import InputError, printable
 _NO_FLOCK = (errno.ENOLCK, errno.ENOSYS, errno.ENOTSUP, errno.EOPNOTSUPP)  # on network drives
 
 
+class InUseError(InputError):
+    """Another process holds the lock."""
+
+
 @contextmanager
 def holding_lock(file: Path, user: str) -> Iterator[None]:
     """Makes the lock file's folder, for one `user` (a run, say) at a time."""
@@ -21,7 +25,7 @@ def holding_lock(file: Path, user: str) -> Iterator[None]:
         file.parent.mkdir(parents=True, exist_ok=True)
         lock = _acquired(file)
     except Timeout as error:
-        raise InputError(
+        raise InUseError(
             f"another {user} is using {folder} right now. If none is, a killed one left its lock, "
             f"which happens on a file system without flock: delete {printable(error.lock_file)}"
         ) from None

@@ -76,6 +76,14 @@ class Parameters:
                     stored[name] = data
         return stored
 
+    def stored_defaults(self, more: Mapping[str, Any]) -> dict[str, Any]:
+        """Returns those of its defaults, and of `more`, that JSON can hold."""
+        stored, defaults = {}, {name: one.default for name, one in self._named.items()}
+        for name, value in (defaults | dict(more)).items():
+            with contextlib.suppress(ValueError):
+                stored[name] = json.loads(json.dumps(_plain(name, value), allow_nan=False))
+        return stored
+
     def spelt(self, settings: Mapping[str, str], usage: str) -> dict[str, str]:
         """Returns texts for the same keywords, in one spelling: 1e-3 and 0.001 are one setting."""
         keywords, texts = self.read(settings, usage), {}
