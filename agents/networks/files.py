@@ -22,7 +22,7 @@ from zoobreak.envs.inputs.factories import is_factory, split_settings
 from zoobreak.envs.inputs.files import write_atomically
 from zoobreak.envs.inputs.validation import Schema, between, check_format
 
-FORMAT = 2
+FORMAT = 1
 WEIGHTS = Path(__file__).parent.parent / "weights"  # of `pretrained`
 POLICY_NAME = "policy.safetensors"
 BUILT_IN = DEFAULT, MLP, SB3 = "default", "mlp", "sb3"  # networks
@@ -151,12 +151,16 @@ def write_tensors(
     path: Path, kind: str, about: Mapping[str, Any], tensors: Mapping[str, Array]
 ) -> None:
     text = json.dumps(about, sort_keys=True)
-    metadata = {"format": FORMAT, "zoobreak": kind, "about": text}
+    metadata = {"format": str(FORMAT), "zoobreak": kind, "about": text}
     metadata["checksum"] = _checksum(text, tensors)
-    # The library takes an array's bytes as they lie.
     in_order = {name: np.require(array, requirements="C") for name, array in tensors.items()}
-    # The library orders several keys at random. Under one, equal weights give equal files.
-    write_atomically(path, safetensors.numpy.save(in_order, {"zoobreak": json.dumps(metadata)}))
+    content = safetensors.numpy.save(in_order, metadata)  # It takes the bytes as they lie.
+    # The library orders metadata at random; sorted, equal weights give equal files.
+    end = _LENGTH_BYTES + int.from_bytes(content[:_LENGTH_BYTES], "little")
+    entries = json.loads(content[_LENGTH_BYTES:end])
+    header = json.dumps(entries, sort_keys=True, separators=(",", ":")).encode()
+    header += b" " * (-len(header) % _LENGTH_BYTES)  # so that the tensors are aligned
+    write_atomically(path, len(header).to_bytes(_LENGTH_BYTES, "little") + header + content[end:])
 
 
 def read_tensors(path: Path, kind: str, max_bytes: int) -> tuple[Any, dict[str, Array], str]:
@@ -184,8 +188,6 @@ def read_tensors(path: Path, kind: str, max_bytes: int) -> tuple[Any, dict[str, 
     try:
         entries = json.loads(header)
         metadata = dict(entries.pop("__metadata__", None) or {})
-        if metadata.keys() == {"zoobreak"}:  # In format 1, each entry is a key of its own.
-            metadata = dict(json.loads(metadata["zoobreak"]))
         size = max((int(entry["data_offsets"][1]) for entry in entries.values()), default=0)
     except (ValueError, TypeError, LookupError, OverflowError, RecursionError):
         raise refusal("its header is damaged") from None

@@ -98,8 +98,8 @@ def test_a_foreign_file_says_so(policy, content):
 
 
 def test_a_newer_format_says_so(policy):
-    policy.write_bytes(policy.read_bytes().replace(rb"\"format\": 2", rb"\"format\": 3"))
-    with pytest.raises(ValueError, match="format 3 is newer"):
+    policy.write_bytes(policy.read_bytes().replace(b'"format":"1"', b'"format":"2"'))
+    with pytest.raises(ValueError, match="format 2 is newer"):
         agents.load(policy, "pingvasion")
 
 
@@ -114,6 +114,10 @@ def test_any_names_are_stored_and_equal_tensors_give_equal_files(names, tmp_path
     assert len({path.read_bytes() for path in paths}) == 1
     stored, read, _ = files.read_tensors(paths[0], "checkpoint", 1 << 30)
     assert stored == about and read.keys() == tensors.keys()
+    assert int.from_bytes(paths[0].read_bytes()[:8], "little") % 8 == 0
+    with safetensors.safe_open(paths[0], "numpy") as file:
+        assert file.metadata().keys() == {"format", "zoobreak", "about", "checksum"}
+        assert file.metadata()["format"] == "1"
 
 
 def test_a_header_cannot_ask_for_a_network_that_the_weights_do_not_fill(tmp_path):
