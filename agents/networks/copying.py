@@ -1,6 +1,7 @@
 """Copies of modules that later training does not change."""
 
 import copy
+import traceback
 from collections.abc import Iterable
 from contextlib import suppress
 from types import CellType, FunctionType, MethodType
@@ -16,11 +17,11 @@ T = TypeVar("T")
 
 
 def frozen_copy(original: T, without: Iterable[object] = ()) -> T:
-    """Makes a deep copy of a module, in which the parts in `without` become None."""
-    memo: dict[int, Any] = {id(part): None for part in without}
+    """Makes a deep copy of a module or an agent, in which the parts in `without` become None."""
     with users_code(f"cannot copy the {type(original).__name__}"), _WithoutGraphs():
-        frozen = copy.deepcopy(original, memo)
-    for twin in list(memo.values()):  # Its lambdas and hooks would still use the original's layers.
+        frozen, memo = _sharing_handles(original, {id(part): None for part in without})
+    # Its lambdas and hooks would still use the original's layers.
+    for twin in [twin for key, twin in memo.items() if key != id(twin)]:
         held = twin if isinstance(twin, dict | list) else getattr(twin, "__dict__", {})
         for key, part in list(held.items() if isinstance(held, dict) else enumerate(held)):
             if isinstance(part, FunctionType):
@@ -31,6 +32,18 @@ def frozen_copy(original: T, without: Iterable[object] = ()) -> T:
 def share_weights(one: nn.Module, other: nn.Module) -> bool:
     """Says whether both hold the same layer, or the same memory in a tensor or an array."""
     return not _addresses(one).isdisjoint(_addresses(other))
+
+
+def _sharing_handles(original: T, settled: dict[int, Any]) -> tuple[T, dict[int, Any]]:
+    """Gives a copy and its memo. What Python cannot copy, such as a lock or a file, is shared."""
+    try:
+        return copy.deepcopy(original, memo := dict(settled)), memo
+    except TypeError as error:
+        if "cannot pickle" not in str(error):
+            raise
+        frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
+    *_, handle = (one.f_locals["x"] for one in frames if one.f_code is copy.deepcopy.__code__)
+    return _sharing_handles(original, settled | {id(handle): handle})
 
 
 class _WithoutGraphs(TorchFunctionMode):

@@ -63,14 +63,14 @@ def save(agent, path, variants=None):
 @pytest.mark.parametrize("quirk", QUIRKS)
 def test_a_saved_policy_plays_as_the_trained_network(quirk, positions, path):
     module = learn(build(f"{MINE}:{quirk}", GAME), positions)
-    twin = module if quirk == "Handles" else frozen_copy(module)
+    twin = frozen_copy(module)
     assert save(ModuleAgent(module), path)
     loaded = agents.load(f"{path},network={MINE}:{quirk.split(',')[0]}", GAME)
     assert_allclose(play(loaded, positions), play(twin, positions), atol=1e-6)
     assert list(path.parent.iterdir()) == [path]
 
 
-@pytest.mark.parametrize("quirk", [quirk for quirk in QUIRKS if quirk != "Handles"])
+@pytest.mark.parametrize("quirk", QUIRKS)
 def test_a_copy_and_a_past_self_stay_apart_from_the_learner(quirk, positions):
     learner, past = (build(f"{MINE}:{quirk}", GAME) for _ in range(2))
     first, untrained = weights_of(learner), frozen_copy(learner)
@@ -199,6 +199,17 @@ def test_a_copys_functions_use_its_own_layers(place, positions):
     frozen, expected = frozen_copy(module), play(module, positions)
     assert not np.allclose(play(learn(module, positions), positions), expected)
     assert_array_equal(play(frozen, positions), expected)
+
+
+def test_a_copy_shares_locks_files_and_python_modules(tmp_path):
+    agent, before = ModuleAgent(quirks.Handles(GAME, {})), dict(vars(torch))
+    with (tmp_path / "log").open("w") as file:
+        agent.logs, agent.generator = {"file": [file]}, np.random.default_rng(0)
+        frozen = frozen_copy(agent)
+    assert frozen.module.lock is agent.module.lock and frozen.module.library is torch
+    assert frozen.logs == agent.logs and frozen.logs is not agent.logs
+    assert frozen.generator.random() == agent.generator.random()
+    assert all(vars(torch)[name] is value for name, value in before.items())
 
 
 def test_what_cannot_be_copied_says_why():
