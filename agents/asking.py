@@ -46,10 +46,8 @@ class Prompter:
             reply = self._reply(prompt)
             if inspect.isawaitable(reply):  # Only a call can tell this of a lambda.
                 self.is_parallel = True
-                return [
-                    *replies,
-                    *_wait(self._ask_concurrently(reply, prompts[len(replies) + 1 :])),
-                ]
+                others = prompts[len(replies) + 1 :]
+                return replies + list(_wait(self._ask_concurrently(reply, others)))
             replies.append(checked_text(reply))
         return replies
 

@@ -2,13 +2,12 @@
 
 from collections.abc import Callable
 from functools import cache
-from typing import Any
 
 import numpy as np
 
 from zoobreak.agents.registry import Factory
 from zoobreak.envs.engine import rng
-from zoobreak.envs.engine.actions import UniformPolicy, forced_actions, one_hot
+from zoobreak.envs.engine.actions import forced_actions, one_hot
 from zoobreak.envs.engine.compiler import compiled, jitable
 from zoobreak.envs.engine.game import Array, Game, State
 from zoobreak.envs.engine.registry import read_keywords
@@ -35,10 +34,6 @@ class HeuristicAgent:
 
 def heuristic_factory(heuristic: Heuristic) -> Factory:
     return lambda game, rules: HeuristicAgent(read_keywords(game, rules)[0], heuristic)
-
-
-def build_random(game: str, rules: dict[str, Any]) -> UniformPolicy:
-    return UniformPolicy()
 
 
 @cache

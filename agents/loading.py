@@ -8,12 +8,12 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from zoobreak.agents.heuristic import build_random
 from zoobreak.agents.loaded import LoadedAgent, LoadedWithMemory, LoadedWithoutMemory, Provenance
 from zoobreak.agents.networks import pretrained
 from zoobreak.agents.networks.files import Header, read_header, split_path
 from zoobreak.agents.registry import AGENTS, BASELINES, Factory, agents_of
 from zoobreak.agents.search.monte_carlo import build_plain_search
+from zoobreak.envs.engine.actions import UniformPolicy
 from zoobreak.envs.engine.agent import Agent, AgentWithMemory, check_agent, has_memory
 from zoobreak.envs.engine.game import Game, Options
 from zoobreak.envs.engine.registry import as_keywords, find_game, read_keywords
@@ -121,7 +121,7 @@ def as_agent(
 
 def built_in_agents(game: Game) -> dict[str, Factory]:
     """Returns the game's named agents: those that it registers, and those that every game has."""
-    factories: dict[str, Factory] = {"random": build_random, **agents_of(game).factories}
+    factories = {"random": lambda game, rules: UniformPolicy(), **agents_of(game).factories}
     factories.setdefault("search", build_plain_search)
     factories.setdefault("pretrained", pretrained.build)
     return factories

@@ -65,7 +65,7 @@ def evaluate(
     settings: dict[str, Any]
     settings = {"variants": variants, "exact": exact, "regret": regret, "progress": progress}
     settings |= {"save_deals": save_deals, "save_records": save_records, "threads": threads} | rules
-    return _one_result(agent, game, against, games, seed, settings)
+    return evaluation_document(agent, game, [against], games, seed, **settings)["results"][0]
 
 
 def compare(
@@ -94,7 +94,8 @@ def compare(
     """
     if other is None:
         raise InputError("compare needs a second agent, not None")
-    return _one_result(agent, game, against, games, seed, settings, compare=other)
+    document = evaluation_document(agent, game, [against], games, seed, compare=other, **settings)
+    return document["results"][0]
 
 
 def evaluate_seeds(
@@ -118,7 +119,8 @@ def evaluate_seeds(
     Returns:
         Their mean, with an interval over the seeds. `seeds` lists each policy's result.
     """
-    return _one_result(policies, game, against, games, seed, settings, pool=True)
+    document = evaluation_document(policies, game, [against], games, seed, pool=True, **settings)
+    return document["results"][0]
 
 
 def evaluation_document(
@@ -164,7 +166,11 @@ def evaluation_document(
         OSError: At the end, if a file cannot be written. It has the data as its `result`.
     """
     opponents = list(opponents) if is_list(opponents) else [opponents]
-    policies = _checked_pool(agent, compare) if pool else [agent]
+    if pool and (not is_list(agent) or len(agent) < 2):
+        raise InputError("an interval over training seeds needs a list of two policies or more")
+    if pool and compare is not None:
+        raise InputError("either pool policies or compare two agents, not both at once")
+    policies = list(agent) if pool else [agent]
     scored = policies if compare is None else [agent, compare]
     varied = varied_rosters(game, rules, [*scored, *opponents], variants)
     if varied and (pool or any(v is not None for v in (compare, plot, save_deals, save_records))):
@@ -218,24 +224,3 @@ def evaluation_document(
     document = shown_evaluation(document)
     outputs.saves.finish(document)
     return document
-
-
-def _checked_pool(policies: Any, compare: Any) -> list[Any]:
-    if not is_list(policies) or len(policies) < 2:
-        raise InputError("an interval over training seeds needs a list of two policies or more")
-    if compare is not None:
-        raise InputError("either pool policies or compare two agents, not both at once")
-    return list(policies)
-
-
-def _one_result(
-    agent: Any,
-    game: str,
-    against: Any,
-    games: int,
-    seed: int | None,
-    settings: dict[str, Any],
-    **design: Any,
-) -> Result:
-    document = evaluation_document(agent, game, [against], games, seed, **design, **settings)
-    return document["results"][0]

@@ -5,7 +5,7 @@ import csv
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 import numpy as np
 
@@ -28,7 +28,8 @@ class Outputs:
         self.saves = Saves()
         self._deals_path = None if deals is None else Path(deals)
         self._folder = None if records is None else Path(records)
-        self._deals: _DealWriter | None = None
+        self._writer: Any = None
+        self._failure: OSError | None = None
         self._records: dict[Match, _Records] = {}
 
     @contextmanager
@@ -39,15 +40,18 @@ class Outputs:
                 folder.enter_context(results_folder(self._folder, "evaluation", ["match*-*.json"]))
             if path := self._deals_path:
                 check_writable(path)
-                self._deals = _DealWriter(draft.enter_context(atomic_file(path)), players)
+                file = codecs.getwriter("utf-8")(draft.enter_context(atomic_file(path)))
+                self._writer = csv.writer(file)
+                seats = [f"share_in_seat_{seat}" for seat in range(players)]
+                self._writer.writerow(["agent", "against", "deal", "share", *seats, "regret"])
             yield
             with self.saves.attempt(), draft:
-                if self._deals and self._deals.failure:
-                    raise self._deals.failure
+                if self._failure:
+                    raise self._failure
 
     def add(self, deals: Deals, played: DealResults) -> None:
-        if self._deals:
-            self._deals.write(deals, played)
+        if self._writer:
+            self._write_rows(deals, played)
         if self._folder:
             stem = self._folder / f"match{len(self._records) + 1}"
             records = self._records.setdefault(deals.match, _Records(deals.match, stem))
@@ -58,15 +62,7 @@ class Outputs:
             with self.saves.attempt():
                 self._records[match].save()
 
-
-class _DealWriter:
-    def __init__(self, file: BinaryIO, players: int) -> None:
-        self._writer = csv.writer(codecs.getwriter("utf-8")(file))
-        self.failure: OSError | None = None
-        seats = [f"share_in_seat_{seat}" for seat in range(players)]
-        self._writer.writerow(["agent", "against", "deal", "share", *seats, "regret"])
-
-    def write(self, deals: Deals, played: DealResults) -> None:
+    def _write_rows(self, deals: Deals, played: DealResults) -> None:
         names = csv_text(deals.match.name), csv_text(label(deals.match.against))
         numbers = np.column_stack([played.shares.mean(axis=1), played.shares]).tolist()
         losses = [""] * len(numbers) if played.regrets is None else played.regrets.tolist()
@@ -74,7 +70,7 @@ class _DealWriter:
             for deal, row, loss in zip(deals.numbers.tolist(), numbers, losses, strict=True):
                 self._writer.writerow([*names, deal, *row, loss])
         except OSError as error:
-            self.failure = error
+            self._failure = error
 
 
 class _Records:

@@ -11,7 +11,7 @@ from zoobreak.agents.networks.pretrained import find_policy
 from zoobreak.envs.engine.game import is_history
 from zoobreak.envs.engine.registry import as_keywords, find_game
 from zoobreak.envs.engine.variants import Variants, read_rule_sets
-from zoobreak.envs.inputs.errors import InputError, printable, quoted
+from zoobreak.envs.inputs.errors import InputError, printable, quoted, within
 from zoobreak.envs.inputs.factories import is_factory, split_settings
 from zoobreak.envs.inputs.files import PathLike, check_writable
 from zoobreak.envs.inputs.names import choose
@@ -72,10 +72,8 @@ def build(
         start, named = read_policy(path), own if name is None else wanted["network"]
         if own and split_settings(own)[0] != split_settings(str(named))[0]:
             raise InputError(f"init names the network {quoted(own)}, not {quoted(name)}")
-        try:
+        with within("init"):
             wanted["network"] = start.header.trusted(named, "give network=")
-        except InputError as error:
-            raise InputError(f"init: {error}") from None
         wanted = start.header.model_dump(include={*_SIZES}) | wanted
     header = Header.read(task | {"greedy": False, "config": {}} | _SIZES | wanted)
     if not header.is_built_in:

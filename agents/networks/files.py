@@ -17,7 +17,7 @@ from zoobreak.envs.engine.counting import touch
 from zoobreak.envs.engine.game import Array, Game
 from zoobreak.envs.engine.registry import find_game
 from zoobreak.envs.engine.variants import RuleSets, read_rule_sets
-from zoobreak.envs.inputs.errors import InputError, printable, quoted
+from zoobreak.envs.inputs.errors import InputError, printable, quoted, within
 from zoobreak.envs.inputs.factories import is_factory, split_settings
 from zoobreak.envs.inputs.files import write_atomically
 from zoobreak.envs.inputs.validation import Schema, between, check_format
@@ -119,10 +119,8 @@ def read_policy(path: Path) -> PolicyFile:
         path /= POLICY_NAME
     about, weights, sha256 = read_tensors(path, "policy", MAX_POLICY_BYTES)
     header = Header.read(about, path)
-    try:
+    with within(path):
         header.rule_sets()
-    except InputError as error:
-        raise InputError(f"{printable(path)}: {error}") from None
     # A user's network may hold infinities on purpose, in a mask for attention.
     sound = (np.isfinite(a) if header.is_built_in else ~np.isnan(a) for a in weights.values())
     if not all(map(np.all, sound)):

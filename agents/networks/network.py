@@ -3,7 +3,8 @@
 A network is a torch module: `network(observation)` gives `(logits, values)`.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import cache
 from itertools import chain
 from typing import TypeGuard
 
@@ -18,13 +19,18 @@ from zoobreak.agents.networks.runtime import seeded
 from zoobreak.agents.networks.softmax import TIE
 from zoobreak.agents.networks.state import ORIGIN, set_weights, weights_of
 from zoobreak.agents.registry import agents_of
+from zoobreak.envs.engine.compiler import compiled, jitable, keep_alive
 from zoobreak.envs.engine.counting import touch
-from zoobreak.envs.engine.game import Array, Game, is_history
+from zoobreak.envs.engine.game import Array, Game, State, is_history
+from zoobreak.envs.engine.layout import Layout
 from zoobreak.envs.engine.observations import checked_vectors
 from zoobreak.envs.engine.registry import as_keywords, find_game
 from zoobreak.envs.inputs.errors import InputError, quoted
 from zoobreak.envs.inputs.factories import import_factory, split_settings, users_code
 from zoobreak.envs.inputs.parameters import Parameters
+
+#: A jitable function that fills its fields of a zeroed record, for the seat to move.
+Writer = Callable[[State, State], None]
 
 
 class BuiltInNetwork(nn.Module):
@@ -231,3 +237,37 @@ def with_history(weights: Mapping[str, Array], network: nn.Module) -> dict[str, 
     for name, array in weights.items():
         grown[name][..., : array.shape[-1]] = array
     return grown
+
+
+@jitable
+def no_secrets(s: State, out: State) -> None:
+    """Writes nothing, for a game in which nothing is hidden."""
+
+
+@cache
+def encoder(
+    game: Game, layout: Layout, write_features: Writer, write_secrets: Writer = no_secrets
+) -> Callable[[Array, Array, Array], None]:
+    """Compiles `encode(observations, states, out)`. With no states, the secrets are zeros.
+
+    The features come from a state that holds only what was observed, so a policy cannot cheat.
+    """
+    encoding, state_type, input_type = game.encoding, game.rules.STATE, layout.dtype
+    observation_type, state_size = encoding.OBSERVATION.dtype, state_type.itemsize
+
+    @compiled
+    def encode(vectors: Array, states: Array, out: Array) -> None:
+        observations, inputs = vectors.view(observation_type), out.view(input_type)
+        games, scratch = states.view(state_type), np.empty(state_size, np.uint8)
+        seen = scratch.view(state_type)[0]
+        for row in range(len(vectors)):
+            for column in range(out.shape[1]):
+                out[row, column] = 0
+            scratch.fill(0)
+            encoding.decode_observation(observations[row, 0], seen)
+            write_features(seen, inputs[row, 0])
+            if len(games):
+                write_secrets(games[row, 0], inputs[row, 0])
+        keep_alive(scratch)
+
+    return encode

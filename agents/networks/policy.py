@@ -20,7 +20,7 @@ from zoobreak.agents.networks.softmax import probabilities_of
 from zoobreak.agents.networks.state import check_fit, device_of, set_weights, weights_of
 from zoobreak.envs.engine.agent import Observation
 from zoobreak.envs.engine.game import Array, Game, is_history
-from zoobreak.envs.inputs.errors import InputError, printable, quoted
+from zoobreak.envs.inputs.errors import InputError, printable, quoted, within
 
 _CHUNK = 1024  # observations at a time, which stay in the processor's cache
 
@@ -101,11 +101,8 @@ def load_policy(game: Game, path: str, greedy: object = None, network: object = 
     file = read_policy(Path(path))
     if other := file.header.other_game(game):
         raise InputError(f"{printable(path)} is a policy for {other}")
-    try:
+    with within(path):
         advice = f"load it as {printable(path)},network="
         header = file.header.model_copy(update={"network": file.header.trusted(network, advice)})
-        return Policy(
-            file._replace(header=header), header.greedy if greedy is None else bool(greedy)
-        )
-    except InputError as error:
-        raise InputError(f"{printable(path)}: {error}") from None
+        greedy = header.greedy if greedy is None else bool(greedy)
+        return Policy(file._replace(header=header), greedy)

@@ -3,7 +3,8 @@
 from typing import TYPE_CHECKING, cast
 
 from zoobreak.agents.heuristic import heuristic_factory
-from zoobreak.agents.pingvasion import attacker, novice, scripted, solver
+from zoobreak.agents.pingvasion import attacker, solver
+from zoobreak.agents.pingvasion.heuristics import novice, scripted
 from zoobreak.agents.pingvasion.solver import equilibrium
 from zoobreak.agents.registry import GameAgents, SearchAttack, Solver
 from zoobreak.agents.search.monte_carlo import search_factory
@@ -20,18 +21,16 @@ def _network(width: int, depth: int, history: bool) -> "nn.Module":
 
 
 def _expert(game: str, rules: dict[str, object], simulations: object = None) -> object:
-    from zoobreak.agents.pingvasion.planning.planner import (
-        Expert,  # Only a neural agent loads torch.
-    )
+    from zoobreak.agents.pingvasion.planning.planner import Expert  # It loads torch.
 
     return Expert(PingvasionOptions.read(rules), simulations)
 
 
 AGENTS = GameAgents(
     factories={
-        "novice": heuristic_factory(novice.choose),
-        "scripted": heuristic_factory(scripted.choose),
-        "search": search_factory(scripted.choose, default_simulations=1200),
+        "novice": heuristic_factory(novice),
+        "scripted": heuristic_factory(scripted),
+        "search": search_factory(scripted, default_simulations=1200),
         "expert": _expert,
         "equilibrium": equilibrium.build,
     },

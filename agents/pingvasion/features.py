@@ -4,7 +4,7 @@ from enum import IntEnum
 
 import numpy as np
 
-from zoobreak.agents.pingvasion.appraisal import (
+from zoobreak.agents.pingvasion.heuristics import (
     holding,
     is_doomed,
     lead_chance,

@@ -1,4 +1,4 @@
-"""Choosing the puzzles of `puzzles_v0` from real play. All of this is frozen."""
+"""The puzzles of `puzzles_v0`, chosen from real play, and their prompts. All of this is frozen."""
 
 import hashlib
 import itertools
@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from zoobreak.agents.exact import solving
-from zoobreak.agents.puzzles.prompts import prompt
 from zoobreak.envs.engine import rng
 from zoobreak.envs.engine.actions import decision_uniforms
 from zoobreak.envs.engine.batch import GameBatch
@@ -52,6 +51,18 @@ _ENDS = 4  # A habit takes the middle of the menu, or one of so many places from
 _HABITS = 2 * _ENDS + 1
 _HIT = 40_000  # units for which it counts to find the best move
 _FAIR_LEAD = 40_000  # units by which a habit may be ahead of random play at no harm
+
+# What a person learns at the table, but an exact answer needs in writing.
+_DETAILS = (
+    "Keepers take turns in the order of their numbers, and may share a tile or pass each other. "
+    "All tokens are shuffled back for each turn. The game ends at once when a shoe takes a keeper "
+    "onto the bear's tile, or when the bear walks onto or past a keeper. Each hidden back is "
+    "equally likely under any tile. If no tile is free, the turn ends without removing one."
+)
+_REQUEST = (
+    "Which move gives the best chance to win, if all play perfectly afterwards? "
+    'End your reply with "Move:" and the number of that move.'
+)
 
 
 class _Position(NamedTuple):
@@ -210,10 +221,11 @@ def _row(position: _Position) -> Row:
     situation = Situation(GAME, observation)
     assert situation.moves
     actions = list(situation.moves.names)
+    prompt = [*GAME.commentary.guide(options), _DETAILS, situation.text(), _REQUEST]
     second, best = np.unique(_in_units(values[actions]))[-2:]
     return {
         "id": name,
-        "prompt": prompt(options, situation),
+        "prompt": "\n\n".join(prompt),
         "kind": KINDS[FLIP not in actions],
         "difficulty": next(d for d, gap in DIFFICULTIES.items() if best - second >= gap * _UNITS),
         "moves": list(situation.moves.names.values()),

@@ -6,7 +6,8 @@ from zoobreak.agents.exact import optimal
 from zoobreak.agents.heuristic import heuristic_factory
 from zoobreak.agents.registry import BestPlay, GameAgents, Solver
 from zoobreak.agents.search.monte_carlo import search_factory
-from zoobreak.agents.voila_lours import novice, scripted, solver
+from zoobreak.agents.voila_lours import solver
+from zoobreak.agents.voila_lours.heuristics import novice, scripted
 
 if TYPE_CHECKING:
     from torch import nn
@@ -20,9 +21,9 @@ def _network(width: int, depth: int, history: bool) -> "nn.Module":
 
 AGENTS = GameAgents(
     factories={
-        "novice": heuristic_factory(novice.choose),
-        "scripted": heuristic_factory(scripted.choose),
-        "search": search_factory(scripted.choose, default_simulations=30_000),
+        "novice": heuristic_factory(novice),
+        "scripted": heuristic_factory(scripted),
+        "search": search_factory(scripted, default_simulations=30_000),
         "optimal": optimal.build,
     },
     network=_network,

@@ -1,6 +1,6 @@
 """What the network for Voilà l'ours is shown. Part of the policy format: never change it."""
 
-from zoobreak.agents.voila_lours.scripted import catch_chance
+from zoobreak.agents.voila_lours.heuristics import catch_chance
 from zoobreak.envs.engine.compiler import jitable
 from zoobreak.envs.engine.game import Array, State
 from zoobreak.envs.engine.layout import Field, Layout

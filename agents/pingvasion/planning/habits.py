@@ -8,7 +8,7 @@ lie in each place, which is another seat's hand or the deck. The viewer is seat 
 import numpy as np
 from scipy.special import expit
 
-from zoobreak.agents.pingvasion.appraisal import best_rival, lead_chance, visible_force
+from zoobreak.agents.pingvasion.heuristics import best_rival, lead_chance, visible_force
 from zoobreak.envs.engine import rng
 from zoobreak.envs.engine.agent import Agent
 from zoobreak.envs.engine.batch import GameBatch

@@ -1,13 +1,14 @@
-"""`scripted`: dash for the bear when the odds are fair, and otherwise walk with care.
+"""`novice`, and `scripted`, which dashes for the bear at fair odds and else walks with care.
 
 A team stops after a shoe or two, and removes the furthest tile, which brings all nearer the bear's
 back. A rival flips while that gains ground on average, and removes tiles that help nobody else.
 """
 
-from zoobreak.agents.voila_lours.novice import furthest_tile
 from zoobreak.envs.engine.compiler import jitable
 from zoobreak.envs.engine.game import State
 from zoobreak.envs.voila_lours.rules import CAUGHT, FLIP, STOP, Phase, is_free
+
+_ENOUGH_SHOES = 3
 
 # The least chance of a catch that is worth a dash, with one paw among the tokens.
 _TEAM_DASH, _RIVAL_DASH = 0.24, 0.35
@@ -18,7 +19,23 @@ _SHOE_WORTH = 0.8  # of one more shoe, against each shoe that a paw would undo
 
 
 @jitable
-def choose(s: State) -> int:
+def novice(s: State) -> int:
+    """Flips up to three shoes, then removes the furthest tile."""
+    if s.phase == Phase.TOKENS:
+        return FLIP if s.shoes < _ENOUGH_SHOES else STOP
+    return FLIP + furthest_tile(s)
+
+
+@jitable
+def furthest_tile(s: State) -> int:
+    tile = s.ring - 1
+    while tile > 1 and not is_free(s, tile):
+        tile -= 1
+    return int(tile)
+
+
+@jitable
+def scripted(s: State) -> int:
     if s.phase == Phase.TILE:
         return FLIP + (_rivals_tile(s) if s.competitive else furthest_tile(s))
     if s.shoes == 0:

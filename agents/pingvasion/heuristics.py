@@ -1,6 +1,8 @@
-"""How the zones stand, as the seat to move sees them.
+"""How the zones stand as the seat to move sees them, and the agents `novice` and `scripted`.
 
-`scripted`, `search` and every stored policy rest on these, so they are frozen with them.
+A zone is worth the hand's sum there if the seat leads it at the end, and its lowest card if the
+seat is only present. The chance to lead follows from the margin of force and the rounds left.
+`search` and every stored policy rest on these too, so they are frozen.
 """
 
 import numpy as np
@@ -8,7 +10,16 @@ import numpy as np
 from zoobreak.envs.engine.compiler import jitable
 from zoobreak.envs.engine.game import Array, State
 from zoobreak.envs.pingvasion import rules
-from zoobreak.envs.pingvasion.cards import KAMIKAZE, NO_CARD, NUM_VALUES, VALUE, ZONE, ZONE_TOTAL
+from zoobreak.envs.pingvasion.cards import (
+    KAMIKAZE,
+    NO_CARD,
+    NUM_CARDS,
+    NUM_VALUES,
+    NUM_ZONES,
+    VALUE,
+    ZONE,
+    ZONE_TOTAL,
+)
 from zoobreak.envs.pingvasion.options import MAX_ROUNDS
 from zoobreak.envs.pingvasion.rules import Stage
 
@@ -88,3 +99,59 @@ def is_doomed(s: State, value: int) -> bool:
                     if card != NO_CARD and VALUE[card] == KAMIKAZE:
                         return True
     return False
+
+
+@jitable
+def novice(s: State) -> int:
+    """Passes the lowest cards, and plays the lowest card of the zone worth most in hand."""
+    if s.stage <= Stage.PASS_RIGHT:
+        return _lowest(s, 0, NUM_CARDS)
+    richest, most = 0, 0
+    for zone in range(NUM_ZONES):
+        worth = 0
+        for card in range(zone * NUM_VALUES, (zone + 1) * NUM_VALUES):
+            worth += s.hand[s.seat, card] * VALUE[card]
+        if worth > most:
+            richest, most = zone, worth
+    return _lowest(s, richest * NUM_VALUES, (richest + 1) * NUM_VALUES)
+
+
+@jitable
+def _lowest(s: State, first: int, end: int) -> int:
+    lowest, its_value = first, NUM_VALUES + 1
+    for card in range(first, end):
+        if s.hand[s.seat, card] and VALUE[card] < its_value:
+            lowest, its_value = card, VALUE[card]
+    return lowest
+
+
+@jitable
+def scripted(s: State) -> int:
+    """Parts with the card that leaves the best expected score, less what it gives a receiver."""
+    seat, passing = int(s.seat), s.stage <= Stage.PASS_RIGHT
+    best, best_gain = 0, -np.inf
+    for zone in range(NUM_ZONES):
+        total, lowest, next_lowest = holding(s, seat, zone)
+        if total == 0:
+            continue
+        force, rival = visible_force(s, seat, zone), best_rival(s, seat, zone)
+        before = zone_worth(s, force, rival, total, lowest)
+        gift_cost = _gift_cost(s, zone) if passing else 0.0
+        for value in range(lowest, NUM_VALUES + 1):
+            card = zone * NUM_VALUES + value - 1
+            if s.hand[seat, card]:
+                added = 0 if passing or is_doomed(s, value) else value
+                left_lowest = next_lowest if value == lowest else lowest
+                after = zone_worth(s, force + added, rival, total - value, left_lowest)
+                gain = after - before - gift_cost * value
+                if gain > best_gain:
+                    best, best_gain = card, gain
+    return best
+
+
+@jitable
+def _gift_cost(s: State, zone: int) -> float:
+    """Returns what a gift in this zone costs its giver, for each point of the card's value."""
+    receiver = rules.neighbour(s, int(s.seat), int(s.stage))
+    lead = lead_chance(s, visible_force(s, receiver, zone), best_rival(s, receiver, zone))
+    return float(lead / (s.num_players - 1))
