@@ -2,14 +2,8 @@
 
 from zoobreak.agents import pingvasion, voila_lours
 from zoobreak.agents import puzzles as puzzles
-from zoobreak.agents.evaluation import (
-    Evaluation,
-    Result,
-    compare,
-    evaluate,
-    evaluate_seeds,
-    read_evaluation,
-)
+from zoobreak.agents.evaluation import Evaluation, Result, read_evaluation
+from zoobreak.agents.evaluation.functions import compare, evaluate, evaluate_seeds
 from zoobreak.agents.evaluation.values import Decisions, ExactValues, exact_values
 from zoobreak.agents.loaded import LoadedAgent
 from zoobreak.agents.loading import load

@@ -12,13 +12,13 @@ from zoobreak.agents.loaded import LoadedAgent, LoadedWithMemory, LoadedWithoutM
 from zoobreak.agents.networks import pretrained
 from zoobreak.agents.networks.files import Header, read_header, split_path
 from zoobreak.agents.registry import AGENTS, BASELINES, Factory, agents_of
-from zoobreak.agents.search.monte_carlo import build_plain_search
+from zoobreak.agents.search.monte_carlo import search_factory
 from zoobreak.envs.engine.actions import UniformPolicy
 from zoobreak.envs.engine.agent import Agent, AgentWithMemory, check_agent, has_memory
 from zoobreak.envs.engine.game import Game, Options
 from zoobreak.envs.engine.registry import as_keywords, find_game, read_keywords
 from zoobreak.envs.engine.seating import for_variants
-from zoobreak.envs.engine.variants import RuleSets, Variants, read_rule_sets
+from zoobreak.envs.engine.variants import RuleSets
 from zoobreak.envs.inputs.errors import InputError, quoted
 from zoobreak.envs.inputs.factories import import_factory, is_factory, users_code
 from zoobreak.envs.inputs.files import PathLike
@@ -57,33 +57,23 @@ def load(name: PathLike, game: str, seed: int | None = None, **rules: Any) -> Lo
 
 def read_task(game: str, rules: Mapping[str, Any], names: Iterable[Any]) -> tuple[Game, Options]:
     """Returns the game and its options, with the defaults of the first policy file named."""
-    found, given, trained = _read_rules(game, rules, names)
-    if trained and not given and trained.shared not in trained.each():
+    found, given, trained = read_rules(game, rules, names)
+    if trained and rules.keys() <= {"version"} and trained.shared not in trained.each():
         return found, trained.each()[0]  # It has never played the shared rules by themselves.
-    return found, found.options.read(_on_top(trained, given), found.name)
+    return found, found.options.read(given, found.name)
 
 
-def read_varied_task(
-    game: str, rules: Mapping[str, Any], names: Iterable[Any], variants: Variants
-) -> tuple[Game, RuleSets]:
-    found, given, trained = _read_rules(game, rules, names)
-    return found, read_rule_sets(found, _on_top(trained, given), variants, found.name)
-
-
-def _read_rules(
+def read_rules(
     game: str, rules: Mapping[str, Any], names: Iterable[Any]
 ) -> tuple[Game, dict[str, Any], RuleSets | None]:
-    """Returns the game, the given options, and those of the first policy file if it fits."""
+    """Returns the game, the options on top of the first policy file's if it fits, and its own."""
     given = dict(rules)
     header = next(filter(None, map(policy_header, names)), None)
     usual = header.version if header and header.game == find_game(game).name else 0
     found = find_game(game, given.pop("version", usual))
     trained = header.rule_sets() if header and not header.other_game(found) else None
-    return found, found.options.with_known_keywords(given), trained
-
-
-def _on_top(trained: RuleSets | None, given: dict[str, Any]) -> dict[str, Any]:
-    return (trained.shared.plain() if trained else {}) | given
+    defaults = trained.shared.plain() if trained else {}
+    return found, defaults | found.options.with_known_keywords(given), trained
 
 
 def as_opponent(agent: AgentLike, game: Game, variants: Sequence[Options]) -> Any:
@@ -122,7 +112,7 @@ def as_agent(
 def built_in_agents(game: Game) -> dict[str, Factory]:
     """Returns the game's named agents: those that it registers, and those that every game has."""
     factories = {"random": lambda game, rules: UniformPolicy(), **agents_of(game).factories}
-    factories.setdefault("search", build_plain_search)
+    factories.setdefault("search", search_factory())
     factories.setdefault("pretrained", pretrained.build)
     return factories
 
@@ -143,10 +133,7 @@ def weights_hash(agent: LoadedAgent) -> str | None:
 
 
 def as_name(name: object) -> str:
-    """Returns the agent's name.
-
-    A path object stays a path, even if a built-in agent has its name.
-    """
+    """Returns the agent's name. A path object stays a path, even if it has a built-in name."""
     if not isinstance(name, str | os.PathLike):
         raise InputError(f"an agent's name must be text or a path, not {quoted(name)}")
     text: str = os.fspath(name)
@@ -191,10 +178,7 @@ def find_source(name: str, game: Game) -> Source:
 
 
 def _is_path(head: str) -> bool:
-    """Says whether it names a file.
-
-    A built-in name wins over such a file, which `./name` reaches.
-    """
+    """Says whether it names a file. A built-in name wins over a file, which `./name` reaches."""
     if "/" in head or "\\" in head or head.endswith(".safetensors"):
         return True
     return normalised(head) not in agent_names() and os.path.exists(head)  # noqa: PTH110

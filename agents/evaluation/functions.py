@@ -6,7 +6,7 @@ from typing import Any
 from zoobreak.agents.evaluation.deals import THREADS
 from zoobreak.agents.evaluation.evaluator import Evaluator
 from zoobreak.agents.evaluation.matches import Match, Roster, varied_rosters
-from zoobreak.agents.evaluation.precompiling import compile_own_share, precompiling
+from zoobreak.agents.evaluation.precompiling import compile_agents, precompiling
 from zoobreak.agents.evaluation.printout import shown_evaluation
 from zoobreak.agents.evaluation.result import FORMAT, Evaluation, Result
 from zoobreak.agents.evaluation.saving import Outputs
@@ -201,16 +201,17 @@ def evaluation_document(
         return evaluator.single(matches[0]) if compare is None else evaluator.paired(*matches)
 
     names = {name_of(one) for group in groups for match in group for one in match.lineup}
-    to_compile = roster.game, roster.options, sorted(filter(is_baseline, names))
+    task, baselines = (roster.game, roster.options), sorted(filter(is_baseline, names))
+    regret = evaluator.measures_regret
     with (
         outputs.opened(roster.options.num_players),
-        precompiling(*to_compile, 1 if exact else evaluator.threads) as is_cold,
+        precompiling(*task, baselines, 1 if exact else evaluator.threads) as is_cold,
     ):
-        if is_cold:
-            compile_own_share(*to_compile, evaluator.measures_regret)
+        if is_cold:  # This process takes the largest part first.
+            compile_agents(*task, [] if regret else baselines, regret)
         if plot is not None:
             with outputs.saves.attempt():
-                solving.plot_choices(roster.game, roster.options, roster.load(agent), plot)
+                solving.plot_choices(*task, roster.load(agent), plot)
         results = [result(matches) for matches in groups]
     document: Evaluation = {
         "format": FORMAT,

@@ -7,17 +7,10 @@ from functools import cached_property
 from typing import Any, Self
 
 from zoobreak.agents.loaded import LoadedAgent, name_of
-from zoobreak.agents.loading import (
-    AgentLike,
-    as_agent,
-    as_name,
-    is_baseline,
-    read_task,
-    read_varied_task,
-)
+from zoobreak.agents.loading import AgentLike, as_agent, as_name, is_baseline, read_rules, read_task
 from zoobreak.agents.registry import baselines
 from zoobreak.envs.engine.game import Game, Options
-from zoobreak.envs.engine.variants import Variants
+from zoobreak.envs.engine.variants import Variants, read_rule_sets
 from zoobreak.envs.inputs.errors import InputError
 from zoobreak.envs.inputs.names import normalised
 from zoobreak.envs.inputs.validation import is_list
@@ -95,7 +88,8 @@ def varied_rosters(
     """Returns a roster for each variant, or none if there are no variants."""
     if variants is None:
         return []
-    found, sets = read_varied_task(game, rules, _names(entrants), variants)
+    found, given, _ = read_rules(game, rules, _names(entrants))
+    sets = read_rule_sets(found, given, variants, found.name)
     return [Roster.of(found, options) for options in sets.each() if sets.variants]
 
 

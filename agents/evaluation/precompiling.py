@@ -18,7 +18,6 @@ import psutil
 from zoobreak.agents.exact import solving
 from zoobreak.agents.loading import as_agent
 from zoobreak.envs.engine.actions import ask, decision_uniforms, draw_actions
-from zoobreak.envs.engine.agent import Batch
 from zoobreak.envs.engine.batch import GameBatch
 from zoobreak.envs.engine.compiler import awaits_compiling
 from zoobreak.envs.engine.game import Game, Options
@@ -45,12 +44,15 @@ def precompiling(
         yield is_cold
 
 
-def compile_own_share(game: Game, options: Options, baselines: Iterable[str], regret: bool) -> None:
-    """Compiles, in this process, the largest of the parts that the second comes to late."""
+def compile_agents(game: Game, options: Options, baselines: Iterable[str], regret: bool) -> None:
+    """Compiles these baselines, and what measures regret. The second process comes to them late."""
+    vectors = np.empty((0, game.layout(history=False).size), np.float32)
+    masks = np.empty((0, game.rules.NUM_ACTIONS), np.int8)
+    nothing = {"observation": vectors, "action_mask": masks}
+    for name in baselines:
+        ask(as_agent(name, game, options), nothing)
     if regret:
-        _compile_regret(game, options)
-    else:
-        _compile_agents(game, options, baselines)
+        solving.expected_losses(game, options, nothing, np.zeros(masks.shape))
 
 
 def _started(task: str) -> subprocess.Popen[bytes]:
@@ -87,22 +89,6 @@ def _compile_all(game: Game, options: Options, baselines: Iterable[str]) -> None
     games.results(none)
     uniforms = decision_uniforms(games.field("key")[none], games.field("steps")[none])
     draw_actions(np.zeros(masks.shape), uniforms)
-    _compile_agents(game, options, baselines)
+    compile_agents(game, options, baselines, regret=False)
     games.deal(none)
-    if solving.is_solved(game, options):
-        _compile_regret(game, options)
-
-
-def _compile_agents(game: Game, options: Options, baselines: Iterable[str]) -> None:
-    for name in baselines:
-        ask(as_agent(name, game, options), _no_observations(game))
-
-
-def _compile_regret(game: Game, options: Options) -> None:
-    nothing = _no_observations(game)
-    solving.expected_losses(game, options, nothing, np.zeros(nothing["action_mask"].shape))
-
-
-def _no_observations(game: Game) -> Batch:
-    vectors = np.empty((0, game.layout(history=False).size), np.float32)
-    return {"observation": vectors, "action_mask": np.empty((0, game.rules.NUM_ACTIONS), np.int8)}
+    compile_agents(game, options, [], solving.is_solved(game, options))

@@ -108,10 +108,7 @@ class PairedDifferences:
 
 
 def seeds_interval(rates: Sequence[float], at_least: Interval | None = None) -> Interval:
-    """Returns the interval of one rate from each seed.
-
-    A few can agree by luck, hence `at_least`.
-    """
+    """Returns the interval of a rate from each seed. A few may agree, hence `at_least`."""
     from scipy.special import stdtrit
 
     if len(rates) < 2:
@@ -140,10 +137,7 @@ def over_variants(parts: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
 
 
 def over_seeds(runs: Sequence[Mapping[str, Any]], figure: str, interval: str) -> dict[str, Any]:
-    """Returns the mean, with an interval that is at least the one over deals.
-
-    One seed gives none.
-    """
+    """Returns the mean, with an interval at least as wide as over deals, or None for one seed."""
     mean = _mean_of(runs, figure, interval)
     bounds = seeds_interval([run[figure] for run in runs], at_least=Interval(*mean[interval]))
     return mean | {interval: list(bounds) if len(runs) > 1 else None}

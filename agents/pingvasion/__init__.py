@@ -30,7 +30,7 @@ AGENTS = GameAgents(
     factories={
         "novice": heuristic_factory(novice),
         "scripted": heuristic_factory(scripted),
-        "search": search_factory(scripted, default_simulations=1200),
+        "search": search_factory(scripted, simulations=1200),
         "expert": _expert,
         "equilibrium": equilibrium.build,
     },

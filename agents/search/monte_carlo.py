@@ -22,7 +22,6 @@ from zoobreak.envs.engine.registry import read_keywords
 from zoobreak.envs.inputs.validation import whole_number
 
 MAX_SIMULATIONS = 10_000_000
-_PLAIN_SIMULATIONS = 1000
 _HASH_UNIT = 720  # makes the usual fractions whole, so that rounding leaves the hash alone
 _POINT_WORTH = 0.05  # of a point of margin, in wins: it tells apart playouts that end alike
 
@@ -45,20 +44,11 @@ class Search:
         return one_hot(actions, masks)
 
 
-def search_factory(heuristic: Heuristic, default_simulations: int) -> Factory:
-    def build(
-        game: str, rules: dict[str, Any], simulations: object = default_simulations
-    ) -> Search:
+def search_factory(heuristic: Heuristic | None = None, simulations: int = 1000) -> Factory:
+    def build(game: str, rules: dict[str, Any], simulations: object = simulations) -> Search:
         return Search(read_keywords(game, rules)[0], heuristic, simulations)
 
     return build
-
-
-def build_plain_search(
-    game: str, rules: dict[str, Any], simulations: object = _PLAIN_SIMULATIONS
-) -> Search:
-    """Returns the search of a game that registers none."""
-    return Search(read_keywords(game, rules)[0], None, simulations)
 
 
 @cache

@@ -59,10 +59,7 @@ def grouped(labels: Array) -> tuple[Array, Array]:
 
 @compiled
 def hashes(vectors: Array) -> Array:
-    """Returns a uint64 for each row of float32.
-
-    A weighted sum is many times faster than a chain.
-    """
+    """Returns a uint64 for each row of float32: a weighted sum, far faster than a chain."""
     words = vectors.view(np.uint32)
     factors = np.empty(words.shape[1], np.uint64)
     for column in range(len(factors)):

@@ -23,7 +23,7 @@ AGENTS = GameAgents(
     factories={
         "novice": heuristic_factory(novice),
         "scripted": heuristic_factory(scripted),
-        "search": search_factory(scripted, default_simulations=30_000),
+        "search": search_factory(scripted, simulations=30_000),
         "optimal": optimal.build,
     },
     network=_network,

@@ -42,10 +42,7 @@ class Layer:
         self._bias = None if linear.bias is None else linear.bias.detach().numpy()[None]
 
     def __call__(self, x: Array, shift: Array | None = None) -> Array:
-        """Applies the layer.
-
-        One without a bias adds `shift`, which is one group, to every group.
-        """
+        """Applies the layer. One without a bias adds `shift`, a single group, to every group."""
         start = self._bias if shift is None else shift[0]
         return _forward(x, self._weight, start, self._floor)
 

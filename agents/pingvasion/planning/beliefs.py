@@ -73,10 +73,7 @@ def take_back_face_down(worlds: GameBatch) -> None:
 
 
 def _even_worlds(vector: Array, count: int, key: rng.Key) -> GameBatch:
-    """Deals worlds evenly.
-
-    Their rules come from the observation, so a batch needs only its seats.
-    """
+    """Deals worlds evenly. The observation gives their rules, so the batch needs only seats."""
     (fraction,) = vector[observation.OBSERVATION.slices["num_players"]]
     worlds = Worlds(GAME, PingvasionOptions(num_players=round(fraction * MAX_PLAYERS)), count)
     _draw_worlds(vector, key, worlds.states)

@@ -5,10 +5,9 @@ last round, a card is followed by the guide's play for a few rounds, and a criti
 The last round is short enough to try the seat's later choices too (expectimax).
 """
 
-from collections.abc import Callable
-
 import numpy as np
 
+from zoobreak.agents.networks.kernel_agent import KernelAgent
 from zoobreak.agents.pingvasion.planning.beliefs import Belief
 from zoobreak.agents.search.worlds import copies, grouped, hashes, shown_to
 from zoobreak.envs.engine import rng
@@ -16,9 +15,6 @@ from zoobreak.envs.engine.agent import Agent, Batch
 from zoobreak.envs.engine.batch import GameBatch
 from zoobreak.envs.engine.game import Array
 from zoobreak.envs.engine.seating import SeatedAgents
-
-#: The mover's expected share of the win in each game.
-Critic = Callable[[GameBatch], Array]
 
 # Of the estimates after this round and the next: later ones are truer, and earlier ones steadier.
 _ROUND_WEIGHTS = (1, 2)
@@ -33,7 +29,7 @@ _DECIMALS = 3  # of log-probabilities, so that rounding does not choose among eq
 class Lookahead:
     """`guide` ranks seat 0's cards by its probabilities, and `model` plays the other seats."""
 
-    def __init__(self, guide: Agent, model: Agent, critic: Critic) -> None:
+    def __init__(self, guide: Agent, model: Agent, critic: KernelAgent) -> None:
         self._guide, self._model, self._critic = guide, model, critic
 
     def candidates(self, observation: Batch, count: int) -> tuple[Array, Array]:
@@ -65,8 +61,14 @@ class Lookahead:
                 worlds.step(rows, chances.argmax(axis=1))
                 self._let_others_move(worlds)
             over = worlds.field("over").all()
-            estimates.append(_smoothed_shares(worlds) if over else self._critic(worlds))
+            estimates.append(_smoothed_shares(worlds) if over else self._judged(worlds))
         return np.average(estimates, axis=0, weights=_ROUND_WEIGHTS)
+
+    def _judged(self, worlds: GameBatch) -> Array:
+        """The critic sees the hidden cards of a world, as it saw the real ones in training."""
+        _, rewards = self._critic.outputs(worlds.observe(worlds.rows)[0], worlds.states)
+        players = worlds.options.num_players
+        return np.asarray((rewards * (players - 1) + 1) / players)
 
     def _best_endings(self, worlds: GameBatch, weights: Array, lines: Array) -> Array:
         """Returns each world's result, if seat 0 makes one best choice for worlds that look alike.

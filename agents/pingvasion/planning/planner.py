@@ -21,7 +21,6 @@ from zoobreak.agents.search.worlds import AskedOnce, hashes
 from zoobreak.envs.engine import rng
 from zoobreak.envs.engine.actions import forced_actions, one_hot
 from zoobreak.envs.engine.agent import Agent, Batch
-from zoobreak.envs.engine.batch import GameBatch
 from zoobreak.envs.engine.counting import touch
 from zoobreak.envs.engine.game import Array, Options, wants_history
 from zoobreak.envs.inputs.validation import whole_number
@@ -53,7 +52,8 @@ class Planner:
         self.simulations = whole_number("simulations", simulations, 1, MAX_SIMULATIONS)
         self._guide = sped_up(ModuleAgent(guide.module, False, guide.observation))
         self._model, self._options = AskedOnce(sped_up(model)), options
-        self._lookahead = Lookahead(self._guide, self._model, _PretrainedCritic(options))
+        critic = KernelAgent(pretrained.build(GAME.name, options.model_dump()))
+        self._lookahead = Lookahead(self._guide, self._model, critic)
 
     def probabilities(self, observation: Batch) -> Array:
         vectors, masks = observation["observation"], observation["action_mask"]
@@ -120,11 +120,9 @@ class Attacker(Planner):
 
     observation = "history"
 
-    def __init__(
-        self, guide: ModuleAgent, model: Agent, options: Options, simulations: object
-    ) -> None:
-        super().__init__(guide, model, options, simulations)
-        self._choices: dict[int, int] = {}  # Small games repeat their positions.
+    @cached_property
+    def _choices(self) -> dict[int, int]:
+        return {}  # Small games repeat their positions.
 
     def _choose(self, vector: Array, mask: Array, key: rng.Key) -> int:
         if key not in self._choices:
@@ -133,15 +131,3 @@ class Attacker(Planner):
 
     def _belief(self, vector: Array, count: int, key: rng.Key) -> Belief:
         return informed_belief(vector, count, key, self._habits, self._model)
-
-
-class _PretrainedCritic:
-    """It sees the hidden cards of a sampled world, as it saw the real ones in training."""
-
-    def __init__(self, options: Options) -> None:
-        self._policy = KernelAgent(pretrained.build(GAME.name, options.model_dump()))
-
-    def __call__(self, worlds: GameBatch) -> Array:
-        _, rewards = self._policy.outputs(worlds.observe(worlds.rows)[0], worlds.states)
-        players = worlds.options.num_players
-        return np.asarray((rewards * (players - 1) + 1) / players)
