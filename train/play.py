@@ -15,6 +15,7 @@ from zoobreak.envs.inputs.files import PathLike
 from zoobreak.envs.inputs.validation import is_list, whole_number
 from zoobreak.train.console.arguments import Parser, chosen_task
 from zoobreak.train.console.outputs import check_outputs
+from zoobreak.train.playing.session import Session
 
 __all__ = ["play"]
 
@@ -61,9 +62,6 @@ def play(
         )
     loaded = [as_agent(agent, found, options) for agent in given]
     check_outputs([record], inputs=given)
-
-    from zoobreak.train.playing.session import Session
-
     others = loaded * seats if len(loaded) == 1 else loaded
     return Session(GameBatch(found, options, 1), seat, others, record).run(seed)
 

@@ -11,6 +11,9 @@ from zoobreak.envs.inputs.files import PathLike, Saves, write_atomically
 from zoobreak.envs.inputs.validation import whole_number
 from zoobreak.train.console.arguments import Parser, given_rules
 from zoobreak.train.console.outputs import check_outputs
+from zoobreak.train.console.terminal import Terminal
+from zoobreak.train.replays.gif import gif_bytes
+from zoobreak.train.replays.page import page_text
 from zoobreak.train.replays.story import Story, read_moments, tell
 
 __all__ = ["replay"]
@@ -45,16 +48,10 @@ def replay(
     check_outputs([html, gif], inputs=[record, agent])
     story = tell(found, options, moments, agent, exact=html is not None or agent is not None)
     saves = Saves()
-    if html is not None:
-        from zoobreak.train.replays.page import page_text
-
-        with saves.attempt():
-            write_atomically(html, page_text(story, seat))
-    if gif is not None:
-        from zoobreak.train.replays.gif import gif_bytes
-
-        with saves.attempt():
-            write_atomically(gif, gif_bytes(story, seat))
+    for path, content in ((html, page_text), (gif, gif_bytes)):
+        if path is not None:
+            with saves.attempt():
+                write_atomically(path, content(story, seat))
     saves.finish(None)
     if html is None and gif is None:
         _print(story, seat)
@@ -70,8 +67,6 @@ def _check_task(game: Game, options: Options, name: str | None, rules: Mapping[s
 
 
 def _print(story: Story, viewer: int | None) -> None:
-    from zoobreak.train.console.terminal import Terminal
-
     terminal = Terminal(story.game)
     for step in range(len(story.moments)):
         terminal.say(story.events(step, viewer))

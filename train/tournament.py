@@ -16,8 +16,7 @@ from zoobreak.envs.inputs.folders import results_folder
 from zoobreak.envs.inputs.validation import is_list, whole_number
 from zoobreak.train.console.arguments import Parser, chosen_task
 from zoobreak.train.console.outputs import report
-from zoobreak.train.tournaments.document import Tournament
-from zoobreak.train.tournaments.matches import play_tournament
+from zoobreak.train.tournaments.matches import Tournament, play_tournament
 from zoobreak.train.tournaments.tables import as_csv, as_markdown, print_tournament
 
 __all__ = ["Tournament", "print_tournament", "tournament"]

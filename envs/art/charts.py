@@ -16,19 +16,11 @@ if "matplotlib" not in sys.modules and (_backend := os.environ.pop("MPLBACKEND",
     with suppress(ValueError):  # The user's own plots get their backend, if it exists.
         matplotlib.rcParams["backend"] = _backend
 
-from matplotlib import colormaps, colors, rc_context, ticker
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.layout_engine import ConstrainedLayoutEngine
-from matplotlib.lines import Line2D
-
-__all__ = [
-    "Axes",
-    "ConstrainedLayoutEngine",
-    "Figure",
-    "Line2D",
-    "colormaps",
-    "colors",
-    "rc_context",
-    "ticker",
-]
+from matplotlib import colormaps as colormaps
+from matplotlib import colors as colors
+from matplotlib import rc_context as rc_context
+from matplotlib import ticker as ticker
+from matplotlib.axes import Axes as Axes
+from matplotlib.figure import Figure as Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine as ConstrainedLayoutEngine
+from matplotlib.lines import Line2D as Line2D

@@ -1,4 +1,4 @@
-"""Smooth shapes. Pillow does not antialias, so a pen draws large and then shrinks."""
+"""Colours and smooth shapes. Pillow does not antialias, so a pen draws large and then shrinks."""
 
 import copy
 import math
@@ -11,8 +11,15 @@ from typing import Any, Self
 
 from PIL import Image, ImageColor, ImageDraw, ImageFont
 
-from zoobreak.envs.art.palette import WHITE
-
+WHITE = "#ffffff"
+INK = "#1f2a37"
+MUTED = "#5d6877"
+RULE = "#d5dae1"
+PANEL = "#f3f5f8"
+GOLD = "#f5b81c"
+SPOTLIGHT = "#fff6d9"
+#: From the Okabe-Ito set, which suits colour-blind readers.
+SEATS = ("#0072b2", "#d55e00", "#009e73", "#b85c92", "#8a6d00")
 Point = tuple[float, float]
 _OVERSAMPLING = 4
 

@@ -8,11 +8,11 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image, ImageDraw
 
-from zoobreak.envs.art.palette import INK, WHITE
-from zoobreak.envs.art.pen import Pen, Sprite, font
+from zoobreak.envs.art.pen import GOLD, INK, MUTED, WHITE, Pen, Sprite, font, polar
 from zoobreak.envs.engine.game import Array
 
 LEFT, CENTRE, RIGHT = 0.0, 0.5, 1.0  # the share of a sprite that lies left of its point
+MARGIN = 16
 
 
 class Stamp(NamedTuple):
@@ -63,7 +63,32 @@ def panel(width: int, height: int, fill: str, edge: str | None = None) -> Sprite
     return pen.sprite()
 
 
-def png_bytes(picture: Array) -> bytes:
+def png_bytes(image: Image.Image) -> bytes:
     file = io.BytesIO()
-    Image.fromarray(picture).save(file, "PNG")
+    image.save(file, "PNG")
     return file.getvalue()
+
+
+def heading(scene: Scene, title: str, subtitle: str, status: str) -> None:
+    """Writes the heading of any game, in the top 64 pixels."""
+    end = scene.put(label(title, 30, bold=True), MARGIN, 33, LEFT)
+    scene.put(label(subtitle, 18, MUTED), end + 14, 37, LEFT)
+    scene.put(label(status, 20, bold=True), scene.size[0] - MARGIN, 36, RIGHT)
+
+
+@cache
+def pointer() -> Sprite:
+    """Marks the seat to move."""
+    pen = Pen(14, 20)
+    pen.polygon([(-6, -9), (7, 0), (-6, 9)], INK)
+    return pen.sprite()
+
+
+@cache
+def star(size: int) -> Sprite:
+    """Marks a winner or a leader."""
+    pen = Pen(size, size).at(0, size / 28, size / 24)
+    corners = [polar(5.4 if index % 2 else 11, 36 * index) for index in range(11)]
+    pen.polygon(corners, GOLD)
+    pen.line(corners, INK, 1.2)
+    return pen.sprite()

@@ -8,7 +8,7 @@ from zoobreak.envs.inputs.errors import InputError
 from zoobreak.envs.inputs.validation import is_list, whole_number
 from zoobreak.envs.pingvasion import hidden, history, observation, possible, rules, simulated
 from zoobreak.envs.pingvasion.cards import COPIES, NUM_VALUES
-from zoobreak.envs.pingvasion.display import commentary, recall, text
+from zoobreak.envs.pingvasion.display import recall, text
 from zoobreak.envs.pingvasion.options import PingvasionOptions
 from zoobreak.envs.pingvasion.possible_history import is_possible_history
 
@@ -32,10 +32,10 @@ class Pingvasion(Game):
     state_layout = observation.FULL_STATE
     write_full_state = staticmethod(observation.write_full_state)
 
+    commentary = text
     action_name = staticmethod(text.action_name)
     text = staticmethod(text.text)
     describe = staticmethod(recall.describe)
-    commentary = commentary
     has_pictures = True
 
     @property

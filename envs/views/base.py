@@ -88,9 +88,9 @@ class View:
         """Shows the environment in a notebook."""
         if not (self._dealt and self.games.game.has_pictures):
             return None
-        from zoobreak.envs.art import png_bytes
+        from zoobreak.envs.art.scene import png_bytes
 
-        return png_bytes(self.games.game.drawing.scene(self.games.position(), None).pixels())
+        return png_bytes(self.games.game.drawing.scene(self.games.position(), None).image())
 
     def render_game(self, row: int) -> Any:
         if self.render_mode is None:

@@ -7,7 +7,7 @@ from zoobreak.envs.inputs.errors import InputError, quoted
 from zoobreak.envs.inputs.names import choose
 from zoobreak.envs.inputs.validation import is_list
 from zoobreak.envs.voila_lours import observation, possible, rules
-from zoobreak.envs.voila_lours.display import commentary, text
+from zoobreak.envs.voila_lours.display import text
 from zoobreak.envs.voila_lours.options import VoilaOptions
 from zoobreak.envs.voila_lours.rules import MAX_STEPS, Outcome
 
@@ -24,9 +24,9 @@ class VoilaLours(Game):
     is_possible = staticmethod(possible.is_possible)
     rule_fields = possible.RULE_FIELDS
 
+    commentary = text
     action_name = staticmethod(text.action_name)
     text = staticmethod(text.text)
-    commentary = commentary
     has_pictures = True
 
     @property

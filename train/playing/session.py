@@ -1,5 +1,7 @@
 """One game between a person and agents."""
 
+import math
+import sys
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,10 +11,16 @@ from zoobreak.envs.engine.batch import GameBatch
 from zoobreak.envs.engine.game import Array, State
 from zoobreak.envs.engine.seating import CALLER, SeatedAgents, rotated
 from zoobreak.envs.engine.wording import seat_name
+from zoobreak.envs.inputs.errors import InputError
 from zoobreak.envs.inputs.files import PathLike, Saves, write_json
+from zoobreak.envs.inputs.names import normalised
 from zoobreak.envs.views.records import write_record
+from zoobreak.envs.words import Moves
 from zoobreak.train.console.terminal import Terminal
-from zoobreak.train.playing.prompt import Prompt, help_lines
+from zoobreak.train.playing.hints import Adviser
+
+_COMMANDS = "Also: hint, board, help, quit."
+_LONGEST_MOVE = 100  # characters
 
 
 class Session:
@@ -21,10 +29,10 @@ class Session:
     def __init__(
         self, games: GameBatch, seat: int, others: Sequence[Any], file: PathLike | None
     ) -> None:
-        self._games, self._seat, self._file = games, seat, file
+        self._games, self._game, self._seat, self._file = games, games.game, seat, file
         self._seated = SeatedAgents(games, others)
         self._seated.lineups[:] = rotated([CALLER, *range(len(others))], np.array([seat]))
-        self._terminal = Terminal(games.game)
+        self._terminal, self._adviser = Terminal(games.game), Adviser(games)
         self._saves = Saves()
         self._untold: tuple[State, int] | None = None  # a position, and the action taken in it
 
@@ -51,22 +59,21 @@ class Session:
         return record
 
     def _welcome(self, seed: int) -> None:
-        game = self._games.game
-        self._terminal.say([f"{game.title} (seed {seed})"], "bold")
+        self._terminal.say([f"{self._game.title} (seed {seed})"], "bold")
         for seat, index in enumerate(self._seated.lineups[0]):
             who = "you" if index == CALLER else self._seated.agents[index].provenance["name"]
             self._terminal.say([f"  {seat_name(seat)}: {who}"])
-        self._terminal.say(["", *help_lines(self._games), ""])
+        self._terminal.say(["", *self._help(), ""])
 
     def _play(self) -> None:
-        games, prompt = self._games, Prompt(self._games, self._terminal)
+        games = self._games
         while True:
             self._seated.play(games.rows, self._watch)
             self._tell()
             if games.turn()[1]:
                 break
             self._save()  # The terminal may be closed while it waits.
-            action = prompt.ask()
+            action = self._ask()
             self._untold = games.position(), action
             games.step(games.rows, np.array([action]))
             self._terminal.say([""])
@@ -83,7 +90,7 @@ class Session:
 
     def _tell(self) -> None:
         if self._untold:
-            events = self._games.game.commentary.events
+            events = self._game.commentary.events
             self._terminal.say(events(*self._untold, self._games.position(), self._seat))
         self._untold = None
 
@@ -93,3 +100,57 @@ class Session:
         if self._file is not None:
             with self._saves.attempt():
                 write_json(self._file, write_record(self._games, 0))
+
+    def _ask(self) -> int:
+        """Asks for a legal action of the seat to move. Raises EOFError if the person leaves."""
+        s = self._games.position()
+        moves = Moves(self._game, s)
+        self._show(s, moves)
+        while True:
+            typed = self._read()
+            match "help" if typed == "?" else normalised(typed):
+                case "quit" | "q" | "exit":
+                    raise EOFError
+                case "hint" | "h":
+                    with self._terminal.waiting("Thinking; the first hint can take a while"):
+                        hint = self._adviser.hint()
+                    self._terminal.say(hint)
+                case "board":
+                    self._show(s, moves)
+                case "help":
+                    self._terminal.say(self._help())
+                case _ if not typed and len(moves.names) == 1:
+                    return next(iter(moves.names))
+                case _:
+                    try:
+                        return moves.read(typed)
+                    except InputError as error:
+                        self._terminal.say([str(error)])
+
+    def _show(self, s: State, moves: Moves) -> None:
+        self._terminal.show_board(self._game.text(s, int(s.seat)))
+        self._terminal.say(["", *_menu(moves.menu, self._terminal.width)])
+
+    def _read(self) -> str:
+        try:
+            typed = input("Your move (or hint, help, quit): ")
+        except UnicodeDecodeError:
+            typed = "\N{REPLACEMENT CHARACTER}"
+        if not sys.stdin.isatty():  # No terminal has echoed the end of the line.
+            self._terminal.say([""])
+        return typed.strip()[:_LONGEST_MOVE]
+
+    def _help(self) -> list[str]:
+        commentary = self._game.commentary
+        return [*commentary.guide(self._games.options), commentary.HOW_TO_TYPE, _COMMANDS]
+
+
+def _menu(moves: dict[str, str], width: int) -> list[str]:
+    """Keys and names in few lines, so that the board stays on the screen."""
+    patterns = {name.replace(key, "N") for key, name in moves.items()}
+    if len(moves) > 1 and len(patterns) == 1:
+        return [f" N) {patterns.pop()}, where N is one of", "    " + " ".join(moves)]
+    items = [f"{key:>2}) {name}" for key, name in moves.items()]
+    column = max(map(len, items)) + 1
+    rows = math.ceil(len(items) / max(1, width // column))
+    return ["".join(i.ljust(column) for i in items[row::rows]).rstrip() for row in range(rows)]

@@ -6,10 +6,8 @@ from collections.abc import Iterator
 
 from PIL import Image
 
-from zoobreak.envs.art import Scene, label
-from zoobreak.envs.art.marks import MARGIN
-from zoobreak.envs.art.palette import INK, MUTED
-from zoobreak.envs.art.scene import LEFT
+from zoobreak.envs.art.pen import INK, MUTED
+from zoobreak.envs.art.scene import LEFT, MARGIN, Scene, label
 from zoobreak.train.replays.story import Story
 
 _STEP_MS, _READING_MS, _LAST_MS = 700, 400, 5000  # the second for each further event

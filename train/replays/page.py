@@ -1,26 +1,18 @@
 """A story as one HTML page. It stores each sprite once, and composes the pictures itself."""
 
 import base64
-import io
 import json
-from collections.abc import Hashable
+from collections import defaultdict
 from importlib.resources import files
-from typing import Any, Generic, TypeVar
+from itertools import count
+from typing import Any
 
-from zoobreak.envs.art import Sprite
-from zoobreak.envs.art.scene import Stamp
+from zoobreak.envs.art.pen import Sprite
+from zoobreak.envs.art.scene import Stamp, png_bytes
 from zoobreak.envs.engine.wording import seat_name
 from zoobreak.train.replays.story import Story
 
-T = TypeVar("T", bound=Hashable)
 _PLACEHOLDER = "STORY_AS_JSON"
-
-
-class _FirstSeen(dict[T, int], Generic[T]):
-    """Numbers things in the order in which they first appear."""
-
-    def __missing__(self, key: T) -> int:
-        return self.setdefault(key, len(self))
 
 
 def page_text(story: Story, first_viewer: int | None) -> str:
@@ -32,7 +24,9 @@ def page_text(story: Story, first_viewer: int | None) -> str:
 
 def _data(story: Story, first_viewer: int | None) -> dict[str, Any]:
     viewers = [None, *range(story.options.num_players)]
-    stamps, sprites = _FirstSeen[Stamp](), _FirstSeen[Sprite]()
+    # Each is numbered as it first appears.
+    stamps: dict[Stamp, int] = defaultdict(count().__next__)
+    sprites: dict[Sprite, int] = defaultdict(count().__next__)
     steps = []
     for step, moment in enumerate(story.moments):
         views = []
@@ -63,6 +57,4 @@ def _data(story: Story, first_viewer: int | None) -> dict[str, Any]:
 
 
 def _data_url(sprite: Sprite) -> str:
-    file = io.BytesIO()
-    sprite.image.save(file, "PNG")
-    return "data:image/png;base64," + base64.b64encode(file.getvalue()).decode()
+    return "data:image/png;base64," + base64.b64encode(png_bytes(sprite.image)).decode()

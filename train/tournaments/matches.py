@@ -1,8 +1,8 @@
-"""Playing every entrant against, or with, every other."""
+"""Playing every entrant against, or with, every other, and the document of the results."""
 
 from collections.abc import Mapping
 from itertools import product
-from typing import Any
+from typing import Any, NotRequired, TypedDict
 
 import numpy as np
 
@@ -12,9 +12,50 @@ from zoobreak.agents.evaluation.display import shown
 from zoobreak.agents.evaluation.matches import Match, Roster
 from zoobreak.agents.evaluation.scoring import ReplacedReplies
 from zoobreak.agents.evaluation.statistics import OVER_DEALS, Sample, share_interval
+from zoobreak.agents.loaded import Provenance
 from zoobreak.agents.progress import Advance, progress_bar
-from zoobreak.train.tournaments.document import FORMAT, Cell, Tournament
 from zoobreak.train.tournaments.tables import tournament_lines
+
+FORMAT = 1
+
+
+class Cell(TypedDict):
+    """The result of one agent among copies of another."""
+
+    agent: str
+    against: str
+    games: int
+    deals: int
+    win_rate: float
+    ci95: list[float]
+    nobody_wins: float  # the share of games without a winner
+    replaced_replies: NotRequired[int]  # of the text agents on both sides, if there are any
+
+
+class Rating(TypedDict):
+    """One agent's rating, with its 95% interval."""
+
+    agent: str
+    rating: float
+    ci95: list[float]
+
+
+class Tournament(TypedDict):
+    """The results of a tournament, as `tournament.json` holds them."""
+
+    format: int
+    game: str
+    version: int
+    options: dict[str, Any]
+    seed: int
+    cooperative: bool
+    agents: list[str]
+    descriptions: list[Provenance]  # in the order of `agents`
+    interval: str
+    results: list[Cell]
+    rating_method: str
+    rating_interval: str
+    ratings: list[Rating]  # best first
 
 
 class _Pairing:
@@ -59,7 +100,7 @@ def play_tournament(
     # With two players, both ways round are the same games.
     mirrored = options.num_players == 2
     played = [(i, j) for i, j in cells if i <= j or not mirrored]
-    total = sum(_games(cells[pair].match, games) for pair in played)
+    total = sum(cells[p].match.deals_for(games) * cells[p].match.rotations for p in played)
     with progress_bar("tournament", total, progress) as advance:
         for i, j in played:
             mirror = cells[j, i] if mirrored and i != j else None
@@ -94,10 +135,6 @@ def play_tournament(
         ],
     }
     return shown(document, tournament_lines)
-
-
-def _games(match: Match, games: int) -> int:
-    return match.deals_for(games) * match.rotations
 
 
 def _play(cell: _Pairing, mirror: _Pairing | None, games: int, seed: int, advance: Advance) -> None:

@@ -1,9 +1,7 @@
 """Pingvasion as a picture: a row for each seat, a column for each zone. See `game.Drawing`."""
 
-from zoobreak.envs.art import Scene, label, marks, panel, tint
-from zoobreak.envs.art.marks import MARGIN
-from zoobreak.envs.art.palette import GOLD, INK, MUTED, PANEL, SPOTLIGHT, WHITE
-from zoobreak.envs.art.scene import LEFT, RIGHT
+from zoobreak.envs.art.pen import GOLD, INK, MUTED, PANEL, SPOTLIGHT, WHITE, tint
+from zoobreak.envs.art.scene import LEFT, MARGIN, RIGHT, Scene, heading, label, panel, pointer, star
 from zoobreak.envs.engine.game import State
 from zoobreak.envs.engine.wording import counted, seat_name
 from zoobreak.envs.pingvasion.cards import KAMIKAZE, SPOTTER, TWINS
@@ -23,7 +21,7 @@ def scene(s: State, viewer: int | None) -> Scene:
     seen = visible.places(s, viewer)
     board = Scene(_WIDTH, _HEADER + _ROW * len(seen) + _FOOTER)
     seen_by = "" if viewer is None else f", as {seat_name(viewer)} sees it"
-    marks.heading(board, "Pingvasion", text.progress(s) + seen_by, text.status(s, seen))
+    heading(board, "Pingvasion", text.progress(s) + seen_by, text.status(s, seen))
     _header(board, s, visible.destroyed(s, seen))
     for place in seen:
         y = _HEADER + _ROW * place.seat + _ROW // 2
@@ -63,9 +61,9 @@ def _player(board: Scene, place: Place, y: int, to_move: bool, winners: list[int
     board.put(panel(_WIDTH - 2 * MARGIN, _ROW - 4, *colours), MARGIN, y, LEFT)
     board.put(sprites.penguin(place.seat), 66, y)
     if to_move:
-        board.put(marks.pointer(), 28, y - 18)
+        board.put(pointer(), 28, y - 18)
     if wins:
-        board.put(marks.star(34), 38, y - 38)
+        board.put(star(34), 38, y - 38)
     powers = [(TWINS, "twins")] * place.twins + [(SPOTTER, "spotter")] * place.spotter
     top = y - 13 * len(powers)
     board.put(label(seat_name(place.seat), 19, bold=True), 102, top, LEFT)
@@ -84,7 +82,7 @@ def _zone(board: Scene, place: Place, zone: int, y: int) -> None:
     if force := place.forces[zone]:
         board.put(sprites.force_badge(zone, force, place.leads[zone]), badge_x, table_y + 5)
     if place.leads[zone]:
-        board.put(marks.star(22), badge_x + 11, table_y - 14)
+        board.put(star(22), badge_x + 11, table_y - 14)
     room = width - (56 if place.points else 8)
     _fan(board, visible.in_zone(place.hand, zone), left + 4, hand_y + 1, room)
     if place.points:
@@ -123,7 +121,7 @@ def _fan(board: Scene, cards: list[int], left: float, y: int, room: float) -> fl
 
 def _legend(board: Scene, s: State) -> None:
     entries = (
-        (marks.star(22), "greatest force" + ", which scores" * bool(s.table_points)),
+        (star(22), "greatest force" + ", which scores" * bool(s.table_points)),
         (sprites.special(TWINS), "Ninja Twins: two cards next round"),
         (sprites.special(KAMIKAZE), f"Kamikaze: {text.kamikaze_effect(s.kamikaze_threshold)}"),
         (sprites.special(SPOTTER), "Spotter: plays last next round"),

@@ -1,7 +1,5 @@
 """All that a seat has seen, round by round, in words."""
 
-from typing import Any
-
 import numpy as np
 
 from zoobreak.envs.engine.compiler import compiled
@@ -38,7 +36,7 @@ def rounds(seen: Fields, seat: int) -> list[str]:
     """Gives a line for each round so far."""
     players = round(seen["num_players"] * MAX_PLAYERS)
     drawn, passed, received, plays = (
-        _cards(seen[name]) for name in ("drawn", "passed", "received", "plays")
+        _read_cards(seen[name]).tolist() for name in ("drawn", "passed", "received", "plays")
     )
     lines = []
     for number in range((len(drawn) - drawn.count(NO_CARD)) // DRAW - 1):
@@ -54,12 +52,6 @@ def rounds(seen: Fields, seat: int) -> list[str]:
         told = [f"{verb} {listed(cards)}" for verb, cards in parts.items() if cards]
         lines.append(f"Round {number + 1}: {'; '.join(told)}")
     return lines
-
-
-def _cards(by_zone: Array) -> list[Any]:
-    """Returns the card numbers as nested lists."""
-    cards: list[Any] = _read_cards(by_zone).tolist()
-    return cards
 
 
 @compiled

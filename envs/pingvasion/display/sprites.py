@@ -3,9 +3,7 @@
 import math
 from functools import cache
 
-from zoobreak.envs.art import Pen, Sprite, tint
-from zoobreak.envs.art.palette import GOLD, INK, MUTED, SEATS, WHITE
-from zoobreak.envs.art.pen import polar
+from zoobreak.envs.art.pen import GOLD, INK, MUTED, SEATS, WHITE, Pen, Sprite, polar, tint
 from zoobreak.envs.pingvasion.cards import KAMIKAZE, SPOTTER, TWINS, VALUE, ZONE, ZONE_NAMES
 from zoobreak.envs.pingvasion.display.visible import HIDDEN
 

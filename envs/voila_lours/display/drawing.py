@@ -3,11 +3,8 @@
 The rules know only distances from the bear, so he stays at the top and the ring moves under him.
 """
 
-from zoobreak.envs.art import Scene, label, marks, panel
-from zoobreak.envs.art.marks import MARGIN
-from zoobreak.envs.art.palette import GOLD, INK, MUTED, PANEL, SPOTLIGHT
-from zoobreak.envs.art.pen import Point, polar
-from zoobreak.envs.art.scene import LEFT, RIGHT
+from zoobreak.envs.art.pen import GOLD, INK, MUTED, PANEL, SPOTLIGHT, Point, polar
+from zoobreak.envs.art.scene import LEFT, MARGIN, RIGHT, Scene, heading, label, panel, pointer, star
 from zoobreak.envs.engine.game import NOBODY, State
 from zoobreak.envs.engine.wording import counted, seat_name
 from zoobreak.envs.voila_lours import rules
@@ -34,7 +31,7 @@ def scene(s: State, viewer: int | None) -> Scene:
     """Lays out the position. Nothing is private, so all viewers see the same."""
     board = Scene(_WIDTH, _HEIGHT)
     subtitle = ", ".join(filter(None, [text.mode(s), text.last_chance(s)]))
-    marks.heading(board, "Voilà l’ours!", subtitle, text.status(s))
+    heading(board, "Voilà l’ours!", subtitle, text.status(s))
     _ring(board, s)
     _figures(board, s)
     for seat in range(s.num_players):
@@ -100,7 +97,7 @@ def _keeper_row(board: Scene, s: State, seat: int) -> None:
     colours = (SPOTLIGHT, GOLD) if to_move or wins else (PANEL,)
     board.put(panel(_SIDE_WIDTH, height, *colours), _SIDE, y, LEFT)
     if to_move or wins:
-        board.put(marks.star(26) if wins else marks.pointer(), _SIDE + 20, y)
+        board.put(star(26) if wins else pointer(), _SIDE + 20, y)
     board.put(sprites.keeper(seat, 58, bool(s.gaps[seat] == CAUGHT)), _SIDE + 60, y)
     board.put(label(seat_name(seat), 19, bold=True), _SIDE + 96, y - 13, LEFT)
     board.put(label(text.whereabouts(s, seat), 17, MUTED), _SIDE + 96, y + 14, LEFT)

@@ -2,9 +2,7 @@
 
 from functools import cache
 
-from zoobreak.envs.art import Pen, Sprite, tint
-from zoobreak.envs.art.palette import GOLD, INK, MUTED, RULE, SEATS, WHITE
-from zoobreak.envs.art.pen import polar
+from zoobreak.envs.art.pen import GOLD, INK, MUTED, RULE, SEATS, WHITE, Pen, Sprite, polar, tint
 from zoobreak.envs.voila_lours.rules import Outcome
 
 GRASS = "#e4f0d6"
