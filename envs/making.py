@@ -12,6 +12,7 @@ from zoobreak.envs.engine.variants import Variants, read_rule_sets
 from zoobreak.envs.inputs.names import choose
 from zoobreak.envs.inputs.validation import whole_number
 from zoobreak.envs.views.aec import AECView
+from zoobreak.envs.views.base import Setup
 from zoobreak.envs.views.batch import BatchView
 from zoobreak.envs.views.one_seat import Others
 from zoobreak.envs.views.parallel import ParallelView
@@ -49,8 +50,8 @@ def make(
         version: The game's version.
         **rules: The game's options, such as `num_players`.
     """
-    games = _games(game, version, rules, 1, illegal_action)
-    return AECView(games, render_mode, is_history(observation))
+    games = _games(game, version, rules, illegal_action)
+    return AECView(Setup(games, render_mode, is_history(observation)))
 
 
 def make_parallel(
@@ -76,8 +77,8 @@ def make_parallel(
         version: The game's version.
         **rules: The game's options.
     """
-    games = _games(game, version, rules, 1, illegal_action)
-    return ParallelView(games, render_mode, is_history(observation))
+    games = _games(game, version, rules, illegal_action)
+    return ParallelView(Setup(games, render_mode, is_history(observation)))
 
 
 def make_batch(
@@ -111,8 +112,8 @@ def make_batch(
         version: The game's version.
         **rules: The game's options.
     """
-    games = _games(game, version, rules, num_envs, illegal_action, threads, variants)
-    return BatchView(games, render_mode, is_history(observation), seed)
+    games = _games(game, version, rules, illegal_action, num_envs, threads, variants)
+    return BatchView(Setup(games, render_mode, is_history(observation)), seed)
 
 
 def make_single(
@@ -143,8 +144,8 @@ def make_single(
         version: The game's version.
         **rules: The game's options.
     """
-    games = _games(game, version, rules, 1, illegal_action)
-    return SingleView(games, render_mode, is_history(observation), others, seat)
+    games = _games(game, version, rules, illegal_action)
+    return SingleView(Setup(games, render_mode, is_history(observation)), others, seat)
 
 
 # gymnasium.make reads this before it builds anything, to offer modes such as "rgb_array_list".
@@ -192,9 +193,9 @@ def make_vector(
         version: The game's version.
         **rules: The game's options.
     """
-    games = _games(game, version, rules, num_envs, illegal_action, threads, variants)
-    history = is_history(observation)
-    return VectorView(games, render_mode, history, others, seat, autoreset_mode, max_episode_steps)
+    games = _games(game, version, rules, illegal_action, num_envs, threads, variants)
+    setup = Setup(games, render_mode, is_history(observation))
+    return VectorView(setup, others, seat, autoreset_mode, max_episode_steps)
 
 
 def make_simulator(
@@ -267,8 +268,8 @@ def _games(
     name: str,
     version: int,
     rules: dict[str, Any],
-    size: int,
     illegal_action: str,
+    size: int = 1,
     threads: int = 1,
     variants: Variants = None,
 ) -> GameBatch:

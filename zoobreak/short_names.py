@@ -7,6 +7,7 @@ The short names are a last resort: whatever else on the path has such a name kee
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from importlib.abc import Loader
 from importlib.machinery import ModuleSpec, PathFinder
 from importlib.util import find_spec
 from types import CodeType, ModuleType
@@ -19,14 +20,11 @@ _PICKLED = "envs.views"
 _SearchPath = Sequence[str] | None
 
 
-class _Alias:
+class _Alias(Loader):
     """This loader gives a short name the module of the full name."""
 
     def __init__(self, real: ModuleSpec) -> None:
         self._real = real
-
-    def create_module(self, spec: ModuleSpec) -> None:
-        return None
 
     def exec_module(self, module: ModuleType) -> None:
         adopt(module.__name__)
@@ -46,8 +44,7 @@ def _alias_spec(short_name: str) -> ModuleSpec | None:
     real = find_spec(f"zoobreak.{short_name}")
     if real is None:
         return None
-    loader: Any = _Alias(real)
-    spec = ModuleSpec(short_name, loader, origin=real.origin)
+    spec = ModuleSpec(short_name, _Alias(real), origin=real.origin)
     spec.submodule_search_locations = real.submodule_search_locations
     spec.has_location = real.has_location
     return spec

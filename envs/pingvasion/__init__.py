@@ -10,7 +10,6 @@ from zoobreak.envs.pingvasion import hidden, history, observation, possible, rul
 from zoobreak.envs.pingvasion.cards import COPIES, NUM_VALUES
 from zoobreak.envs.pingvasion.display import recall, text
 from zoobreak.envs.pingvasion.options import PingvasionOptions
-from zoobreak.envs.pingvasion.possible_history import is_possible_history
 
 
 class Pingvasion(Game):
@@ -24,7 +23,7 @@ class Pingvasion(Game):
 
     redraw_hidden = staticmethod(hidden.redraw_hidden)
     is_possible = staticmethod(possible.is_possible)
-    is_possible_history = staticmethod(is_possible_history)
+    is_possible_history = staticmethod(possible.is_possible_history)
     rule_fields = possible.RULE_FIELDS
     history = history
     simulated = simulated

@@ -5,14 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from zoobreak.envs.engine.batch import SINGLETONS, GameBatch
+from zoobreak.envs.engine.batch import SINGLETONS
 from zoobreak.envs.engine.counting import count_moves_of_any_seat
 from zoobreak.envs.engine.game import Array
 from zoobreak.envs.inputs.errors import InputError
-from zoobreak.envs.views.base import game_over
+from zoobreak.envs.views.base import Setup
 from zoobreak.envs.views.checks import one_action
-from zoobreak.envs.views.multi_agent import MultiAgentView
-from zoobreak.envs.views.pettingzoo_bases import AECEnv
+from zoobreak.envs.views.multi_agent import AECEnv, MultiAgentView
 
 _USUAL_TYPES = (int, np.int64)
 
@@ -20,8 +19,8 @@ _USUAL_TYPES = (int, np.int64)
 class AECView(MultiAgentView, AECEnv):
     """The game of `make`, which is also a PettingZoo `AECEnv`."""
 
-    def __init__(self, games: GameBatch, render_mode: str | None, history: bool) -> None:
-        super().__init__(games, render_mode, history)
+    def __init__(self, setup: Setup) -> None:
+        super().__init__(setup)
         self.metadata["is_parallelizable"] = False  # envs.make_parallel is the parallel view
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
@@ -44,8 +43,7 @@ class AECView(MultiAgentView, AECEnv):
 
     def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, float]]:
         if not self.agents:
-            self._require_reset("last")
-            raise game_over()
+            raise self._no_game("last")
         agent = self.agent_selection
         return (
             self.observe(agent) if observe else None,
@@ -61,8 +59,7 @@ class AECView(MultiAgentView, AECEnv):
 
     def step(self, action: Any) -> None:
         if not self.agents:
-            self._require_reset("step")
-            raise game_over()
+            raise self._no_game("step")
         agent = self.agent_selection
         if self.terminations[agent] or self.truncations[agent]:
             self._leave(action)

@@ -1,7 +1,7 @@
 """What all views share."""
 
 import copy
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import gymnasium
 import numpy as np
@@ -21,6 +21,12 @@ RENDER_FPS = 2
 UNKNOWN_SEED = -1  # as Gymnasium has it
 
 
+class Setup(NamedTuple):
+    games: GameBatch
+    render_mode: str | None
+    history: bool  # whether observations have perfect recall
+
+
 class View:
     """A batch of games, with its seeding and its rendering. `games` is not promised to users."""
 
@@ -29,15 +35,13 @@ class View:
     _np_random_seed: int | None = None  # None until needed, so that copies draw their own
     _deals_from_np_random = False
 
-    def __init__(self, games: GameBatch, render_mode: str | None, history: bool) -> None:
-        self.games = games
-        self._history = history
+    def __init__(self, setup: Setup) -> None:
+        games, mode, history = setup
+        self.games, self._history = games, history
         self._dealt = False
         self._window: Window | None = None
         modes = RENDER_MODES if games.game.has_pictures else ["ansi"]
-        self.render_mode = (
-            None if render_mode is None else choose(render_mode, modes, "render_mode")
-        )
+        self.render_mode = None if mode is None else choose(mode, modes, "render_mode")
         self._spaces = Spaces(games.game, history)
         self.metadata: dict[str, Any] = {
             "name": f"{games.game.name}_v{games.game.version}",
@@ -133,6 +137,10 @@ class View:
         if not self._dealt:
             raise RuntimeError(f"call reset() before {call}()")
 
+    def _no_game(self, call: str) -> RuntimeError:
+        self._require_reset(call)
+        return RuntimeError("the game is over: call reset() before the next step()")
+
 
 class OneGameView(View):
     def state(self) -> Array:
@@ -179,14 +187,16 @@ class OneGameView(View):
 
 
 class ManyGamesView(View):
+    def __init__(self, setup: Setup) -> None:
+        super().__init__(setup)
+        self.num_envs, game = len(self.games.rows), self.games.game
+        self.single_observation_space = game.layout(setup.history).space()
+        self.single_action_space = gymnasium.spaces.Discrete(game.rules.NUM_ACTIONS)
+
     def state(self) -> Array:
         """Returns everything in each game, hidden cards too, by absolute seat."""
         self._require_reset("state")
         return self.games.full_states()
-
-
-def game_over() -> RuntimeError:
-    return RuntimeError("the game is over: call reset() before the next step()")
 
 
 def _seed_from(generator: np.random.Generator) -> int:

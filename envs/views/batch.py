@@ -5,13 +5,12 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from gymnasium.spaces import Discrete
 
-from zoobreak.envs.engine.batch import GameBatch, Results
+from zoobreak.envs.engine.batch import Results
 from zoobreak.envs.engine.counting import count_moves_of_any_seat
 from zoobreak.envs.engine.game import NOBODY, Array
-from zoobreak.envs.views.base import ManyGamesView
-from zoobreak.envs.views.checks import many_actions, reset_rows, reset_script
+from zoobreak.envs.views.base import ManyGamesView, Setup
+from zoobreak.envs.views.checks import one_integer_each, reset_rows, reset_script
 
 
 @dataclass(frozen=True)
@@ -44,15 +43,11 @@ class BatchStep:
 class BatchView(ManyGamesView):
     """The games of `make_batch`."""
 
-    def __init__(
-        self, games: GameBatch, render_mode: str | None, history: bool, seed: int | None
-    ) -> None:
-        super().__init__(games, render_mode, history)
+    def __init__(self, setup: Setup, seed: int | None) -> None:
+        super().__init__(setup)
         if seed is not None:
             self._note_seed(self._seed_games(seed))
-        self.num_envs, self.num_players = len(games.rows), games.options.num_players
-        self.single_observation_space = games.game.layout(history).space()
-        self.single_action_space = Discrete(games.game.rules.NUM_ACTIONS)
+        self.num_players = self.games.options.num_players
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> BatchStep:
         """Deals every game's next episode.
@@ -78,7 +73,8 @@ class BatchView(ManyGamesView):
             actions: For each game, the action of its seat to move.
         """
         self._require_reset("step")
-        actions, step = many_actions(actions, self.games), self._blank_step()
+        actions = one_integer_each("actions", actions, self.num_envs, "game")
+        step = self._blank_step()
         moves = self.games.step(self.games.rows, actions, then=partial(self._write, step))
         count_moves_of_any_seat(moves)
         self._show_if_human()

@@ -26,11 +26,6 @@ def one_action(action: Any, games: GameBatch) -> int:
     return number
 
 
-def many_actions(actions: Any, games: GameBatch) -> Array:
-    """Returns an int64 action for each game. `GameBatch.step` checks their range."""
-    return one_integer_each("actions", actions, len(games.rows), "game")
-
-
 def one_integer_each(name: str, values: Any, count: int, owner: str) -> Array:
     array = _as_array(values)
     if array.shape != (count,):

@@ -1,23 +1,47 @@
 """What the two PettingZoo views share: named seats, their spaces and their results."""
 
 import copy
+from collections.abc import Iterable
 from typing import Any, Self
 
-from zoobreak.envs.engine.batch import GameBatch
 from zoobreak.envs.engine.wording import seat_name
 from zoobreak.envs.inputs.errors import InputError, quoted
-from zoobreak.envs.views.base import OneGameView
+from zoobreak.envs.views.base import OneGameView, Setup
 from zoobreak.envs.views.checks import reset_script
 from zoobreak.envs.views.spaces import Space
 
 Info = dict[str, float]
 _IMMUTABLE = {str, bool, int, type(None)}
 
+# PettingZoo ships no types, so mypy would take its classes for `Any` and pass any misspelt
+# attribute of a view. Other checkers read the library's source, and leave `MYPY` false.
+MYPY = False
+if MYPY:
+
+    class ParallelEnv:
+        num_agents: int
+        max_num_agents: int
+        unwrapped: Self
+
+    class AECEnv:
+        num_agents: int
+        max_num_agents: int
+        unwrapped: Self
+        agent_selection: str
+
+        def agent_iter(self, max_iter: int) -> Iterable[str]:
+            raise NotImplementedError
+
+        def _was_dead_step(self, action: Any) -> None: ...
+
+else:
+    from pettingzoo import AECEnv, ParallelEnv  # noqa: F401
+
 
 class MultiAgentView(OneGameView):
-    def __init__(self, games: GameBatch, render_mode: str | None, history: bool) -> None:
-        super().__init__(games, render_mode, history)
-        self.possible_agents = [seat_name(seat) for seat in range(games.options.num_players)]
+    def __init__(self, setup: Setup) -> None:
+        super().__init__(setup)
+        self.possible_agents = [seat_name(seat) for seat in range(self.games.options.num_players)]
         self.agents: list[str] = []
 
     def observation_space(self, agent: str) -> Space:

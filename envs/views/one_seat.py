@@ -11,19 +11,20 @@ import numpy as np
 from zoobreak.envs.engine import rng
 from zoobreak.envs.engine.actions import UniformPolicy
 from zoobreak.envs.engine.agent import Agent, AgentWithMemory
-from zoobreak.envs.engine.batch import ALL, NO_SCRIPT, GameBatch
+from zoobreak.envs.engine.batch import ALL, NO_SCRIPT
 from zoobreak.envs.engine.counting import count_decisions
 from zoobreak.envs.engine.game import Array, Options
 from zoobreak.envs.engine.seating import CALLER, SeatedAgents, distinct, for_variants
 from zoobreak.envs.inputs.errors import InputError
 from zoobreak.envs.inputs.validation import is_list, whole_number
-from zoobreak.envs.views.base import View
+from zoobreak.envs.views.base import Setup, View
 
 Opponent = Agent | AgentWithMemory | str | os.PathLike[str]
 Others = Opponent | Sequence[Opponent] | None
 
 #: The one hook to the package above. It is imported when an opponent is first given by name.
 _LOAD_AGENT = "zoobreak.agents:load"
+_NAME = str | os.PathLike
 _DRAWN = -1  # in place of a seat
 
 
@@ -37,17 +38,10 @@ class Timestep(NamedTuple):
 
 
 class OneSeatView(View):
-    def __init__(
-        self,
-        games: GameBatch,
-        render_mode: str | None,
-        history: bool,
-        others: Others,
-        seat: int | None,
-    ) -> None:
-        super().__init__(games, render_mode, history)
-        self._seated = SeatedAgents(games, [])
-        self._next_seats = np.full_like(games.rows, _DRAWN)
+    def __init__(self, setup: Setup, others: Others, seat: int | None) -> None:
+        super().__init__(setup)
+        self._seated = SeatedAgents(self.games, [])
+        self._next_seats = np.full_like(self.games.rows, _DRAWN)
         #: Each game's indices into `_seated.agents`, from the caller's seat on to the left.
         self._lineups = np.full_like(self._seated.lineups, CALLER)
         self.others, self.seat = others, seat
@@ -71,6 +65,13 @@ class OneSeatView(View):
     def seat(self, seat: int | None) -> None:
         self.set_seat(seat, ALL)
         self._seat = seat
+
+    def action_masks(self) -> Array:
+        """Returns the legal actions of all games as booleans."""
+        self._require_reset("action_masks")
+        masks = self.games.observe(self.games.rows, self._seats())[1].astype(bool)
+        masks[self.games.field("over"), 0] = True
+        return masks
 
     def set_others(self, others: Others, rows: Array | slice) -> None:
         """Sets `others` for some of the games."""
@@ -100,9 +101,9 @@ class OneSeatView(View):
             raise InputError(f"others must be one agent or {count}, not {len(others)}")
         loaded: dict[object, Any] = {}
         for name in others:
-            if _is_name(name) and name not in loaded:
+            if isinstance(name, _NAME) and name not in loaded:
                 loaded[name] = for_variants(partial(self._load, name), self.games.variants)
-        return [loaded[other] if _is_name(other) else other for other in others]
+        return [loaded[other] if isinstance(other, _NAME) else other for other in others]
 
     def _load(self, name: object, options: Options) -> Any:
         game, load = self.games.game, pkgutil.resolve_name(_LOAD_AGENT)
@@ -116,6 +117,15 @@ class OneSeatView(View):
         players = self.games.options.num_players
         offsets = (np.arange(players) - seats[:, None]) % players
         self._seated.lineups[rows] = self._lineups[rows[:, None], offsets]
+
+    def _reset(self, seed: object, rows: Array, script: Array) -> Timestep:
+        with self._seated.transaction():
+            noted = self._seed_games(seed, rows)
+            self._deal(rows, script)
+            timestep = self._play_on(stepped=np.zeros(len(self.games.rows), bool))
+        self._note_seed(noted)
+        self._dealt = True
+        return timestep
 
     def _deal(self, rows: Array, script: Array = NO_SCRIPT) -> None:
         if not len(rows):
@@ -160,13 +170,3 @@ class OneSeatView(View):
         if len(games.variants) > 1:
             infos["variant"] = games.variant()
         return Timestep(observations, rewards, terminated, infos)
-
-    def _masks(self) -> Array:
-        self._require_reset("action_masks")
-        masks = self.games.observe(self.games.rows, self._seats())[1].astype(bool)
-        masks[self.games.field("over"), 0] = True
-        return masks
-
-
-def _is_name(other: object) -> bool:
-    return isinstance(other, str | os.PathLike)

@@ -9,10 +9,8 @@ from zoobreak.envs.engine.batch import SINGLETONS
 from zoobreak.envs.engine.counting import count_moves_of_any_seat
 from zoobreak.envs.engine.game import Array
 from zoobreak.envs.inputs.errors import InputError, quoted
-from zoobreak.envs.views.base import game_over
 from zoobreak.envs.views.checks import one_action
-from zoobreak.envs.views.multi_agent import Info, MultiAgentView
-from zoobreak.envs.views.pettingzoo_bases import ParallelEnv
+from zoobreak.envs.views.multi_agent import Info, MultiAgentView, ParallelEnv
 
 Observations = dict[str, dict[str, Array]]
 Flags = dict[str, bool]
@@ -31,9 +29,8 @@ class ParallelView(MultiAgentView, ParallelEnv):
     def step(
         self, actions: Mapping[str, Any]
     ) -> tuple[Observations, dict[str, float], Flags, Flags, dict[str, Info]]:
-        self._require_reset("step")
         if not self.agents:
-            raise game_over()
+            raise self._no_game("step")
         games = self.games
         with games.transaction():
             moves = [games.step(games.rows, SINGLETONS[a]) for a in self._in_seat_order(actions)]

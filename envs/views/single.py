@@ -5,9 +5,8 @@ from typing import Any, Self
 import gymnasium
 import numpy as np
 
-from zoobreak.envs.engine.batch import GameBatch
 from zoobreak.envs.engine.game import Array
-from zoobreak.envs.views.base import RENDER_FPS, RENDER_MODES, OneGameView, game_over
+from zoobreak.envs.views.base import RENDER_FPS, RENDER_MODES, OneGameView, Setup
 from zoobreak.envs.views.checks import one_action, reset_script
 from zoobreak.envs.views.one_seat import OneSeatView, Others, Timestep
 
@@ -17,37 +16,23 @@ class SingleView(OneSeatView, OneGameView, gymnasium.Env[Array, Any]):
 
     metadata = {"render_modes": RENDER_MODES, "render_fps": RENDER_FPS}  # noqa: RUF012
 
-    def __init__(
-        self,
-        games: GameBatch,
-        render_mode: str | None,
-        history: bool,
-        others: Others,
-        seat: int | None,
-    ) -> None:
-        super().__init__(games, render_mode, history, others, seat)
-        self.observation_space = games.game.layout(history).space()
-        self.action_space = gymnasium.spaces.Discrete(games.game.rules.NUM_ACTIONS)
+    def __init__(self, setup: Setup, others: Others, seat: int | None) -> None:
+        super().__init__(setup, others, seat)
+        self.observation_space = self.games.game.layout(self._history).space()
+        self.action_space = gymnasium.spaces.Discrete(self.games.game.rules.NUM_ACTIONS)
         self._ended = False
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Array, dict[str, Any]]:
-        script = reset_script(options, self.games)
-        with self._seated.transaction():
-            seed = self._seed_games(seed)
-            self._deal(self.games.rows, script)
-            timestep = self._play_on(stepped=np.array([False]))
-        self._note_seed(seed)
+        timestep = self._reset(seed, self.games.rows, reset_script(options, self.games))
         self._np_random = self.np_random  # Gymnasium's checker expects it to be built.
-        self._dealt = True
         observation, _, info = self._report(timestep)
         return observation, info
 
     def step(self, action: Any) -> tuple[Array, float, bool, bool, dict[str, Any]]:
-        self._require_reset("step")
-        if self._ended:
-            raise game_over()
+        if self._ended or not self._dealt:
+            raise self._no_game("step")
         with self._seated.transaction():
             self._step(self.games.rows, np.array([one_action(action, self.games)]))
             timestep = self._play_on(stepped=np.array([True]))
@@ -56,7 +41,7 @@ class SingleView(OneSeatView, OneGameView, gymnasium.Env[Array, Any]):
 
     def action_masks(self) -> Array:
         """Returns the legal actions as booleans, as sb3-contrib asks for them."""
-        return self._masks()[0]  # type: ignore[no-any-return]
+        return super().action_masks()[0]  # type: ignore[no-any-return]
 
     def resample(self, seat: int | str, seed: int | None = None) -> Self:
         """Returns a copy that looks the same to a seat. Agents with memory begin afresh in it.

@@ -4,18 +4,17 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from gymnasium.spaces import Discrete
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from zoobreak.envs.engine import rng
-from zoobreak.envs.engine.batch import GameBatch
+from zoobreak.envs.engine.batch import ALL
 from zoobreak.envs.engine.game import Array
 from zoobreak.envs.inputs.errors import InputError
 from zoobreak.envs.inputs.names import choose
 from zoobreak.envs.inputs.validation import whole_number
-from zoobreak.envs.views.base import UNKNOWN_SEED, ManyGamesView
-from zoobreak.envs.views.checks import many_actions, one_action, reset_rows, reset_script
+from zoobreak.envs.views.base import UNKNOWN_SEED, ManyGamesView, Setup
+from zoobreak.envs.views.checks import one_action, one_integer_each, reset_rows, reset_script
 from zoobreak.envs.views.one_seat import OneSeatView, Others, Timestep
 
 _MODES = [mode.value for mode in AutoresetMode]
@@ -26,23 +25,13 @@ class VectorView(OneSeatView, ManyGamesView, VectorEnv[Array, Array, Array]):
     """The games of `make_vector`, which are also a `gymnasium.vector.VectorEnv`."""
 
     def __init__(
-        self,
-        games: GameBatch,
-        render_mode: str | None,
-        history: bool,
-        others: Others,
-        seat: int | None,
-        autoreset_mode: AutoresetMode | str,
-        max_episode_steps: int | None,
+        self, setup: Setup, others: Others, seat: int | None, mode: object, limit: object
     ) -> None:
-        super().__init__(games, render_mode, history, others, seat)
-        mode = getattr(autoreset_mode, "value", autoreset_mode)
+        super().__init__(setup, others, seat)
+        mode = getattr(mode, "value", mode)
         self.metadata["autoreset_mode"] = AutoresetMode(choose(mode, _MODES, "autoreset_mode"))
-        limit = _NO_LIMIT if max_episode_steps in (None, -1) else max_episode_steps
+        limit = _NO_LIMIT if limit in (None, -1) else limit
         self._max_steps = whole_number("max_episode_steps", limit, 1, _NO_LIMIT)
-        self.num_envs = len(games.rows)
-        self.single_observation_space = games.game.layout(history).space()
-        self.single_action_space = Discrete(games.game.rules.NUM_ACTIONS)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         self._ended = np.zeros(self.num_envs, bool)  # and not yet dealt anew
@@ -58,21 +47,15 @@ class VectorView(OneSeatView, ManyGamesView, VectorEnv[Array, Array, Array]):
         """Deals new games. With a list of seeds, each plays as `make_single` does with its seed."""
         script = reset_script(options, self.games)
         rows = reset_rows(options, self.games, self._dealt)
-        if isinstance(seed, np.ndarray):
-            seed = seed.tolist()  # One without axes gives a number.
-        with self._seated.transaction():
-            seed_games = self._seed_each if isinstance(seed, Sequence) else self._seed_games
-            seed = seed_games(seed, rows)
-            self._deal(rows, script)
-            timestep = self._play_on(stepped=np.zeros(self.num_envs, bool))
-        self._note_seed(seed)
-        self._dealt, self._ended[rows], self._steps[rows] = True, False, 0
+        timestep = self._reset(seed, rows, script)
+        self._ended[rows], self._steps[rows] = False, 0
         self._show_if_human()
         return timestep.observations, _vector_infos(timestep.infos, np.isin(self.games.rows, rows))
 
     def step(self, actions: Any) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
         self._require_reset("step")
-        actions, rows, playing = many_actions(actions, self.games), self.games.rows, ~self._ended
+        actions = one_integer_each("actions", actions, self.num_envs, "game")
+        rows, playing = self.games.rows, ~self._ended
         for extreme in (actions.min(), actions.max()):  # Ignored actions must be actions too.
             one_action(extreme, self.games)
         if self.autoreset_mode is AutoresetMode.DISABLED and self._ended.any():
@@ -98,10 +81,6 @@ class VectorView(OneSeatView, ManyGamesView, VectorEnv[Array, Array, Array]):
         self._show_if_human()
         return observations, timestep.rewards, timestep.terminated, truncated, infos
 
-    def action_masks(self) -> Array:
-        """Returns the legal actions of all games as booleans."""
-        return self._masks()
-
     def render(self) -> Any:
         """Returns a frame for each game. A window shows the first game alone."""
         if self.render_mode in (None, "human"):
@@ -112,11 +91,14 @@ class VectorView(OneSeatView, ManyGamesView, VectorEnv[Array, Array, Array]):
         super().close()
         self.closed = True
 
-    def _seed_each(self, seeds: Any, rows: Array) -> int | None:
+    def _seed_games(self, seed: object, rows: Array | slice = ALL) -> int | None:
+        seeds = seed.tolist() if isinstance(seed, np.ndarray) else seed  # or a number, if 0-d
+        if not isinstance(seeds, Sequence):
+            return super()._seed_games(seeds, rows)
         if len(seeds) != self.num_envs:
             raise InputError(f"seed must be one number or {self.num_envs}, not {len(seeds)}")
-        noted = self._seed_games(None, rows)
-        for row in rows.tolist():
+        noted = super()._seed_games(None, rows)
+        for row in self.games.rows[rows].tolist():
             if seeds[row] is not None:
                 self.games.streams[row] = rng.streams(seeds[row], 0)[0]
                 self.games.episodes[row], noted = 0, UNKNOWN_SEED

@@ -1,7 +1,7 @@
 """`envs.make_vector` behind Stable-Baselines3's own vector interface."""
 
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -235,27 +235,21 @@ class SeatVecEnv(VecEnv):
         if name in _SHARED:
             return getattr(self._view, _SHARED[name])
         if name in _METHODS:
-            return partial(getattr(self, f"_{name}_of"), row)
+            return self._methods(row)[name]
         if name in self._attributes[row]:
             return self._attributes[row][name]
         valid = ", ".join([*_SHARED, *_METHODS, *self._attributes[row]])
         raise AttributeError(f"a game of a SeatVecEnv has no {quoted(name)}. It has: {valid}")
 
-    def _action_masks_of(self, row: int) -> Any:
-        return self._view.action_masks()[row]
-
-    def _state_of(self, row: int) -> Any:
-        return self._view.state()[row]
-
-    def _record_of(self, row: int) -> Info:
-        return self._view.record_game(row)
-
-    def _render_of(self, row: int) -> Any:
-        if self.render_mode == "human" and row:  # The one window shows the first game.
-            return None
-        return self._view.render_game(row)
-
-    _get_wrapper_attr_of = _attribute
+    def _methods(self, row: int) -> dict[str, Callable[..., Any]]:
+        view, is_unseen = self._view, row and self.render_mode == "human"  # A window shows game 0.
+        return {
+            "action_masks": lambda: view.action_masks()[row],
+            "state": lambda: view.state()[row],
+            "record": lambda: view.record_game(row),
+            "render": lambda: None if is_unseen else view.render_game(row),
+            "get_wrapper_attr": partial(self._attribute, row),
+        }
 
 
 def _by_game(columns: dict[str, Array], rows: Array | slice) -> list[Info]:
