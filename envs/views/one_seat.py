@@ -24,7 +24,7 @@ Others = Opponent | Sequence[Opponent] | None
 
 #: The one hook to the package above. It is imported when an opponent is first given by name.
 _LOAD_AGENT = "zoobreak.agents:load"
-_NAME = str | os.PathLike
+_NAME = (str, os.PathLike)
 _DRAWN = -1  # in place of a seat
 
 

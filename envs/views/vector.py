@@ -21,7 +21,7 @@ _MODES = [mode.value for mode in AutoresetMode]
 _NO_LIMIT = np.iinfo(np.int64).max
 
 
-class VectorView(OneSeatView, ManyGamesView, VectorEnv[Array, Array, Array]):
+class VectorView(OneSeatView, ManyGamesView, VectorEnv[Array, Array, Array]):  # type: ignore[misc]
     """The games of `make_vector`, which are also a `gymnasium.vector.VectorEnv`."""
 
     def __init__(
