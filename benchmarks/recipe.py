@@ -14,9 +14,9 @@ from stable_baselines3.common.callbacks import BaseCallback
 
 from zoobreak import agents, envs
 from zoobreak.train.console.tables import print_table
-from zoobreak.train.runs.config import resolve
+from zoobreak.train.methods.ppo.learner import SelfPlayPPO
+from zoobreak.train.methods.ppo.settings import resolve
 from zoobreak.train.sb3 import PolicyAgent
-from zoobreak.train.selfplay.ppo import SelfPlayPPO
 
 GAME = "pingvasion"
 

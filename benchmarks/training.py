@@ -26,8 +26,7 @@ from benchmarks.speed_peers import timed
 from zoobreak import envs
 from zoobreak.agents import networks
 from zoobreak.train.console.tables import print_line, print_table
-from zoobreak.train.runs.config import resolve
-from zoobreak.train.runs.settings import Settings
+from zoobreak.train.methods.ppo.settings import Settings, resolve
 from zoobreak.train.selfplay import Rollouts
 
 ROOT = Path(__file__).parents[1]

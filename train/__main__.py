@@ -9,15 +9,21 @@ from zoobreak import checkout
 from zoobreak.train.console.interrupts import exit_at_once_on_ctrl_c
 
 COMMANDS = {
-    "ppo": "train a policy",
+    "train": "train any method, built-in or your own",
+    "ppo": "the same as `train ppo`",
     "evaluate": "score an agent",
     "tournament": "play agents against each other",
     "exploit": "measure what a best response gains",
     "sweep": "run a grid of tasks, settings and seeds",
     "benchmark": "run a method on the tracks, beside the published results",
+    "report": "rewrite the tables and plots of a sweep or a benchmark",
     "play": "play in the terminal",
     "replay": "turn a record into a page or a GIF",
 }
+
+
+def module_of(command: str) -> str:
+    return f"zoobreak.train.{'run' if command == 'train' else command}"
 
 
 def main() -> None:
@@ -30,7 +36,7 @@ def main() -> None:
     parser.add_argument("command", choices=COMMANDS)
     command = parser.parse_args(sys.argv[1:2]).command
     exit_at_once_on_ctrl_c()
-    module = import_module(f".{command}", __package__)
+    module = import_module(module_of(command))
     # As under `python -m`, a user's own agent may lie in the current folder.
     # It hides no library, but comes before a checkout of ours, whose short names are a last resort.
     ours = str(checkout.ROOT)

@@ -10,7 +10,7 @@ from typing import Any, is_typeddict
 from mkdocs.structure.files import File, Files
 from promised import CONSTRUCTED, sections
 
-from zoobreak.train.__main__ import COMMANDS
+from zoobreak.train.__main__ import COMMANDS, module_of
 
 ROOT = Path(__file__).parents[2]
 _LINK_OUT_OF_DOCS = re.compile(r"\]\(\.\./([^)#]+)\)")
@@ -62,5 +62,5 @@ def _keys(value: object) -> list[str]:
 
 def _command_reference() -> str:
     os.environ["COLUMNS"] = "90"
-    parsers = [import_module(f"zoobreak.train.{name}").build_parser() for name in COMMANDS]
+    parsers = [import_module(module_of(name)).build_parser() for name in COMMANDS]
     return "".join(f"\n## {p.prog}\n\n```text\n{p.format_help()}```\n" for p in parsers)

@@ -2,7 +2,6 @@
 
 import argparse
 import difflib
-import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NoReturn
@@ -17,8 +16,8 @@ DEFAULT_GAME = "pingvasion"
 
 
 class Parser(argparse.ArgumentParser):
-    def __init__(self, command: str, description: str | None) -> None:
-        super().__init__(f"zoobreak {command}", description=description, allow_abbrev=False)
+    def __init__(self, command: str, description: str | None, **more: Any) -> None:
+        super().__init__(f"zoobreak {command}", description=description, allow_abbrev=False, **more)
 
     def add_task_flags(self, meaning: str | None = None) -> None:
         """Adds `--game`, `--players`, `--rule` and `--seed`. Each is None or empty if not given."""
@@ -34,20 +33,25 @@ class Parser(argparse.ArgumentParser):
         )
         add("--seed", metavar="N", help="the seed of all random choices")
 
+    def add_work_flags(self, usual_folder: str) -> None:
+        """Adds `--out`, `--workers` and `--ray`, for a command that does many runs."""
+        add = self.add_argument
+        add("--out", metavar="DIR", help=f"only what it lacks is done (default: {usual_folder})")
+        add("--workers", metavar="N", help="how many jobs run at once (default: as many as fit)")
+        add("--ray", metavar="ADDRESS", help="do the work on the running Ray cluster at HOST:PORT")
+
     @contextmanager
     def running(
         self, argv: Sequence[str] | None, interactive: bool = False
     ) -> Iterator[argparse.Namespace]:
         """Gives a command its arguments, and ends as `clean_exit` does."""
-        # Torch's threads would spin while they wait, and so stall beside another busy process.
-        os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
         with clean_exit(interactive):
             yield self.parse_args(argv)
 
     def parse_args(self, args: Any = None, namespace: Any = None) -> Any:
         given, unknown = self.parse_known_args(args, namespace)
         if unknown:
-            flags = [a.option_strings[-1] for a in self._actions if _is_listed_flag(a)]
+            flags = [a.option_strings[-1] for a in self._actions if a.option_strings]
             nearest = difflib.get_close_matches(unknown[0].partition("=")[0], flags, n=1)
             hint = f" Did you mean {nearest[0]}?" if nearest else ""
             self.error(f"unknown argument {quoted(unknown[0])}.{hint} Valid: {', '.join(flags)}")
@@ -55,10 +59,6 @@ class Parser(argparse.ArgumentParser):
 
     def error(self, message: str) -> NoReturn:
         self.exit(BAD_INPUT, f"error: {printable(message)}\nSee {self.prog} --help\n")
-
-
-def _is_listed_flag(action: argparse.Action) -> bool:
-    return bool(action.option_strings) and action.help != argparse.SUPPRESS
 
 
 def given_rules(arguments: argparse.Namespace) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 import atexit
 import gc
 import io
+import os
 import sys
 import warnings
 from collections.abc import Iterator
@@ -21,6 +22,8 @@ def clean_exit(interactive: bool = False) -> Iterator[None]:
     """Wraps a command. A closed stdout ends it only if it is `interactive`, and stderr never."""
     if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.encoding.lower() != "utf-8":
         sys.stdout.reconfigure(errors="replace")  # From --help on, a sign may be beyond it.
+    # Torch's threads would spin while they wait, and so stall beside another busy process.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     atexit.register(gc.freeze)  # With torch loaded, Python's last collections take a second.
     stdout = sys.stdout if interactive else unbreakable(sys.stdout, BrokenPipeError)
     usual, warnings.formatwarning = warnings.formatwarning, _warning_line

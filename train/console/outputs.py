@@ -1,7 +1,7 @@
 """The files and folders that a command writes: checked before any work, and locked during it."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Sized
 from contextlib import contextmanager
 from itertools import product
 from pathlib import Path
@@ -55,10 +55,14 @@ def locked(folder: Path, user: str) -> Iterator[None]:
 
 
 def save_report(result: object, folders: Iterable[Path], files: Mapping[str, Any]) -> None:
-    """Writes these files in each folder. Data is written as JSON. No failure stops the rest."""
+    """Writes these files in each folder. Data is written as JSON. No failure stops the rest.
+
+    A function gives its content only once the files before it are safe, as drawing may fail.
+    """
     saves = Saves()
-    for folder, (name, content) in product(folders, files.items()):
+    for (name, given), folder in product(files.items(), folders):
         with saves.attempt():
+            content = given() if callable(given) else given
             write = write_atomically if isinstance(content, str | bytes) else write_json
             write(folder / name, content)
     saves.finish(result)
@@ -77,3 +81,9 @@ def report(work: Callable[[], T], show: Callable[[T], None], json: PathLike | No
     show(result)
     saves.finish(result)
     return result
+
+
+def exit_if_failed(failures: Sized) -> None:
+    """Ends a command once it has shown its results."""
+    if len(failures):
+        raise SystemExit(f"error: {len(failures)} failed; the same command tries them again")

@@ -16,6 +16,7 @@ CURVES = [
     for colour, marker in zip(_COLOURS, "os^Dv<>P", strict=True)
 ]
 _TICKS = {1: (1, 1.5, 2, 3, 5, 7), 3: (1, 2, 5), np.inf: (1,)}  # by the decades that are shown
+SEEDS_FOR_A_BAND = 5  # With fewer it would fill the panel, so each seed gets a line.
 _ROOM, _ROUNDING = 1.4, 1e-6
 
 
@@ -26,6 +27,11 @@ class Line(NamedTuple):
     mean: Sequence[float]
     ci95: Sequence[Sequence[float]] | None = None
     style: Mapping[str, Any] = CURVES[0]
+    seeds: Sequence[Sequence[tuple[float, float]]] = ()  # the points of each
+
+    @property
+    def drawn_seeds(self) -> Sequence[Sequence[tuple[float, float]]]:
+        return self.seeds if 1 < len(self.seeds) < SEEDS_FOR_A_BAND else ()
 
 
 class Level(NamedTuple):
@@ -47,7 +53,12 @@ class Panel(NamedTuple):
 
     @property
     def values(self) -> list[float]:
-        return [*(v for line in self.curves for v in line.mean), *(v for v, *_ in self.levels)]
+        seeds = (v for line in self.curves for seed in line.drawn_seeds for _, v in seed)
+        return [
+            *(v for line in self.curves for v in line.mean),
+            *seeds,
+            *(v for v, *_ in self.levels),
+        ]
 
 
 def png(draw: Callable[[], Figure]) -> bytes:
@@ -76,9 +87,12 @@ def panels_picture(panels: Sequence[Panel]) -> bytes:
 
 
 def draw_panel(axes: Axes, panel: Panel) -> None:
-    for steps, means, bands, style in panel.curves:
+    for line in panel.curves:
+        steps, means, bands, style, _ = line
         axes.plot(steps, means, **style, zorder=3)
-        if bands:
+        for seed in line.drawn_seeds:
+            axes.plot(*np.transpose(seed), color=style["color"], alpha=0.4, linewidth=0.7)
+        if bands and not line.drawn_seeds:
             low, high = np.transpose(bands)
             axes.fill_between(steps, low, high, color=style["color"], alpha=0.18, linewidth=0)
     for value, style, band in panel.levels:

@@ -37,6 +37,17 @@ class Table(NamedTuple):
     header: list[str]
     rows: list[list[str]]
 
+    def trimmed(self) -> "Table":
+        """Returns it without the columns that say nothing."""
+        columns = zip(self.header, *self.rows, strict=True)
+        header, *rows = map(list, zip(*(c for c in columns if set(c[1:]) - {"", "–"}), strict=True))
+        return Table(self.caption, header, rows)
+
+    def lines(self) -> list[str]:
+        labels = short_labels((name for name, *_ in self.rows), _LONGEST_LABEL)
+        rows = [[labels[name], *rest] for name, *rest in self.rows]
+        return [*wrapped(self.caption), *table_lines(self.header, rows), ""]
+
 
 class Report(NamedTuple):
     """What a sweep or the benchmark has to say, in any of its forms."""
@@ -46,14 +57,6 @@ class Report(NamedTuple):
     overview: Table  # It is too wide for a terminal.
     tables: list[Table]
     notes: list[str]
-
-    def print(self) -> None:
-        for table in self.tables:
-            print_line(table.caption)
-            labels = short_labels((name for name, *_ in table.rows), _LONGEST_LABEL)
-            print_table(table.header, [[labels[name], *rest] for name, *rest in table.rows])
-        for note in self.notes:
-            print_line(note)
 
     def as_markdown(self) -> str:
         lines = [f"# {self.title}", "", "![{}]({})".format(*self.picture)]

@@ -12,11 +12,10 @@ To start a method of your own, copy this file.
 
 from collections import deque
 from dataclasses import replace
-from pathlib import Path
 from typing import Annotated, Any
 
 import torch
-from pydantic import Field, PositiveFloat, PositiveInt
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 from torch import Tensor, nn
 
 from zoobreak.agents.networks import ModuleAgent, build
@@ -27,30 +26,30 @@ from zoobreak.train.selfplay import Batch, Rollouts
 def train(
     task: Task,
     seed: int,
-    network: str | None = None,
-    width: int | None = None,
-    depth: int | None = None,
+    network: str = "default",
+    width: int = 64,
+    depth: int = 2,
     observation: str = "current",
     rollouts: PositiveInt = 50,
     replays: PositiveInt = 2,
     memory: PositiveInt = 100_000,
-    batch_size: int = 256,
-    learning_rate: float = 1e-2,
+    batch_size: PositiveInt = 256,
+    learning_rate: NonNegativeFloat = 1e-2,
     advantage_weight: PositiveFloat = 2.0,
     temperature: PositiveFloat = 0.03,
     trace: Annotated[float, Field(ge=0, le=1)] = 0.5,
     greedy: bool = True,
     device: str = "cpu",
-    init: str | Path | None = None,
+    init: str | None = None,
 ) -> Training:
     """Trains all seats by Q-learning.
 
     Args:
         task: The game, its rules and the budget.
         seed: It fixes the first weights, the deals and all draws.
-        network: "default", "mlp", or your own as "module:factory".
-        width: Units in a hidden layer of a built-in network. By default 64.
-        depth: Hidden layers of a built-in network. By default 2.
+        network: "default", "mlp", or your own as "module:function".
+        width: Units in a hidden layer of a built-in network.
+        depth: Hidden layers of a built-in network.
         observation: What the network sees: "current", or "history" for perfect recall.
         rollouts: Into about how many rollouts the budget is split.
         replays: How many rollouts are learned from after each: the newest, and others at random.
@@ -64,8 +63,7 @@ def train(
         greedy: If true, the agent plays the best action, and learns the values of doing so.
             Otherwise it samples, and learns the values of that, as an equilibrium needs.
         device: Where torch runs the network.
-        init: A policy file, a run folder or "pretrained" to start from. Its network and size are
-            then the defaults.
+        init: A policy file, a run folder or "pretrained" to start from.
     """
     torch.manual_seed(seed)
     rules: dict[str, Any] = task.rules | {"observation": observation}

@@ -9,7 +9,6 @@ To start a method of your own, copy this file.
 """
 
 import math
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -39,25 +38,25 @@ class Expansion(NamedTuple):
 def train(
     task: Task,
     seed: int,
-    network: str | None = None,
-    width: int | None = None,
-    depth: int | None = None,
+    network: str = "default",
+    width: int = 48,
+    depth: int = 2,
     num_envs: PositiveInt | None = None,
     replays: NonNegativeInt | None = None,
     batch_size: PositiveInt = 256,
     learning_rate: PositiveFloat | None = None,
     temperature: NonNegativeFloat = 0.03,
     device: str = "cpu",
-    init: str | Path | None = None,
+    init: str | None = None,
 ) -> Training:
     """Trains a team's value, for an agent that plans one move ahead.
 
     Args:
         task: The game, its rules and the budget. Every unforced move that is tried counts.
         seed: It fixes the first weights, the deals and all draws.
-        network: "default", "mlp", or your own as "module:factory". Only its values are used.
-        width: Units in a hidden layer of a built-in network. By default 48.
-        depth: Hidden layers of a built-in network. By default 2.
+        network: "default", "mlp", or your own as "module:function". Only its values are used.
+        width: Units in a hidden layer of a built-in network.
+        depth: Hidden layers of a built-in network.
         num_envs: Games that are played at once. By default, half the budget's square root.
         replays: Further steps on earlier positions, after each step on the new ones. By default
             4 for a budget of up to 200,000 moves, 1 up to 2 million, and else none.
@@ -66,11 +65,9 @@ def train(
             for a budget of up to 2 million moves, and else 0.006.
         temperature: In training, a move that is worth this much less is played e times less often.
         device: Where torch runs the network.
-        init: A policy file, a run folder or "pretrained" to start from. Its network and size are
-            then the defaults.
+        init: A policy file, a run folder or "pretrained" to start from.
     """
-    if width is None and init is None and ":" not in (network or ""):
-        width = 48
+    sizes: dict[str, Any] = {} if ":" in network else {"width": width, "depth": depth}
     is_small = task.steps <= 2e6
     num_envs = num_envs or min(math.isqrt(task.steps) // 2 + 1, 3072)
     learning_rate = learning_rate or (0.015 if is_small else 0.006)
@@ -79,7 +76,7 @@ def train(
 
     torch.manual_seed(seed)
     generator = np.random.default_rng(seed)
-    module = build(network, task.game, width=width, depth=depth, init=init, **task.rules).to(device)
+    module = build(network, task.game, init=init, **sizes, **task.rules).to(device)
     agent = LookaheadAgent(module, task.game, **task.rules)  # It refuses any other kind of game.
     optimizer = Muon(module.parameters(), learning_rate)
     simulator = envs.make_simulator(task.game, seed, variants=task.variants, **task.rules)

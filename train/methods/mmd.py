@@ -17,10 +17,10 @@ The IIG-RL benchmark (arXiv 2502.08938) has a variant that is PPO with one more 
 To start a method of your own, copy this file.
 """
 
-from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import torch
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 from torch import Tensor
 
 from zoobreak.agents.networks import ModuleAgent, build
@@ -31,28 +31,28 @@ from zoobreak.train.selfplay import Rollouts
 def train(
     task: Task,
     seed: int,
-    network: str | None = None,
-    width: int | None = None,
+    network: str = "default",
+    width: int = 64,
     observation: str = "current",
-    num_envs: int = 256,
-    batch_size: int = 512,
-    epochs: int = 2,
-    learning_rate: float = 3e-3,
-    magnet_weight: float = 0.05,
-    kl_weight: float = 0.5,
-    gae_lambda: float = 0.6,
+    num_envs: PositiveInt = 256,
+    batch_size: PositiveInt = 512,
+    epochs: PositiveInt = 2,
+    learning_rate: NonNegativeFloat = 3e-3,
+    magnet_weight: NonNegativeFloat = 0.05,
+    kl_weight: NonNegativeFloat = 0.5,
+    gae_lambda: Annotated[float, Field(ge=0, le=1)] = 0.6,
     greedy: bool = True,
     device: str = "cpu",
-    clip: float | None = None,
-    init: str | Path | None = None,
+    clip: PositiveFloat | None = None,
+    init: str | None = None,
 ) -> Training:
     """Trains all seats by magnetic mirror descent.
 
     Args:
         task: The game, its rules and the budget.
         seed: It fixes the first weights, the deals and all draws.
-        network: "default", "mlp", or your own as "module:factory".
-        width: Units in a hidden layer of a built-in network. By default 64.
+        network: "default", "mlp", or your own as "module:function".
+        width: Units in a hidden layer of a built-in network.
         observation: What the network sees: "current", or "history" for perfect recall.
         num_envs: Games in a rollout, or fewer if the budget is small.
         batch_size: Decisions in a minibatch.
@@ -64,11 +64,8 @@ def train(
         greedy: If true, the agent plays its likeliest action. Otherwise it samples.
         device: Where torch runs the network.
         clip: If given, ratios of probabilities are clipped to within this of 1, as in PPO.
-        init: A policy file, a run folder or "pretrained" to start from. Its network and size are
-            then the defaults.
+        init: A policy file, a run folder or "pretrained" to start from.
     """
-    if clip is not None and not clip > 0:
-        raise ValueError(f"clip must be above 0, or None to turn it off, not {clip}")
     torch.manual_seed(seed)
     rules: dict[str, Any] = task.rules | {"observation": observation}
     module = build(network, task.game, width=width, init=init, **rules)

@@ -1,9 +1,9 @@
 """Unmodified MaskablePPO on `SeatVecEnv`: one seat learns, and only its moves count."""
 
-from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import torch
+from pydantic import Field, NonNegativeFloat, PositiveInt
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.logger import Logger
 from torch import nn
@@ -20,18 +20,18 @@ def train(
     task: Task,
     seed: int,
     others: str = _SELF,
-    width: int | None = None,
-    num_envs: int = 128,
-    batch_size: int = 512,
-    epochs: int = 4,
-    learning_rate: float = 2e-3,
-    entropy: float = 0.01,
-    gae_lambda: float = 0.8,
+    width: int = 64,
+    num_envs: PositiveInt = 128,
+    batch_size: PositiveInt = 512,
+    epochs: PositiveInt = 4,
+    learning_rate: NonNegativeFloat = 2e-3,
+    entropy: NonNegativeFloat = 0.01,
+    gae_lambda: Annotated[float, Field(ge=0, le=1)] = 0.8,
     greedy: bool = True,
     device: str = "cpu",
     observation: str = "current",
-    network: str | None = None,
-    init: str | Path | None = None,
+    network: str = "sb3",
+    init: str | None = None,
 ) -> Training:
     """Trains one seat with sb3-contrib's MaskablePPO.
 
@@ -39,7 +39,7 @@ def train(
         task: The game, its rules and the budget.
         seed: It fixes the first weights, the deals and all draws.
         others: Who fills the other seats: an agent's name, or "self" for the latest policy.
-        width: Units in a hidden layer of a built-in network. By default 64.
+        width: Units in a hidden layer of a built-in network.
         num_envs: Games at once, or fewer if the budget is small. A rollout has 32 steps of each.
         batch_size: Steps in a minibatch.
         epochs: Passes over each rollout.
@@ -49,15 +49,13 @@ def train(
         greedy: If true, the agent plays its likeliest action. Otherwise it samples.
         device: Where torch runs the network.
         observation: What the network sees: "current", or "history" for perfect recall.
-        network: By default "sb3", the library's own `MlpPolicy`. Or any name that `build` takes.
-        init: A policy file, a run folder or "pretrained" to start from. Its network and size are
-            then the defaults.
+        network: "sb3" is the library's own `MlpPolicy`. Or any name that `build` takes.
+        init: A policy file, a run folder or "pretrained" to start from.
     """
     torch.manual_seed(seed)
     rules: dict[str, Any] = task.rules | {"observation": observation}
-    network = "sb3" if network is None and init is None else network
     module: Any = build(network, task.game, width=width, init=init, **rules)
-    is_mlp_policy = init is None and str(network).split(",")[0].strip().lower() == "sb3"
+    is_mlp_policy = init is None and network == "sb3"
     layers = [layer.out_features for layer in module.actor[:-1:2]] if is_mlp_policy else []
     num_envs = min(num_envs, 1 + task.steps // (20 * _N_STEPS))  # A small budget needs fewer.
     first = None if others == _SELF else others

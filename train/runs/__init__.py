@@ -1,1 +1,1 @@
-"""A training run: its settings and presets, its folder, checkpoints, logs and signals."""
+"""A run: from a request (request.py), through its method (trainer.py), to a folder (job.py)."""

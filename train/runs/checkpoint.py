@@ -1,111 +1,77 @@
 """All that a run needs to go on exactly as if unbroken, in one file that is replaced whole."""
 
+import random
+import signal
+import threading
 import time
 import warnings
-from collections.abc import Callable
-from typing import Any, Protocol
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
 
+import numpy as np
+import torch
 from numba.core import event
 
 from zoobreak.agents.networks.files import read_tensors, write_tensors
 from zoobreak.envs.engine.game import Array
-from zoobreak.envs.inputs.errors import InputError, printable
-from zoobreak.envs.inputs.validation import Schema
-from zoobreak.train.runs.checks import opponent_hashes
-from zoobreak.train.runs.folder import RunFolder
-from zoobreak.train.runs.settings import Settings
+from zoobreak.envs.inputs.errors import InputError, quoted
+from zoobreak.train.runs import older
 
 MAX_CHECKPOINT_BYTES = 1 << 33
-_LOG = "log"
 LONGEST_GAP = 60.0  # seconds between checkpoints
 
 
-class _About(Schema):
-    iteration: int
-    steps: int
-    settings: dict[str, Any]
-    opponents: list[str | None]  # hashes of their weights
-
-
-class Learner(Protocol):
-    """What a method hands over to be checkpointed."""
-
-    settings: Settings
-    iteration: int
-    num_timesteps: int
-
-    def tensors(self) -> dict[str, Array]: ...
-
-    def restore(self, tensors: dict[str, Array], iteration: int, steps: int) -> None: ...
-
-
 class Checkpoints:
-    """A learner's checkpoint, and the config.yaml that goes with it."""
+    """Saves a method's objects now and then, and holds Ctrl-C back until that is safe."""
 
-    def __init__(self, folder: RunFolder, learner: Learner) -> None:
-        self._folder, self._settings, self._learner = folder, learner.settings, learner
-        self._opponents = opponent_hashes(self._settings)
-        self.compiling = event.TimingListener()
-        self.schedule = Schedule(self._settings.checkpoint_seconds, self._time_without_compiling)
+    def __init__(self, file: Path, objects: dict[str, Any], seconds: float) -> None:
+        for name, one in objects.items():
+            if not (isinstance(one, dict) or hasattr(one, "load_state_dict")):
+                raise InputError(f"checkpoint: {name} must be a dict, or have a state_dict")
+        self._file, self._objects, self._seconds = file, objects, seconds
+        self._compiling, self._has_warned = event.TimingListener(), False
+        self._saved = self._asked = self._clock()
+        self.is_asked_to_stop = False
 
-    def save(self, log: Array) -> None:
-        about = _About(
-            iteration=self._learner.iteration,
-            steps=self._learner.num_timesteps,
-            settings=self._settings.plain(),
-            opponents=self._opponents,
-        )
-        tensors = self._learner.tensors() | {_LOG: log}
-        write_tensors(self._folder.checkpoint, "checkpoint", about.plain(), tensors)
+    def save(self, decisions: int, log: dict[str, Any]) -> None:
+        objects = {
+            name: one if isinstance(one, dict) else one.state_dict()
+            for name, one in self._objects.items()
+        }
+        noise = random.getstate(), np.random.get_state(legacy=False), torch.get_rng_state()  # noqa: NPY002
+        state = {"decisions": decisions, "log": log, "objects": objects, "noise": noise}
+        arrays: dict[str, Array] = {}
+        write_tensors(self._file, "checkpoint", {"state": _packed(state, arrays)}, arrays)
+        self._saved = self._clock()
 
-    def load(self) -> list[list[float]] | None:
-        """Restores the learner if there is a checkpoint, and returns the rows of its log."""
-        folder = self._folder
-        rows = self._restore().tolist() if folder.checkpoint.exists() else None
-        if not folder.config.exists() or folder.settings() != self._settings:
-            folder.write_settings(self._settings)  # Only now is a change known to be harmless.
-        return rows
-
-    def _restore(self) -> Array:
-        folder = self._folder
-        about, tensors = _read(folder)
-        if changed := Settings.read(about.settings, folder.checkpoint).differences(self._settings):
-            raise InputError(
-                f"{printable(folder.config)} was changed since the checkpoint: {changed}"
-            )
-        if have_changed(about.opponents, self._opponents):
-            raise InputError(
-                f"an opponent's weights have changed since the run in {folder} began; put them back"
-            )
-        self._learner.restore(tensors, about.iteration, about.steps)
-        return tensors[_LOG]
-
-    def _time_without_compiling(self) -> float:
-        """Fewer games would not shorten that wait, so it brings no such advice."""
-        return time.monotonic() - (self.compiling.duration if self.compiling.done else 0)
-
-
-class Schedule:
-    """Says when a checkpoint is due, and warns once if a slow update holds it up."""
-
-    def __init__(self, seconds: float, clock: Callable[[], float] = time.monotonic) -> None:
-        self._seconds, self._clock, self._warned = seconds, clock, False
-        self._saved = self._asked = clock()
+    def load(self) -> tuple[int, dict[str, Any]] | None:
+        """Restores the objects if there is a checkpoint, and returns its decisions and its log."""
+        if not self._file.exists():
+            return None
+        try:
+            about, arrays, _ = read_tensors(self._file, "checkpoint", MAX_CHECKPOINT_BYTES)
+        except InputError as error:
+            raise InputError(f"{error}. Without that file, the run begins anew") from None
+        is_older = "state" not in about
+        state = older.checkpoint_state(about, arrays) if is_older else _read(about["state"], arrays)
+        for name, one in self._objects.items():
+            (one.update if isinstance(one, dict) else one.load_state_dict)(state["objects"][name])
+        setters: Any = random.setstate, np.random.set_state, torch.set_rng_state
+        for restore, noise in zip(setters, state.get("noise", ()), strict=False):
+            restore(noise)
+        return state["decisions"], state["log"]
 
     def is_due(self) -> bool:
-        """Says whether to save now. Ask it after each update."""
-        self.warn_if_late()
+        """Says whether to save at this yield."""
         now = self._clock()
-        waited, update = now - self._saved, now - self._asked
-        self._asked = now
-        if waited < self._seconds and waited + update < LONGEST_GAP:
-            return False
-        self._saved = now
-        return True
+        waited, update, self._asked = now - self._saved, now - self._asked, now
+        return waited >= self._seconds or waited + update >= max(LONGEST_GAP, self._seconds)
 
     def warn_if_late(self) -> None:
-        if not self._warned and self._clock() - self._saved > LONGEST_GAP:
-            self._warned = True
+        if not self._has_warned and self._clock() - self._asked > LONGEST_GAP:
+            self._has_warned = True
             warnings.warn(
                 "no checkpoint for over a minute, as one can only follow a whole rollout and its "
                 "update. With a slow opponent or a large network, a lower num_envs brings them "
@@ -113,23 +79,51 @@ class Schedule:
                 stacklevel=1,
             )
 
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        """Defers Ctrl-C and SIGTERM, but not a second Ctrl-C."""
 
-def opponents_in(folder: RunFolder) -> list[str | None]:
-    """Returns the hashes of the opponents that its checkpoint met, if that can be read."""
-    try:
-        return _read(folder)[0].opponents
-    except InputError:
-        return []
+        def defer(number: int, _: object) -> None:
+            if self.is_asked_to_stop and number == signal.SIGINT:
+                raise KeyboardInterrupt
+            self.is_asked_to_stop = True
+
+        in_main_thread = threading.current_thread() is threading.main_thread()
+        numbers = (signal.SIGINT, signal.SIGTERM) if in_main_thread else ()
+        usual = {number: signal.signal(number, defer) for number in numbers}
+        try:
+            with event.install_listener("numba:compile", self._compiling):
+                yield
+        finally:
+            for number, handler in usual.items():
+                signal.signal(number, handler)
+
+    def _clock(self) -> float:
+        """Leaves out the time of compiling, which fewer games would not shorten."""
+        return time.monotonic() - (self._compiling.duration if self._compiling.done else 0)
 
 
-def have_changed(stored: list[str | None], hashes: list[str | None]) -> bool:
-    """Says whether any hash differs. One that was not stored says nothing."""
-    return any(then not in (None, now) for then, now in zip(stored, hashes, strict=False))
+def _packed(value: Any, arrays: dict[str, Array]) -> Any:
+    """Returns a state as JSON data, whose arrays and tensors go into `arrays`."""
+    if isinstance(value, Mapping):
+        return {"dict": [[_packed(one, arrays) for one in pair] for pair in value.items()]}
+    if isinstance(value, list | tuple):
+        return {"list" if isinstance(value, list) else "tuple": [_packed(v, arrays) for v in value]}
+    if isinstance(value, np.ndarray | torch.Tensor):
+        is_array, key = isinstance(value, np.ndarray), str(len(arrays))
+        arrays[key] = value if isinstance(value, np.ndarray) else value.numpy(force=True)
+        return {"array" if is_array else "tensor": key}
+    if isinstance(value, np.generic | str | int | float | None):
+        return value.item() if isinstance(value, np.generic) else value
+    raise InputError(f"checkpoint: it cannot hold {quoted(value)}, only arrays and plain data")
 
 
-def _read(folder: RunFolder) -> tuple[_About, dict[str, Array]]:
-    try:
-        stored, tensors, _ = read_tensors(folder.checkpoint, "checkpoint", MAX_CHECKPOINT_BYTES)
-    except InputError as error:
-        raise InputError(f"{error}. Without that file, the run begins anew") from None
-    return _About.read(stored, folder.checkpoint), tensors
+def _read(packed: Any, arrays: dict[str, Array]) -> Any:
+    if not isinstance(packed, dict):
+        return packed
+    ((kind, content),) = packed.items()
+    if kind == "dict":
+        return {_read(key, arrays): _read(value, arrays) for key, value in content}
+    if kind in ("list", "tuple"):
+        return (list if kind == "list" else tuple)(_read(one, arrays) for one in content)
+    return torch.tensor(arrays[content]) if kind == "tensor" else arrays[content].copy()

@@ -1,28 +1,28 @@
-"""From presets, a config file and overrides to the settings of a run."""
+"""From presets, a config file and flags to the settings of a run."""
 
 import os
-import warnings
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from zoobreak import configs
-from zoobreak.agents.loading import find_source
 from zoobreak.agents.networks.files import BUILT_IN, DEFAULT, Header, read_header
-from zoobreak.agents.networks.pretrained import pretrained_file
+from zoobreak.agents.networks.pretrained import find_policy
 from zoobreak.envs.engine.game import Game
-from zoobreak.envs.engine.registry import find_game
+from zoobreak.envs.engine.registry import as_keywords, find_game
 from zoobreak.envs.engine.variants import RuleSets, read_rule_sets
-from zoobreak.envs.inputs.errors import InputError, printable, quoted
+from zoobreak.envs.inputs.errors import InputError, printable, quoted, within
 from zoobreak.envs.inputs.factories import import_factory, split_settings
 from zoobreak.envs.inputs.files import PathLike, read_yaml
-from zoobreak.envs.inputs.names import choose
+from zoobreak.envs.inputs.names import choose, normalised
 from zoobreak.envs.inputs.parameters import Parameters
 from zoobreak.envs.inputs.validation import Schema, check_format, is_list
 from zoobreak.train.console.arguments import DEFAULT_GAME
-from zoobreak.train.runs.scaling import scaled
-from zoobreak.train.runs.settings import FORMAT, PAST, SELF, Settings, network_name
+from zoobreak.train.runs.data import origin_of
+from zoobreak.train.runs.inputs import located
+from zoobreak.train.runs.method import Method
+from zoobreak.train.runs.settings import FORMAT, TASK, NetworkSettings, network_name
 
 PRESETS = Path(configs.__file__).parent
 _SIZES = ("width", "depth")
@@ -49,7 +49,11 @@ def find_config(name: PathLike, folders: tuple[str, ...] = ("", "pretrained")) -
         raise InputError(f"no file {printable(path)}, and {error}") from None
 
 
-def read_config(path: Path) -> dict[str, Any]:
+def is_preset(path: Path) -> bool:
+    return path.resolve().parent == PRESETS.resolve()
+
+
+def read_config(path: Path, method: Method) -> dict[str, Any]:
     """Returns the file's settings under their own names, with values not yet validated."""
     stored = read_yaml(path)
     if not isinstance(stored, dict):
@@ -57,17 +61,14 @@ def read_config(path: Path) -> dict[str, Any]:
             f"{printable(path)}: a config is lines of `key: value`, not {quoted(stored)}"
         )
     check_format(stored, FORMAT, path)
-    try:
-        return Settings.with_known_keys(stored)
-    except InputError as error:
-        raise InputError(f"{printable(path)}: {error}") from None
+    with within(path):
+        if (own := stored.pop("method", method.name)) != method.name:
+            raise InputError(f"it is for `zoobreak train {printable(own)}`, not {method.name}")
+        return method.named(located(stored, path.parent).items(), TASK)
 
 
 def read_variants(given: Any) -> Any:
-    """Returns the list in a file or a preset.
-
-    Anything else is left for `read_rule_sets` to check.
-    """
+    """Returns the list in a file or a preset. All else is left for `read_rule_sets` to check."""
     if not isinstance(given, str | os.PathLike):
         return given
     path = find_config(given, ("variants",))
@@ -82,137 +83,53 @@ def read_variants(given: Any) -> Any:
     return stored
 
 
-def resolve(config: PathLike | None, overrides: Mapping[str, Any]) -> Settings:
-    """Lays the overrides over the config, and that over a preset which is fitted to the budget."""
-    overrides = Settings.with_known_keywords(overrides)
-    if config is None:
-        return _layered({}, overrides)
-    path = find_config(config)
-    stored = read_config(path)
-    if _is_preset(path) and overrides.get("init"):  # Its size is that of the policy.
+def read_settings(
+    method: Method, overrides: Mapping[str, Any], config: PathLike | None = None
+) -> dict[str, Any]:
+    """Returns the task and the method's settings: the overrides, then the config, then a preset."""
+    path = None if config is None else find_config(config)
+    stored = read_config(path, method) if path else {}
+    if (is_named := bool(path and is_preset(path))) and overrides.get("init"):
         stored = {key: value for key, value in stored.items() if key not in _SIZES}
-    try:
-        return _layered(stored, overrides, _is_preset(path))
-    except InputError as error:
-        with_flags = " with the given flags" if overrides else ""
-        raise InputError(f"{printable(path)}{with_flags}: {error}") from None
+    with within(path and f"{path}{' with the given flags' * bool(overrides)}"):
+        given = merged([stored, overrides], method)
+        if not method.schema:
+            return {"steps": default_preset(given).get("steps", 1_000_000)} | given
+        data = {"data": given.pop("data")} if "data" in given else {}
+        preset, stated = (stored, overrides) if is_named else ({}, given)
+        return dict(method.schema.completed(given, preset, stated).plain() | data)
 
 
-def repeated_config(config: PathLike, stored: Settings) -> dict[str, Any]:
-    """Reads a config that is named again to resume a run. A preset may have changed since."""
-    path = find_config(config)
-    given = read_config(path)
-    if not _is_preset(path):
-        return given
-    task = {key: given.pop(key) for key in given.keys() & {"game", "rules", "network"}}
-    if changed := stored.differences(Settings.read(stored.plain() | given)):
-        warnings.warn(f"the run keeps its own settings, not the preset's: {changed}", stacklevel=1)
-    return task
+def merged(layers: list[Mapping[str, Any]], method: Method | None = None) -> dict[str, Any]:
+    """Lays settings over each other. Those of `data` and of `init` lie beneath them all."""
+    is_ours = bool(method and not method.is_users)
+    given = {k: v for one in layers for k, v in (network_apart(one) if is_ours else one).items()}
+    rules = [layer.get("rules") for layer in layers]
+    if origin := origin_of(given.get("data")):
+        given = origin.model_dump(include={"game", "version", "variants"}) | given
+        rules.insert(0, origin.rules if _game(given).name == origin.game else None)
+    if start := _starting_policy(given, rules, is_ours):
+        own_rules = {} if any(rules) else {"variants": start.variants}
+        given = {"game": start.game, "version": start.version} | own_rules | given
+        if other := start.other_game(_game(given)):
+            raise InputError(f"init is a policy for {other}")
+        rules.insert(0, start.options)
+    game = _game(given)
+    sets = _rule_sets(game, rules, given.get("variants"))
+    if origin and (game.name, sets.each()) != (origin.game, origin.rule_sets().each()):
+        raise InputError(f"data holds other games than the task's: {origin.game}, {origin.rules}")
+    if method and is_ours:
+        given |= _network(given, start, method)
+    return given | {"game": game.name, "rules": sets.shared.plain(), "variants": sets.variants}
 
 
-def resumed(stored: Settings, layers: list[dict[str, Any]]) -> Settings:
-    """Lays what is given again over a run's own settings. It needs no preset and no `init` file."""
-    given = {name: value for layer in layers for name, value in with_network_apart(layer).items()}
-    if given.get("network") == split_settings(stored.network)[0]:  # The run knows its settings.
-        given["network"] = stored.network
-    if find_game(given.get("game", stored.game)).name != stored.game:
-        raise InputError(f"a resumed run keeps its settings: its game is {stored.game}")
-    each_rules = [stored.rules, *(one.get("rules") for one in layers)]
-    sets = _rule_sets(stored.found_game, each_rules, given.get("variants", stored.variants))
-    rules, given["variants"] = sets.shared.plain(), sets.variants
-    if _is_pretrained(given.get("init")):
-        given["init"] = pretrained_file(stored.found_game, sets.shared)
-    settings = Settings.read(stored.plain() | given | {"game": stored.game, "rules": rules})
-    settings = _without_idle_settings(settings, given)
-    if _real(settings.init) == _real(stored.init):
-        settings = settings.model_copy(update={"init": stored.init})
-    if changed := stored.differences(settings):
-        raise InputError(f"a resumed run keeps its settings: {changed}")
-    return anchored(settings) if "opponents" in given else settings
-
-
-def anchored(settings: Settings) -> Settings:
-    """Makes the paths of policy files absolute, so that the run resumes from any folder."""
-
-    def whole(name: str) -> str:
-        source = None if name in (SELF, PAST) else find_source(name, settings.found_game)
-        if source is None or source.is_users or "path" not in source.settings:
-            return name
-        return str(Path(name).absolute())
-
-    init = settings.init and str(Path(settings.init).absolute())
-    opponents = tuple(map(whole, settings.opponents))
-    return settings.model_copy(update={"init": init, "opponents": opponents})
-
-
-def _is_preset(path: Path) -> bool:
-    return path.resolve().parent == PRESETS.resolve()
-
-
-def _is_pretrained(init: object) -> bool:
-    """Says whether it names the shipped policy.
-
-    That wins over a file, which `./pretrained` reaches.
-    """
-    return isinstance(init, str) and init.strip().lower() == "pretrained"
-
-
-def _real(path: str | None) -> str | None:
-    return path and os.path.realpath(path)
-
-
-def _layered(
-    stored: dict[str, Any], overrides: dict[str, Any], is_preset: bool = False
-) -> Settings:
-    given = with_network_apart(stored) | with_network_apart(overrides)
-    layers = [stored.get("rules"), overrides.get("rules")]
-    variants = given.get("variants")
-    if _is_pretrained(given.get("init")):
-        game = find_game(given.get("game", DEFAULT_GAME), given.get("version", 0))
-        given["init"] = pretrained_file(game, _rule_sets(game, layers, variants).shared)
-    start = read_header(Path(str(given["init"]))) if given.get("init") else None
-    if start and start.version:
-        given.setdefault("version", start.version)
-    name = given.get("game", start.game if start else DEFAULT_GAME)
-    game = find_game(name, given.get("version", 0))
-    if start and (other := start.other_game(game)):
-        raise InputError(f"init is a policy for {other}")
-    if start and start.lookahead:
-        raise InputError("init is a policy that plans by its values, and has no logits to train on")
-    if start and "variants" not in given and not any(layers):
-        variants = start.variants
-    sets = _rule_sets(game, [start and start.options, *layers], variants)
-    options = sets.shared.plain()
-    given |= {"game": game.name, "rules": options, "variants": sets.variants}
-    if start:
-        given = {
-            "width": start.width,
-            "depth": start.depth,
-            "observation": start.observation,
-        } | given
-        try:
-            given["network"] = start.trusted(given.get("network"), "add --network ")
-        except InputError as error:
-            raise InputError(f"init: {error}") from None
-    network = given.get("network", DEFAULT)
-    preset = _default_preset(game.name, options, network) | (stored if is_preset else {})
-    settings = Settings.read(preset | given)
-    whole = Settings.read(preset | {"game": game.name, "rules": options, "variants": sets.variants})
-    changes = scaled(whole, settings.steps, overrides if is_preset else given)
-    settings = settings.model_copy(update=changes)
-    if start:
-        _check_start(settings, start)
-    return _without_idle_settings(settings, given)
-
-
-def with_network_apart(given: dict[str, Any]) -> dict[str, Any]:
+def network_apart(given: Mapping[str, Any]) -> dict[str, Any]:
     """Reads `mlp,width=128`, and `runs/x,network=mine:build` as `init`, into separate settings."""
     given = dict(given)
     if isinstance(init := given.get("init"), str) and not Path(init).exists():
         given["init"], settings = split_settings(init)
-        given = {
-            choose(key, ["network"], "setting of init"): v for key, v in settings.items()
-        } | given
+        named = {choose(key, ["network"], "setting of init"): v for key, v in settings.items()}
+        given = named | given
     if "network" in given:
         given["network"] = network_name(given["network"])
         name, settings = split_settings(given["network"])
@@ -222,33 +139,63 @@ def with_network_apart(given: dict[str, Any]) -> dict[str, Any]:
                 raise InputError(f"{key} is given twice: by itself, and after the network's name")
             given |= sizes | {"network": name}
         elif settings:
-            usage = f"{name} is called as factory(game, rules, **settings)"
+            usage = f"{name} is called as build(game, rules, **settings)"
             spelt = Parameters(import_factory(name, "network")).spelt(settings, usage)
             given["network"] = ",".join([name, *map("=".join, spelt.items())])
     return given
 
 
-def _check_start(settings: Settings, start: Header) -> None:
-    if start.is_built_in and (settings.width, settings.depth) != (start.width, start.depth):
-        raise InputError(f"init needs width {start.width} and depth {start.depth}, as it has")
-    can_gain_history = start.is_built_in and settings.observation == "history"
-    if settings.observation != start.observation and not can_gain_history:
-        raise InputError(f"init needs the observation {start.observation!r}, as it has")
+def default_preset(task: Mapping[str, Any], network: str = DEFAULT) -> dict[str, Any]:
+    """Returns the preset that states most rules, of those that fit. Any other network is `mlp`."""
+    fitting = (
+        preset
+        for preset in _presets()
+        if preset["game"] == task["game"]
+        and (preset.get("network", DEFAULT) == DEFAULT) == (network == DEFAULT)
+        and all(str(task["rules"][k]) == v for k, v in preset.get("rules", {}).items())
+    )
+    return max(fitting, key=lambda preset: len(preset.get("rules", {})), default={})
 
 
-def _without_idle_settings(settings: Settings, given: Mapping[str, Any]) -> Settings:
-    """Some settings are for built-in networks alone. A warning says so if they were given."""
-    idle: dict[str, object] = {} if settings.network == DEFAULT else {"secret_critic": False}
-    if settings.network not in BUILT_IN:
-        idle |= {name: Settings.model_fields[name].default for name in _SIZES}
-    for name, value in idle.items():
-        if name in given and getattr(settings, name) != value:
-            warnings.warn(
-                f"{name} has no effect on the network {printable(settings.network)}. A factory "
-                "takes its settings after commas, as in mine:build,width=128",
-                stacklevel=1,
+@cache
+def _presets() -> list[dict[str, Any]]:
+    return [read_yaml(path) for path in sorted(PRESETS.glob("*.yaml"))]
+
+
+def _starting_policy(given: dict[str, Any], rules: list[Any], is_ours: bool) -> Header | None:
+    """Reads the header of `init`. A user's method may mean anything else by that name."""
+    if not (init := given.get("init")):
+        return None
+    if not is_ours:
+        is_policy = (
+            str(init).endswith(".safetensors") or Path(f"{init}/policy.safetensors").exists()
+        )
+        return read_header(Path(init)) if is_policy else None
+    if normalised(init) == "pretrained":
+        options = _rule_sets(_game(given), rules, given.get("variants")).shared
+        given["init"] = find_policy(init, _game(given).name, as_keywords(_game(given), options))[0]
+    return read_header(Path(str(given["init"])))
+
+
+def _network(given: dict[str, Any], start: Header | None, method: Method) -> dict[str, Any]:
+    """Returns the settings of a built-in method's network that are given, or that `init` has."""
+    stated = {key: given[key] for key in NetworkSettings.model_fields if key in given}
+    if start:
+        if start.lookahead and method.name != "fvi":
+            raise InputError(
+                "init is a policy that plans by its values, and has no logits to train"
             )
-    return settings.model_copy(update=idle)
+        with within("init"):
+            stated["network"] = start.trusted(given.get("network"), "add --network ")
+        stated = start.model_dump(include={*_SIZES, "observation"} & {*method.keys}) | stated
+    checked = NetworkSettings.read(stated).model_dump(include={*stated})
+    if start:
+        start.check_start(checked)
+    return checked
+
+
+def _game(given: Mapping[str, Any]) -> Game:
+    return find_game(given.get("game", DEFAULT_GAME), given.get("version", 0))
 
 
 def _rule_sets(game: Game, layers: list[Any], variants: object) -> RuleSets:
@@ -258,25 +205,3 @@ def _rule_sets(game: Game, layers: list[Any], variants: object) -> RuleSets:
             raise InputError(f"rules must be lines of `option: value`, not {quoted(layer)}")
         rules |= game.options.with_known_keys(layer)
     return read_rule_sets(game, rules, read_variants(variants))
-
-
-@cache
-def _default_presets() -> list[dict[str, Any]]:
-    return [read_config(path) for path in sorted(PRESETS.glob("*.yaml"))]
-
-
-def _default_preset(game: str, options: dict[str, Any], network: str) -> dict[str, Any]:
-    """Returns the preset that states most, of those whose rules all hold.
-
-    A user's network takes those of the plain one.
-    """
-
-    def fits(preset: dict[str, Any]) -> bool:
-        if preset["game"] != game or (preset.get("network", DEFAULT) == DEFAULT) != (
-            network == DEFAULT
-        ):
-            return False
-        return all(str(options[k]) == v for k, v in preset.get("rules", {}).items())
-
-    presets = filter(fits, _default_presets())
-    return max(presets, key=lambda preset: len(preset.get("rules", {})), default={})

@@ -1,76 +1,106 @@
-"""The policy files that a sweep starts from or plays against.
+"""The files that a request names.
 
-Each is copied into the sweep's folder and named by its hash. So a run's settings say which
-weights it used, in words that hold on any machine.
+Policies and logged games are copied into `_inputs/`, and named by their hashes. So a request says
+which weights it means, in words that hold on any machine. Of other files it holds the hash alone.
 """
 
 import hashlib
-import warnings
+import os
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any
 
-from zoobreak.agents.evaluation.matches import SELF, Roster
-from zoobreak.agents.loaded import LoadedAgent
-from zoobreak.agents.loading import find_source, policy_header, weights_hash
-from zoobreak.agents.networks.files import POLICY_NAME
-from zoobreak.envs.engine.game import Game
+from zoobreak.agents.loading import agent_names
+from zoobreak.agents.networks.files import POLICY_NAME, split_path
 from zoobreak.envs.inputs.errors import InputError, printable
+from zoobreak.envs.inputs.factories import is_factory, split_settings
 from zoobreak.envs.inputs.files import write_atomically
 
 FOLDER = "_inputs"
 _HASH_DIGITS = 16
 
 
-class PinnedAgent(NamedTuple):
-    """An agent by its name within the sweep's folder, tied to the weights that the sweep saw."""
+def pinned(value: Any, originals: dict[str, str], suffix: str = ".safetensors") -> Any:
+    """Names each file within the value by its copy, and notes the original of each copy."""
 
-    name: str
-    sha256: str | None = None
-    inputs: tuple[str, ...] = ()
+    def pin(name: str) -> str:
+        path = split_path(name)[0]
+        if path in ("self", "past", *agent_names()) or not (file := _file_at(path)):
+            return name
+        copy = copy_name(file_hash(file), suffix)
+        originals[copy] = str(file.absolute())
+        return copy + name.removeprefix(path)
 
-    def load(self, roster: Roster, root: Path) -> LoadedAgent | str:
-        if self.name == SELF:
-            return SELF
-        with warnings.catch_warnings(action="ignore"):  # The sweep has loaded it, and warned.
-            agent = roster.load(f"{root}/{self.name}" if self.inputs else self.name)
-        if weights_hash(agent) != self.sha256:
-            raise InputError(f"the worker has other weights for {self.name} than the sweep has")
-        return agent
+    return _mapped(pin, value)
 
 
-class Inputs:
-    def __init__(self) -> None:
-        self._originals: dict[str, Path] = {}  # by the path of the copy
-        self._copies: dict[str, str] = {}  # by the path that the user gave
+def copy_name(sha256: str, suffix: str = ".safetensors") -> str:
+    return f"{FOLDER}/{sha256[:_HASH_DIGITS]}{suffix}"
 
-    def file(self, given: str) -> str:
-        """Returns the copy's path within the sweep's folder, for a policy file or a run folder."""
-        if given not in self._copies:
-            path = Path(given, POLICY_NAME) if Path(given).is_dir() else Path(given)
-            self._copies[given] = _copy_path(path.read_bytes())
-            self._originals[self._copies[given]] = path
-        return self._copies[given]
 
-    def agent(self, name: str, game: Game) -> tuple[str, list[str]]:
-        """Returns the agent's name within the sweep's folder, and the files that it needs."""
-        if policy_header(name) is None:
-            return name, []
-        given = find_source(name, game).settings["path"]
-        return self.file(given) + name.removeprefix(given), [self.file(given)]
-
-    def pin(self, name: str, roster: Roster) -> PinnedAgent:
-        sha256 = weights_hash(roster.load(name))
-        within, files = self.agent(name, roster.game)
-        return PinnedAgent(within, sha256, tuple(files))
-
-    def copy_to(self, root: Path) -> None:
-        for copy, original in self._originals.items():
-            content = original.read_bytes()
-            if _copy_path(content) != copy:
-                raise InputError(f"{printable(original)} changed while the sweep was starting")
-            (root / FOLDER).mkdir(exist_ok=True)
+def store_copies(originals: Mapping[str, str], root: Path) -> None:
+    for copy, original in originals.items():
+        if not (root / copy).exists():
+            content = Path(original).read_bytes()
+            if copy_name(hashlib.sha256(content).hexdigest(), Path(copy).suffix) != copy:
+                raise InputError(f"{printable(original)} changed while the command was starting")
+            (root / FOLDER).mkdir(parents=True, exist_ok=True)
             write_atomically(root / copy, content)
 
 
-def _copy_path(content: bytes) -> str:
-    return f"{FOLDER}/{hashlib.sha256(content).hexdigest()[:_HASH_DIGITS]}.safetensors"
+def located(value: Any, folder: Path) -> Any:
+    """Gives each copy within the value its whole path. It lies in this folder, or in one above."""
+
+    def locate(name: str) -> str:
+        if not name.startswith(f"{FOLDER}/"):
+            return name
+        places = (folder.absolute(), *folder.absolute().parents)
+        return next((f"{p}/{name}" for p in places if (p / name.split(",")[0]).exists()), name)
+
+    return _mapped(locate, value)
+
+
+def named_files(value: Any) -> dict[str, str]:
+    """Returns the hash of each file that a text within the value names, also after its commas."""
+    names = (name for text in texts_in(value) for name in _parts(text))
+    files = ((name, _file_at(name)) for name in names if not name.startswith(f"{FOLDER}/"))
+    return {name: file_hash(file) for name, file in files if file}
+
+
+def named_modules(value: Any) -> set[str]:
+    """Returns the module of each `module:function` within the value."""
+    names = (name.strip() for text in texts_in(value) for name in _parts(text))
+    return {name.partition(":")[0] for name in names if is_factory(name)}
+
+
+def file_hash(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _file_at(name: str) -> Path | None:
+    """A run folder stands for its policy."""
+    places = (name, f"{name}/{POLICY_NAME}") if name else ()
+    return next(map(Path, filter(os.path.isfile, places)), None)
+
+
+def _parts(text: str) -> list[str]:
+    try:
+        head, settings = split_settings(text)
+    except InputError:  # A user's own setting may be any text.
+        return [text]
+    return [text, head, *settings.values()]
+
+
+def texts_in(value: Any) -> list[str]:
+    texts: list[str] = []
+    _mapped(texts.append, value)
+    return texts
+
+
+def _mapped(change: Callable[[str], Any], value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _mapped(change, item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_mapped(change, item) for item in value]
+    return change(value) if isinstance(value, str) else value

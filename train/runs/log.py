@@ -9,47 +9,39 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from tensorboard.backend.event_processing.event_file_loader import RawEventFileLoader
 from tensorboard.compat.proto.event_pb2 import Event
 from tensorboard.summary.writer.record_writer import RecordWriter
 
-from zoobreak.envs.engine.game import Array
 from zoobreak.envs.inputs.errors import printable
 from zoobreak.envs.inputs.files import write_atomically
-from zoobreak.train.runs.folder import RunFolder
-from zoobreak.train.runs.measurements import LOSS_TITLES, LOSSES, WIN_RATE, Curves
+from zoobreak.train.runs.record import EVENTS, LOSSES, PICTURE, PROGRESS, TITLES, WIN_RATE, Curves
 
-#: The order of a checkpoint's table. The losses come last, as older checkpoints lack them.
-COLUMNS = (
-    "steps",
-    "seconds",
-    WIN_RATE,
-    "policy_loss",
-    "value_loss",
-    "entropy",
-    "approx_kl",
-    *LOSSES,
-)
-_Row = dict[str, float]  # without what was not measured
+_USUAL = ("policy_loss", "value_loss", "entropy", "approx_kl")
+#: The first columns of progress.csv.
+COLUMNS = ("steps", "seconds", WIN_RATE, *_USUAL, *LOSSES)
+Row = dict[str, float]  # without what was not measured
 
 
 class Log:
     """The run stores its curves elsewhere too, so a file that cannot be written only warns."""
 
-    def __init__(self, folder: RunFolder, rows: list[_Row]) -> None:
+    def __init__(self, folder: Path, rows: list[Row]) -> None:
         self._folder, self._failed, self.rows = folder, set[Path](), rows
         self._columns = list(dict.fromkeys(chain(COLUMNS, *rows)))
         self.has_csv = False
         self._began = time.monotonic() - (max((row.get("seconds", 0) for row in rows), default=0))
         self._newest_event = -1  # its step
-        with self._writing(folder.events):
+        with self._writing(folder / EVENTS):
             self._open_events()
 
-    def add(self, steps: int, figures: _Row) -> None:
+    def add(self, steps: int, figures: Row) -> Row:
+        """Adds a row if there are any figures, and returns it."""
         if not figures:
-            return
+            return {}
         row = figures | {"steps": steps, "seconds": time.monotonic() - self._began}
         self.rows.append(row)
         new = [name for name in row if name not in self._columns]
@@ -57,24 +49,30 @@ class Log:
         if self.has_csv and new:
             self.write_csv()
         elif self.has_csv:
-            self._append(self._folder.progress, self._as_csv([row]).encode())
+            self._append(self._folder / PROGRESS, self._as_csv([row]).encode())
         self._add_events([row])
+        return row
 
-    def table(self) -> Array:
-        return np.array([[row.get(name, math.nan) for name in COLUMNS] for row in self.rows])
+    def state(self) -> dict[str, Any]:
+        """Returns the arguments of `rows_of`, for a checkpoint."""
+        table = [[row.get(name, math.nan) for name in self._columns] for row in self.rows]
+        return {"columns": self._columns, "table": np.array(table)}
+
+    def curves(self) -> Curves:
+        return {k: [(int(row["steps"]), row[k]) for row in self.rows if k in row] for k in TITLES}
 
     def write_csv(self) -> None:
         """Writes progress.csv whole, and from then on adds each row to it."""
         self.has_csv = True
-        with self._writing(self._folder.progress):
-            write_atomically(self._folder.progress, self._as_csv(self.rows, header=True))
+        with self._writing(self._folder / PROGRESS):
+            write_atomically(self._folder / PROGRESS, self._as_csv(self.rows, header=True))
 
     def finish(self, curves: Curves) -> None:
         """Adds the points that the log lacks: held-out ones, and those of earlier attempts."""
-        rows: dict[float, _Row] = {}
+        rows: dict[float, Row] = {}
         for row in self.rows:
             rows.setdefault(row["steps"], {}).update(row)
-        late: list[_Row] = []
+        late: list[Row] = []
         for name, curve in curves.items():
             for steps, value in curve:
                 if name not in rows.setdefault(steps, {"steps": steps}):
@@ -88,17 +86,17 @@ class Log:
     def plot(self, measure: str) -> None:
         from zoobreak.train.console.plots import Line, Panel, panels_picture
 
-        titles = LOSS_TITLES | {WIN_RATE: f"win rate ({measure})"}
+        titles = {name: TITLES[name] for name in LOSSES} | {WIN_RATE: f"win rate ({measure})"}
         titles |= {"entropy": "entropy", "value_loss": "value loss"}
         panels = []
         for name, title in titles.items():
             if rows := [row for row in self.rows if name in row]:
                 line = Line([row["steps"] for row in rows], [row[name] for row in rows])
                 panels.append(Panel(title, name in LOSSES, [line]))
-        with self._writing(self._folder.curves):
-            write_atomically(self._folder.curves, panels_picture(panels))
+        with self._writing(self._folder / PICTURE):
+            write_atomically(self._folder / PICTURE, panels_picture(panels))
 
-    def _as_csv(self, rows: Iterable[_Row], header: bool = False) -> str:
+    def _as_csv(self, rows: Iterable[Row], header: bool = False) -> str:
         text = io.StringIO()
         writer = csv.DictWriter(text, self._columns, lineterminator="\n")
         if header:
@@ -109,7 +107,7 @@ class Log:
 
     def _open_events(self) -> None:
         """Opens the file to add to it, as a running TensorBoard reads on from where it was."""
-        path = self._folder.events
+        path = self._folder / EVENTS
         records = list(RawEventFileLoader(str(path)).Load()) if path.is_file() else []
         self._newest_event = Event.FromString(records[-1]).step if records[1:] else -1
         with path.open("ab") as file:
@@ -119,7 +117,7 @@ class Log:
                 file.write(_framed(opening.SerializeToString()))
         self._add_events(self.rows)
 
-    def _add_events(self, rows: list[_Row]) -> None:
+    def _add_events(self, rows: list[Row]) -> None:
         """Adds only new rows, as a resumed run repeats the updates since its checkpoint."""
         seconds = time.monotonic() - self._began
         events = []
@@ -128,7 +126,9 @@ class Log:
             events.append(event := Event(wall_time=when, step=int(row["steps"])))
             for name in row.keys() - {"steps"}:
                 event.summary.value.add(tag=f"train/{name}", simple_value=row[name])
-        self._append(self._folder.events, b"".join(_framed(e.SerializeToString()) for e in events))
+        self._append(
+            self._folder / EVENTS, b"".join(_framed(e.SerializeToString()) for e in events)
+        )
 
     def _append(self, path: Path, content: bytes) -> None:
         if path not in self._failed:  # Nothing must follow a torn row.
@@ -145,13 +145,12 @@ class Log:
             warnings.warn(f"{cause}. The run goes on without it", stacklevel=1)
 
 
-def rows_of(table: Iterable[Iterable[float]]) -> list[_Row]:
-    """Reads a checkpoint's table."""
-    pairs = (zip(COLUMNS, values, strict=False) for values in table)
-    return [{name: one for name, one in row if not math.isnan(one)} for row in pairs]
+def rows_of(columns: Iterable[str], table: Iterable[Iterable[float]]) -> list[Row]:
+    pairs = (zip(columns, values, strict=False) for values in table)
+    return [{name: float(one) for name, one in row if not math.isnan(one)} for row in pairs]
 
 
-def rows_before(steps: int, file: Path) -> list[_Row]:
+def rows_before(steps: int, file: Path) -> list[Row]:
     """Reads an earlier attempt's progress.csv, as far as it is whole."""
     rows = []
     with suppress(OSError, ValueError, TypeError, csv.Error):

@@ -2,17 +2,18 @@
 
 import math
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from zoobreak.agents.evaluation import DEFAULT_GAMES
-from zoobreak.agents.loading import as_name
+from zoobreak.agents.loading import as_name, spelt
 from zoobreak.envs.engine.rng import MAX_SEED
 from zoobreak.envs.inputs.errors import InputError, quoted
 from zoobreak.envs.inputs.names import normalised
 from zoobreak.envs.inputs.validation import Schema, between, check_format, is_list, whole_number
+from zoobreak.train.runs.method import name_of
 
 FORMAT = 1
 MAX_SWEEP_RUNS = 10_000
@@ -37,14 +38,10 @@ def _listed(value: object) -> list[Any]:
     return list(value) if is_list(value) else [] if value is None else [value]
 
 
-def check_belong_here(settings: Iterable[str]) -> None:
-    for key in filter(_SET_ELSEWHERE.__contains__, map(normalised, settings)):
-        raise InputError(f"{key} belongs {_SET_ELSEWHERE[key]}")
-
-
 def _settings(value: object) -> Mapping[Any, Any]:
     """Refuses keys that belong elsewhere. Which others are valid depends on the methods."""
-    check_belong_here(_mapping(value))
+    for key in filter(_SET_ELSEWHERE.__contains__, map(normalised, _mapping(value))):
+        raise InputError(f"{key} belongs {_SET_ELSEWHERE[key]}")
     return _mapping(value)
 
 
@@ -79,13 +76,15 @@ def _methods(value: object) -> list[Any]:
     return [{"name": one, "train": one} if isinstance(one, str) else one for one in _listed(value)]
 
 
-def function_name(value: object) -> object:
+def function_name(value: object) -> str | None:
     """Returns the name by which a worker imports a method."""
-    if callable(value):
-        value = f"{value.__module__}:{getattr(value, '__qualname__', '')}"
-    if isinstance(value, str) and value.startswith("__main__:"):
-        raise InputError("a worker cannot import __main__; name the file, as in 'mine:train'")
-    return value
+    name = None if value is None else name_of(value)
+    if name and (name.startswith("__main__:") or "<" in name.partition(",")[0]):
+        raise InputError(
+            f"a worker cannot import {name}. Put it at the top level of a file, and name the "
+            "file, as in 'mine:train'"
+        )
+    return name
 
 
 def _agents(value: object) -> object:
@@ -105,7 +104,7 @@ def _points(grid: Mapping[str, list[Any]]) -> int:
 
 
 Name = Annotated[str, AfterValidator(_name)]
-AgentName = Annotated[str, BeforeValidator(as_name), AfterValidator(str.strip)]
+AgentName = Annotated[str, BeforeValidator(as_name), AfterValidator(lambda n: spelt(n.strip()))]
 TaskNames = Annotated[tuple[str, ...], BeforeValidator(_listed)]  # none stands for all
 Games = Annotated[int, between(1, MAX_REFERENCE_GAMES)]
 SomeSettings = Annotated[dict[str, Any], BeforeValidator(_settings)]
@@ -120,6 +119,7 @@ class TaskConfig(Schema):
     #: To train on, and to be scored on. Each is a list, a file or a preset's name.
     variants: Any = None
     held_out: Any = None
+    data: Any = None  # logged games: a file, or how to make them
     settings: SomeSettings = Field(default_factory=dict)
     against: AgentName | None = None
 

@@ -1,56 +1,16 @@
-"""A sweep's folder: the names within it, its lock, and which runs it still lacks."""
+"""The names within a sweep's folder."""
 
 import hashlib
 import re
-import time
 import unicodedata
 from collections.abc import Iterable
-from contextlib import AbstractContextManager
-from pathlib import Path
 
-from zoobreak.envs.inputs.errors import InputError, printable, quoted
-from zoobreak.train.console.outputs import locked
-from zoobreak.train.runs.folder import RunFolder
-from zoobreak.train.runs.run import Run
+from zoobreak.envs.inputs.errors import InputError, quoted
 
-#: How long a worker may take to save and leave, once its sweep has ended.
-GRACE_SECONDS = 20.0
-_POLL_SECONDS = 0.1
+#: What the last command has asked for: sweep.json without its figures.
+OUTLINE = "_outline.json"
 _DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)")  # Windows keeps these names.
 _LONGEST_FOLDER, _HASH_DIGITS = 60, 8
-
-
-def claimed(root: Path) -> AbstractContextManager[None]:
-    run = RunFolder(root)
-    if any(file.exists() for file in (run.progress, run.checkpoint, run.policy)):
-        raise InputError(f"{printable(root)} holds a single run; choose another --out")
-    return locked(root, "sweep")
-
-
-def unfinished(root: Path, runs: Iterable[Run]) -> list[Run]:
-    """Lists the runs that are still to do. Refuses a folder that holds another than its own."""
-    left, deadline = [], time.monotonic() + GRACE_SECONDS
-    for run in runs:
-        if conflict := run.conflict(root):
-            raise InputError(
-                f"{printable(root / run.path)} holds another run than the config asks for: "
-                f"{printable(conflict)}. Choose another --out, or move that folder away"
-            )
-        if (root / run.path).is_dir() and not run.is_finished(root):
-            # The workers of a killed sweep may still be saving.
-            while _is_in_use(run, root) and time.monotonic() < deadline:
-                time.sleep(_POLL_SECONDS)
-        if not run.is_finished(root):
-            left.append(run)
-    return left
-
-
-def _is_in_use(run: Run, root: Path) -> bool:
-    try:
-        with run.locked(root):
-            return False
-    except InputError:
-        return True
 
 
 def folder_name(name: str) -> str:

@@ -38,6 +38,7 @@ class TrackRow(TrackScore):
     cpu_seconds: NotRequired[float | None]
     observation: NotRequired[str | None]
     settings: NotRequired[dict[str, dict[str, Any]]]  # by task
+    zoobreak: NotRequired[list[str]]  # the releases that made its runs
     source_sha256: NotRequired[str | None]  # of the user's modules that it imported
 
 
@@ -57,7 +58,7 @@ class TrackResults(TypedDict):
     version: int
     score: str
     lower_is_better: bool
-    budgets: dict[str, int]  # by task
+    budgets: dict[str, int | None]  # by task; None where it is the length of the data
     curve_of: str | None  # the task; None where each point is a run with a budget of its own
     rows: list[TrackRow]
     differences: list[TrackDifference]

@@ -1,16 +1,15 @@
 """A column for each track: its headline figures above, and its learning curves below."""
 
+from collections.abc import Mapping
 from functools import partial
 from itertools import cycle
 from typing import Any, Literal
 
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
-
+from zoobreak.envs.art.charts import Axes, Figure, Line2D
 from zoobreak.envs.inputs.errors import printable
 from zoobreak.train.console.plots import CURVES, Level, Line, Panel, draw_panel, log_scale, png
-from zoobreak.train.sweeps.report.tables import FIGURES, count_text
+from zoobreak.train.runs.record import TITLES
+from zoobreak.train.sweeps.report.tables import count_text
 from zoobreak.train.tracks.format import BenchmarkResults, TrackResults, TrackRow
 from zoobreak.train.tracks.tables import NOT_COMPARABLE, label, title
 
@@ -26,20 +25,21 @@ _WITH_HISTORY = {"linestyle": "--", "markerfacecolor": "white"}
 _HISTORY, _BEST = ",observation=history", "best known play"
 
 Styles = dict[tuple[bool, str], dict[str, Any]]  # by a row's `_key`
+SeedCurves = Mapping[tuple[str, str], Any]  # of the user's rows, by track and name
 
 
-def tracks_picture(document: BenchmarkResults) -> bytes:
-    return png(partial(_figure, document))
+def tracks_picture(document: BenchmarkResults, seeds: SeedCurves) -> bytes:
+    return png(partial(_figure, document, seeds))
 
 
-def _figure(document: BenchmarkResults) -> Figure:
+def _figure(document: BenchmarkResults, seeds: SeedCurves) -> Figure:
     tracks = document["tracks"]
     width = max(_COLUMN_INCHES * len(tracks), _LEAST_INCHES)
     figure = Figure(figsize=(width, _HEIGHT_INCHES), layout="constrained")
     columns, styles = figure.subplots(2, len(tracks), squeeze=False).T, _styles(document)
     for track, (top, bottom) in zip(tracks, columns, strict=True):
         _draw_headlines(top, track, styles)
-        _draw_curves(bottom, track, styles)
+        _draw_curves(bottom, track, styles, seeds)
     lines = _legend(document, styles)
     figure.legend(
         list(lines.values()),
@@ -108,7 +108,7 @@ def _draw_headlines(axes: Axes, track: TrackResults, styles: Styles) -> None:
     direction = "lower" if track["lower_is_better"] else "higher"
     axes.set_title(title(track), fontweight="bold")
     axes.set(xticks=[], xlabel="headline, with 95% interval", xmargin=0.2)
-    axes.set_ylabel(f"{FIGURES[track['score']]} ({direction} is better)")
+    axes.set_ylabel(f"{TITLES[track['score']]} ({direction} is better)")
     axes.spines[["top", "right"]].set_visible(False)
     if track["lower_is_better"]:
         log_scale(axes, shown)
@@ -116,9 +116,12 @@ def _draw_headlines(axes: Axes, track: TrackResults, styles: Styles) -> None:
         axes.set_ylim(0, None)
 
 
-def _draw_curves(axes: Axes, track: TrackResults, styles: Styles) -> None:
-    lines = [Line(**c, style=styles[_key(row)]) for row in track["rows"] if (c := row["curve"])]
-    name = ", ".join(filter(None, [FIGURES[track["score"]], track["curve_of"]]))
+def _draw_curves(axes: Axes, track: TrackResults, styles: Styles, seeds: SeedCurves) -> None:
+    lines = []
+    for row in track["rows"]:
+        own = () if row["published"] else seeds.get((title(track), row["name"]), ())
+        lines += [Line(**c, style=styles[_key(row)], seeds=own)] if (c := row["curve"]) else []
+    name = ", ".join(filter(None, [TITLES[track["score"]], track["curve_of"]]))
     levels, by_budget = _levels(axes, track, styles, "level"), not track["curve_of"]
     draw_panel(axes, Panel(name, track["lower_is_better"], lines, levels, by_budget))
     if by_budget:

@@ -8,12 +8,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import zoobreak
-from zoobreak.envs.inputs.files import read_results
-from zoobreak.train.runs.folder import RunFolder
-from zoobreak.train.runs.measurements import read_measurements
+from zoobreak.agents.evaluation.display import shown
+from zoobreak.envs.inputs.files import NotSaved, Saves, read_results
+from zoobreak.train.console.outputs import save_report
+from zoobreak.train.runs.code import combined
 from zoobreak.train.runs.method import TOLERANCE
-from zoobreak.train.runs.sources import combined
-from zoobreak.train.sweeps.report.format import FigureCurve, SeedRow, SweepResults
+from zoobreak.train.runs.record import Record
+from zoobreak.train.sweeps.report.document import Records, releases
+from zoobreak.train.sweeps.report.files import flat_tables, reported, write_report
+from zoobreak.train.sweeps.report.format import FigureCurve, SweepResults
 from zoobreak.train.sweeps.report.statistics import Estimate, difference, estimate_of, pooled
 from zoobreak.train.tracks.format import (
     FORMAT,
@@ -25,7 +28,15 @@ from zoobreak.train.tracks.format import (
     TrackScore,
     Verdict,
 )
-from zoobreak.train.tracks.track import FOLDER, SEEDS, Track, find_tracks
+from zoobreak.train.tracks.plot import tracks_picture
+from zoobreak.train.tracks.tables import (
+    BUDGET_CHANGED,
+    FILES,
+    as_csv,
+    benchmark_lines,
+    benchmark_report,
+)
+from zoobreak.train.tracks.track import FOLDER, SEEDS, SWEEP, Track, find_tracks, tracks_of
 
 PUBLISHED = FOLDER / "published.json"
 
@@ -38,14 +49,18 @@ class _RulesScore(NamedTuple):
 
 
 class TrackSweep:
-    """What a sweep holds of one track. `steps` is the budget that was set for all tasks, if any."""
+    """What a sweep holds of one track."""
 
-    def __init__(self, track: Track, sweep: SweepResults, root: Path, steps: int | None) -> None:
-        self.track, self._sweep, self._root = track, sweep, root
-        by_name = {task["name"]: task for task in sweep["tasks"]}
-        self._tasks = [by_name[track.name_of(task, steps)] for task in track.tasks]
-        self._budgets = {task.name: steps or task.steps for task in track.tasks}
-        self._has_one_budget = len({task.steps for task in track.tasks}) == 1
+    def __init__(self, track: Track, sweep: SweepResults, records: Records) -> None:
+        self.track, self._sweep, self._records = track, sweep, records
+        self._tasks = [_named(sweep["tasks"], track.name_of(task)) for task in track.tasks]
+        self._has_one_budget = len(track.budgets) == 1
+        # A name such as "paws, 10k" ends with the budget that the task has when it is not changed.
+        self._names = [
+            one.name.partition(",")[0] if track.steps else one.name for one in track.tasks
+        ]
+        budgets = [track.steps or task.steps for task in track.tasks]
+        self._budgets = dict(zip(self._names, budgets, strict=True))
 
     def results(self, rows: list[TrackRow]) -> TrackResults:
         track = self.track
@@ -56,7 +71,7 @@ class TrackSweep:
             score=track.score,
             lower_is_better=lower_is_better,
             budgets=self._budgets,
-            curve_of=track.tasks[0].name if self._has_one_budget else None,
+            curve_of=self._names[0] if self._has_one_budget else None,
             rows=rows,
             differences=list(_differences(rows, lower_is_better)),
         )
@@ -107,16 +122,35 @@ class TrackSweep:
             simulated_per_move=fmean(row.get("simulated_per_move", 0) for row in rows),
         )
 
+    def seed_curves(self, row: TrackRow) -> list[Any]:
+        """Returns the points of each seed behind a row's curve."""
+        seeds = {one["seed"] for one in row["seeds"]}
+        runs = [
+            [run for run in _named(task["ppo"], row["name"])["runs"] if run["seed"] in seeds]
+            for task in self._tasks
+        ]
+        if self._has_one_budget:
+            return [self._records[run["path"]].curves.get(self.track.score, []) for run in runs[0]]
+        budgets, score = list(self._budgets.values()), self.track.score
+        return [
+            [
+                (budgets[own[0]], fmean(seed[i][score] for i in own))
+                for own in self.track.parts.values()
+            ]
+            for seed in zip(*runs, strict=True)
+        ]
+
     def _evidence(self, rows: Sequence[Any]) -> Any:
         """Returns what lets a reviewer check the method's row. Older runs lack some of it."""
-        settings, runs = {}, []
-        for task, row in zip(self.track.tasks, rows, strict=True):
-            for run in row["runs"]:
-                stored = read_measurements(RunFolder(self._root / run["path"]))
-                assert stored and stored.result
-                settings[task.name] = stored.request["settings"]
-                runs.append((stored.result, stored.effort, stored.sources))
-        results, efforts, sources = zip(*runs, strict=True) if runs else ((), (), ())
+        by_task = [[self._records[run["path"]] for run in row["runs"]] for row in rows]
+        records = [record for runs in by_task for record in runs]
+        results: list[Any] = [record.result for record in records]
+        efforts = [record.effort for record in records]
+        settings = {
+            name: runs[0].request.settings
+            for name, runs in zip(self._names, by_task, strict=True)
+            if runs
+        }
 
         def mean(parts: Sequence[object], name: str) -> float | None:
             values: list[Any] = [getattr(part, name, None) for part in parts]
@@ -129,7 +163,8 @@ class TrackSweep:
             "cpu_seconds": mean(efforts, "cpu_seconds"),
             "observation": ", ".join(sorted({one.observation for one in results} - {None})) or None,
             "settings": settings,
-            "source_sha256": combined(sources),
+            "source_sha256": combined(record.sources for record in records),
+            "zoobreak": releases(records),
         }
 
     def _cells(self, by_task: Sequence[Any]) -> list[_RulesScore]:
@@ -146,7 +181,7 @@ class TrackSweep:
     def _curve(self, first_task: Any, parts: dict[str, TrackScore]) -> FigureCurve | None:
         """Returns the first task's curve, or where the budgets differ, the final score at each."""
         if not self._has_one_budget:
-            budgets = list(self._budgets.values())
+            budgets: list[Any] = list(self._budgets.values())
             figures: list[Any] = list(parts.values())
             return FigureCurve(
                 steps=[budgets[indices[0]] for indices in self.track.parts.values()],
@@ -165,53 +200,71 @@ class TrackSweep:
             yield f"it has finished {seeds} of the {SEEDS} seeds"
         elif seeds < len(self._sweep["seeds"]):  # The seeds that failed may be the bad ones.
             yield "some of its seeds failed"
-        if self._budgets != {task.name: task.steps for task in self.track.tasks}:
-            yield "the budget was changed"
+        if self.track.steps:
+            yield BUDGET_CHANGED
         tasks = [task["name"] for task in self._tasks]
         if any(one["name"] == name and one["task"] in tasks for one in self._sweep["overshoots"]):
             yield "it passed its budget by over 10%"
-        for budget, row in zip(self._budgets.values(), rows, strict=True):
-            yield from _audit_caveats(row["runs"], budget)
+        for row in (row for row in rows if row["runs"]):
+            yield from _audit_caveats(row["runs"], [self._records[r["path"]] for r in row["runs"]])
 
 
-def _audit_caveats(runs: Sequence[SeedRow], budget: int) -> Iterator[str]:
-    audits = [run["audit"] for run in runs if "audit" in run]
+def _audit_caveats(runs: Sequence[Any], records: Sequence[Record]) -> Iterator[str]:
+    audits, budget = [run["audit"] for run in runs if "audit" in run], records[0].budget
     if len(audits) < len(runs):
         yield "an older Zoobreak made some runs without counting; redo them in another --out"
-    limits = [max(budget, audit["decisions"]) * (1 + TOLERANCE) for audit in audits]
-    if any(audit["least_decisions"] > limit for audit, limit in zip(audits, limits, strict=True)):
-        most = max(audit["moves_played"] for audit in audits)
+    most = max((audit["moves_played"] for audit in audits), default=0)
+    if records[0].request.data:
+        if most or any(run.get("simulated_per_move") for run in runs):
+            yield f"it {'played' if most else 'simulated'} moves of its own, which offline learning may not"
+    elif any(a["least_decisions"] > max(budget, a["decisions"]) * (1 + TOLERANCE) for a in audits):
         yield f"the engine counted {most:,} moves on a budget of {budget:,}"
-    for audit in audits:
-        yield from (f"it used {name}" for name in audit["touched"])
-        yield from (f"some runs are from older code of {name}" for name in audit["changed_modules"])
+    yield from (f"it used {name}" for audit in audits for name in audit["touched"])
 
 
-def compared(
-    methods: Sequence[str],
-    tracks: Sequence[Track],
-    sweep: SweepResults,
-    root: Path,
-    steps: int | None,
-) -> BenchmarkResults:
-    """Returns the methods' rows, each track's followed by the published ones."""
-    parts = [TrackSweep(track, sweep, root, steps) for track in tracks]
-    results = [one.results([*map(one.method, methods), *_published(one.track)]) for one in parts]
-    return BenchmarkResults(
-        format=FORMAT,
-        zoobreak=zoobreak.__version__,
-        seeds=sweep["seeds"],
-        comparable=all(row["comparable"] for track in results for row in track["rows"]),
-        tracks=results,
-        failures=sweep["failures"],
-    )
+def write_benchmark(root: Path, outline: Any, failures: dict[str, str | None]) -> BenchmarkResults:
+    """Writes the reports of the benchmark and of its sweep, and returns the first."""
+    methods, saves = [row["name"] for row in outline["tasks"][0]["ppo"]], Saves()
+    with reported(outline, root / SWEEP, failures) as (sweep, records):
+        tracks = tracks_of(task["name"] for task in sweep["tasks"])
+        parts = [TrackSweep(track, sweep, records) for track in tracks]
+        rows = [list(map(part.method, methods)) for part in parts]
+        results = BenchmarkResults(
+            format=FORMAT,
+            zoobreak=zoobreak.__version__,
+            seeds=sweep["seeds"],
+            comparable=all(row["comparable"] for own in rows for row in own),
+            tracks=[
+                p.results(own + _published(p.track)) for p, own in zip(parts, rows, strict=True)
+            ],
+            failures=sweep["failures"],
+        )
+        seeds = {
+            (part.track.title, row["name"]): part.seed_curves(row)
+            for part, own in zip(parts, rows, strict=True)
+            for row in own
+        }
+        results, tables = shown(results, benchmark_lines), benchmark_report(results)
+        contents = results, as_csv(results), tables.as_markdown(), tables.as_latex()
+        files = flat_tables(sweep, records, f"{SWEEP}/")
+        files |= dict(zip(FILES, (*contents, lambda: tracks_picture(results, seeds)), strict=True))
+        for write in (
+            lambda: save_report(results, [root], files),
+            lambda: write_report(sweep, records, [root / SWEEP]),
+        ):
+            try:
+                write()
+            except NotSaved as error:
+                saves.failures += error.failures
+    saves.finish(results)
+    return results
 
 
 def _published(track: Track) -> list[TrackRow]:
     """Returns none where tuning has changed what is measured."""
     rows = {(t["name"], t["version"]): t["rows"] for t in read_results(PUBLISHED)["tracks"]}
-    is_as_published = track.tasks == find_tracks(track.title)[0].tasks
-    return rows[track.name, track.version] if is_as_published else []
+    is_as_published = all(task in find_tracks(track.title)[0].tasks for task in track.tasks)
+    return rows.get((track.name, track.version), []) if is_as_published else []
 
 
 def _named(rows: Sequence[Any], name: str) -> Any:

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from zoobreak.train.console.labels import short_labels
+from zoobreak.agents.evaluation.display import wrapped
+from zoobreak.agents.evaluation.labels import short_labels
 from zoobreak.train.console.tables import (
     Report,
     Table,
@@ -11,18 +12,22 @@ from zoobreak.train.console.tables import (
     figure_text,
     interval_cells,
     margin_text,
+    print_lines,
 )
+from zoobreak.train.runs.record import TITLES
 from zoobreak.train.sweeps.report.tables import (
     EFFORT_CAPTION,
-    FIGURES,
     count_text,
     effort_table,
     failure_notes,
+    release_notes,
 )
 from zoobreak.train.tracks.format import BenchmarkResults, TrackResults, TrackRow, TrackScore
 
 PICTURE = "benchmark.png"
+FILES = ("benchmark.json", "benchmark.csv", "benchmark.md", "benchmark.tex", PICTURE)
 NOT_COMPARABLE = "not comparable"
+BUDGET_CHANGED = "the budget was changed"
 _EFFORT = ("decisions", "moves_played", "simulated_per_move", "cpu_seconds")
 _LONGEST_NAME = 32
 
@@ -43,26 +48,24 @@ def label(document: BenchmarkResults, row: TrackRow) -> str:
     return f"{name} ({', '.join(marks)})" if marks else name
 
 
-def searches(document: BenchmarkResults) -> Iterator[str]:
-    """Yields a sentence for each row whose agent simulates moves while it plays."""
-    for track in document["tracks"]:
-        for row in track["rows"]:
-            if moves := row.get("simulated_per_move"):
-                count = f"{count_text(moves)} simulated moves per decision"
-                yield f"{row['name']} searches in play in {title(track)}: {count}."
-
-
 def print_benchmark(document: BenchmarkResults) -> None:
-    """Prints each track's scores and differences, and last what is not comparable or failed.
+    """Prints a table for each track, with your rows among the published ones, and their caveats.
 
     Args:
         document: What `benchmark` returns, or the content of a benchmark.json.
     """
-    benchmark_report(document).print()
+    print_lines(benchmark_lines(document))
+
+
+def benchmark_lines(document: BenchmarkResults) -> list[str]:
+    tables = [line for track in document["tracks"] for line in _ranking(track).lines()]
+    return [*tables, *(line for note in _notes(document, False) for line in wrapped(note))]
 
 
 def benchmark_report(document: BenchmarkResults) -> Report:
-    tables, notes = list(_track_tables(document)), list(_notes(document))
+    tables = [table.trimmed() for table in _track_tables(document) if table.rows]
+    notes = ["Intervals are over training seeds for methods, and over deals for the other agents."]
+    notes += _notes(document, True)
     return Report("Benchmark", ("The tracks", PICTURE), _overview(document), tables, notes)
 
 
@@ -96,24 +99,53 @@ def _overview(document: BenchmarkResults) -> Table:
         [key[2], *(cells[key].get(title(track), figure_text(None)) for track in tracks)]
         for key in sorted(cells, key=lambda key: key[:2])
     ]
-    header = [f"{title(track)}: {FIGURES[track['score']]}" for track in tracks]
+    header = [f"{title(track)}: {TITLES[track['score']]}" for track in tracks]
     return Table("Headline figures (± holds the 95% interval)", ["agent", *header], rows)
+
+
+def _ranking(track: TrackResults) -> Table:
+    """Returns the rows from best to worst. A single row of the user's is compared with each."""
+    own = [row for row in track["rows"] if not row["published"]]
+    names = short_labels((row["name"] for row in track["rows"]), _LONGEST_NAME - 6)
+    gaps = {(one["name"], one["published"]): one for one in track["differences"] if one["ci95"]}
+    parts, sign = _parts(track), 1 if track["lower_is_better"] else -1
+    rows = []
+    for row in sorted(track["rows"], key=lambda r: (r["score"] is None, sign * (r["score"] or 0))):
+        mark = "" if row["published"] else "* "
+        name = mark + names[row["name"]] + " (searches)" * bool(row.get("simulated_per_move"))
+        scores = [figure_text(row["parts"].get(part, {}).get("score")) for part in parts]
+        pairs = [gaps.get((one["name"], row["name"])) if not mark else None for one in own]
+        verdicts = [gap["verdict"].removeprefix("clearly ") if gap else "" for gap in pairs]
+        rows.append([name, _with_margin(track, row), *scores, *verdicts])
+    header = ["agent", TITLES[track["score"]], *parts, *(f"{names[one['name']]} is" for one in own)]
+    return Table(f"{_caption(track)}. * is yours, ± holds 95%", header, rows).trimmed()
+
+
+def _parts(track: TrackResults) -> list[str]:
+    """Names the parts of the first row. A single one would repeat the headline."""
+    parts = list(track["rows"][0]["parts"])
+    return parts if len(parts) > 1 else []
+
+
+def _caption(track: TrackResults) -> str:
+    return f"{title(track)}: {TITLES[track['score']]}, where {'lower' if track['lower_is_better'] else 'higher'} is better"
 
 
 def _track_tables(document: BenchmarkResults) -> Iterator[Table]:
     for track in document["tracks"]:
-        score, form = FIGURES[track["score"]], _form(track)
-        direction = "lower" if track["lower_is_better"] else "higher"
+        form, unknown = _form(track), TrackScore(score=None, ci95=None)
+        parts = list(dict.fromkeys(part for row in track["rows"] for part in row["parts"]))
         rows = [
             [
                 label(document, row),
                 figure_text(row["score"], _interval(row), form),
-                *(_with_margin(track, part) for part in row["parts"].values()),
+                *(_with_margin(track, row["parts"].get(part, unknown)) for part in parts),
             ]
             for row in track["rows"]
         ]
-        header = ["agent", f"{score} (95% interval)", *track["rows"][0]["parts"]]
-        yield Table(f"{title(track)}: {score}, where {direction} is better", header, rows)
+        yield Table(
+            _caption(track), ["agent", f"{TITLES[track['score']]} (95% interval)", *parts], rows
+        )
         efforts = ((label(document, row), row) for row in track["rows"])
         yield from effort_table(f"{title(track)}: {EFFORT_CAPTION}", efforts)
         for row in (row for row in track["rows"] if not row["published"]):
@@ -121,26 +153,36 @@ def _track_tables(document: BenchmarkResults) -> Iterator[Table]:
                 [
                     one["published"],
                     figure_text(one["difference"], one["ci95"], f"+{form}"),
-                    one["verdict"],
+                    one["verdict"] if one["ci95"] else "",
                 ]
                 for one in track["differences"]
                 if one["name"] == row["name"]
             ]
-            header = ["published", "difference (95% interval)", "the method is"]
             caption = f"{title(track)}: {label(document, row)} minus each published row"
-            yield from [Table(caption, header, gaps)] * bool(gaps)
+            yield Table(caption, ["published", "difference", "the method is"], gaps)
 
 
-def _notes(document: BenchmarkResults) -> Iterator[str]:
-    yield "Intervals are over training seeds for methods, and over deals for the other agents."
+def _notes(document: BenchmarkResults, of_published: bool) -> Iterator[str]:
+    rows = [(title(track), row) for track in document["tracks"] for row in track["rows"]]
+    rows = [(track, row) for track, row in rows if of_published or not row["published"]]
     tracks_by_note: dict[tuple[str, str], list[str]] = {}
-    for track in document["tracks"]:
-        for row in (row for row in track["rows"] if row["caveats"]):
-            tracks_by_note.setdefault((row["name"], _caveat(row)), []).append(title(track))
+    for track, row in ((track, row) for track, row in rows if row["caveats"]):
+        tracks_by_note.setdefault((row["name"], _caveat(row)), []).append(track)
     for (name, caveat), tracks in tracks_by_note.items():
         yield f"{name} in {', '.join(tracks)} is {caveat}."
-    yield from searches(document)
+    for track, row in rows:
+        if moves := row.get("simulated_per_move"):
+            count = f"{count_text(moves)} simulated moves per decision"
+            yield f"{row['name']} searches in play in {track}: {count}."
+    if steps := {n for t in document["tracks"] for n in t["budgets"].values() if _was_changed(t)}:
+        yield f"Your runs had {min(steps):,} decisions, and the published ones their full budgets."
+    own = (row for _, row in rows if not row["published"])
+    yield from release_notes(sorted({one for row in own for one in row.get("zoobreak", [])}))
     yield from failure_notes(document["failures"])
+
+
+def _was_changed(track: TrackResults) -> bool:
+    return any(BUDGET_CHANGED in row["caveats"] for row in track["rows"])
 
 
 def _caveat(row: TrackRow) -> str:

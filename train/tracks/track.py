@@ -1,5 +1,7 @@
 """A track: frozen tasks with their budgets, and the one figure that scores them."""
 
+import math
+import re
 from collections.abc import Iterable
 from typing import Annotated, Any, Literal, Self
 
@@ -11,8 +13,12 @@ from zoobreak.train.runs.config import PRESETS
 from zoobreak.train.runs.settings import MAX_BUDGET
 
 FOLDER = PRESETS / "tracks"
+#: The scores of `random` and `scripted` in every task. They are frozen, as tasks and agents are.
+REFERENCES = FOLDER / "references.json"
 #: Each track's newest version, in the order of the report.
-NEWEST = {"efficiency": 0, "generalisation": 0, "equilibrium": 0, "full": 0}
+NEWEST = {"efficiency": 0, "generalisation": 0, "equilibrium": 0, "full": 0, "offline": 0}
+_ONLY_WHEN_NAMED = ("offline",)  # Its methods are of another kind.
+SWEEP = "sweep"  # the folder of the runs, within the benchmark's
 SEEDS, FIRST_TUNING_SEED = 5, 100
 _CURVES = {"curve_points": 10, "curve_games": 400}
 
@@ -25,7 +31,8 @@ class TrackTask(Schema):
     variants: str | None = None  # a preset's name, as is the next
     held_out: str | None = None
     against: str | None = None
-    steps: Annotated[int, between(1, MAX_BUDGET)]
+    steps: Annotated[int, between(1, MAX_BUDGET)] | None = None  # or else the length of its data
+    data: dict[str, Any] | None = None
     gain_points: int | None = None
 
 
@@ -41,6 +48,7 @@ class Track(Schema):
     eval_games: int
     best_known: str
     is_for_tuning: bool = False
+    steps: int | None = None  # a budget in place of those of its tasks
 
     @property
     def title(self) -> str:
@@ -52,30 +60,58 @@ class Track(Schema):
         parts = {} if any(task.held_out for task in self.tasks) else self.parts
         return self.model_copy(update={"tasks": tasks, "parts": parts, "is_for_tuning": True})
 
-    def name_of(self, task: TrackTask, steps: int | None) -> str:
+    def with_budget(self, steps: int | None) -> Self:
+        """Returns it with one budget. Of tasks that differed only in that, the nearest is left."""
+        if steps is None or all(task.steps == steps for task in self.tasks):
+            return self
+        if any(task.data for task in self.tasks):
+            raise InputError(f"{self.title} has the length of its data as its budget, not --steps")
+        nearest = min(self.budgets, key=lambda budget: abs(math.log((budget or 1) / steps)))
+        tasks = [task for task in self.tasks if task.steps == nearest]
+        parts = self.parts if tasks == self.tasks else {f"{steps:,}": list(range(len(tasks)))}
+        return self.model_copy(update={"tasks": tasks, "parts": parts, "steps": steps})
+
+    @property
+    def budgets(self) -> list[int | None]:
+        """The different budgets of its tasks, as they are frozen."""
+        return list(dict.fromkeys(task.steps for task in self.tasks))
+
+    def name_of(self, task: TrackTask) -> str:
         """Returns the task's name in a sweep. A changed task gets a folder of its own."""
-        changed = [] if steps in (None, task.steps) else [f"steps={steps}"]
+        changed = [] if self.steps in (None, task.steps) else [f"steps={self.steps}"]
         return ", ".join([self.title, task.name, *changed, *["tuning"] * self.is_for_tuning])
 
-    def sweep_task(self, task: TrackTask, steps: int | None) -> dict[str, Any]:
-        """Returns it as a sweep's task. `steps` takes the place of its budget."""
-        config = task.model_dump(include={"game", "version", "rules", "against"})
+    def sweep_task(self, task: TrackTask) -> dict[str, Any]:
+        config = task.model_dump(include={"game", "version", "rules", "against", "data"})
         for key in ("variants", "held_out"):  # By their paths, which no file of a user's can hide.
             config[key] = (name := getattr(task, key)) and PRESETS / "variants" / f"{name}.yaml"
-        settings = {"steps": steps or task.steps, "gain_points": task.gain_points}
-        settings |= {"eval_games": self.eval_games, **_CURVES}
-        return config | {"name": self.name_of(task, steps), "settings": settings}
+        settings = {"gain_points": task.gain_points, "eval_games": self.eval_games, **_CURVES}
+        settings |= {"steps": self.steps or task.steps} if task.steps else {}
+        return config | {"name": self.name_of(task), "settings": settings}
 
 
 def find_tracks(names: str | Iterable[str] | None) -> list[Track]:
-    """Finds tracks by names such as `full` or `full_v0`. None stands for all."""
+    """Finds tracks by names such as `full` or `full_v0`. None stands for the usual four."""
     known = {name: (name, newest) for name, newest in NEWEST.items()}
     known |= {f"{name}_v{v}": (name, v) for name in NEWEST for v in range(NEWEST[name] + 1)}
-    given = NEWEST if names is None else [names] if isinstance(names, str) else names
+    usual = [name for name in NEWEST if name not in _ONLY_WHEN_NAMED]
+    given = usual if names is None else [names] if isinstance(names, str) else names
     chosen = dict.fromkeys(known[choose(name, known, "track")] for name in given)
     if not chosen:
         raise InputError(f"tracks must name at least one of {', '.join(NEWEST)}")
     return [_read(*one) for one in chosen]
+
+
+def tracks_of(task_names: Iterable[str]) -> list[Track]:
+    """Returns the tracks whose tasks have these names in a sweep. It undoes `Track.name_of`."""
+    names = list(task_names)
+    budgets = [int(found[1]) for name in names if (found := re.search(r", steps=(\d+)", name))]
+    tracks = find_tracks([name.partition(",")[0] for name in names])
+    tracks = [one.for_tuning() if names[0].endswith(", tuning") else one for one in tracks]
+    is_whole = [all(one.name_of(task) in names for task in one.tasks) for one in tracks]
+    if not budgets and not all(is_whole):  # --steps was the budget of the tasks that it left.
+        budgets = [t.steps or 0 for one in tracks for t in one.tasks if one.name_of(t) in names]
+    return [one.with_budget(next(iter(budgets), None)) for one in tracks]
 
 
 def _read(name: str, version: int) -> Track:

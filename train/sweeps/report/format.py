@@ -38,7 +38,7 @@ class Audit(TypedDict):
     least_decisions: int  # that those moves allow, if the method stepped its opponents by hand
     touched: list[str]
     source_sha256: str | None
-    changed_modules: list[str]  # whose files are no longer those that it ran
+    changed_modules: list[str]  # empty, as a run of older code is never reported
 
 
 class SeedRow(Scores):
@@ -123,6 +123,7 @@ class SweepResults(TypedDict):
     """The results of a sweep, as sweep.json holds them."""
 
     format: int
+    zoobreak: NotRequired[list[str]]  # the releases that made its runs
     seeds: list[int]
     methods: dict[str, str]  # how each kind of figure was computed
     tasks: list[TaskResults]

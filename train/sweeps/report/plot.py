@@ -3,18 +3,24 @@
 import itertools
 import math
 import textwrap
+from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.layout_engine import ConstrainedLayoutEngine
-from matplotlib.lines import Line2D
 
+from zoobreak.envs.art.charts import Axes, ConstrainedLayoutEngine, Figure, Line2D
 from zoobreak.envs.inputs.errors import printable
-from zoobreak.train.console.plots import CURVES, Level, Line, Panel, draw_panel, png
-from zoobreak.train.runs.measurements import LOSS_TITLES
+from zoobreak.train.console.plots import (
+    CURVES,
+    SEEDS_FOR_A_BAND,
+    Level,
+    Line,
+    Panel,
+    draw_panel,
+    png,
+)
+from zoobreak.train.runs.record import LOSSES, TITLES, Record
 from zoobreak.train.sweeps.plan import FLOOR
 from zoobreak.train.sweeps.report.format import Scores, SweepResults, TaskResults, interval_key
 from zoobreak.train.sweeps.report.tables import BEST_PLAY, measure, method_names, reference_names
@@ -30,30 +36,32 @@ _DASHES = ((1, 2), (4, 2, 1, 2), (5, 2), (4, 1.5, 1, 1.5, 1, 1.5), (10, 2), (2, 
 Styles = dict[str, dict[str, Any]]
 
 
-def curves_picture(document: SweepResults) -> bytes:
-    return png(partial(_figure, document))
+def curves_picture(document: SweepResults, records: Mapping[str, Record]) -> bytes:
+    return png(partial(_figure, document, records))
 
 
 def _loss_of(task: TaskResults) -> str | None:
     """Returns the loss that all of the task's curves have, if there is one."""
     rows: list[Any] = [*task["ppo"], *task["references"]]
-    for loss in LOSS_TITLES:
+    for loss in LOSSES:
         trained = (row for row in rows if row.get("curve"))
         if any(row.get(loss) for row in rows) and all(f"{loss}_curve" in row for row in trained):
             return loss
     return None
 
 
-def _draw_task(axes: Axes, task: TaskResults, curves: Styles, levels: Styles) -> None:
+def _draw_task(
+    axes: Axes, task: TaskResults, records: Mapping[str, Record], curves: Styles, levels: Styles
+) -> None:
     loss, lines, others = _loss_of(task), [], []
     figure = loss or "win_rate"
     rows: list[Any] = [row for row in task["ppo"] if row["name"] in curves]
     for row in rows:
         style = curves[row["name"]]
         if curve := row.get(f"{loss}_curve" if loss else "curve"):
-            lines.append(
-                Line(curve["steps"], curve["mean" if loss else figure], curve["ci95"], style)
-            )
+            seeds = [records[run["path"]].curves[figure] for run in row["runs"]]
+            mean = curve["mean" if loss else figure]
+            lines.append(Line(curve["steps"], mean, curve["ci95"], style, seeds))
         elif row.get(figure):  # It was trained elsewhere.
             others.append(Level(row[figure], style, row[interval_key(figure)]))
     rows = [row for row in task["references"] if row["name"] in levels]
@@ -61,7 +69,7 @@ def _draw_task(axes: Axes, task: TaskResults, curves: Styles, levels: Styles) ->
     values[BEST_PLAY] = None if loss else task["best_play"]
     shown = {name: Level(value, levels[name]) for name, value in values.items() if value}
     panel = Panel(
-        LOSS_TITLES[loss] if loss else measure(task), bool(loss), lines, [*others, *shown.values()]
+        TITLES[loss] if loss else measure(task), bool(loss), lines, [*others, *shown.values()]
     )
     draw_panel(axes, panel)
     if not loss:  # Random play can lie so far off that all else would be squeezed into one line.
@@ -70,7 +78,7 @@ def _draw_task(axes: Axes, task: TaskResults, curves: Styles, levels: Styles) ->
         )
 
 
-def _figure(document: SweepResults) -> Figure:
+def _figure(document: SweepResults, records: Mapping[str, Record]) -> Figure:
     tasks = document["tasks"][:MOST_TASKS]
     curves = dict(zip(method_names(document), CURVES, strict=False))
     names = reference_names(document)[:MOST_REFERENCES]
@@ -90,7 +98,7 @@ def _figure(document: SweepResults) -> Figure:
     for number, task in enumerate(tasks, 1):
         axes = figure.add_subplot(rows, columns, number)
         axes.set_title(_wrapped(task["name"]), fontsize="medium", fontweight="bold")
-        _draw_task(axes, task, curves, levels)
+        _draw_task(axes, task, records, curves, levels)
     _draw_legend(figure.add_subplot(rows, columns, len(tasks) + 1), document, curves, levels)
     return figure
 
@@ -115,7 +123,8 @@ def _level(task: TaskResults, row: Scores) -> float:
 def _draw_legend(axes: Axes, document: SweepResults, curves: Styles, levels: Styles) -> None:
     entries = [*curves.items(), *reversed(levels.items())]
     seeds = len(document["seeds"])
-    title = f"Mean of {seeds} seeds, with 95% band" if seeds > 1 else "One seed"
+    spread = "95% band" if seeds >= SEEDS_FOR_A_BAND else "each seed"
+    title = f"Mean of {seeds} seeds, with {spread}" if seeds > 1 else "One seed"
     if document["failures"]:
         title += "\n(without what failed)"
     counts = [len(method_names(document)), len(reference_names(document))]

@@ -8,7 +8,7 @@ from scipy import stats
 
 from zoobreak.agents.evaluation.statistics import TAIL, over_seeds, seeds_interval
 from zoobreak.envs.engine.game import Array
-from zoobreak.train.runs.measurements import Curve
+from zoobreak.train.runs.record import Curve
 from zoobreak.train.sweeps.report.format import FigureCurve, interval_key
 
 ACROSS_TASKS = (

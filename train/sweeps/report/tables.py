@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from statistics import fmean
 from typing import Any
 
+from zoobreak.agents.evaluation.display import wrapped
 from zoobreak.agents.evaluation.matches import SELF
 from zoobreak.envs.engine.registry import find_game
 from zoobreak.train.console.tables import (
@@ -13,7 +14,9 @@ from zoobreak.train.console.tables import (
     figure_text,
     interval_cells,
     margin_text,
+    print_lines,
 )
+from zoobreak.train.runs.record import TITLES
 from zoobreak.train.sweeps.plan import FLOOR, UNIT
 from zoobreak.train.sweeps.report.format import (
     Failure,
@@ -26,7 +29,7 @@ from zoobreak.train.sweeps.report.format import (
 
 BEST_PLAY = "best play"
 PICTURE = "sweep.png"
-FIGURES = {"win_rate": "win rate", "regret": "regret", "gain": "exact gain"}
+FILES = ("sweep.json", "sweep.csv", "sweep.md", "runs.csv", "curves.csv", PICTURE)
 EFFORT_CAPTION = "moves in a run of training, and in play"
 EFFORT = {
     "decisions": "own count",
@@ -34,6 +37,7 @@ EFFORT = {
     "simulated_per_move": "simulated per move",
     "replaced_replies": "replaced replies",
 }
+_MOST_PATHS = 5
 _USUAL_MEASURES = ("team win rate", f"win rate against {UNIT}")
 
 
@@ -59,14 +63,26 @@ def print_sweep(document: SweepResults) -> None:
     Args:
         document: What `sweep` returns, or the content of a sweep.json.
     """
-    sweep_report(document).print()
+    print_lines(sweep_lines(document))
+
+
+def sweep_lines(document: SweepResults) -> list[str]:
+    report = sweep_report(document)
+    tables = [line for table in report.tables for line in table.lines()]
+    return [*tables, *(line for note in report.notes for line in wrapped(note))]
 
 
 def sweep_report(document: SweepResults) -> Report:
     tables = [table for task in document["tasks"] for table in _task_tables(document, task)]
     tables += _across_table(document)
     picture = "Learning curves", PICTURE
-    return Report("Results", picture, _overview(document), tables, list(_notes(document)))
+    return Report(
+        "Results",
+        picture,
+        _overview(document).trimmed(),
+        [one.trimmed() for one in tables if one.rows],
+        list(_notes(document)),
+    )
 
 
 def as_csv(document: SweepResults) -> str:
@@ -80,12 +96,14 @@ def as_csv(document: SweepResults) -> str:
                 "agent": row["name"],
                 "against": task["against"],
             }
-            line |= {"seeds": seeds, "games": row["games"]} | _cells(row, "win_rate", "regret")
+            line |= {"seeds": seeds, "games": row["games"]} | figure_cells(
+                row, "win_rate", "regret"
+            )
             line |= {"normalised": row["normalised"], "best_play": task["best_play"]}
             if "differences" in document:
                 gap: Any = differences.get((task["name"], row["name"]), {}) if seeds else {}
-                line |= {"baseline": gap.get("baseline")} | _cells(gap, "difference")
-            line |= _cells(row, "gain") if has_gains else {}
+                line |= {"baseline": gap.get("baseline")} | figure_cells(gap, "difference")
+            line |= figure_cells(row, "gain") if has_gains else {}
             lines.append(line | {key: _effort(row).get(key) for key in EFFORT})
     return csv_table(lines)
 
@@ -109,7 +127,7 @@ def _effort(row: Any) -> dict[str, Any]:
     return {**row, **{key: fmean(a[key] for a in audits) for key in ("decisions", "moves_played")}}
 
 
-def _cells(row: Mapping[str, Any], *figures: str) -> dict[str, Any]:
+def figure_cells(row: Mapping[str, Any], *figures: str) -> dict[str, Any]:
     cells: dict[str, Any] = {}
     for figure in figures:
         key = interval_key(figure)
@@ -145,7 +163,7 @@ def _overview(document: SweepResults) -> Table:
 def _task_tables(document: SweepResults, task: TaskResults) -> Iterator[Table]:
     solved, rows = task["best_play"] is not None, []
     figures = ["win_rate", *["regret"] * solved, *["gain"] * _has_gains(task)]
-    titles = [f"{FIGURES[figure]} (95% interval)" for figure in figures]
+    titles = [TITLES[figure] for figure in figures]
     for row, seeds in _agents(task):
         each = f"{seeds} × " if seeds and seeds > 1 else ""
         shown = row if seeds else {**row, "gain_ci95": None}  # A reference's gain is exact.
@@ -177,14 +195,18 @@ def _across_table(document: SweepResults) -> list[Table]:
     rows = [
         [row["name"], str(row["tasks"]), figure_text(row["iqm"], row["ci95"])]
         for row in document["across_tasks"]
+        if row["tasks"] > 1
     ]
     caption = f"Interquartile mean across tasks, where {FLOOR} scores 0 and {UNIT} scores 1"
-    return [Table(caption, ["agent", "tasks", "IQM (95% interval)"], rows)] if rows else []
+    return [Table(caption, ["agent", "tasks", "IQM"], rows)]
 
 
 def _notes(document: SweepResults) -> Iterator[str]:
-    yield "Intervals are over training seeds for methods, and over deals for references."
-    for task in (task for task in document["tasks"] if not task["in_iqm"]):
+    yield "In brackets are 95% intervals: over seeds for methods, and over deals for references."
+    yield from release_notes(document.get("zoobreak", []))
+    for task in (
+        task for task in document["tasks"] if document["tasks"][1:] and not task["in_iqm"]
+    ):
         yield f"{task['name']} is left out across tasks, as {UNIT} did not clearly beat {FLOOR}."
     for over in document.get("overshoots", []):
         yield (
@@ -194,9 +216,14 @@ def _notes(document: SweepResults) -> Iterator[str]:
     yield from failure_notes(document["failures"])
 
 
+def release_notes(releases: Sequence[str]) -> list[str]:
+    return [f"The runs were made by Zoobreak {' and '.join(releases)}."] if releases else []
+
+
 def failure_notes(failures: Sequence[Failure]) -> Iterator[str]:
     by_cause: dict[str, list[str]] = {}
     for failure in failures:
         by_cause.setdefault(failure["error"], []).append(failure["path"])
     for cause, paths in by_cause.items():
-        yield f"Failed: {', '.join(paths)}: {cause}"
+        more = f" and {len(paths) - _MOST_PATHS} more" * (len(paths) > _MOST_PATHS)
+        yield f"Failed: {', '.join(paths[:_MOST_PATHS])}{more}: {cause}"

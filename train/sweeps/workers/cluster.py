@@ -4,25 +4,26 @@ import logging
 import os
 import re
 import socket
+import time
 import warnings
-from collections import Counter, deque
-from collections.abc import Generator, Iterator, Sequence
-from contextlib import contextmanager
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from importlib.util import find_spec
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-from zoobreak.envs.inputs.errors import InputError, printable, quoted
-from zoobreak.train.sweeps.jobs import Job, JobEnd, Report, in_words, needs_gpu, threads_for
-from zoobreak.train.sweeps.workers import remote
+from zoobreak.envs.inputs.errors import InputError, in_words, printable, quoted
+from zoobreak.train.runs.code import Code
+from zoobreak.train.runs.job import Job
+from zoobreak.train.sweeps.workers import POLL_SECONDS, End, Report, remote
 
-_ADDRESS = re.compile(r"(ray://)?(?P<host>[\w.-]+|\[[0-9a-fA-F:]+\]):(?P<port>[0-9]{1,5})")
+_ADDRESS = re.compile(r"(?P<host>[\w.-]+|\[[0-9a-fA-F:]+\]):(?P<port>[0-9]{1,5})")
 _ANSWER_SECONDS = 10
 # Ray speaks gRPC, whose servers answer this greeting with a frame of settings.
 _HTTP2_GREETING = b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n"
 _UP_TO_FRAME_TYPE, _SETTINGS_FRAME = 4, 4
 _ATTEMPTS = 4  # for a job whose worker dies
-_MOST_REQUESTS = 64  # for workers that the cluster has no room for yet
+_MOST_WAITING = 64  # tasks that the cluster has no room for yet, which make an autoscaling one grow
 
 
 @contextmanager
@@ -32,7 +33,7 @@ def joined(address: str) -> Iterator[None]:
     parts = _ADDRESS.fullmatch(address)
     if not parts or not 0 < int(parts["port"]) < 1 << 16:
         raise InputError(
-            f"--ray takes a running cluster's HOST:PORT or ray://HOST:PORT, not {quoted(address)}; "
+            f"--ray takes a running cluster's HOST:PORT, not {quoted(address)}; "
             "leave it out to work on this machine"
         )
     if find_spec("ray") is None:
@@ -65,80 +66,62 @@ def greet(host: str, port: int) -> None:
             raise ConnectionError("something else listens there; use the port of `ray start`")
 
 
-class _Call(NamedTuple):
-    """The call that one of Ray's actors is busy with. Without a job, it has yet to start."""
+class ClusterPool:
+    """Makes a Ray task of each job. One whose worker dies goes on from the files last sent."""
 
-    actor: Any
-    gpu: bool
-    job: Job | None
+    def __init__(self, workers: int | None) -> None:
+        self._workers, self._deaths = workers, Counter[Job]()
+        self._tasks: dict[Any, tuple[Job, ExitStack]] = {}  # each with the job's lock
+        self.size = workers or _MOST_WAITING
 
+    @contextmanager
+    def opened(self, jobs: Sequence[Job]) -> Iterator[None]:
+        import ray
 
-def do_on_cluster(
-    jobs: Sequence[Job], root: Path, workers: int | None
-) -> Generator[tuple[Job, Report], None, None]:
-    """Gives the jobs' reports as they come. One whose worker dies goes on from the files last sent.
+        self._has_gpus = bool(ray.cluster_resources().get("GPU"))
+        if not self._has_gpus and any(needs_gpu(job, False) for job in jobs):
+            warnings.warn("the cluster has no GPU now, so runs on cuda wait for one", stacklevel=1)
+        try:
+            yield
+        finally:
+            for task, (_, lock) in self._tasks.items():
+                ray.cancel(task, force=True)
+                lock.close()
 
-    A worker is requested for each job that waits, which is what makes an autoscaling cluster
-    grow. Jobs go only to workers that have started, so none waits for a node that never comes.
-    """
-    import ray
+    def start(self, job: Job, code: Code) -> None:
+        import ray
 
-    new_actor = ray.remote(num_cpus=_cpus_for_a_worker(jobs))(remote.Remote)
-    has_gpus = bool(ray.cluster_resources().get("GPU"))
-    waiting = {
-        gpu: deque(job for job in jobs if needs_gpu(job, has_gpus) == gpu) for gpu in (False, True)
-    }
-    if waiting[True] and not has_gpus:
-        warnings.warn("the cluster has no GPU now, so the runs on cuda wait for one", stacklevel=1)
-    calls: dict[Any, _Call] = {}  # by the answer that each will give
-    deaths = Counter[Job]()
+        cores = [int(node["Resources"].get("CPU", 0)) for node in ray.nodes() if node["Alive"]]
+        self.size = self._workers or sum(cores) + _MOST_WAITING
+        cpus = min(job.request.threads, max(cores) or 1)  # More than any node has would never come.
+        options = {"num_cpus": cpus, "num_gpus": int(needs_gpu(job, self._has_gpus))}
+        with ExitStack() as lock:
+            lock.enter_context(job.place.locked())
+            job.settle(code)
+            order = job.place.path, job.request, code, remote.needed_files(job)
+            task = ray.remote(max_retries=0, **options)(remote.attempt).remote(*order)
+            self._tasks[task] = job, lock.pop_all()
 
-    def request_workers() -> None:
-        for gpu, queue in waiting.items():
-            starting = [key for key, call in calls.items() if call.gpu == gpu and not call.job]
-            wanted = min(len(queue), _MOST_REQUESTS)
-            for answer in starting[wanted:]:
-                ray.kill(calls.pop(answer).actor)
-            for _ in range(min(wanted - len(starting), (workers or len(jobs)) - len(calls))):
-                actor = new_actor.options(num_gpus=int(gpu)).remote()
-                calls[actor.start.remote()] = _Call(actor, gpu, None)
+    def news(self) -> Iterator[tuple[Job, Report]]:
+        import ray
 
-    def assign(actor: Any, gpu: bool) -> None:
-        if waiting[gpu]:
-            job = waiting[gpu].popleft()
-            calls[actor.begin.remote(remote.pack(job, root))] = _Call(actor, gpu, job)
-        else:
-            ray.kill(actor)
-
-    request_workers()
-    while calls:
-        for answer in ray.wait(list(calls), timeout=1)[0]:
-            actor, gpu, job = call = calls.pop(answer)
+        time.sleep(0 if self._tasks else POLL_SECONDS)
+        for task in ray.wait(list(self._tasks), timeout=POLL_SECONDS)[0]:
+            job, lock = self._tasks[task]
             try:
-                news = ray.get(answer)
-                report = remote.unpack(job, news, root) if job else None
-            except (ray.exceptions.RayError, OSError, InputError) as error:
-                ray.kill(actor)
-                report = JobEnd(in_words(error), died=isinstance(error, ray.exceptions.RayError))
-                # A worker that cannot start counts against a job, or the sweep would never end.
-                job = job or (waiting[gpu].popleft() if waiting[gpu] else None)
-            else:
-                if job and not isinstance(report, JobEnd):
-                    calls[actor.news.remote()] = call
-                else:
-                    assign(actor, gpu)
-            if not job or report is None:
-                continue
-            if isinstance(report, JobEnd) and report.died and deaths[job] + 1 < _ATTEMPTS:
-                deaths[job] += 1
-                waiting[gpu].appendleft(job)
-            else:
-                yield job, report
-        request_workers()
+                files, report = ray.get(next(task))
+                remote.store(files, job.place.root)
+            except (ray.exceptions.RayError, OSError) as error:
+                ray.cancel(task, force=True)
+                report = End(in_words(error), died=isinstance(error, ray.exceptions.RayError))
+            if isinstance(report, End):
+                del self._tasks[task]
+                lock.close()
+                self._deaths[job] += report.died
+                report = report._replace(again=report.died and self._deaths[job] < _ATTEMPTS)
+            yield job, report
 
 
-def _cpus_for_a_worker(jobs: Sequence[Job]) -> int:
-    import ray
-
-    nodes = [int(node["Resources"].get("CPU", 0)) for node in ray.nodes() if node["Alive"]]
-    return min(threads_for(jobs), max(nodes) or 1)  # More than any node has would never come.
+def needs_gpu(job: Job, has_gpus: bool) -> bool:
+    """Says whether to reserve a GPU for the job. `auto` takes one only if the cluster has any."""
+    return job.request.device.startswith("cuda") or (job.request.device == "auto" and has_gpus)

@@ -14,19 +14,16 @@ from torch import nn
 
 from zoobreak.agents.loading import as_opponent
 from zoobreak.agents.networks.files import PolicyFile
-from zoobreak.agents.networks.network import (
-    new_network,
-    set_weights,
-    weights_of,
-    with_history,
-)
+from zoobreak.agents.networks.network import new_network, start_from
 from zoobreak.agents.networks.policy import ModuleAgent
 from zoobreak.agents.networks.runtime import on_threads, seeded, torch_threads
+from zoobreak.agents.networks.state import set_weights, weights_of
 from zoobreak.envs.engine.game import Array
 from zoobreak.envs.engine.seating import Watcher
-from zoobreak.train.runs.settings import PAST, SELF, Settings
-from zoobreak.train.selfplay.rollouts import Batch
-from zoobreak.train.selfplay.shards import Minibatches, Shard, ShardedPolicy
+from zoobreak.train.methods.ppo.settings import Settings
+from zoobreak.train.methods.ppo.shards import Minibatches, Shard, ShardedPolicy
+from zoobreak.train.selfplay.batch import Batch
+from zoobreak.train.selfplay.rollouts import PAST, SELF
 
 _POOL_SIZE = 16  # past selves, spread evenly over the run
 
@@ -155,26 +152,25 @@ class SelfPlayPPO(MaskablePPO):
         return weights_of(self.network)
 
     def start_from(self, policy: PolicyFile) -> None:
-        gains_history = policy.header.observation != self.settings.observation
-        weights = with_history(policy.weights, self.network) if gains_history else policy.weights
-        set_weights(self.network, weights)
+        start_from(self.network, self.settings.header(), policy)
 
-    def tensors(self) -> dict[str, Array]:
-        """Gives all that an unbroken run would carry on with, but for its two counters."""
+    def state_dict(self) -> dict[str, Any]:
+        """Gives all that an unbroken run would carry on with."""
         groups = {"network": self.weights()}
         optimizer = self.policy.optimizer
         for index, weight in enumerate(optimizer.param_groups[0]["params"]):
             state = optimizer.state.get(weight, {})
             groups[f"optimizer{index}"] = {k: v.cpu().numpy() for k, v in state.items()}
         groups |= {f"pool{index}": weights for index, weights in enumerate(self._pool)}
-        return {f"{group}/{k}": v for group, arrays in groups.items() for k, v in arrays.items()}
+        tensors = {f"{name}/{k}": v for name, arrays in groups.items() for k, v in arrays.items()}
+        return {"iteration": self.iteration, "steps": self.num_timesteps, "tensors": tensors}
 
-    def restore(self, tensors: dict[str, Array], iteration: int, steps: int) -> None:
+    def load_state_dict(self, state: dict[str, Any]) -> None:
         def group(name: str) -> dict[str, Array]:
-            prefix = f"{name}/"
+            prefix, tensors = f"{name}/", state["tensors"]
             return {k.removeprefix(prefix): v for k, v in tensors.items() if k.startswith(prefix)}
 
-        self.iteration, self.num_timesteps = iteration, steps
+        self.iteration, self.num_timesteps = state["iteration"], state["steps"]
         set_weights(self.network, group("network"))
         self._pool = [weights for index in range(_POOL_SIZE) if (weights := group(f"pool{index}"))]
         optimizer = self.policy.optimizer

@@ -23,7 +23,7 @@ from zoobreak.agents.networks.softmax import chain_rule, log_probs_and_entropies
 from zoobreak.agents.networks.state import device_of
 from zoobreak.envs.engine.game import Array
 from zoobreak.envs.engine.seating import Watcher
-from zoobreak.train.runs.settings import Settings
+from zoobreak.train.methods.ppo.settings import Settings
 from zoobreak.train.selfplay.batch import Batch
 from zoobreak.train.selfplay.optimizer import OPTIMIZERS
 from zoobreak.train.selfplay.rollouts import Rollouts

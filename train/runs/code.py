@@ -1,0 +1,138 @@
+"""The user's own modules: which ones a run has imported, and whether they have changed since."""
+
+import hashlib
+import json
+import sys
+import sysconfig
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from importlib import invalidate_caches
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from importlib.util import find_spec
+from pathlib import Path
+from types import CodeType
+from typing import Any
+
+#: By a module's name, the hash and the path of its file.
+Hashes = Mapping[str, tuple[str, str]]
+_STANDARD_LIBRARY = sysconfig.get_path("stdlib")
+_NOTED = "zoobreak_sha256"  # on a module's spec: the hash of its file as it was imported
+
+
+class Code:
+    """Holds each module's text as it was first read, so that one command runs one version of it.
+
+    `named` are the modules that a request names. They count even if they are installed.
+    """
+
+    def __init__(self) -> None:
+        self._texts: dict[str, bytes | None] = {}
+        self.named: set[str] = set()
+
+    def hash_of(self, name: str, path: str = "") -> str | None:
+        """Returns None for a module that is not there. It imports nothing."""
+        if name not in self._texts:  # The project may have moved, so its name comes first.
+            self._texts[name] = None
+            with suppress(OSError, ValueError):
+                spec = _locate(name)
+                self._texts[name] = Path((spec and spec.origin) or path).read_bytes()
+        return None if (text := self._texts[name]) is None else _hash(text)
+
+    def changes(self, hashes: Hashes) -> str:
+        """Says which modules are no longer those with these hashes, if any."""
+        names = [
+            n for n, (then, path) in hashes.items() if self.hash_of(n, path) not in (then, None)
+        ]
+        return f"the code of {', '.join(names)} has changed" if names else ""
+
+    def imported(self) -> dict[str, tuple[str, str]]:
+        """Returns the hashes of the user's modules in this process, as they were imported."""
+        hashes = {}
+        for name, spec in sorted(_specs().items()):
+            if spec.origin and self._is_users(spec):
+                with suppress(OSError):  # It may lie in an archive.
+                    if not hasattr(spec, _NOTED):
+                        setattr(spec, _NOTED, _hash(Path(spec.origin).read_bytes()))
+                    hashes[name] = getattr(spec, _NOTED), spec.origin
+        return hashes
+
+    @contextmanager
+    def importing(self, named: Collection[str] = ()) -> Iterator[None]:
+        """Has imports run the texts that it holds, and forgets modules that were edited since."""
+        self.named |= set(named)
+        invalidate_caches()
+        noted = {name: spec for name, spec in _specs().items() if hasattr(spec, _NOTED)}
+        edited = {
+            name
+            for name, spec in noted.items()
+            if self.changes({name: (getattr(spec, _NOTED), spec.origin or "")})
+        }
+        for name, spec in noted.items() if edited else ():
+            if name in edited | self.named or isinstance(spec.loader, _Loader):
+                del sys.modules[name]
+        finder: Any = self
+        sys.meta_path.insert(sys.meta_path.index(PathFinder), finder)
+        try:
+            yield
+        finally:
+            sys.meta_path.remove(finder)
+
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
+        spec = PathFinder.find_spec(name, path, target)
+        if spec and spec.origin and type(spec.loader) is SourceFileLoader and self._is_users(spec):
+            text = self._texts[name] = self._texts.get(name) or Path(spec.origin).read_bytes()
+            spec.loader = _Loader(name, spec.origin, text)
+            setattr(spec, _NOTED, _hash(text))
+        return spec
+
+    def _is_users(self, spec: ModuleSpec) -> bool:
+        package = spec.name.partition(".")[0]
+        if package in (name.partition(".")[0] for name in self.named):
+            return package != "zoobreak"
+        # A library may generate modules, as torch.compile does.
+        home = getattr(sys.modules.get(package), "__dict__", {}).get("__file__")
+        return not any(is_library(package, file) for file in (spec.origin or "", home or ""))
+
+
+class _Loader(SourceFileLoader):
+    """Python's cached bytecode would miss an edit that keeps a file's size within one second."""
+
+    def __init__(self, name: str, path: str, text: bytes) -> None:
+        super().__init__(name, path)
+        self._text = text
+
+    def get_code(self, fullname: str) -> CodeType:
+        return self.source_to_code(self._text, self.path)
+
+
+def is_library(module: str, file: str) -> bool:
+    """Says whether a module is ours, Python's or an installed package's."""
+    is_installed = "site-packages" in file or "dist-packages" in file
+    is_pythons = file.startswith((_STANDARD_LIBRARY, "<frozen"))
+    return is_installed or is_pythons or module.partition(".")[0] == "zoobreak"
+
+
+def combined(hashes: Iterable[Hashes]) -> str | None:
+    """Returns one hash for the modules of several runs, or None if they have none."""
+    pairs = sorted({(name, one[name][0]) for one in hashes for name in one})
+    return _hash(json.dumps(pairs).encode()) if pairs else None
+
+
+def _specs() -> dict[str, ModuleSpec]:
+    """A lazy module may do anything when an attribute is asked of it."""
+    specs = ((n, getattr(m, "__dict__", {}).get("__spec__")) for n, m in sys.modules.copy().items())
+    return {name: spec for name, spec in specs if spec and spec.has_location and spec.name == name}
+
+
+def _locate(name: str) -> ModuleSpec | None:
+    parent = name.rpartition(".")[0]
+    if not parent or name in sys.modules:
+        return find_spec(name)
+    package = _locate(parent)
+    places = list(package.submodule_search_locations or ()) if package else []
+    return PathFinder.find_spec(name.rpartition(".")[2], places) if places else None
+
+
+def _hash(content: bytes) -> str:
+    """Git may give the same file other line endings on another machine."""
+    return hashlib.sha256(content.replace(b"\r\n", b"\n")).hexdigest()

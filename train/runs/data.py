@@ -1,0 +1,60 @@
+"""A task's logged games: a file, or how to make them."""
+
+import os
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator
+
+from zoobreak.agents.loading import as_name, spelt
+from zoobreak.envs.engine.registry import as_keywords
+from zoobreak.envs.engine.rng import MAX_SEED
+from zoobreak.envs.inputs.errors import InputError, quoted
+from zoobreak.envs.inputs.validation import Schema, between
+from zoobreak.train.runs.settings import RunSettings
+from zoobreak.train.selfplay import Batch, Rollouts
+from zoobreak.train.selfplay.batch import Origin
+from zoobreak.train.selfplay.rollouts import MAX_GAMES
+
+
+class _Recipe(Schema):
+    agent: Annotated[str, BeforeValidator(lambda name: spelt(as_name(name)))]
+    epsilon: Annotated[float, between(0.0, 1.0)] = 0.0
+    games: Annotated[int, between(1, MAX_GAMES)]
+    seed: Annotated[int, between(0, MAX_SEED)] | None = None  # None stands for that of the run.
+
+
+def read_data(given: object) -> str | dict[str, Any] | None:
+    if isinstance(given, Mapping):
+        return _Recipe.read(given, "data").plain()
+    if not isinstance(given, str | os.PathLike | None):
+        raise InputError(
+            "data must be a file from Batch.save, or say how to make one, as in "
+            f"{{agent: scripted, epsilon: 0.2, games: 5000}}, not {quoted(given)}"
+        )
+    return None if given is None else os.fspath(given)
+
+
+def origin_of(given: object) -> Origin | None:
+    """Returns the game and the rules of logged games, if they are in a file."""
+    if not isinstance(path := read_data(given), str):
+        return None
+    return _origin(Path(path).absolute(), Path(path).exists() and Path(path).stat().st_mtime_ns)
+
+
+@cache
+def _origin(path: Path, _version: int) -> Origin | None:
+    return Batch.load(path).origin
+
+
+def logged_games(data: str | dict[str, Any], task: RunSettings) -> Batch:
+    if isinstance(data, str):
+        return Batch.load(data)
+    recipe, rules = _Recipe.read(data), as_keywords(task.found_game, task.options)
+    seed = task.seed if recipe.seed is None else recipe.seed
+    rollouts = Rollouts(
+        task.game, recipe.games, seed=seed, chain="team", variants=task.variants, **rules
+    )
+    return rollouts.collect(recipe.agent, epsilon=recipe.epsilon)

@@ -1,0 +1,178 @@
+"""A single run in a folder of its own: beginning it, and resuming it."""
+
+import contextlib
+import itertools
+import shlex
+import sys
+import time
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from zoobreak.agents.evaluation import Evaluation
+from zoobreak.envs.engine.rng import checked_seed
+from zoobreak.envs.inputs.errors import InputError, printable, quoted
+from zoobreak.envs.inputs.factories import split_settings
+from zoobreak.envs.inputs.files import PathLike
+from zoobreak.train.console.interrupts import signals_interrupt
+from zoobreak.train.runs.code import Code
+from zoobreak.train.runs.config import find_config, is_preset, network_apart, read_config
+from zoobreak.train.runs.inputs import located, named_modules, store_copies
+from zoobreak.train.runs.job import SUPERSEDED, Job, Place
+from zoobreak.train.runs.log import Row
+from zoobreak.train.runs.method import ONLINE, MethodLike, name_of
+from zoobreak.train.runs.perform import imported_method, perform
+from zoobreak.train.runs.record import CHECKPOINT, CONFIG, EVALUATION, POLICY, PROGRESS
+from zoobreak.train.runs.request import Request, read_request
+from zoobreak.train.runs.settings import TASK, as_list
+from zoobreak.train.runs.task import StoppedError
+
+
+class SingleRun:
+    """A method that is imported, and ready to run in this process."""
+
+    def __init__(self, method: MethodLike, seed: Any = None) -> None:
+        self._code = Code()
+        with self._code.importing(named_modules(name_of(method))):
+            self.method = imported_method(method, checked_seed(0 if seed is None else seed))
+        self.callback: Callable[[Row], object] | None = None
+        self.progress = True
+        self.evaluation: Evaluation | None = None  # unless the run was finished already
+
+    def begin(
+        self, out: PathLike | None, config: PathLike | None, given: Mapping[str, Any]
+    ) -> Path:
+        """Brings the folder to the result of these settings, by the one rule for reuse."""
+        with self._importing(given):
+            request = read_request(self.method, self._named(given), self.method.settings, config)
+            if request.data and request.method in ONLINE:
+                raise InputError(f"{request.method} plays games of its own, so it takes no data")
+            request.check()
+            job = Job(
+                Place(_new_folder(request) if out is None else Path(out)), request.with_files()
+            )
+            _check_out(job, self._code)
+            with job.place.locked():
+                store_copies(job.request.inputs, job.place.root)
+                if changes := job.settle(self._code):
+                    where = job.place.root / SUPERSEDED
+                    print(
+                        printable(f"the earlier run moves to {where}: {changes}"), file=sys.stderr
+                    )
+                return self._perform(job)
+
+    def resume(self, folder: PathLike, config: PathLike | None, given: Mapping[str, Any]) -> Path:
+        """Finishes the run in a folder. What is given must repeat its settings."""
+        place, name = Place(Path(folder)), printable(folder)
+        if not (record := place.read()):
+            raise InputError(f"{name} holds no run to resume; begin one with --out in its place")
+        stored = record.request
+        if stored.method != self.method.name:
+            raise InputError(f"{name} holds a run of {stored.method}: {_command(stored, folder)}")
+        if stored.held_out_sha256 or stored.against:
+            raise InputError(f"{name} is measured as its sweep says; run that sweep again")
+        with self._importing(given), place.locked():
+            asked = self._asked_again(stored, place.folder, config, given)
+            record.request = stored.model_copy(update={"eval_games": asked.eval_games})
+            if changes := record.request.changes(asked) or self._code.changes(record.sources):
+                raise InputError(
+                    f"a resumed run keeps its settings and its code: {printable(changes)}. To begin "
+                    f"anew, give all that you want with --out {name} in place of --resume"
+                )
+            if not record.result:
+                store_copies(asked.inputs, place.root)
+            return self._perform(Job(place, asked))
+
+    def _asked_again(
+        self, stored: Request, folder: Path, config: PathLike | None, flags: Mapping[str, Any]
+    ) -> Request:
+        method, path = self.method, None if config is None else find_config(config)
+        given = read_config(path, method) if path else {}
+        if path and is_preset(path):  # It may have changed since.
+            given = {key: given[key] for key in given.keys() & {"game", "rules", "network"}}
+        layers = [given, self._named(flags), {} if method.is_users else method.settings]
+        own = located(stored.settings, folder)
+        if missing := _code_not_named(stored, [*layers, method.settings]):
+            raise InputError(
+                f"this run imports {quoted(missing)}. If you trust it, name it again, by --config "
+                f"with the run's {CONFIG} if it has one, or as in: {_command(stored, folder)}"
+            )
+        base = located(stored.config(), folder)
+        if not method.is_users and (folder / CONFIG).exists():
+            base |= read_config(folder / CONFIG, method)
+        for layer in layers if method.is_users else map(network_apart, layers):
+            # A function's bare name stands for the one with the run's own settings after commas.
+            same = {k for k, v in layer.items() if v == split_settings(str(base.get(k)))[0]}
+            rules = base["rules"] if layer.get("game", base["game"]) == base["game"] else {}
+            base |= {k: v for k, v in layer.items() if k not in same}
+            base["rules"] = rules | dict(layer.get("rules") or {})
+        if method.is_users:
+            own = {k: base.pop(k) if k not in TASK else v for k, v in own.items()} | method.settings
+            return read_request(method, base, own).with_files()
+        # A checkpoint makes the file of `init` needless.
+        init = base.pop("init") if base.get("init") == own.get("init") else base.get("init")
+        request = read_request(method, base, {})
+        request.settings["init"] = request.settings["init"] or init
+        return request.with_files()
+
+    def _named(self, given: Mapping[str, Any]) -> dict[str, Any]:
+        named = self.method.named(given.items(), TASK)
+        for key in (key for key in named if key in self.method.settings and key not in TASK):
+            raise InputError(f"{key} is given twice: by itself, and after the method's name")
+        return named
+
+    @contextlib.contextmanager
+    def _importing(self, given: Mapping[str, Any]) -> Iterator[None]:
+        with signals_interrupt(), self._code.importing(named_modules(dict(given))):
+            yield
+
+    def _perform(self, job: Job) -> Path:
+        self._code.named |= job.request.modules
+        try:
+            self.evaluation = perform(job, self._code, self.method, self.callback, self.progress)
+        except KeyboardInterrupt as stop:
+            saved = " and saved" * isinstance(stop, StoppedError)
+            advice = (
+                f"; go on with {_command(job.request, job.place.root)}" * self.method.is_importable
+            )
+            raise KeyboardInterrupt(f"stopped{saved}{advice}") from None
+        return job.place.root
+
+
+def _command(request: Request, folder: PathLike) -> str:
+    """Returns the command that resumes a run. It names all code, which no stored file may import."""
+    words = ["zoobreak", "train", str(request.method), "--resume", str(folder)]
+    for key, value in located(request.settings, Path(folder)).items():
+        if named_modules(value):
+            words += [f"--{key.replace('_', '-')}", *map(str, as_list(value))]  # type: ignore[call-overload]
+    return printable(shlex.join(words))
+
+
+def _code_not_named(stored: Request, given: list[Any]) -> str:
+    named = named_modules([stored.method, *given])
+    return ", ".join(sorted(stored.modules - named))
+
+
+def _check_out(job: Job, code: Code) -> None:
+    """Refuses a folder in which a file of the user's would be replaced, or moved with the old run."""
+    folder, name = job.place.folder, printable(job.place.folder)
+    if not job.place.file.exists():
+        for file in (CONFIG, CHECKPOINT, POLICY, PROGRESS, EVALUATION):
+            if (folder / file).exists():
+                raise InputError(f"{name} already holds a {file}; choose another --out")
+    elif job.changes(code):
+        needed = [".", *job.request.files, *(path for _, path in code.imported().values())]
+        if any(Path(path).resolve().is_relative_to(folder.resolve()) for path in needed):
+            raise InputError(f"{name} already holds a run, among your files; choose another --out")
+
+
+def _new_folder(request: Request) -> Path:
+    """Makes a folder, which claims it. So runs that start in the same second get one each."""
+    name = f"{request.game}-{time.strftime('%Y%m%d-%H%M%S')}"
+    Path("runs").mkdir(exist_ok=True)
+    for copy in itertools.count(1):
+        path = Path("runs", name if copy == 1 else f"{name}-{copy}")
+        with contextlib.suppress(FileExistsError):
+            path.mkdir()
+            break
+    return path
