@@ -7,9 +7,9 @@ MODULES = [
     f"zoobreak.{name}"
     for name in (
         *("envs", "agents", "agents.networks", "agents.puzzles"),
-        *("train.ppo", "train.methods", "train.selfplay", "train.sb3"),
-        *("train.sweep", "train.benchmark", "train.evaluate", "train.tournament"),
-        *("train.exploit", "train.play", "train.replay"),
+        *("train.run", "train.ppo", "train.methods", "train.selfplay", "train.sb3"),
+        *("train.sweep", "train.benchmark", "train.report", "train.evaluate"),
+        *("train.tournament", "train.exploit", "train.play", "train.replay"),
     )
 ]
 
@@ -27,7 +27,8 @@ RETURNED = {
 
 #: The promised methods and properties of the classes in `MODULES`. A docstring names attributes.
 MEMBERS = {
-    "zoobreak.train.methods.Task": "log",
+    "zoobreak.train.methods.Task": "log checkpoint stop_if_asked",
+    "zoobreak.agents.ExactValues": "v q visits decisions",
     "zoobreak.envs.Simulator": "start sample step apply resolve",
     "zoobreak.envs.States": "seat terminated awaits_chance chance observation action_mask "
     "rewards win_shares scores",
@@ -38,7 +39,7 @@ MEMBERS = {
     "zoobreak.agents.networks.ModuleAgent": "probabilities",
     "zoobreak.agents.networks.LookaheadAgent": "probabilities expected_rewards values",
     "zoobreak.train.selfplay.Rollouts": "collect episode opponents",
-    "zoobreak.train.selfplay.Batch": "advantages",
+    "zoobreak.train.selfplay.Batch": "advantages save load",
     "zoobreak.train.sb3.PolicyAgent": "probabilities",
     "zoobreak.train.sb3.SeatVecEnv": "seed set_options get_attr set_attr env_method get_images",
 }
