@@ -35,15 +35,6 @@ class _Row(_Extensible):
     seeds: list[Self] | None = None
     variants: list[Self] | None = None
 
-    def result(self) -> Result:
-        result = Result(self.model_dump(mode="json", exclude_unset=True))
-        if self.other:
-            result["other"] = self.other.result()
-        for key, rows in (("seeds", self.seeds), ("variants", self.variants)):
-            if rows:
-                result[key] = [row.result() for row in rows]
-        return result
-
 
 class _Document(_Extensible):
     format: int
@@ -66,5 +57,10 @@ def read_evaluation(path: PathLike) -> Evaluation:
         raise InputError(f"{printable(path)}: an evaluation is a JSON object, not {quoted(stored)}")
     check_format(stored, FORMAT, path)
     document = _Document.read(stored, path)
-    results = [row.result() for row in document.results]
+    results = [_result(row.model_dump(mode="json", exclude_unset=True)) for row in document.results]
     return shown_evaluation(cast(Evaluation, document.plain() | {"results": results}))
+
+
+def _result(row: dict[str, Any]) -> Result:
+    parts = {key: list(map(_result, row[key])) for key in ("seeds", "variants") if row.get(key)}
+    return Result(row | parts | ({"other": _result(row["other"])} if row.get("other") else {}))

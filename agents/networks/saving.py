@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from torch import nn
 
+from zoobreak.agents.networks import state
 from zoobreak.agents.networks.contract import (
     UNSTORED_STATE,
     are_close,
@@ -18,13 +19,6 @@ from zoobreak.agents.networks.lookahead import LookaheadAgent
 from zoobreak.agents.networks.network import is_hooked, new_network
 from zoobreak.agents.networks.noise import seeded_noise
 from zoobreak.agents.networks.policy import ModuleAgent
-from zoobreak.agents.networks.state import (
-    ORIGIN,
-    device_of,
-    set_weights,
-    weights_of,
-    without_loose_state_of,
-)
 from zoobreak.envs.engine.agent import Batch, unchecked
 from zoobreak.envs.engine.game import Array, Game
 from zoobreak.envs.engine.variants import RuleSets
@@ -70,20 +64,20 @@ def _ways_to_store(
     module: nn.Module, about: dict[str, Any]
 ) -> Iterator[tuple[Header, dict[str, Array], nn.Module]]:
     """Gives headers and weights, the plainest first, each with a module to load them into."""
-    origin, device = getattr(module, ORIGIN, None), device_of(module)
+    origin, device = getattr(module, state.ORIGIN, None), state.device_of(module)
     if origin:
         header = Header.read(about | origin)
         fresh = new_network(header).to(device).eval()
         if not header.is_built_in:
-            yield header, weights_of(module, loose=False), fresh
+            yield header, state.weights_of(module, loose=False), fresh
             fresh = new_network(header).to(device).eval()
-            yield header, without_loose_state_of(fresh, weights_of(module)), fresh
+            yield header, state.without_loose_state_of(fresh, state.weights_of(module)), fresh
             return
         if _layers(module) == _layers(fresh):
-            yield header, weights_of(module, loose=False), fresh
+            yield header, state.weights_of(module, loose=False), fresh
     kind = type(getattr(module, "_orig_mod", module))  # `torch.compile` wraps it.
     unknown = {"network": f"{kind.__module__}.{kind.__qualname__}", "width": 64, "depth": 2}
-    yield Header.read(about | unknown), weights_of(module), module
+    yield Header.read(about | unknown), state.weights_of(module), module
 
 
 def _layers(module: nn.Module) -> list[tuple[object, ...]]:
@@ -99,7 +93,7 @@ def _fault(
     try:
         header, weights, _ = read_policy(path)
         if blank is not agent.module:  # Without a way to build another, only the file is checked.
-            set_weights(blank, weights)
+            state.set_weights(blank, weights)
     except InputError as error:
         return str(error).removeprefix(f"{path}: ")
     if blank is not agent.module and not are_close(legal_logits(blank, positions), logits):

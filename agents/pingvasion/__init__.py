@@ -1,6 +1,6 @@
 """The agents of Pingvasion. Reach them through `agents.load`."""
 
-from typing import TYPE_CHECKING, cast
+from typing import Any, cast
 
 from zoobreak.agents.heuristic import heuristic_factory
 from zoobreak.agents.pingvasion import attacker, solver
@@ -10,11 +10,8 @@ from zoobreak.agents.registry import GameAgents, SearchAttack, Solver
 from zoobreak.agents.search.monte_carlo import search_factory
 from zoobreak.envs.pingvasion.options import PingvasionOptions
 
-if TYPE_CHECKING:
-    from torch import nn
 
-
-def _network(width: int, depth: int, history: bool) -> "nn.Module":
+def _network(width: int, depth: int, history: bool) -> Any:
     from zoobreak.agents.pingvasion.network import PingvasionNetwork
 
     return PingvasionNetwork(width, depth, history)

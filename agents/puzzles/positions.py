@@ -193,17 +193,13 @@ def _clear_decisions(options: VoilaOptions, key: Array) -> tuple[Array, Array, A
         units = _in_units(values)
         is_clear = np.nanmax(units, axis=1) - np.nanmin(units, axis=1) >= _LEAST_STAKE
         found.append((rows[is_clear], vectors[is_clear], values[is_clear]))
-        explores, choices = _exploration(games, rows, masks)
-        games.step(rows, np.where(explores, choices, np.nanargmax(units, axis=1)))
+        keys, steps = games.field("key")[rows], games.field("steps")[rows]
+        draws = decision_uniforms(keys, steps) / _EXPLORATION  # Below 1, it picks a random move.
+        places = (draws * masks.sum(axis=1)).astype(int)
+        choices = (masks.cumsum(axis=1) > places[:, None]).argmax(axis=1)
+        games.step(rows, np.where(draws < 1, choices, np.nanargmax(units, axis=1)))
     rows, vectors, values = map(np.concatenate, zip(*found, strict=True))
     return rows, vectors, values
-
-
-def _exploration(games: GameBatch, rows: Array, masks: Array) -> tuple[Array, Array]:
-    """Returns whether each game makes a random move now, and which."""
-    draws = decision_uniforms(games.field("key")[rows], games.field("steps")[rows]) / _EXPLORATION
-    places = (draws * masks.sum(axis=1)).astype(int)
-    return draws < 1, (masks.cumsum(axis=1) > places[:, None]).argmax(axis=1)
 
 
 def _in_units(values: Array) -> Array:

@@ -1,6 +1,6 @@
 """The agents of Voilà l'ours. Reach them through `agents.load`."""
 
-from typing import TYPE_CHECKING, cast
+from typing import Any, cast
 
 from zoobreak.agents.exact import optimal
 from zoobreak.agents.heuristic import heuristic_factory
@@ -9,11 +9,8 @@ from zoobreak.agents.search.monte_carlo import search_factory
 from zoobreak.agents.voila_lours import solver
 from zoobreak.agents.voila_lours.heuristics import novice, scripted
 
-if TYPE_CHECKING:
-    from torch import nn
 
-
-def _network(width: int, depth: int, history: bool) -> "nn.Module":
+def _network(width: int, depth: int, history: bool) -> Any:
     from zoobreak.agents.voila_lours.network import VoilaNetwork
 
     return VoilaNetwork(width, depth)  # The history adds nothing here.
