@@ -16,7 +16,6 @@ import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
-from itertools import takewhile
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -123,11 +122,11 @@ def cpu_seconds(work: Callable[[], object]) -> float:
     return time.process_time() - started
 
 
-def opening_share(**rules: Any) -> float:
-    """Returns the first seat's chance to win with random play, by `exact_values`."""
-    env = envs.make("voila_lours", **rules)
+def opening_share(game: str, **rules: Any) -> float:
+    """Returns the first seat's share of the win in one deal of random play, by `exact_values`."""
+    env = envs.make(game, observation="history", **rules)
     env.reset(seed=0)
-    values = agents.exact_values("random", "voila_lours", progress=False, **rules)
+    values = agents.exact_values("random", game, progress=False, **rules)
     return float(values.v(env.last()[0]) + 1) / 2
 
 
@@ -147,19 +146,8 @@ def lookups_a_second(game: str, **rules: Any) -> float:
     return len(batch) / float(np.median([cpu_seconds(look_up) for _ in range(9)])) / 1e6
 
 
-def pingvasion_opening(zones: int) -> float:
-    """Returns the mean value of the first pass, which is 0 as the seats are alike."""
-    values = agents.exact_values("random", "pingvasion", progress=False, **one_round(zones))
-    firsts = takewhile(_holds_four_cards, values.decisions())
-    return float(sum(rows.visits @ rows.v for rows in firsts))
-
-
-def _holds_four_cards(rows: agents.Decisions) -> bool:
-    return bool(pingvasion.GAME.layout(True).named(rows.observation)[0].hand.sum() == 4)
-
-
 def opening_figure(keepers: int, mode: str = "cooperative") -> ExactFigure:
-    compute = partial(opening_share, num_players=keepers, mode=mode)
+    compute = partial(opening_share, "voila_lours", num_players=keepers, mode=mode)
     known = RANDOM_PLAY[9, 1][keepers - 1] if mode == "cooperative" else None
     warm_up = partial(compute, tiles=(1, 1, 1, 1))
     return ExactFigure(f"values, keepers={keepers} {mode}", compute, warm_up, known)
@@ -169,13 +157,13 @@ def values_figures() -> Iterator[ExactFigure]:
     yield from map(opening_figure, (1, 2, 3))
     yield from (opening_figure(keepers, "competitive") for keepers in (2, 3))
     for zones in (1, 2):
-        compute, warm_up = partial(pingvasion_opening, zones), partial(pingvasion_opening, 1)
-        yield ExactFigure(f"values, zones={zones}", compute, warm_up, 0)
+        compute = partial(opening_share, "pingvasion", **one_round(zones))
+        yield ExactFigure(f"values, zones={zones}", compute, partial(compute, zones=1))
     for name in ("random", "novice", "scripted", "optimal", "pretrained", NETWORK):
         ratio = partial(values_by_score, name)
-        yield ExactFigure(f"values / score, {name}", partial(ratio, 5), partial(ratio, 1))
+        yield ExactFigure(f"values / score, {name}", partial(ratio, 7), partial(ratio, 1))
     ratio = partial(values_by_score, "novice", mode="competitive")
-    yield ExactFigure("values / score, novice, competitive", partial(ratio, 5), partial(ratio, 1))
+    yield ExactFigure("values / score, novice, competitive", partial(ratio, 7), partial(ratio, 1))
     for game, rules in {"voila_lours": {"num_players": 2}, "pingvasion": one_round(1)}.items():
         rate = partial(lookups_a_second, game, **rules)
         yield ExactFigure(f"million lookups a second, {game}", rate, rate)

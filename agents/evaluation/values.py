@@ -22,6 +22,7 @@ from zoobreak.envs.engine.wording import listed
 from zoobreak.envs.inputs.errors import InputError
 
 _QUIET_SECONDS = 3
+_ROWS = 2048  # at a time, which stay in the processor's cache
 
 
 @dataclass(frozen=True)
@@ -81,12 +82,19 @@ class ExactValues:
                 yield self._rows(vectors[unforced], masks[unforced])
 
     def _look_up(self, observation: Observation, figure: str) -> Any:
-        game = self._game
-        batch, single = as_batch(observation, game, history=True)
-        if other := other_rules(batch["observation"], game, self._options):
-            raise InputError(f"the observation is of other rules: it differs in {listed(other)}")
-        vectors = checked_decisions(batch, game, self._options.num_players)
-        found = getattr(self._rows(vectors, batch["action_mask"]), figure)
+        def look_up(rows: slice) -> Any:
+            part = {key: array[rows] for key, array in batch.items()}
+            if other := other_rules(part["observation"], self._game, self._options):
+                raise InputError(f"the observation has other rules, in {listed(other)}")
+            vectors = checked_decisions(part, self._game, self._options.num_players)
+            return getattr(self._rows(vectors, part["action_mask"]), figure)
+
+        batch, single = as_batch(observation, self._game, history=True)
+        firsts = range(0, len(batch["action_mask"]) or 1, _ROWS)
+        try:
+            found = np.concatenate([look_up(slice(first, first + _ROWS)) for first in firsts])
+        except InputError:
+            found = look_up(slice(None))  # It raises again, with the row's number in the batch.
         return found[0] if single else found
 
     def _rows(self, vectors: Array, masks: Array) -> Decisions:

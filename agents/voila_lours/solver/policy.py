@@ -26,7 +26,7 @@ from zoobreak.envs.voila_lours.possible import is_possible
 from zoobreak.envs.voila_lours.rules import FLIP, STATE, Phase
 
 _SEEN = OBSERVATION.dtype
-_ASKED_AT_ONCE = 2048  # observations, which stay in the processor's cache
+_ASKED_AT_ONCE = 4096  # observations. More would take fresh pages of memory each time.
 
 
 def record_shapes(options: VoilaOptions) -> Array:

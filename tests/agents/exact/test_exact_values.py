@@ -261,9 +261,9 @@ def test_a_policy_file_brings_its_rules_and_fits_a_batch():
 @pytest.mark.parametrize(
     ("other", "message"),
     [
-        ({"paws": 2}, "other rules: it differs in paws"),
-        ({"num_players": 3}, "other rules: it differs in num_players"),
-        ({"mode": "competitive"}, "other rules: it differs in competitive"),
+        ({"paws": 2}, "other rules, in paws"),
+        ({"num_players": 3}, "other rules, in num_players"),
+        ({"mode": "competitive"}, "other rules, in competitive"),
         ({"tiles": (2, 2, 1, 1)}, r"not a decision in the game that was solved .*\(3, 1, 1, 1\)"),
         ({"tiles": (8, 6, 3, 3)}, "not a decision in the game that was solved"),
     ],
@@ -297,6 +297,15 @@ def test_what_is_no_decision_is_refused():
             values.v(seen)
     with pytest.raises(agents.InputError, match="mask does not belong"):
         values.q(first | {"action_mask": np.ones(21)})
+
+
+def test_a_long_batch_is_answered_in_order_and_a_fault_is_named_by_its_row():
+    values = agents.exact_values("random", VOILA, num_players=2, tiles=(4, 3, 2, 2))
+    rows = joined(values)
+    assert_equal(values.q(vars(rows)), rows.q)
+    rows.action_mask[5000] = 1
+    with pytest.raises(agents.InputError, match="observation 5000 of the batch"):
+        values.q(vars(rows))
 
 
 class Remembers:
