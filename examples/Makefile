@@ -4,8 +4,8 @@ PYTHON ?= python3
 ROOT := $(abspath ..)
 VENV := ../.venv-examples
 python := "$(ROOT)/.venv-examples/bin/python"
-# alphazero.py trains for ten minutes, so tests/test_examples.py runs it, briefly.
-SCRIPTS := $(filter-out alphazero,$(basename $(wildcard *.py)))
+# These take minutes, so the main tests run them, briefly.
+SCRIPTS := $(filter-out alphazero gradient_estimates,$(basename $(wildcard *.py)))
 export OMP_NUM_THREADS := 1
 
 .PHONY: all test $(SCRIPTS)
