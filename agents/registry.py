@@ -41,10 +41,7 @@ class Solver(Protocol):
     def response_obstacle(self, options: Options, agent: Any, hours: float) -> str | None: ...
 
     def response_size(self, options: Options) -> float:
-        """Returns about how many questions the best responses of all seats ask.
-
-        It may be infinite.
-        """
+        """Returns about how many questions the best responses of all seats ask, or infinity."""
 
     def exact_shares(self, options: Options, lineup: Sequence[Any], progress: bool) -> Array: ...
 

@@ -85,7 +85,7 @@ class ExactValues:
         def look_up(rows: slice) -> Any:
             part = {key: array[rows] for key, array in batch.items()}
             if other := other_rules(part["observation"], self._game, self._options):
-                raise InputError(f"the observation has other rules, in {listed(other)}")
+                raise InputError(f"the observation's rules differ in {listed(other)}")
             vectors = checked_decisions(part, self._game, self._options.num_players)
             return getattr(self._rows(vectors, part["action_mask"]), figure)
 

@@ -27,9 +27,8 @@ Choose = Callable[[Ring, Phase, int, Array, Array], Array]
 
 def exact_shares(options: VoilaOptions, lineup: Sequence[Any], progress: bool) -> Array:
     numbering = Numbering.of(options, by_seat=True)
-    with progress_bar(
-        "Summing all outcomes", count_positions(options, numbering), progress
-    ) as advance:
+    positions = count_positions(options, numbering)
+    with progress_bar("Summing all outcomes", positions, progress) as advance:
         matrices = sweep_forward(options, numbering, partial(ask, lineup), advance)
         ends = sum(chances[:ENDS].sum(axis=1) for chances in matrices)
     return np.asarray(ends @ shares_at_ends(options)).clip(0, 1)

@@ -48,10 +48,7 @@ def values_obstacle(options: VoilaOptions, agent: Any) -> str | None:
 
 
 def response_size(options: VoilaOptions) -> float:
-    """Estimates the questions of all seats' responses.
-
-    A position stands for a whole turn of flips.
-    """
+    """Estimates the questions of all seats' responses. A position stands for a turn of flips."""
     if sum(_sizes(options, by_seat=True)) > MAX_RESPONSE_POSITIONS:
         return math.inf
     return sum(_sizes(options, by_seat=False)) * options.tokens * options.num_players

@@ -32,9 +32,6 @@ class Numbering(NamedTuple):
             return cls(options.num_players, movers, CAUGHT + 1, 0)
         return cls(options.num_players, movers, CAUGHT, options.last_chance_turns)
 
-    def mover(self, geometries: Array) -> Array:
-        return geometries % self.movers
-
 
 def backs_by_ring(options: VoilaOptions) -> list[Array]:
     """Lists, for each size of the ring, the counts of backs that its columns stand for."""

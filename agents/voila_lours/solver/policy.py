@@ -12,7 +12,7 @@ import numpy as np
 
 from zoobreak.agents.progress import Advance
 from zoobreak.agents.voila_lours.solver import numbering as numbers
-from zoobreak.agents.voila_lours.solver.asking import ask, masks_of, states_at, vectors_of
+from zoobreak.agents.voila_lours.solver.asking import masks_of, states_at, vectors_of
 from zoobreak.agents.voila_lours.solver.backward import sweep_back
 from zoobreak.agents.voila_lours.solver.forward import sweep_forward
 from zoobreak.agents.voila_lours.solver.lookahead import read_decisions
@@ -26,7 +26,7 @@ from zoobreak.envs.voila_lours.possible import is_possible
 from zoobreak.envs.voila_lours.rules import FLIP, STATE, Phase
 
 _SEEN = OBSERVATION.dtype
-_ASKED_AT_ONCE = 4096  # observations. More would take fresh pages of memory each time.
+_ASKED_AT_ONCE = 2048  # observations. More would take fresh pages of memory each time.
 
 
 def record_shapes(options: VoilaOptions) -> Array:
@@ -50,7 +50,7 @@ class VoilaPolicy:
         self._options, self._rings = options, dict[int, Ring]()
         # Rivals are paid differently, so the sweeps follow seat 0 through the others' turns too.
         self._numbering = Numbering.of(options, by_seat=not options.cooperative)
-        self._add_values([agent] * options.num_players, advance)
+        self._add_values(agent, advance)
         self._add_visits()
 
     def look_up(self, vectors: Array, probabilities: Array, q: Array, visits: Array) -> None:
@@ -76,18 +76,22 @@ class VoilaPolicy:
         records = self._records[self._starts[index] :][: shape.prod()].reshape(shape)
         return records[..., 0], *np.split(records[..., 1:], 2, axis=-1)
 
-    def _add_values(self, lineup: list[Any], advance: Advance) -> None:
+    def _add_values(self, agent: Any, advance: Advance) -> None:
         def decide(ring: Ring, phase: Phase, shoes: int, geometries: Array, shares: Array) -> Any:
             self._rings[ring.size], width = ring, len(ring.backs)
             _, policy, q = self._stage(ring, phase, shoes)
             # Each geometry comes first with seat 0 to move, and that answer serves all movers.
             seen, movers = np.divmod(geometries, ring.numbering.movers)
             states = states_at(ring, phase, shoes, geometries, np.zeros_like(geometries))
-            (own,) = np.nonzero((movers == 0) & _are_possible(vectors_of(states), states))
-            for part in np.array_split(own, 1 + len(own) * width // _ASKED_AT_ONCE):
+            own, masks = (movers == 0) & _are_possible(vectors_of(states), states), masks_of(states)
+            forced = own & (masks.sum(axis=1) == 1)
+            policy[seen[forced]] = masks[forced, None, : len(shares)]
+            for part in ring.batches(np.flatnonzero(own & ~forced), _ASKED_AT_ONCE):
                 columns = np.tile(np.arange(width), len(part))
-                answers = ask(lineup, ring, phase, shoes, geometries[part].repeat(width), columns)
-                policy[seen[part]] = answers[:, : len(shares)].reshape(-1, *policy.shape[1:])
+                states = states_at(ring, phase, shoes, geometries[part].repeat(width), columns)
+                batch = {"observation": vectors_of(states), "action_mask": masks_of(states)}
+                answers = agent.probabilities(batch)[:, : len(shares)].reshape(len(part), width, -1)
+                policy[seen[part]] = answers / np.einsum("gca->gc", answers)[..., None]
             q[seen[own]] = (2 * shares[:, own] - 1).transpose(1, 2, 0)  # A loss pays -1.
             advance(len(geometries) * width / total)
             return np.einsum("gca,agc->gc", policy[seen], shares)

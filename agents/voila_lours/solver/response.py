@@ -20,9 +20,8 @@ from zoobreak.envs.voila_lours.rules import Phase
 
 def response_share(options: VoilaOptions, agent: Any, seat: int, progress: bool) -> float:
     numbering = Numbering.of(options, by_seat=True)
-    with progress_bar(
-        "Listing positions", count_positions(options, numbering), progress
-    ) as advance:
+    positions = count_positions(options, numbering)
+    with progress_bar("Listing positions", positions, progress) as advance:
         anyone = partial(ask, [UniformPolicy()] * options.num_players)
         matrices = sweep_forward(options, numbering, anyone, advance)
         possible = {sum(options.tiles) - gone: chances > 0 for gone, chances in enumerate(matrices)}
@@ -30,7 +29,7 @@ def response_share(options: VoilaOptions, agent: Any, seat: int, progress: bool)
 
     def decide(ring: Ring, phase: Phase, shoes: int, geometries: Array, values: Array) -> Array:
         decided: Array = values.max(axis=0)
-        asked = numbering.mover(geometries) != seat
+        asked = geometries % numbering.movers != seat
         if phase == Phase.TOKENS:
             asked &= (ring.after_shoe[:shoes, geometries] == LOST).all(axis=0)  # no catch so far
         first_row = ENDS if phase == Phase.TOKENS else ring.first_tile_row
@@ -40,8 +39,6 @@ def response_share(options: VoilaOptions, agent: Any, seat: int, progress: bool)
         advance(decided.size if shoes == 0 else 0)
         return decided
 
-    with progress_bar(
-        f"Best response of seat {seat}", count_positions(options, numbering), progress
-    ) as advance:
+    with progress_bar(f"Best response of seat {seat}", positions, progress) as advance:
         (whole_ring,) = deque(sweep_back(options, numbering, seat, decide), maxlen=1)
     return float(whole_ring[opening_row(options, numbering), 0])

@@ -72,8 +72,8 @@ class Ring:
             waiting = waiting[~ready]
         return waves
 
-    def batches(self, geometries: Array) -> Iterator[Array]:
-        step = _POSITIONS_AT_ONCE // len(self.backs)
+    def batches(self, geometries: Array, positions: int = _POSITIONS_AT_ONCE) -> Iterator[Array]:
+        step = positions // len(self.backs)
         return (geometries[first : first + step] for first in range(0, len(geometries), step))
 
     def _reveal_backs(self, options: VoilaOptions) -> tuple[Array, Array]:

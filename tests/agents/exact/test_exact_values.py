@@ -261,9 +261,9 @@ def test_a_policy_file_brings_its_rules_and_fits_a_batch():
 @pytest.mark.parametrize(
     ("other", "message"),
     [
-        ({"paws": 2}, "other rules, in paws"),
-        ({"num_players": 3}, "other rules, in num_players"),
-        ({"mode": "competitive"}, "other rules, in competitive"),
+        ({"paws": 2}, "rules differ in paws"),
+        ({"num_players": 3}, "rules differ in num_players"),
+        ({"mode": "competitive"}, "rules differ in competitive"),
         ({"tiles": (2, 2, 1, 1)}, r"not a decision in the game that was solved .*\(3, 1, 1, 1\)"),
         ({"tiles": (8, 6, 3, 3)}, "not a decision in the game that was solved"),
     ],
@@ -278,7 +278,7 @@ def test_pingvasion_needs_the_history_of_its_own_rules():
     with pytest.raises(agents.InputError, match="observation='history'"):
         values.v(opening(PING, **ONE_ZONE))
     for other in ({"zones": 2}, {"rounds": 2}, {"reward": "margin"}):
-        with pytest.raises(agents.InputError, match="other rules"):
+        with pytest.raises(agents.InputError, match="rules differ in"):
             values.v(opening(PING, observation="history", **ONE_ZONE | other))
     with pytest.raises(agents.InputError, match="pingvasion has observations of shape"):
         values.v(opening(**SMALL))
