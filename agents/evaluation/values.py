@@ -81,7 +81,7 @@ class ExactValues:
             if (unforced := masks.sum(axis=1) > 1).any():
                 yield self._rows(vectors[unforced], masks[unforced])
 
-    def _look_up(self, observation: Observation, figure: str) -> Any:
+    def _look_up(self, observation: Observation, figure: str) -> Array:
         def look_up(rows: slice) -> Any:
             part = {key: array[rows] for key, array in batch.items()}
             if other := other_rules(part["observation"], self._game, self._options):
@@ -90,9 +90,10 @@ class ExactValues:
             return getattr(self._rows(vectors, part["action_mask"]), figure)
 
         batch, single = as_batch(observation, self._game, history=True)
-        firsts = range(0, len(batch["action_mask"]) or 1, _ROWS)
+        found = np.empty(batch["action_mask"].shape[: 2 if figure == "q" else 1])
         try:
-            found = np.concatenate([look_up(slice(first, first + _ROWS)) for first in firsts])
+            for first in range(0, len(found), _ROWS):
+                found[first : first + _ROWS] = look_up(slice(first, first + _ROWS))
         except InputError:
             found = look_up(slice(None))  # It raises again, with the row's number in the batch.
         return found[0] if single else found
@@ -123,7 +124,7 @@ def exact_values(
     task, loaded = (roster.game, roster.options), roster.load(agent)
     due, unshown = perf_counter() + (0 if progress else _QUIET_SECONDS), []
 
-    def advance(done: float, status: str | None = None) -> None:
+    def advance(done: float) -> None:
         unshown.append(done)
         while unshown and perf_counter() >= due:
             bar()(unshown.pop())

@@ -10,7 +10,6 @@ import numpy as np
 
 from zoobreak.agents.exact.consistency import Consistent
 from zoobreak.agents.exact.limits import MAX_HOURS
-from zoobreak.agents.progress import Advance
 from zoobreak.agents.registry import BestPlay, PolicyTable, Solver, agents_of
 from zoobreak.envs.engine.actions import forced_actions
 from zoobreak.envs.engine.agent import Batch, has_memory
@@ -161,7 +160,7 @@ def exact_gains(game: Game, options: Options, agent: Any, progress: bool = False
     return Gains(before, np.resize(shares, options.num_players))
 
 
-def policy_table(game: Game, options: Options, agent: Any, advance: Advance) -> PolicyTable:
+def policy_table(game: Game, options: Options, agent: Any, advance: Any) -> PolicyTable:
     """Returns the values of an agent that plays every seat. The whole work advances by 1."""
     method = _solver(game, _ROLL_OUT)
     obstacle = _memory_obstacle([agent]) or method.values_obstacle(options, agent)

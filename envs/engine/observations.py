@@ -126,7 +126,8 @@ def _checked(batch: Batch, game: Game) -> tuple[Array, Array]:
 def other_rules(vectors: Array, game: Game, *known: Options) -> list[str]:
     """Returns the fields in which some observation differs from the nearest of the known rules."""
     columns, expected = _rule_columns(game, known)
-    shown = vectors[:, columns] if len(known) == 1 else np.unique(vectors[:, columns], axis=0)
+    shown = vectors[:, columns]
+    shown = shown[:1] if (shown == shown[:1]).all() else np.unique(shown, axis=0)
     differs = abs(shown[:, None] - expected) > _ROUNDING * expected  # by row, rules and field
     nearest = differs[np.arange(len(shown)), differs.sum(axis=2).argmin(axis=1)].any(axis=0)
     return [field for field, other in zip(game.rule_fields, nearest, strict=True) if other]

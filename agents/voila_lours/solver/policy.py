@@ -5,12 +5,11 @@ record for each geometry and column: the visits, then each action's chance, then
 """
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 
-from zoobreak.agents.progress import Advance
 from zoobreak.agents.voila_lours.solver import numbering as numbers
 from zoobreak.agents.voila_lours.solver.asking import masks_of, states_at, vectors_of
 from zoobreak.agents.voila_lours.solver.backward import sweep_back
@@ -42,7 +41,7 @@ def record_shapes(options: VoilaOptions) -> Array:
 class VoilaPolicy:
     """All play alike and see the ring from their own side, so a record's mover is seat 0."""
 
-    def __init__(self, options: VoilaOptions, agent: Any, advance: Advance) -> None:
+    def __init__(self, options: VoilaOptions, agent: Any, advance: Callable[[float], None]) -> None:
         self._shapes, self._columns = record_shapes(options), numbers.columns_by_backs(options)
         sizes = self._shapes.prod(axis=-1)
         self._starts = sizes.cumsum().reshape(sizes.shape) - sizes
@@ -74,9 +73,10 @@ class VoilaPolicy:
         index = ring.size, -1 if phase == Phase.TILE else shoes
         shape = self._shapes[index]
         records = self._records[self._starts[index] :][: shape.prod()].reshape(shape)
-        return records[..., 0], *np.split(records[..., 1:], 2, axis=-1)
+        policy, q = np.split(records[..., 1:], 2, axis=-1)
+        return records[..., 0], policy, q
 
-    def _add_values(self, agent: Any, advance: Advance) -> None:
+    def _add_values(self, agent: Any, advance: Callable[[float], None]) -> None:
         def decide(ring: Ring, phase: Phase, shoes: int, geometries: Array, shares: Array) -> Any:
             self._rings[ring.size], width = ring, len(ring.backs)
             _, policy, q = self._stage(ring, phase, shoes)
@@ -123,13 +123,15 @@ def _are_possible(vectors: Array, states: Array) -> Array:
 @compiled
 def _look_up(layout: Any, records: Array, states: Array, out: tuple[Array, Array, Array]) -> None:
     (numbering, columns, shapes, starts), (probabilities, q, visits) = layout, out
+    places = np.empty((len(states), 2), np.int64)
     for row, s in enumerate(states.view(STATE)[:, 0]):
         stage = -1 if s.phase == Phase.TILE else s.shoes
         width, floats = shapes[s.ring, stage, 1], shapes[s.ring, stage, 2]
         column = columns[s.backs[0], s.backs[1], s.backs[2], s.backs[3]]
         seen = geometry_of(numbering, s) // numbering.movers
-        first = starts[s.ring, stage] + (seen * width + column) * floats
-        visits[row] = records[first]
-        for action in range(floats // 2):
+        places[row] = starts[s.ring, stage] + (seen * width + column) * floats, floats // 2
+    visits[:] = records[places[:, 0]]  # By itself, this loop fetches many records at a time.
+    for row, (first, actions) in enumerate(places):
+        for action in range(actions):
             probabilities[row, action] = records[first + 1 + action]
-            q[row, action] = records[first + 1 + floats // 2 + action]
+            q[row, action] = records[first + 1 + actions + action]
