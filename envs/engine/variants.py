@@ -9,7 +9,7 @@ import numpy as np
 from zoobreak.envs.engine import rng
 from zoobreak.envs.engine.compiler import compiled, jitable
 from zoobreak.envs.engine.game import Array, Game, Options
-from zoobreak.envs.inputs.errors import InputError, quoted
+from zoobreak.envs.inputs.errors import InputError, quoted, within
 from zoobreak.envs.inputs.validation import is_list
 
 MAX_VARIANTS = 1024
@@ -74,12 +74,10 @@ def _shared(rules: dict[str, Any], each: Sequence[Options]) -> Options:
 
 
 def _read_variant(game: Game, rules: Mapping[str, Any], index: int, variant: object) -> Options:
-    try:
+    with within(_name(index, variant)):
         if not isinstance(variant, Mapping):
             raise InputError("a variant maps options to their values")
         return game.options.read({**rules, **game.options.with_known_keys(variant)})
-    except InputError as error:
-        raise InputError(f"{_name(index, variant)}: {error}") from None
 
 
 def _name(index: int, variant: object) -> str:

@@ -8,7 +8,7 @@ from zoobreak.envs.inputs.errors import InputError
 from zoobreak.envs.inputs.validation import is_list, whole_number
 from zoobreak.envs.pingvasion import hidden, history, observation, possible, rules, simulated
 from zoobreak.envs.pingvasion.cards import COPIES, NUM_VALUES
-from zoobreak.envs.pingvasion.display import recall, text
+from zoobreak.envs.pingvasion.display import text
 from zoobreak.envs.pingvasion.options import PingvasionOptions
 
 
@@ -27,14 +27,14 @@ class Pingvasion(Game):
     rule_fields = possible.RULE_FIELDS
     history = history
     simulated = simulated
-    information_state = staticmethod(recall.information_state)
+    information_state = staticmethod(text.information_state)
     state_layout = observation.FULL_STATE
     write_full_state = staticmethod(observation.write_full_state)
 
     commentary = text
     action_name = staticmethod(text.action_name)
+    describe = staticmethod(text.describe)
     text = staticmethod(text.text)
-    describe = staticmethod(recall.describe)
     has_pictures = True
 
     @property

@@ -12,7 +12,7 @@ from tests.envs.support import Counter
 from zoobreak import envs
 from zoobreak.envs.engine.actions import UniformPolicy
 from zoobreak.train.play import main, play
-from zoobreak.train.playing import hints
+from zoobreak.train.playing import session
 
 
 @pytest.fixture(autouse=True)
@@ -177,7 +177,7 @@ def test_a_hint_comes_from_the_strongest_agent_that_fits(
             warnings.warn("trained for other rules", stacklevel=1)
         return UniformPolicy()
 
-    monkeypatch.setattr(hints, "as_agent", load)
+    monkeypatch.setattr(session, "as_agent", load)
     keyboard("hint")
     play("pingvasion", seed=5)
     assert f"Hint: {adviser} would {first_card(5)[1]}." in capsys.readouterr().out

@@ -1,12 +1,17 @@
-"""One game between a person and agents."""
+"""One game between a person and agents, with hints on request."""
 
+import contextlib
 import math
 import sys
+import warnings
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from zoobreak.agents.exact import solving
+from zoobreak.agents.loading import as_agent
 from zoobreak.envs.engine.batch import GameBatch
 from zoobreak.envs.engine.game import Array, State
 from zoobreak.envs.engine.seating import CALLER, SeatedAgents, rotated
@@ -17,10 +22,11 @@ from zoobreak.envs.inputs.names import normalised
 from zoobreak.envs.views.records import write_record
 from zoobreak.envs.words import Moves
 from zoobreak.train.console.terminal import Terminal
-from zoobreak.train.playing.hints import Adviser
 
 _COMMANDS = "Also: hint, board, help, quit."
 _LONGEST_MOVE = 100  # characters
+_MOVES_SHOWN = 3
+_WORTH_SHOWING = 0.005
 
 
 class Session:
@@ -32,7 +38,7 @@ class Session:
         self._games, self._game, self._seat, self._file = games, games.game, seat, file
         self._seated = SeatedAgents(games, others)
         self._seated.lineups[:] = rotated([CALLER, *range(len(others))], np.array([seat]))
-        self._terminal, self._adviser = Terminal(games.game), Adviser(games)
+        self._terminal, self._adviser = Terminal(games.game), _Adviser(games)
         self._saves = Saves()
         self._untold: tuple[State, int] | None = None  # a position, and the action taken in it
 
@@ -154,3 +160,38 @@ def _menu(moves: dict[str, str], width: int) -> list[str]:
     column = max(map(len, items)) + 1
     rows = math.ceil(len(items) / max(1, width // column))
     return ["".join(i.ljust(column) for i in items[row::rows]).rstrip() for row in range(rows)]
+
+
+class _Adviser:
+    """Gives hints from the observation of the seat to move alone, so they give nothing away."""
+
+    def __init__(self, games: GameBatch) -> None:
+        self._games = games
+
+    def hint(self) -> list[str]:
+        games = self._games
+        vectors, masks = games.observe(games.rows, history=True)
+        observation = {"observation": vectors, "action_mask": masks}
+        if solving.is_solved(games.game, games.options):
+            heading = "optimal would {}. The chances to win, with best play from there on:"
+            figures = solving.action_values(games.game, games.options, observation)[0]
+            worth_showing = masks[0] > 0
+        else:
+            name, agent = self._strongest
+            heading = name + " would {}. Its probabilities:"
+            figures = agent.probabilities(observation)[0]
+            worth_showing = figures >= _WORTH_SHOWING
+        best = sorted(np.flatnonzero(worth_showing), key=lambda a: -figures[a])[:_MOVES_SHOWN]
+        names = [games.game.action_name(games.position(), int(action)) for action in best]
+        lines = [f"  {figures[a]:7.2%}  {name}" for a, name in zip(best, names, strict=True)]
+        return ["Hint: " + heading.format(names[0]), *lines]
+
+    @cached_property
+    def _strongest(self) -> tuple[str, Any]:
+        game, options = self._games.game, self._games.options
+        for name in ("expert", "pretrained"):
+            # A policy warns of rules that it was not trained for.
+            with contextlib.suppress(InputError, UserWarning), warnings.catch_warnings():
+                warnings.simplefilter("error", UserWarning)
+                return name, as_agent(name, game, options)
+        return "search", as_agent("search", game, options)

@@ -1,4 +1,4 @@
-"""Pingvasion in words: the board, and all that `game.Commentary` asks for."""
+"""Pingvasion in words: the board, what a seat recalls, and what `game.Commentary` asks for."""
 
 import textwrap
 from collections.abc import Iterator
@@ -6,13 +6,15 @@ from itertools import zip_longest
 
 import numpy as np
 
-from zoobreak.envs.engine.game import NOBODY, State
+from zoobreak.envs.engine.compiler import compiled
+from zoobreak.envs.engine.game import NOBODY, Array, Fields, State
 from zoobreak.envs.engine.wording import counted, listed, seat_name, wrapped
 from zoobreak.envs.pingvasion import rules
 from zoobreak.envs.pingvasion.cards import COPIES, NO_CARD, NUM_VALUES, VALUE, ZONE, ZONE_NAMES
 from zoobreak.envs.pingvasion.display import visible
 from zoobreak.envs.pingvasion.display.visible import HIDDEN, Place
-from zoobreak.envs.pingvasion.options import DISARMED, PingvasionOptions
+from zoobreak.envs.pingvasion.observation import read_card
+from zoobreak.envs.pingvasion.options import DISARMED, DRAW, MAX_PLAYERS, PingvasionOptions
 from zoobreak.envs.pingvasion.rules import LEFT, RIGHT, Stage
 
 SIDES = ("left", "right")
@@ -76,16 +78,14 @@ def board(s: State, seen: list[Place], viewer: int | None) -> list[str]:
         "Force (table cards); * marks the greatest." + " Leaders score it." * bool(s.table_points)
     )
     if gone := visible.destroyed(s, seen):
-        lines.append("Destroyed: " + _names(gone))
+        lines.append("Destroyed: " + ", ".join(_names(gone)))
     if visible.is_scored(s):
         lines += _scoring(s, seen)
     else:
         lines += ["", *map(_remarks, seen)]
         for place in seen:
-            if place.gifts:
-                lines.append(
-                    f"Given to {seat_name(place.seat)}, unseen since: {_names(place.gifts)}"
-                )
+            if gifts := ", ".join(_names(place.gifts)):
+                lines.append(f"Given to {seat_name(place.seat)}, unseen since: {gifts}")
     return lines
 
 
@@ -111,7 +111,7 @@ def _remarks(place: Place) -> str:
     for card, side in zip(place.passing, SIDES, strict=False):
         remarks.append(f"passes {card_name(card)} to the {side}")
     if place.played:
-        cards = _listed(place.played)
+        cards = listed(_names(place.played))
         remarks.append(f"shows {cards}" if place.face_up else f"has {cards} face down")
     return f"{seat_name(place.seat)} {', '.join(remarks)}"
 
@@ -130,7 +130,7 @@ def _scoring(s: State, seen: list[Place]) -> Iterator[str]:
 
 
 def _reason(place: Place, zone: int, table_points: bool) -> str:
-    force, hand = place.forces[zone], visible.values(visible.in_zone(place.hand, zone))
+    force, hand = place.forces[zone], _values(place.hand, zone)
     if not force:
         return "no table card here"
     if not place.leads[zone]:
@@ -140,11 +140,11 @@ def _reason(place: Place, zone: int, table_points: bool) -> str:
 
 
 def _digits(cards: list[int], zone: int) -> str:
-    return " ".join(map(str, visible.values(visible.in_zone(cards, zone))))
+    return " ".join(map(str, _values(cards, zone)))
 
 
-def _names(cards: list[int]) -> str:
-    return ", ".join(map(card_name, cards))
+def _values(cards: list[int], zone: int) -> list[int]:
+    return [int(VALUE[card]) for card in visible.in_zone(cards, zone)]
 
 
 def guide(options: PingvasionOptions) -> list[str]:
@@ -196,7 +196,7 @@ def events(before: State, action: int, after: State, viewer: int | None) -> Iter
     round_ends = after["round"] > before["round"]
     for seat in range(before.num_players):
         if not rules.is_shown(before, seat) and (round_ends or rules.is_shown(after, seat)):
-            yield f"{seat_name(seat)} shows {_listed(played[seat].tolist())}."
+            yield f"{seat_name(seat)} shows {listed(_names(played[seat].tolist()))}."
     if round_ends:
         yield from _consequences(before, played.tolist(), after)
 
@@ -212,7 +212,7 @@ def _consequences(before: State, played: list[list[int]], after: State) -> Itera
     for seat in range(before.num_players):
         kept = after.table[seat] - before.table[seat]
         if lost := [card for card in played[seat] if card != NO_CARD and not kept[card]]:
-            yield f"A Kamikaze destroys {_listed(lost)} of {seat_name(seat)}."
+            yield f"A Kamikaze destroys {listed(_names(lost))} of {seat_name(seat)}."
     if after.over:
         return
     for seat in range(after.num_players):
@@ -223,5 +223,59 @@ def _consequences(before: State, played: list[list[int]], after: State) -> Itera
     yield f"Round {after['round'] + 1} begins: everyone draws two cards."
 
 
-def _listed(cards: list[int]) -> str:
-    return listed(card_name(card) for card in cards if card != NO_CARD)
+def describe(seen: Fields, s: State) -> str:
+    """Returns the board of a decoded observation, and what the seat remembers beside it."""
+    lines = [f"Pingvasion, {progress(s)}: time {TASKS[Stage(s.stage)]}", ""]
+    lines += board(s, visible.places(s, 0), 0)
+    if shown := _names(visible.cards_of(s.shown)):
+        lines.append(f"Shown so far: {listed(shown)}")
+    if gifts := _by_side(s.latest_gift[0].tolist(), "to"):
+        lines.append(f"Your latest gifts, unseen since: {listed(gifts)}")
+    if "drawn" in seen.dtype.names:
+        lines += ["", "Your game so far:", *_rounds(seen, 0)]
+    return wrapped(lines)
+
+
+def information_state(seen: Fields, seat: int) -> str:
+    """Returns the seat's name, a line for each round of its history observation, and the stage."""
+    stage = Stage(seen["stage"].argmax()).name if seen["stage"].any() else "over"
+    return "\n".join([seat_name(seat), *_rounds(seen, seat), f"Stage: {stage.lower()}"])
+
+
+def _rounds(seen: Fields, seat: int) -> list[str]:
+    """Gives a line for each round so far."""
+    players = round(seen["num_players"] * MAX_PLAYERS)
+    drawn, passed, received, plays = (
+        _read_cards(seen[name]).tolist() for name in ("drawn", "passed", "received", "plays")
+    )
+    lines = []
+    for number in range((len(drawn) - drawn.count(NO_CARD)) // DRAW - 1):
+        first = DRAW + DRAW * number if number else 0
+        parts = {
+            "drew": _names(drawn[first : 2 * DRAW + DRAW * number]),
+            "passed": _by_side(passed[number], "to"),
+            "got": _by_side(received[number], "from") if players > 2 else _names(received[number]),
+            "played": _names(plays[number][0]),
+        }
+        for offset in range(1, players):
+            parts[f"{seat_name((seat + offset) % players)} showed"] = _names(plays[number][offset])
+        told = [f"{verb} {listed(cards)}" for verb, cards in parts.items() if cards]
+        lines.append(f"Round {number + 1}: {'; '.join(told)}")
+    return lines
+
+
+@compiled
+def _read_cards(by_zone: Array) -> Array:
+    cards = np.empty(by_zone.shape[:-1], np.int64)
+    for index in np.ndindex(cards.shape):
+        cards[index] = read_card(by_zone[index])
+    return cards
+
+
+def _names(cards: list[int]) -> list[str]:
+    return [card_name(card) for card in cards if card != NO_CARD]
+
+
+def _by_side(cards: list[int], way: str) -> list[str]:
+    by_side = zip(cards, SIDES, strict=True)
+    return [f"{card_name(card)} {way} the {side}" for card, side in by_side if card != NO_CARD]

@@ -1,19 +1,18 @@
 """A position as one seat sees it. Text and pictures take cards from here alone."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from zoobreak.envs.engine.game import NOBODY, Array, State
 from zoobreak.envs.pingvasion import rules
-from zoobreak.envs.pingvasion.cards import NO_CARD, NUM_CARDS, VALUE, ZONE
+from zoobreak.envs.pingvasion.cards import NO_CARD, NUM_CARDS, ZONE
 from zoobreak.envs.pingvasion.rules import LEFT, RIGHT, Stage
 
 HIDDEN = -2  # a card of which only the back is seen
 
 
-@dataclass(frozen=True)
-class Place:
+class Place(NamedTuple):
     """One seat's cards."""
 
     seat: int
@@ -50,15 +49,11 @@ def destroyed(s: State, seen: list[Place]) -> list[int]:
         return []
     face_up = [card for place in seen if place.face_up for card in place.played]
     in_play = s.table.sum(axis=0) + np.bincount(np.array(face_up, int), minlength=NUM_CARDS)
-    return _cards(s.shown - in_play)
+    return cards_of(s.shown - in_play)
 
 
 def in_zone(cards: list[int], zone: int) -> list[int]:
     return [card for card in cards if card != HIDDEN and ZONE[card] == zone]
-
-
-def values(cards: list[int]) -> list[int]:
-    return [int(VALUE[card]) for card in cards]
 
 
 def _place(s: State, seat: int, viewer: int | None) -> Place:
@@ -69,13 +64,13 @@ def _place(s: State, seat: int, viewer: int | None) -> Place:
     plays = sum(stage >= Stage.PLAY for stage in chosen)
     passing = _seen(s.passing[seat, :passes], is_open)
     played = _seen(s.played[seat, :plays], is_open or face_up)
-    hand = _cards(s.hand[seat]) if is_open else []
+    hand = cards_of(s.hand[seat]) if is_open else []
     hand += [HIDDEN] * (int(s.held[seat]) - passes - plays * (not face_up) - len(hand))
     forces = s.force[seat, : s.zones]
     return Place(
         seat=seat,
         hand=hand,
-        table=_cards(s.table[seat]),
+        table=cards_of(s.table[seat]),
         forces=forces.tolist(),
         leads=((forces > 0) & (forces == s.force.max(axis=0)[: s.zones])).tolist(),
         points=[int(rules.zone_score(s, seat, z)) for z in range(s.zones)] if is_scored(s) else [],
@@ -91,7 +86,7 @@ def _place(s: State, seat: int, viewer: int | None) -> Place:
 def _gifts(s: State, giver: int, receiver: int) -> list[int]:
     for side in (LEFT, RIGHT):
         if rules.neighbour(s, giver, side) == receiver:
-            return _cards(s.given[giver, side])
+            return cards_of(s.given[giver, side])
     return []
 
 
@@ -99,6 +94,6 @@ def _seen(cards: Array, is_open: bool) -> list[int]:
     return [card if is_open and card != NO_CARD else HIDDEN for card in cards.tolist()]
 
 
-def _cards(counts: Array) -> list[int]:
+def cards_of(counts: Array) -> list[int]:
     cards: list[int] = np.repeat(np.arange(NUM_CARDS), counts).tolist()
     return cards
