@@ -14,65 +14,41 @@ from zoobreak.train.runs.config import read_variants
 
 __all__ = ["evaluation_document", "print_evaluation"]
 
+_PASSED_ON = ("games", "seed", "pool", "compare", "exact", "save_deals", "save_records", "plot")
+
 
 def build_parser() -> Parser:
     parser = Parser("evaluate", __doc__)
-    add = parser.add_argument
-    add(
-        "agents",
-        metavar="AGENT",
-        nargs="+",
-        help="a name, a policy file, a run folder or package.module:factory",
+    parser.add(
+        "agents AGENT", "a name, a policy file, a run folder or package.module:factory", nargs="+"
     )
     parser.add_task_flags()
-    add("--variants", metavar="FILE_OR_NAME", help="report the mean over these sets of rules")
-    add(
-        "--against",
-        metavar="NAME",
+    parser.set_defaults(seed=0)
+    parser.add("--variants FILE_OR_NAME", "report the mean over these sets of rules")
+    parser.add(
+        "--against NAME",
+        "the agent in all other seats, or 'self'; repeat the flag to get a result for each "
+        "(default: self in cooperative games, scripted in the others)",
         action="append",
         default=[],
-        help="the agent in all other seats, or 'self'; repeat the flag to get a result for each "
-        "(default: self in cooperative games, scripted in the others)",
     )
-    add(
-        "--lineup",
-        metavar="NAME",
+    parser.add(
+        "--lineup NAME",
+        "like --against, with an agent for each other seat, starting at the left neighbour",
         nargs="+",
         action="append",
         dest="against",
-        help="like --against, with an agent for each other seat, starting at the left neighbour",
     )
-    add(
-        "--games",
-        metavar="N",
-        default=DEFAULT_GAMES,
-        help="games for each result (default: %(default)s)",
-    )
-    add(
-        "--exact",
-        action="store_true",
-        help="compute the true win rate by summing over all outcomes",
-    )
-    add(
-        "--compare",
-        metavar="OTHER",
-        help="play the same deals with this agent, and report the difference",
-    )
-    add(
-        "--pool",
-        action="store_true",
-        help="average over the AGENTs, which come from different training seeds",
-    )
-    add(
-        "--no-regret",
-        action="store_true",
-        help="do not measure regret, which has to solve the game",
-    )
-    add("--details", action="store_true", help="also show each seat, and the costliest mistakes")
-    add("--json", metavar="FILE", help="save the results as JSON")
-    add("--save-deals", metavar="FILE", help="save each deal's result as CSV")
-    add("--save-records", metavar="DIR", help="save records of a few games, and of the worst ones")
-    add("--plot", metavar="FILE", help="draw the agent's choices beside those of best play")
+    parser.add("--games N", "games for each result (default: %(default)s)", default=DEFAULT_GAMES)
+    parser.add("--exact", "compute the true win rate by summing over all outcomes")
+    parser.add("--compare OTHER", "play the same deals with this agent, and report the difference")
+    parser.add("--pool", "average over the AGENTs, which come from different training seeds")
+    parser.add("--no-regret", "do not measure regret, which has to solve the game")
+    parser.add("--details", "also show each seat, and the costliest mistakes")
+    parser.add("--json FILE", "save the results as JSON")
+    parser.add("--save-deals FILE", "save each deal's result as CSV")
+    parser.add("--save-records DIR", "save records of a few games, and of the worst ones")
+    parser.add("--plot FILE", "draw the agent's choices beside those of best play")
     return parser
 
 
@@ -89,23 +65,11 @@ def main(argv: Sequence[str] | None = None) -> None:
         game = find_game(chosen_game(given, agents))
         rules = game.options.with_known_keys(given_rules(given))
         check_outputs([given.json, given.save_deals, given.plot], [*names, given.variants])
+        agent = given.agents if given.pool else given.agents[0]
+        settings = {name: getattr(given, name) for name in _PASSED_ON} | rules
+        settings |= {"variants": variants, "regret": False if given.no_regret else None}
         work = partial(
-            evaluation_document,
-            given.agents if given.pool else given.agents[0],
-            game.name,
-            given.against,
-            given.games,
-            0 if given.seed is None else given.seed,
-            variants=variants,
-            pool=given.pool,
-            compare=given.compare,
-            exact=given.exact,
-            regret=False if given.no_regret else None,
-            progress=True,
-            save_deals=given.save_deals,
-            save_records=given.save_records,
-            plot=given.plot,
-            **rules,
+            evaluation_document, agent, game.name, given.against, progress=True, **settings
         )
         report(work, partial(print_evaluation, details=given.details), given.json)
 

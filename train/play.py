@@ -69,17 +69,14 @@ def play(
 def build_parser() -> Parser:
     parser = Parser("play", __doc__)
     parser.add_task_flags()
-    parser.add_argument(
-        "--against",
-        metavar="NAME",
-        action="append",
-        help="the agent in all other seats (default: scripted); "
+    parser.add(
+        "--against NAME",
+        "the agent in all other seats (default: scripted); "
         "repeat the flag to name one for each seat, starting at your left neighbour",
+        action="append",
     )
-    parser.add_argument("--seat", metavar="N", default=0, help="your seat (default: 0, the first)")
-    parser.add_argument(
-        "--record", metavar="FILE", help="save the game in this file, for `zoobreak replay`"
-    )
+    parser.add("--seat N", "your seat (default: 0, the first)", default=0)
+    parser.add("--record FILE", "save the game in this file, for `zoobreak replay`")
     return parser
 
 

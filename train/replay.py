@@ -76,16 +76,14 @@ def _print(story: Story, viewer: int | None) -> None:
 
 def build_parser() -> Parser:
     parser = Parser("replay", __doc__)
-    parser.add_argument("record", metavar="RECORD", help="a JSON file with one game")
+    parser.add("record RECORD", "a JSON file with one game")
     parser.add_task_flags(
         "The record fixes the game, its rules and all chance. These flags only check it."
     )
-    parser.add_argument(
-        "--agent", metavar="NAME", help="show this agent's probabilities at each decision"
-    )
-    parser.add_argument("--html", metavar="FILE", help="write a page that works offline")
-    parser.add_argument("--gif", metavar="FILE", help="write an animation")
-    parser.add_argument("--seat", metavar="N", help="show only what this seat knows")
+    parser.add("--agent NAME", "show this agent's probabilities at each decision")
+    parser.add("--html FILE", "write a page that works offline")
+    parser.add("--gif FILE", "write an animation")
+    parser.add("--seat N", "show only what this seat knows")
     return parser
 
 

@@ -89,22 +89,12 @@ def _save(document: Tournament, folder: Path) -> None:
 
 def build_parser() -> Parser:
     parser = Parser("tournament", __doc__)
-    parser.add_argument(
-        "agents",
-        metavar="AGENT",
-        nargs="+",
-        help="names, policy files, run folders or package.module:factory",
+    parser.add(
+        "agents AGENT", "names, policy files, run folders or package.module:factory", nargs="+"
     )
     parser.add_task_flags()
-    parser.add_argument(
-        "--games",
-        metavar="N",
-        default=_DEFAULT_GAMES,
-        help="games for each pair (default: %(default)s)",
-    )
-    parser.add_argument(
-        "--out", metavar="DIR", help="save the results as JSON, CSV, Markdown and a heat map"
-    )
+    parser.add("--games N", "games for each pair (default: %(default)s)", default=_DEFAULT_GAMES)
+    parser.add("--out DIR", "save the results as JSON, CSV, Markdown and a heat map")
     return parser
 
 

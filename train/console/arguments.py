@@ -19,6 +19,12 @@ class Parser(argparse.ArgumentParser):
     def __init__(self, command: str, description: str | None, **more: Any) -> None:
         super().__init__(f"zoobreak {command}", description=description, allow_abbrev=False, **more)
 
+    def add(self, usage: str, meaning: str, **more: Any) -> None:
+        """Adds an argument as `--help` shows it: "--games N", or without a value a switch."""
+        name, _, value = usage.partition(" ")
+        kind: dict[str, Any] = {"metavar": value} if value else {"action": "store_true"}
+        self.add_argument(name, help=meaning, **kind, **more)
+
     def add_task_flags(self, meaning: str | None = None) -> None:
         """Adds `--game`, `--players`, `--rule` and `--seed`. Each is None or empty if not given."""
         add = self.add_argument_group("common flags", meaning).add_argument
@@ -35,10 +41,9 @@ class Parser(argparse.ArgumentParser):
 
     def add_work_flags(self, usual_folder: str) -> None:
         """Adds `--out`, `--workers` and `--ray`, for a command that does many runs."""
-        add = self.add_argument
-        add("--out", metavar="DIR", help=f"only what it lacks is done (default: {usual_folder})")
-        add("--workers", metavar="N", help="how many jobs run at once (default: as many as fit)")
-        add("--ray", metavar="ADDRESS", help="do the work on the running Ray cluster at HOST:PORT")
+        self.add("--out DIR", f"only what it lacks is done (default: {usual_folder})")
+        self.add("--workers N", "how many jobs run at once (default: as many as fit)")
+        self.add("--ray ADDRESS", "do the work on the running Ray cluster at HOST:PORT")
 
     @contextmanager
     def running(
