@@ -3,7 +3,7 @@
 A network is a torch module: `network(observation)` gives `(logits, values)`.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import cache
 from itertools import chain
 from typing import TypeGuard
@@ -227,16 +227,11 @@ def start_from(network: nn.Module, header: Header, policy: PolicyFile) -> None:
     if other := start.other_game(find_game(header.game, header.version)):
         raise InputError(f"init is a policy for {other}")
     start.check_start(header.plain())
-    gains_history = start.observation != header.observation
-    set_weights(network, with_history(weights, network) if gains_history else weights)
-
-
-def with_history(weights: Mapping[str, Array], network: nn.Module) -> dict[str, Array]:
-    """Widens a built-in network's weights for one that sees the history, and ignores it so far."""
-    grown = {name: np.zeros_like(array) for name, array in weights_of(network).items()}
-    for name, array in weights.items():
-        grown[name][..., : array.shape[-1]] = array
-    return grown
+    if start.observation != header.observation:  # It gains the history, and at first ignores it.
+        weights = {name: np.zeros_like(array) for name, array in weights_of(network).items()}
+        for name, array in policy.weights.items():
+            weights[name][..., : array.shape[-1]] = array
+    set_weights(network, weights)
 
 
 @jitable

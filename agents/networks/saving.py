@@ -7,13 +7,7 @@ from typing import Any
 import numpy as np
 from torch import nn
 
-from zoobreak.agents.networks import state
-from zoobreak.agents.networks.contract import (
-    UNSTORED_STATE,
-    are_close,
-    legal_logits,
-    trial_positions,
-)
+from zoobreak.agents.networks import contract, state
 from zoobreak.agents.networks.files import Header, read_policy, write_policy
 from zoobreak.agents.networks.lookahead import LookaheadAgent
 from zoobreak.agents.networks.network import is_hooked, new_network
@@ -48,8 +42,8 @@ def save_policy(
     try:
         with users_code("the network failed as its policy was saved"):
             ways = list(_ways_to_store(agent.module, about))  # Playing may change its state.
-            positions = trial_positions(ways[0][0])
-            logits = legal_logits(agent.module, positions)
+            positions = contract.trial_positions(ways[0][0])
+            logits = contract.legal_logits(agent.module, positions)
             for header, weights, blank in ways:
                 write_policy(draft, header, weights)
                 if not (cause := _fault(draft, blank, agent, positions, logits)):
@@ -96,8 +90,9 @@ def _fault(
             state.set_weights(blank, weights)
     except InputError as error:
         return str(error).removeprefix(f"{path}: ")
-    if blank is not agent.module and not are_close(legal_logits(blank, positions), logits):
-        return f"its network {UNSTORED_STATE}"
+    replayed = logits if blank is agent.module else contract.legal_logits(blank, positions)
+    if not contract.are_close(replayed, logits):
+        return f"its network {contract.UNSTORED_STATE}"
     if type(agent).probabilities is not ModuleAgent.probabilities:
         stored = ModuleAgent(blank, agent.greedy, agent.observation)
         if header.lookahead:
