@@ -18,6 +18,7 @@ import psutil
 from zoobreak.agents.exact import solving
 from zoobreak.agents.loading import as_agent
 from zoobreak.envs.engine.actions import ask, decision_uniforms, draw_actions
+from zoobreak.envs.engine.agent import Batch
 from zoobreak.envs.engine.batch import GameBatch
 from zoobreak.envs.engine.compiler import awaits_compiling
 from zoobreak.envs.engine.game import Game, Options
@@ -48,7 +49,7 @@ def compile_agents(game: Game, options: Options, baselines: Iterable[str], regre
     """Compiles these baselines, and what measures regret. The second process comes to them late."""
     vectors = np.empty((0, game.layout(history=False).size), np.float32)
     masks = np.empty((0, game.rules.NUM_ACTIONS), np.int8)
-    nothing = {"observation": vectors, "action_mask": masks}
+    nothing: Batch = {"observation": vectors, "action_mask": masks}
     for name in baselines:
         ask(as_agent(name, game, options), nothing)
     if regret:
