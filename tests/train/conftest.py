@@ -4,10 +4,15 @@ import os
 import pytest
 
 
+def skip_pictures(monkeypatch):
+    """Drawing takes longer than a tiny run does."""
+    monkeypatch.setattr("zoobreak.train.runs.log.Log.plot", lambda *_: None)
+    monkeypatch.setattr("zoobreak.train.sweeps.report.files.curves_picture", lambda *_: b"")
+
+
 @pytest.fixture
 def no_plot(monkeypatch):
-    """Drawing takes longer than a tiny run does."""
-    monkeypatch.setattr("zoobreak.train.runs.log.Log.plot", lambda log, against: None)
+    skip_pictures(monkeypatch)
 
 
 @pytest.fixture

@@ -2,12 +2,11 @@
 
 import os
 import time
-import traceback
 from pathlib import Path
 
-from zoobreak.train.runs.measurer import Measurer
+import psutil
+
 from zoobreak.train.sweeps.config import read_sweep
-from zoobreak.train.sweeps.jobs import attempt
 from zoobreak.train.sweeps.plan import Plan
 
 ROOT = Path(__file__).parents[3]
@@ -37,24 +36,17 @@ def with_methods(*methods, **changes):
 
 
 def plan(stored, source="config", **keywords):
-    return Plan(read_sweep(stored, source), source, Path("nowhere"), **keywords)
+    return Plan(read_sweep(stored, source), Path("nowhere"), **keywords)
+
+
+def requests(stored, **keywords):
+    """What a sweep would train, by the path of each run."""
+    jobs = plan(stored, **keywords).jobs
+    return {job.place.path: job.request for job in jobs if job.request.method}
 
 
 def contents(folder):
     return {path: path.read_bytes() for path in folder.rglob("*.*") if path.is_file()}
-
-
-def in_this_process(done):
-    """A stand-in for the workers, which notes the path of each job in `done`."""
-
-    def backend(jobs, root, workers):
-        for job in jobs:
-            done.append(job.path)
-            reports = []
-            reports.append(attempt(job, root.absolute(), reports.append))
-            yield from ((job, report) for report in reports)
-
-    return backend
 
 
 def showing(task, seed, agent="novice", at=None):
@@ -86,11 +78,10 @@ class Trap:
         self._armed.touch()
 
     def spring(self):
-        frames = (frame for frame, _ in traceback.walk_stack(None))
-        run = next(
-            f.f_locals["self"] for f in frames if f.f_code is Measurer.measure.__code__
-        )._folder
-        if self._armed.exists() and run.path.name == "seed-0" and run.checkpoint.exists():
+        # A worker keeps open the lock of its run, wherever that lies.
+        files = (Path(file.path) for file in psutil.Process().open_files())
+        runs = [file.parent for file in files if file.parent.name == "seed-0"]
+        if self._armed.exists() and any((run / "checkpoint.safetensors").exists() for run in runs):
             self._armed.write_text(str(os.getpid()))
             self._armed.rename(self._holding)
             wait_until(lambda: not self._holding.exists())
