@@ -101,3 +101,31 @@
   equilibrium_v0:
     "one zone": {num_envs: 500, width: 32, epochs: 1, greedy: true, learning_rate: 0.012, clip: 0.1, magnet_weight: 0.2}
     "two zones": {num_envs: 500, width: 32, epochs: 1, greedy: true, learning_rate: 0.012, clip: 0.1, magnet_weight: 0.2}
+"bc":
+  offline_v0:
+    "random": {learning_rate: 0.02, width: 32, batch_size: 512, depth: 2}
+    "noisy novice": {learning_rate: 0.02, width: 32, batch_size: 512, depth: 2}
+    "scripted": {learning_rate: 0.02, width: 32, batch_size: 512, depth: 2}
+    "noisy scripted": {learning_rate: 0.02, width: 32, batch_size: 512, depth: 2}
+    "noisy optimal": {learning_rate: 0.02, width: 32, batch_size: 512, depth: 2}
+"cql":
+  offline_v0:
+    "random": {batch_size: 384, depth: 2, learning_rate: 0.015, width: 32, temperature: 0.15, penalty: 300}
+    "noisy novice": {batch_size: 384, depth: 2, learning_rate: 0.015, width: 32, temperature: 0.15, penalty: 300}
+    "scripted": {batch_size: 384, depth: 2, learning_rate: 0.015, width: 32, temperature: 0.15, penalty: 300}
+    "noisy scripted": {batch_size: 384, depth: 2, learning_rate: 0.015, width: 32, temperature: 0.15, penalty: 300}
+    "noisy optimal": {batch_size: 384, depth: 2, learning_rate: 0.015, width: 32, temperature: 0.15, penalty: 300}
+"cql,penalty=0":
+  offline_v0:
+    "random": {batch_size: 384, learning_rate: 0.025, width: 64, temperature: 0.04, depth: 2}
+    "noisy novice": {batch_size: 384, learning_rate: 0.025, width: 64, temperature: 0.04, depth: 2}
+    "scripted": {batch_size: 384, learning_rate: 0.025, width: 64, temperature: 0.04, depth: 2}
+    "noisy scripted": {batch_size: 384, learning_rate: 0.025, width: 64, temperature: 0.04, depth: 2}
+    "noisy optimal": {batch_size: 384, learning_rate: 0.025, width: 64, temperature: 0.04, depth: 2}
+"iql":
+  offline_v0:
+    "random": {batch_size: 320, depth: 2, learning_rate: 0.02, width: 64, temperature: 0.04, expectile: 0.65}
+    "noisy novice": {batch_size: 320, depth: 2, learning_rate: 0.02, width: 64, temperature: 0.04, expectile: 0.65}
+    "scripted": {batch_size: 320, depth: 2, learning_rate: 0.02, width: 64, temperature: 0.04, expectile: 0.65}
+    "noisy scripted": {batch_size: 320, depth: 2, learning_rate: 0.02, width: 64, temperature: 0.04, expectile: 0.65}
+    "noisy optimal": {batch_size: 320, depth: 2, learning_rate: 0.02, width: 64, temperature: 0.04, expectile: 0.65}

@@ -70,5 +70,6 @@ def _tuned(method: str, settings: Mapping[str, Any]) -> dict[str, dict[str, Any]
     if network_name(settings.get("network", DEFAULT)) != DEFAULT and plain in tuned:
         row = plain
     by_track: dict[str, Any] = tuned.get(row, {})
-    observation = normalised(settings.get("observation", ""))
-    return by_track | dict(tuned.get(f"{row},observation={observation}", {}))
+    for key in settings:  # Some, such as observation=history, have had a tuning of their own.
+        by_track = by_track | tuned.get(f"{row},{key}={normalised(settings[key])}", {})
+    return by_track
