@@ -7,9 +7,11 @@ import numpy as np
 import torch
 from torch import nn
 
-from zoobreak.agents.networks.network import is_hooked, is_sealed_default, note_use
+from zoobreak.agents.networks.network import FeatureNetwork, is_hooked, is_sealed_default, note_use
 from zoobreak.agents.networks.policy import ModuleAgent, Policy
 from zoobreak.agents.networks.softmax import probabilities_of
+from zoobreak.agents.networks.state import ORIGIN
+from zoobreak.agents.registry import agents_of
 from zoobreak.envs.engine.agent import Agent, Batch, unchecked
 from zoobreak.envs.engine.game import Array
 
@@ -55,6 +57,17 @@ def has_kernel(agent: object) -> bool:
     if type(policy) not in (ModuleAgent, Policy) or not is_sealed_default(policy.module):
         return False
     return _is_as_built(policy.module) and policy.module.kernel() is not None
+
+
+def seal(copied: object) -> None:
+    """Lets an agent's copy, which no user holds, take the fast paths if its network is unaltered."""
+    network = copied.module if type(copied) is ModuleAgent else None
+    if isinstance(network, FeatureNetwork) and (origin := getattr(network, ORIGIN, None)):
+        build: Any = agents_of(network.game).network
+        with torch.device("meta"):
+            usual = build(origin["width"], origin["depth"], network.sees_history)
+        is_usual = repr(network) == repr(usual) and vars(network).keys() == {*vars(usual), ORIGIN}
+        network.is_sealed |= is_usual and _is_as_built(network)
 
 
 def sped_up(agent: Agent) -> Agent:

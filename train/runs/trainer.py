@@ -1,6 +1,7 @@
 """Following a method as it trains: each yield is counted, measured, logged and recorded here."""
 
 import os
+import sys
 import time
 import warnings
 from collections import defaultdict
@@ -18,6 +19,7 @@ from zoobreak.agents.loaded import LoadedAgent
 from zoobreak.agents.loading import AgentLike, as_agent
 from zoobreak.agents.networks.copying import frozen_copy
 from zoobreak.agents.networks.files import read_header
+from zoobreak.agents.networks.kernel_agent import seal
 from zoobreak.agents.networks.noise import seeded_noise
 from zoobreak.agents.networks.runtime import torch_threads
 from zoobreak.agents.networks.saving import save_policy
@@ -60,6 +62,7 @@ class Trainer(Listener):
         self._earlier = self._effort = Effort()  # of earlier attempts, and of all up to this yield
         self._decisions: int | None = None  # None until it is known where the method begins
         self._checkpoints: Checkpoints | None = None
+        self._modules = 0  # how many there were when those of the user were last noted
         self._training = ExitStack()  # what ends with the training: the bar, and deferred signals
 
     def train(
@@ -129,7 +132,8 @@ class Trainer(Listener):
             earlier = (one for one in record.efforts if one.decisions < self._effort.decisions)
             record.efforts = [*earlier, self._effort]
         record.touched = sorted({*record.touched, *self._spent.touched, *self._scorer.touched})
-        record.sources = (self._code.imported() if self._request.modules else {}) | record.sources
+        if self._request.modules and self._modules != len(sys.modules):
+            self._modules, record.sources = len(sys.modules), self._code.imported() | record.sources
         record.result = result
         self._place.write(record)
 
@@ -305,7 +309,7 @@ class Trainer(Listener):
 def _stand_in(agent: AgentLike) -> AgentLike:
     """Returns a copy if there can be one, as playing may change what an agent's training uses."""
     with suppress(InputError):
-        return frozen_copy(agent)
+        seal(agent := frozen_copy(agent))
     return agent
 
 

@@ -17,7 +17,9 @@ from zoobreak.train.runs.code import Code
 from zoobreak.train.runs.job import Job
 from zoobreak.train.sweeps.workers import POLL_SECONDS, End, Report, server
 
-_THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS")
+_ENVIRONMENT = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
+# Or the C library would give arrays back to the system at each step, and fault them in again.
+_ENVIRONMENT |= dict.fromkeys(("MALLOC_MMAP_THRESHOLD_", "MALLOC_TRIM_THRESHOLD_"), str(1 << 25))
 _Server = subprocess.Popen[bytes]
 
 
@@ -81,7 +83,7 @@ def _start_server() -> _Server:
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=None if sys.__stderr__ else subprocess.DEVNULL,
-        env=os.environ | dict.fromkeys(_THREAD_LIMITS, "1") | {"PYTHONPATH": search_path},
+        env=os.environ | _ENVIRONMENT | {"PYTHONPATH": search_path},
         start_new_session=True,  # Ctrl-C reaches the sweep alone, which passes it on.
     )
 

@@ -90,6 +90,7 @@ def _prepare(game: str, method: str | None) -> None:
         import_module(f"zoobreak.train.methods.{method}{'.learner' * (method == 'ppo')}")
     agent = networks.ModuleAgent(networks.build("default", game))
     agents.evaluate(agent, game, "scripted", games=4, threads=1, num_players=2)
+    import_module(_LIBRARIES[1]).panels_picture([import_module(_LIBRARIES[1]).Panel("", True, [])])
     gc.freeze()
     gc.enable()
 
