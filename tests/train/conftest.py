@@ -7,7 +7,7 @@ import pytest
 def skip_pictures(monkeypatch):
     """Drawing takes longer than a tiny run does."""
     monkeypatch.setattr("zoobreak.train.runs.log.Log.plot", lambda *_: None)
-    monkeypatch.setattr("zoobreak.train.sweeps.report.files.curves_picture", lambda *_: b"")
+    monkeypatch.setattr("zoobreak.train.sweeps.report.plot.curves_picture", lambda *_: b"")
 
 
 @pytest.fixture

@@ -8,12 +8,13 @@ import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from zoobreak.agents.evaluation.display import table_lines, wrapped
+from zoobreak.agents.evaluation.display import COLUMNS, table_lines, wrapped
 from zoobreak.agents.evaluation.labels import short_labels
 from zoobreak.envs.inputs.errors import csv_text, printable
 
 Document = Mapping[str, Any]
 _LONGEST_LABEL = 50  # It leaves a terminal room for a figure and its interval.
+_MOST_PLAIN_COLUMNS = 6
 # Characters that Markdown, HTML or a forge's links and maths would act on.
 _MARKUP = re.compile(r"[\\`*_\[\]|~$!#:@]|(?<=www)\.", re.IGNORECASE)
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
@@ -37,52 +38,42 @@ class Table(NamedTuple):
     header: list[str]
     rows: list[list[str]]
 
-    def trimmed(self) -> "Table":
-        """Returns it without the columns that say nothing."""
-        columns = zip(self.header, *self.rows, strict=True)
-        header, *rows = map(list, zip(*(c for c in columns if set(c[1:]) - {"", "–"}), strict=True))
-        return Table(self.caption, header, rows)
+    @classmethod
+    def of(cls, caption: str, rows: Sequence[tuple[str, Mapping[str, str]]]) -> "Table":
+        """Lays out each agent's cells by their titles. Empty rows and columns are left out."""
+        rows = [(name, cells) for name, cells in rows if any(cells.values())]
+        titles = dict.fromkeys(title for _, cells in rows for title in cells)
+        kept = [title for title in titles if any(cells.get(title) for _, cells in rows)]
+        lines = [[name, *(cells.get(title) or "–" for title in kept)] for name, cells in rows]
+        return cls(caption, ["agent", *kept], lines)
 
-    def lines(self) -> list[str]:
-        labels = short_labels((name for name, *_ in self.rows), _LONGEST_LABEL)
-        rows = [[labels[name], *rest] for name, *rest in self.rows]
-        return [*wrapped(self.caption), *table_lines(self.header, rows), ""]
-
-
-class Report(NamedTuple):
-    """What a sweep or the benchmark has to say, in any of its forms."""
-
-    title: str
-    picture: tuple[str, str]  # what it shows, and its file's name
-    overview: Table  # It is too wide for a terminal.
-    tables: list[Table]
-    notes: list[str]
-
-    def as_markdown(self) -> str:
-        lines = [f"# {self.title}", "", "![{}]({})".format(*self.picture)]
-        lines += [line for one in (self.overview, *self.tables) for line in markdown_table(one)]
-        return "\n".join([*lines, "", *(f"- {markdown_text(note)}" for note in self.notes), ""])
-
-    def as_latex(self) -> str:
-        """Returns a fragment for `\\input`, which needs no package."""
-        lines = [line for one in (self.overview, *self.tables) for line in latex_table(one)]
-        return "\n".join([*lines, *(f"{latex_text(note)}\n" for note in self.notes)])
+    def lines(self, marks: Sequence[str] = ()) -> list[str]:
+        """Lays it out for a terminal. With a mark for each row, it is squeezed into one piece."""
+        header, rows = self.header, self.rows
+        is_folded = len(header) > _MOST_PLAIN_COLUMNS  # Then its titles take two lines.
+        if is_folded:
+            header, _, lower = map(list, zip(*(one.rpartition(" ") for one in header), strict=True))
+            rows = [lower, *rows]
+        _, *figures = zip(header, *rows, strict=True)
+        room = COLUMNS - sum(2 + max(map(len, column)) for column in figures) - 2
+        labels = short_labels((row[0] for row in rows), max(room, 12) if marks else _LONGEST_LABEL)
+        starts = [""] * (len(rows) - len(marks)) + [f"{mark} " for mark in marks]
+        rows = [[s + labels[name], *rest] for s, (name, *rest) in zip(starts, rows, strict=True)]
+        title, rule, first, *rest = table_lines(header, rows)
+        body = [first, rule] if is_folded else [rule, first]
+        return [*wrapped(self.caption), title, *body, *rest]
 
 
-def figure_text(
-    value: float | None, interval: Sequence[float] | None = None, form: str = ".3f"
-) -> str:
-    if value is None:
-        return "–"
-    ends = " to ".join(f"{bound:{form}}" for bound in interval or ())
-    return f"{value:{form}}" + (f" ({ends})" if ends else "")
+def markdown_page(title: str, picture: str, tables: Iterable[Table], notes: Iterable[str]) -> str:
+    lines = [f"# {title}", "", f"![Learning curves]({picture})"]
+    lines += [line for table in tables if table.rows for line in markdown_table(table)]
+    return "\n".join([*lines, "", *(f"- {markdown_text(note)}" for note in notes), ""])
 
 
-def margin_text(value: float | None, interval: Sequence[float] | None, form: str = ".3f") -> str:
-    """The margin is the longer side of the interval."""
-    if value is None or not interval:
-        return figure_text(value, form=form)
-    return f"{value:{form}} ±{max(abs(bound - value) for bound in interval):{form}}"
+def latex_page(tables: Iterable[Table], notes: Iterable[str]) -> str:
+    """Returns a fragment for `\\input`, which needs no package."""
+    lines = [line for table in tables if table.rows for line in latex_table(table)]
+    return "\n".join([*lines, *(f"{latex_text(note)}\n" for note in notes)])
 
 
 def csv_table(rows: Sequence[Mapping[str, Any]], header: Iterable[str] = ()) -> str:

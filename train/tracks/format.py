@@ -1,75 +1,39 @@
-"""The types of benchmark.json. A figure that is not known is None."""
+"""The keys of benchmark.json."""
 
-from typing import Any, Literal, NotRequired, TypedDict
+from typing import TypedDict
 
-from zoobreak.train.sweeps.report.format import Failure, FigureCurve
+from zoobreak.train.sweeps.report.format import Json
 
 FORMAT = 1
-
-Kind = Literal["method", "reference", "best known"]
-Verdict = Literal["clearly better", "clearly worse", "not clear", "no interval"]
-
-
-class TrackScore(TypedDict):
-    score: float | None
-    ci95: list[float] | None
-
-
-class SeedScore(TrackScore):
-    seed: int
-
-
-class TrackRow(TrackScore):
-    """A method over its seeds, or a finished agent. Its score is the track's headline."""
-
-    name: str
-    kind: Kind
-    published: bool
-    comparable: bool
-    caveats: list[str]  # why it is not
-    parts: dict[str, TrackScore]
-    seeds: list[SeedScore]
-    curve: FigureCurve | None  # of a method
-    level: float | None  # of a finished agent, on the scale of the curves
-    simulated_per_move: NotRequired[float | None]  # by its agent, while that is scored
-    # A method has the rest. The numbers are means over its runs.
-    decisions: NotRequired[float | None]  # by its own count
-    moves_played: NotRequired[float | None]  # by the engine's
-    cpu_seconds: NotRequired[float | None]
-    observation: NotRequired[str | None]
-    settings: NotRequired[dict[str, dict[str, Any]]]  # by task
-    zoobreak: NotRequired[list[str]]  # the releases that made its runs
-    source_sha256: NotRequired[str | None]  # of the user's modules that it imported
-
-
-class TrackDifference(TypedDict):
-    """A method's score minus a published one."""
-
-    name: str
-    published: str
-    difference: float
-    ci95: list[float] | None
-    verdict: Verdict
-    comparable: bool
-
-
-class TrackResults(TypedDict):
-    name: str
-    version: int
-    score: str
-    lower_is_better: bool
-    budgets: dict[str, int | None]  # by task; None where it is the length of the data
-    curve_of: str | None  # the task; None where each point is a run with a budget of its own
-    rows: list[TrackRow]
-    differences: list[TrackDifference]
+METHOD, REFERENCE, BEST_KNOWN = "method", "reference", "best known"  # the kinds of row
 
 
 class BenchmarkResults(TypedDict):
-    """The results of the benchmark, as benchmark.json holds them."""
+    """The results of the benchmark, as benchmark.json holds them. An unknown figure is None.
+
+    - **A track** has `name`, `version`, the name of its `score`, `lower_is_better`, `budgets` by
+      task (None where that is the length of the data), `rows` and `differences`. `curve_of` names
+      the task of its curves, or is None where each point is a run with a budget of its own.
+    - **A row** has `name`, `kind` ("method", "reference" or "best known"), `published`,
+      `comparable`, the `caveats` that say why it is not, the headline `score` with `ci95`, the
+      same two for each of its `parts` and `seeds` (with `seed`), and `simulated_per_move` in play.
+    - **A method's row** has a `curve` of `steps`, `mean` and `ci95`, where other rows have a
+      `level`. It also has its `observation`, its `settings` by task, the `source_sha256` of your
+      modules, the releases of `zoobreak` that made its runs, and the means of their `cpu_seconds`,
+      `decisions` by the method's count and `moves_played` by the engine's.
+    - **A difference** is your row `name` minus the row `published`. It has `difference`, `ci95`,
+      `comparable`, and a `verdict`: "clearly better", "clearly worse", "not clear" or, for one
+      seed, "no interval".
+
+    Attributes:
+        zoobreak: The release that wrote the file.
+        comparable: Whether every row is.
+        failures: The `path` and the `error` of each.
+    """
 
     format: int
-    zoobreak: str  # its version
+    zoobreak: str
     seeds: list[int]
-    comparable: bool  # whether every row is
-    tracks: list[TrackResults]
-    failures: list[Failure]
+    comparable: bool
+    tracks: list[Json]
+    failures: list[Json]

@@ -1,51 +1,36 @@
-"""The benchmark's tables, for the terminal, for Markdown, for LaTeX and as CSV."""
+"""The benchmark's tables and notes: in short for the terminal, and in full for its files."""
 
+import textwrap
 from collections.abc import Iterator
-from typing import Any
+from itertools import cycle
+from string import ascii_uppercase
 
-from zoobreak.agents.evaluation.display import wrapped
-from zoobreak.agents.evaluation.labels import short_labels
-from zoobreak.train.console.tables import (
-    Report,
-    Table,
-    csv_table,
-    figure_text,
-    interval_cells,
-    margin_text,
-    print_lines,
-)
+from zoobreak.agents.evaluation.display import COLUMNS, wrapped
+from zoobreak.train.console.tables import Table, csv_table, latex_page, markdown_page, print_lines
 from zoobreak.train.runs.record import TITLES
-from zoobreak.train.sweeps.report.tables import (
-    EFFORT_CAPTION,
-    count_text,
-    effort_table,
-    failure_notes,
-    release_notes,
-)
-from zoobreak.train.tracks.format import BenchmarkResults, TrackResults, TrackRow, TrackScore
+from zoobreak.train.sweeps.report import tables as shared
+from zoobreak.train.sweeps.report.format import Json
+from zoobreak.train.sweeps.report.tables import form_of, with_interval, with_margin
+from zoobreak.train.tracks.format import BEST_KNOWN, METHOD, BenchmarkResults
 
 PICTURE = "benchmark.png"
 FILES = ("benchmark.json", "benchmark.csv", "benchmark.md", "benchmark.tex", PICTURE)
-NOT_COMPARABLE = "not comparable"
-BUDGET_CHANGED = "the budget was changed"
+BUDGET_CHANGED, BEST = "the budget was changed", "best known play"
 _EFFORT = ("decisions", "moves_played", "simulated_per_move", "cpu_seconds")
-_LONGEST_NAME = 32
+_SIGNS = {"clearly better": "+", "clearly worse": "-", "not clear": "?", "no interval": " "}
+_LEGEND = "Last column: yours is clearly better (+), clearly worse (-) or not clear (?)."
 
 
-def title(track: TrackResults) -> str:
+def title(track: Json) -> str:
     return f"{track['name']}_v{track['version']}"
 
 
-def label(document: BenchmarkResults, row: TrackRow) -> str:
+def label(row: Json) -> str:
     """Returns a row's name with its marks, as a user's `ppo` stands beside the published one."""
-    name, marks = row["name"], ["best known"] * (row["kind"] == "best known")
-    if not row["published"]:
-        own = (one["name"] for one in document["tracks"][0]["rows"] if not one["published"])
-        name = short_labels(own, _LONGEST_NAME)[name]
-        marks.append("this run" if row["comparable"] else NOT_COMPARABLE)
-    if row.get("simulated_per_move"):
-        marks.append("searches")
-    return f"{name} ({', '.join(marks)})" if marks else name
+    marks = [BEST_KNOWN] if row["kind"] == BEST_KNOWN else []
+    marks += [] if row["published"] else ["this run" if row["comparable"] else "not comparable"]
+    marks += ["searches"] if row.get("simulated_per_move") else []
+    return f"{row['name']} ({', '.join(marks)})" if marks else str(row["name"])
 
 
 def print_benchmark(document: BenchmarkResults) -> None:
@@ -58,145 +43,120 @@ def print_benchmark(document: BenchmarkResults) -> None:
 
 
 def benchmark_lines(document: BenchmarkResults) -> list[str]:
-    tables = [line for track in document["tracks"] for line in _ranking(track).lines()]
-    return [*tables, *(line for note in _notes(document, False) for line in wrapped(note))]
-
-
-def benchmark_report(document: BenchmarkResults) -> Report:
-    tables = [table.trimmed() for table in _track_tables(document) if table.rows]
-    notes = ["Intervals are over training seeds for methods, and over deals for the other agents."]
-    notes += _notes(document, True)
-    return Report("Benchmark", ("The tracks", PICTURE), _overview(document), tables, notes)
-
-
-def as_csv(document: BenchmarkResults) -> str:
-    """Returns a line for each track, agent and part. The headline has no part."""
     lines = []
     for track in document["tracks"]:
-        for row in track["rows"]:
-            line: dict[str, Any] = {"track": track["name"], "version": track["version"]}
-            line |= {"agent": row["name"], "published": row["published"]}
-            line |= {"comparable": row["comparable"], "note": _caveat(row)}
-            line |= {"seeds": len(row["seeds"]) or None, "measure": track["score"]}
-            effort = {key: row.get(key) for key in _EFFORT}
-            for part, one in {"": row, **row["parts"]}.items():
-                score = {"part": part, "score": one["score"]} | interval_cells("", one["ci95"])
-                lines.append(line | score | effort)
-    return csv_table(lines)
+        lines += [*_ranking(track), *(line for n in _notes(track) for line in wrapped(n)), ""]
+    notes = list(shared.closing_notes(_releases(document), []))
+    if failures := document["failures"]:
+        first = f"{len(failures)} failed, first {failures[0]['path']}: {failures[0]['error']}"
+        notes.append(textwrap.shorten(first, 2 * COLUMNS))
+    return lines + [line for note in notes for line in wrapped(note)]
 
 
-def _overview(document: BenchmarkResults) -> Table:
+def _ranking(track: Json) -> list[str]:
+    """Returns the rows from best to worst. The last column has a verdict for each of the user's."""
+    own, figure = [row["name"] for row in _own(track)], track["score"]
+    marks = dict(zip(own, cycle(ascii_uppercase if own[1:] else "*")))
+    signs = {(g["name"], g["published"]): _SIGNS[g["verdict"]] for g in track["differences"]}
+    parts, order = list(track["rows"][0]["parts"]), 1 if track["lower_is_better"] else -1
+    ranked = sorted(track["rows"], key=lambda r: (r["score"] is None, order * (r["score"] or 0)))
+    rows, has_verdicts = [], any(gap["ci95"] for gap in track["differences"])
+    for row in ranked:
+        cells = {TITLES[figure]: with_margin(row["score"], row["ci95"], form_of(figure)) or "–"}
+        if len(parts) > 1:  # A single one would repeat the headline.
+            cells |= {part: with_margin(row["parts"][part]["score"], None) for part in parts}
+        if has_verdicts:
+            verdicts = "".join(signs.get((name, row["name"]), " ") for name in own)
+            cells["".join(marks.values())] = verdicts if row["published"] else " "
+        rows.append((row["name"] + " (searches)" * bool(row.get("simulated_per_move")), cells))
+    table = Table.of(f"{_caption(track)}. ± holds 95%. Yours: {', '.join(marks.values())}", rows)
+    lines = table.lines([" " if row["published"] else marks[row["name"]] for row in ranked])
+    return [*lines, _LEGEND] if has_verdicts else lines
+
+
+def texts(document: BenchmarkResults) -> dict[str, str]:
+    """Returns the text files by their names."""
     tracks = document["tracks"]
-    cells: dict[tuple[bool, bool, str], dict[str, str]] = {}
+    tables = [*_overview(tracks), *(table for track in tracks for table in _tables(track))]
+    notes = ["Intervals are over training seeds for methods, and over deals for the other agents."]
+    notes += [f"{title(track)}: {note}" for track in tracks for note in _notes(track)]
+    notes += shared.closing_notes(_releases(document), document["failures"])
+    return {
+        "benchmark.csv": csv_table([line for track in tracks for line in _csv_lines(track)]),
+        "benchmark.md": markdown_page("Benchmark", PICTURE, tables, notes),
+        "benchmark.tex": latex_page(tables, notes),
+    }
+
+
+def _csv_lines(track: Json) -> Iterator[Json]:
+    """Yields each row's headline, which has no part, and then its parts."""
+    for row in track["rows"]:
+        line = {"track": track["name"], "version": track["version"], "agent": row["name"]}
+        line |= {"published": row["published"], "comparable": row["comparable"]}
+        line |= {"note": _caveat(row), "seeds": len(row["seeds"]) or None}
+        effort = {key: row.get(key) for key in _EFFORT}
+        for part, score in {"": row, **row["parts"]}.items():
+            cells = {"measure": track["score"], "part": part} | shared.csv_cells(score, "score")
+            yield line | cells | effort
+
+
+def _overview(tracks: list[Json]) -> list[Table]:
+    cells: dict[tuple[int, str], dict[str, str]] = {}
     for track in tracks:
         for row in track["rows"]:
-            name, cell = label(document, row), _with_margin(track, row)
-            if row["kind"] == "best known":
-                name, cell = "best known play", f"{cell} ({row['name']})"
-            key = row["published"], row["kind"] != "method", name
-            cells.setdefault(key, {})[title(track)] = cell
-    rows = [
-        [key[2], *(cells[key].get(title(track), figure_text(None)) for track in tracks)]
-        for key in sorted(cells, key=lambda key: key[:2])
-    ]
-    header = [f"{title(track)}: {TITLES[track['score']]}" for track in tracks]
-    return Table("Headline figures (± holds the 95% interval)", ["agent", *header], rows)
+            agent = row["published"] + (row["kind"] != METHOD), label(row)
+            text = with_margin(row["score"], row["ci95"], form_of(track["score"]))
+            if row["kind"] == BEST_KNOWN:
+                agent, text = (3, BEST), f"{text} ({row['name']})"
+            cells.setdefault(agent, {})[f"{title(track)}: {TITLES[track['score']]}"] = text
+    return shared.overview("Headline figures", cells)
 
 
-def _ranking(track: TrackResults) -> Table:
-    """Returns the rows from best to worst. A single row of the user's is compared with each."""
-    own = [row for row in track["rows"] if not row["published"]]
-    names = short_labels((row["name"] for row in track["rows"]), _LONGEST_NAME - 6)
-    gaps = {(one["name"], one["published"]): one for one in track["differences"] if one["ci95"]}
-    parts, sign = _parts(track), 1 if track["lower_is_better"] else -1
-    rows = []
-    for row in sorted(track["rows"], key=lambda r: (r["score"] is None, sign * (r["score"] or 0))):
-        mark = "" if row["published"] else "* "
-        name = mark + names[row["name"]] + " (searches)" * bool(row.get("simulated_per_move"))
-        scores = [figure_text(row["parts"].get(part, {}).get("score")) for part in parts]
-        pairs = [gaps.get((one["name"], row["name"])) if not mark else None for one in own]
-        verdicts = [gap["verdict"].removeprefix("clearly ") if gap else "" for gap in pairs]
-        rows.append([name, _with_margin(track, row), *scores, *verdicts])
-    header = ["agent", TITLES[track["score"]], *parts, *(f"{names[one['name']]} is" for one in own)]
-    return Table(f"{_caption(track)}. * is yours, ± holds 95%", header, rows).trimmed()
+def _tables(track: Json) -> Iterator[Table]:
+    form, headline = form_of(track["score"]), f"{TITLES[track['score']]} (95% interval)"
+    by_parts: dict[tuple[str, ...], list[tuple[str, dict[str, str]]]] = {}
+    for row in track["rows"]:  # Under --steps, the user's rows may have parts of their own.
+        cells = {headline: with_interval(row["score"], row["ci95"], form)}
+        for part, score in row["parts"].items():
+            cells[part] = with_margin(score["score"], score["ci95"], form)
+        by_parts.setdefault(tuple(row["parts"]), []).append((label(row), cells))
+    yield from (Table.of(_caption(track), rows) for rows in by_parts.values())
+    yield shared.effort_table(title(track), [(label(row), row) for row in track["rows"]])
+    for row in _own(track):
+        gaps = []
+        for gap in (gap for gap in track["differences"] if gap["name"] == row["name"]):
+            cells = {"difference": with_interval(gap["difference"], gap["ci95"], f"+{form}")}
+            gaps.append((gap["published"], cells | {"yours is": gap["ci95"] and gap["verdict"]}))
+        yield Table.of(f"{title(track)}: {label(row)} minus each published row", gaps)
 
 
-def _parts(track: TrackResults) -> list[str]:
-    """Names the parts of the first row. A single one would repeat the headline."""
-    parts = list(track["rows"][0]["parts"])
-    return parts if len(parts) > 1 else []
+def _notes(track: Json) -> Iterator[str]:
+    own = _own(track)
+    for caveat in dict.fromkeys(_caveat(row) for row in own if row["caveats"]):
+        yield f"{' and '.join(row['name'] for row in own if _caveat(row) == caveat)}: {caveat}."
+    for row in (row for row in own if row.get("simulated_per_move")):
+        moves = shared.count_text(row["simulated_per_move"])
+        yield f"{row['name']} searches in play: {moves} simulated moves per decision."
+    if any(BUDGET_CHANGED in row["caveats"] for row in own):
+        steps = max(track["budgets"].values())
+        yield f"Your runs had {steps:,} decisions, and the published ones their full budgets."
 
 
-def _caption(track: TrackResults) -> str:
-    return f"{title(track)}: {TITLES[track['score']]}, where {'lower' if track['lower_is_better'] else 'higher'} is better"
+def _releases(document: BenchmarkResults) -> list[str]:
+    """Returns those that made the user's runs. Older rows name none, and take the document's."""
+    rows = [row for track in document["tracks"] for row in _own(track) or track["rows"]]
+    methods = [row for row in rows if row["kind"] == METHOD]
+    return sorted({one for row in methods for one in row.get("zoobreak", [document["zoobreak"]])})
 
 
-def _track_tables(document: BenchmarkResults) -> Iterator[Table]:
-    for track in document["tracks"]:
-        form, unknown = _form(track), TrackScore(score=None, ci95=None)
-        parts = list(dict.fromkeys(part for row in track["rows"] for part in row["parts"]))
-        rows = [
-            [
-                label(document, row),
-                figure_text(row["score"], _interval(row), form),
-                *(_with_margin(track, row["parts"].get(part, unknown)) for part in parts),
-            ]
-            for row in track["rows"]
-        ]
-        yield Table(
-            _caption(track), ["agent", f"{TITLES[track['score']]} (95% interval)", *parts], rows
-        )
-        efforts = ((label(document, row), row) for row in track["rows"])
-        yield from effort_table(f"{title(track)}: {EFFORT_CAPTION}", efforts)
-        for row in (row for row in track["rows"] if not row["published"]):
-            gaps = [
-                [
-                    one["published"],
-                    figure_text(one["difference"], one["ci95"], f"+{form}"),
-                    one["verdict"] if one["ci95"] else "",
-                ]
-                for one in track["differences"]
-                if one["name"] == row["name"]
-            ]
-            caption = f"{title(track)}: {label(document, row)} minus each published row"
-            yield Table(caption, ["published", "difference", "the method is"], gaps)
+def _own(track: Json) -> list[Json]:
+    return [row for row in track["rows"] if not row["published"]]
 
 
-def _notes(document: BenchmarkResults, of_published: bool) -> Iterator[str]:
-    rows = [(title(track), row) for track in document["tracks"] for row in track["rows"]]
-    rows = [(track, row) for track, row in rows if of_published or not row["published"]]
-    tracks_by_note: dict[tuple[str, str], list[str]] = {}
-    for track, row in ((track, row) for track, row in rows if row["caveats"]):
-        tracks_by_note.setdefault((row["name"], _caveat(row)), []).append(track)
-    for (name, caveat), tracks in tracks_by_note.items():
-        yield f"{name} in {', '.join(tracks)} is {caveat}."
-    for track, row in rows:
-        if moves := row.get("simulated_per_move"):
-            count = f"{count_text(moves)} simulated moves per decision"
-            yield f"{row['name']} searches in play in {track}: {count}."
-    if steps := {n for t in document["tracks"] for n in t["budgets"].values() if _was_changed(t)}:
-        yield f"Your runs had {min(steps):,} decisions, and the published ones their full budgets."
-    own = (row for _, row in rows if not row["published"])
-    yield from release_notes(sorted({one for row in own for one in row.get("zoobreak", [])}))
-    yield from failure_notes(document["failures"])
+def _caption(track: Json) -> str:
+    direction = "lower" if track["lower_is_better"] else "higher"
+    return f"{title(track)}: {TITLES[track['score']]} ({direction} is better)"
 
 
-def _was_changed(track: TrackResults) -> bool:
-    return any(BUDGET_CHANGED in row["caveats"] for row in track["rows"])
-
-
-def _caveat(row: TrackRow) -> str:
-    return f"{NOT_COMPARABLE}: {'; '.join(row['caveats'])}" if row["caveats"] else ""
-
-
-def _interval(figure: TrackScore) -> list[float] | None:
-    """Returns None for an exact figure."""
-    return None if figure["ci95"] == [figure["score"]] * 2 else figure["ci95"]
-
-
-def _form(track: TrackResults) -> str:
-    return ".4f" if track["lower_is_better"] else ".3f"
-
-
-def _with_margin(track: TrackResults, figure: TrackScore) -> str:
-    return margin_text(figure["score"], _interval(figure), _form(track))
+def _caveat(row: Json) -> str:
+    return f"not comparable: {'; '.join(row['caveats'])}" if row["caveats"] else ""

@@ -1,133 +1,57 @@
-"""The types of sweep.json. A figure that is not known is None."""
+"""The keys of sweep.json."""
 
 from typing import Any, NotRequired, TypedDict
 
 FORMAT = 1
+GAPS = {"win_rate": "difference", "regret": "regret_difference", "gain": "gain_difference"}
+Json = dict[str, Any]
+
+
+class SweepResults(TypedDict):
+    """The results of a sweep, as sweep.json holds them. A figure that is not known is None.
+
+    - **Scores** are `games`, `win_rate` with `ci95`, `regret` with `regret_ci95`, and `normalised`.
+      Where they apply, there are also `gain` (the exact exploitability) with `gain_ci95`,
+      `simulated_per_move` and `replaced_replies`.
+    - **A task** has `name`, `game`, `version`, `options`, `against`, `best_play`, `in_iqm`,
+      `references`, and under `ppo` the rows of every method. It may have the `variants` of its
+      training, and the sets of rules that it is `scored_on`. Then each of its references and runs
+      has `variants`, the scores under each set.
+    - **A reference** has scores, `name`, `agent`, `sha256` and `path`.
+    - **A row** is one method at one point of the grid. It has scores that are means over its seeds,
+      `name`, `grid`, `runs`, and a `curve` of `steps`, `win_rate` and `ci95`. It may have a
+      `regret_curve` or a `gain_curve`, of `steps`, `mean` and `ci95`.
+    - **A run** has scores, `seed`, `path` and, if it was counted, an `audit`. That has `decisions`
+      by the method's count, `moves_played` by the engine's, the `least_decisions` that those moves
+      allow, what the method `touched`, its `source_sha256`, and an empty list `changed_modules`.
+
+    Attributes:
+        zoobreak: The releases that made the runs.
+        methods: How each kind of figure was computed.
+        across_tasks: Each row's `name`, number of `tasks`, and `iqm` with `ci95`.
+        failures: The `path` and the `error` of each.
+        differences: For a `task`, the row `name` minus the row `baseline`: `difference` in win
+            rate, `regret_difference` and perhaps `gain_difference`, each with its `_ci95`.
+        overshoots: The `task` and `name` of each row whose `decisions` went well past its `budget`.
+    """
+
+    format: int
+    zoobreak: NotRequired[list[str]]
+    seeds: list[int]
+    methods: dict[str, str]
+    tasks: list[Json]
+    across_tasks: list[Json]
+    failures: list[Json]
+    differences: NotRequired[list[Json]]
+    overshoots: NotRequired[list[Json]]
 
 
 def interval_key(figure: str) -> str:
     return "ci95" if figure in ("win_rate", "score") else f"{figure}_ci95"
 
 
-class Scores(TypedDict):
-    games: int
-    win_rate: float | None
-    ci95: list[float] | None
-    regret: float | None
-    regret_ci95: list[float] | None
-    normalised: float | None
-    gain: NotRequired[float]  # of a best response, where that is computed exactly
-    gain_ci95: NotRequired[list[float] | None]
-    variants: NotRequired[list["Scores"]]  # of a seed or a reference, for each of `scored_on`
-    simulated_per_move: NotRequired[float]  # if the agent searches while it plays
-    replaced_replies: NotRequired[int]  # if a text agent is seated
-
-
-class ReferenceRow(Scores):
-    name: str
-    agent: str
-    sha256: str | None
-    path: str
-
-
-class Audit(TypedDict):
-    """What a run's method used, as far as the engine could see."""
-
-    decisions: int  # by its own count
-    moves_played: int  # by the engine's
-    least_decisions: int  # that those moves allow, if the method stepped its opponents by hand
-    touched: list[str]
-    source_sha256: str | None
-    changed_modules: list[str]  # empty, as a run of older code is never reported
-
-
-class SeedRow(Scores):
-    seed: int
-    path: str
-    audit: NotRequired[Audit]
-
-
-class MeanCurve(TypedDict):
-    steps: list[int]
-    win_rate: list[float]
-    ci95: list[list[float]] | None
-
-
-class FigureCurve(TypedDict):
-    steps: list[int]
-    mean: list[float]
-    ci95: list[list[float]] | None
-
-
-class MethodRow(Scores):
-    """One method at one point of the grid, pooled over its seeds."""
-
-    name: str
-    grid: dict[str, Any]
-    curve: MeanCurve | None
-    runs: list[SeedRow]
-    regret_curve: NotRequired[FigureCurve]
-    gain_curve: NotRequired[FigureCurve]
-
-
-class TaskResults(TypedDict):
-    name: str
-    game: str
-    version: int
-    options: dict[str, Any]
-    against: str
-    best_play: float | None
-    in_iqm: bool
-    references: list[ReferenceRow]
-    ppo: list[MethodRow]  # of every method
-    variants: NotRequired[list[dict[str, Any]]]  # of training, each on top of `options`
-    scored_on: NotRequired[list[dict[str, Any]]]  # all options, where they are not `options` alone
-
-
-class AcrossTasks(TypedDict):
-    name: str
-    tasks: int
-    iqm: float
-    ci95: list[float] | None
-
-
-class SweepDifference(TypedDict):
-    """A row's figures minus the baseline's."""
-
-    task: str
-    name: str
-    baseline: str
-    difference: float
-    difference_ci95: list[float] | None
-    regret_difference: float | None
-    regret_difference_ci95: list[float] | None
-    gain_difference: NotRequired[float]
-    gain_difference_ci95: NotRequired[list[float] | None]
-
-
-class Overshoot(TypedDict):
-    """A row whose last rollouts took it well past the budget."""
-
-    task: str
-    name: str
-    budget: int
-    decisions: int
-
-
-class Failure(TypedDict):
-    path: str
-    error: str
-
-
-class SweepResults(TypedDict):
-    """The results of a sweep, as sweep.json holds them."""
-
-    format: int
-    zoobreak: NotRequired[list[str]]  # the releases that made its runs
-    seeds: list[int]
-    methods: dict[str, str]  # how each kind of figure was computed
-    tasks: list[TaskResults]
-    across_tasks: list[AcrossTasks]
-    failures: list[Failure]
-    differences: NotRequired[list[SweepDifference]]
-    overshoots: NotRequired[list[Overshoot]]
+def curve_of(row: Json, figure: str) -> Json | None:
+    """Returns the `steps`, `mean` and `ci95` of a row's curve of any figure."""
+    if figure == "win_rate" and (curve := row["curve"]):
+        return {"steps": curve["steps"], "mean": curve[figure], "ci95": curve["ci95"]}
+    return row.get(f"{figure}_curve")

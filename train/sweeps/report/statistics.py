@@ -1,6 +1,6 @@
 """Summaries over training seeds: of learning curves, between two methods, and across tasks."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,7 +9,7 @@ from scipy import stats
 from zoobreak.agents.evaluation.statistics import TAIL, over_seeds, seeds_interval
 from zoobreak.envs.engine.game import Array
 from zoobreak.train.runs.record import Curve
-from zoobreak.train.sweeps.report.format import FigureCurve, interval_key
+from zoobreak.train.sweeps.report.format import Json, interval_key
 
 ACROSS_TASKS = (
     "the wider of a percentile bootstrap over training seeds, stratified by task, "
@@ -31,7 +31,7 @@ class Estimate(NamedTuple):
         return np.abs(np.subtract(self.ci95 or [self.value] * 2, self.value))
 
 
-def estimate_of(row: Mapping[str, Any], figure: str) -> Estimate:
+def estimate_of(row: Json, figure: str) -> Estimate:
     return Estimate(row[figure], row[interval_key(figure)])
 
 
@@ -41,11 +41,8 @@ def pooled(seeds: Sequence[Estimate]) -> Estimate:
     return Estimate(mean["value"], mean["ci95"])
 
 
-def mean_curve(curves: Sequence[Curve]) -> FigureCurve:
-    """Returns the mean curve.
-
-    Seeds that were measured at different steps meet at evenly spaced ones.
-    """
+def mean_curve(curves: Sequence[Curve]) -> Json:
+    """Averages seeds. If they were measured at different steps, they meet at even ones."""
     measured = [[steps for steps, _ in curve] for curve in curves]
     steps = measured[0]
     if len(steps) > _MOST_CURVE_POINTS or any(one != steps for one in measured):
@@ -54,9 +51,7 @@ def mean_curve(curves: Sequence[Curve]) -> FigureCurve:
         steps = np.linspace(min(first, last), last, points).round().astype(int).tolist()
     rates = np.array([np.interp(steps, *np.transpose(curve)) for curve in curves])
     bands = [list(seeds_interval(column.tolist())) for column in rates.T]
-    return FigureCurve(
-        steps=steps, mean=rates.mean(axis=0).tolist(), ci95=bands if len(curves) > 1 else None
-    )
+    return {"steps": steps, "mean": rates.mean(0).tolist(), "ci95": bands if curves[1:] else None}
 
 
 def difference(ours: Sequence[Estimate], theirs: Sequence[Estimate]) -> Estimate:
@@ -71,9 +66,9 @@ def difference(ours: Sequence[Estimate], theirs: Sequence[Estimate]) -> Estimate
         shares = variances / variances.sum()
         freedom = 1 / (shares**2 / [len(ours) - 1, len(theirs) - 1]).sum()
         margin = stats.t.ppf(1 - TAIL, freedom) * np.sqrt(variances.sum())
-    luck = [seed.margins / len(ours) for seed in ours]
-    luck += [seed.margins[::-1] / len(theirs) for seed in theirs]
-    below, above = np.maximum(np.linalg.norm(luck, axis=0), margin).tolist()
+    chance = [seed.margins / len(ours) for seed in ours]
+    chance += [seed.margins[::-1] / len(theirs) for seed in theirs]
+    below, above = np.maximum(np.linalg.norm(chance, axis=0), margin).tolist()
     return Estimate(gap, [max(gap - below, -1.0), min(gap + above, 1.0)])
 
 

@@ -1,60 +1,27 @@
-"""A sweep's tables, for the terminal, for Markdown and as CSV."""
+"""A sweep's tables and notes, with the cells and notes that the benchmark's share."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from statistics import fmean
 from typing import Any
 
 from zoobreak.agents.evaluation.display import wrapped
 from zoobreak.agents.evaluation.matches import SELF
 from zoobreak.envs.engine.registry import find_game
-from zoobreak.train.console.tables import (
-    Report,
-    Table,
-    csv_table,
-    figure_text,
-    interval_cells,
-    margin_text,
-    print_lines,
-)
-from zoobreak.train.runs.record import TITLES
+from zoobreak.train.console import tables
+from zoobreak.train.console.tables import Table
+from zoobreak.train.runs.record import GAIN, REGRET, TITLES, WIN_RATE
 from zoobreak.train.sweeps.plan import FLOOR, UNIT
-from zoobreak.train.sweeps.report.format import (
-    Failure,
-    MethodRow,
-    ReferenceRow,
-    SweepResults,
-    TaskResults,
-    interval_key,
-)
+from zoobreak.train.sweeps.report.format import GAPS, Json, SweepResults, interval_key
 
 BEST_PLAY = "best play"
-PICTURE = "sweep.png"
-FILES = ("sweep.json", "sweep.csv", "sweep.md", "runs.csv", "curves.csv", PICTURE)
-EFFORT_CAPTION = "moves in a run of training, and in play"
-EFFORT = {
+FILES = ("sweep.json", "sweep.csv", "sweep.md", "runs.csv", "curves.csv", "sweep.png")
+_EFFORT = {
     "decisions": "own count",
     "moves_played": "engine's count",
     "simulated_per_move": "simulated per move",
     "replaced_replies": "replaced replies",
 }
-_MOST_PATHS = 5
-_USUAL_MEASURES = ("team win rate", f"win rate against {UNIT}")
-
-
-def measure(task: TaskResults) -> str:
-    if task["against"] == SELF:
-        return "team win rate"
-    cooperative = find_game(task["game"], task["version"]).options.read(task["options"]).cooperative
-    return f"win rate {'with' if cooperative else 'against'} {task['against']}"
-
-
-def method_names(document: SweepResults) -> list[str]:
-    return list(dict.fromkeys(row["name"] for task in document["tasks"] for row in task["ppo"]))
-
-
-def reference_names(document: SweepResults) -> list[str]:
-    rows = (row for task in document["tasks"] for row in task["references"])
-    return list(dict.fromkeys(row["name"] for row in rows))
+_MOST_NAMED = 5
 
 
 def print_sweep(document: SweepResults) -> None:
@@ -63,167 +30,163 @@ def print_sweep(document: SweepResults) -> None:
     Args:
         document: What `sweep` returns, or the content of a sweep.json.
     """
-    print_lines(sweep_lines(document))
+    tables.print_lines(sweep_lines(document))
 
 
 def sweep_lines(document: SweepResults) -> list[str]:
-    report = sweep_report(document)
-    tables = [line for table in report.tables for line in table.lines()]
-    return [*tables, *(line for note in report.notes for line in wrapped(note))]
+    lines = [line for table in _tables(document) if table.rows for line in (*table.lines(), "")]
+    return lines + [line for note in _notes(document) for line in wrapped(note)]
 
 
-def sweep_report(document: SweepResults) -> Report:
-    tables = [table for task in document["tasks"] for table in _task_tables(document, task)]
-    tables += _across_table(document)
-    picture = "Learning curves", PICTURE
-    return Report(
-        "Results",
-        picture,
-        _overview(document).trimmed(),
-        [one.trimmed() for one in tables if one.rows],
-        list(_notes(document)),
-    )
+def as_markdown(document: SweepResults) -> str:
+    rates: dict[tuple[bool, str], dict[str, str]] = {}  # A method may have a reference's name.
+    for task in document["tasks"]:
+        for row in task["references"] + task["ppo"]:
+            text = with_margin(row[WIN_RATE], row["ci95"])
+            rates.setdefault(("runs" in row, row["name"]), {})[task["name"]] = text
+    every = [*overview("Win rates", rates), *_tables(document)]
+    return tables.markdown_page("Results", "sweep.png", every, _notes(document))
 
 
 def as_csv(document: SweepResults) -> str:
     """Returns a line for each task and agent."""
-    differences = {(one["task"], one["name"]): one for one in document.get("differences", [])}
-    has_gains, lines = any(map(_has_gains, document["tasks"])), []
+    gaps = {(gap["task"], gap["name"]): gap for gap in document.get("differences", [])}
+    rows = [(task, row) for task in document["tasks"] for row in task["references"] + task["ppo"]]
+    has_gains, lines = any(GAIN in row for _, row in rows), []
+    for task, row in rows:
+        seeds = len(row["runs"]) if "runs" in row else None
+        line = {"task": task["name"], "agent": row["name"], "against": task["against"]}
+        line |= {"seeds": seeds, "games": row["games"]} | csv_cells(row, WIN_RATE, REGRET)
+        line |= {"normalised": row["normalised"], "best_play": task["best_play"]}
+        if "differences" in document:
+            gap = gaps.get((task["name"], row["name"]), {}) if seeds else {}
+            line |= {"baseline": gap.get("baseline")} | csv_cells(gap, "difference")
+        lines.append(line | (csv_cells(row, GAIN) if has_gains else {}) | _effort(row))
+    return tables.csv_table(lines)
+
+
+def measure(task: Json) -> str:
+    if task["against"] == SELF:
+        return "team win rate"
+    cooperative = find_game(task["game"], task["version"]).options.read(task["options"]).cooperative
+    return f"win rate {'with' if cooperative else 'against'} {task['against']}"
+
+
+def _tables(document: SweepResults) -> Iterator[Table]:
     for task in document["tasks"]:
-        for row, seeds in _agents(task):
-            line: dict[str, Any] = {
-                "task": task["name"],
-                "agent": row["name"],
-                "against": task["against"],
-            }
-            line |= {"seeds": seeds, "games": row["games"]} | figure_cells(
-                row, "win_rate", "regret"
-            )
-            line |= {"normalised": row["normalised"], "best_play": task["best_play"]}
-            if "differences" in document:
-                gap: Any = differences.get((task["name"], row["name"]), {}) if seeds else {}
-                line |= {"baseline": gap.get("baseline")} | figure_cells(gap, "difference")
-            line |= figure_cells(row, "gain") if has_gains else {}
-            lines.append(line | {key: _effort(row).get(key) for key in EFFORT})
-    return csv_table(lines)
-
-
-def effort_table(caption: str, rows: Iterable[tuple[str, Mapping[str, Any]]]) -> list[Table]:
-    """Returns a table of what these agents used in training and in play, if any used anything."""
-    used = {name: row for name, row in rows if any(map(row.get, EFFORT))}
-    keys = [key for key in EFFORT if any(row.get(key) for row in used.values())]
-    cells = [[name, *(count_text(row.get(key)) for key in keys)] for name, row in used.items()]
-    return [Table(caption, ["agent", *(EFFORT[key] for key in keys)], cells)] if used else []
-
-
-def count_text(count: float | None) -> str:
-    return figure_text(count, form=".2g" if count and count < 10 else ",.0f")
-
-
-def _effort(row: Any) -> dict[str, Any]:
-    audits = [run.get("audit") for run in row.get("runs", [])]
-    if not (audits and all(audits)):
-        return dict(row)
-    return {**row, **{key: fmean(a[key] for a in audits) for key in ("decisions", "moves_played")}}
-
-
-def figure_cells(row: Mapping[str, Any], *figures: str) -> dict[str, Any]:
-    cells: dict[str, Any] = {}
-    for figure in figures:
-        key = interval_key(figure)
-        cells |= {figure: row.get(figure)} | interval_cells(key.removesuffix("ci95"), row.get(key))
-    return cells
-
-
-def _agents(task: TaskResults) -> Iterator[tuple[ReferenceRow | MethodRow, int | None]]:
-    """Yields each row, with its number of seeds if it is a method's."""
-    yield from ((row, None) for row in task["references"])
-    yield from ((row, len(row["runs"])) for row in task["ppo"])
-
-
-def _has_gains(task: TaskResults) -> bool:
-    return any("gain" in row for row, _ in _agents(task))
-
-
-def _overview(document: SweepResults) -> Table:
-    references, methods, rows = reference_names(document), method_names(document), []
-    for task in document["tasks"]:
-        cells = [task["name"]]
-        for names, own in ((references, task["references"]), (methods, task["ppo"])):
-            rates = {row["name"]: margin_text(row["win_rate"], row["ci95"]) for row in own}
-            cells += [rates.get(name, figure_text(None)) for name in names]
-        rows.append([*cells, figure_text(task["best_play"])])
-    usual = all(measure(task) in _USUAL_MEASURES for task in document["tasks"])
-    opponent = UNIT if usual else "the task's opponent"
-    caption = f"Win rate of the team, or else of one seat against {opponent}"
-    header = ["task", *references, *methods, BEST_PLAY]
-    return Table(f"{caption} (± holds the 95% interval)", header, rows)
-
-
-def _task_tables(document: SweepResults, task: TaskResults) -> Iterator[Table]:
-    solved, rows = task["best_play"] is not None, []
-    figures = ["win_rate", *["regret"] * solved, *["gain"] * _has_gains(task)]
-    titles = [TITLES[figure] for figure in figures]
-    for row, seeds in _agents(task):
-        each = f"{seeds} × " if seeds and seeds > 1 else ""
-        shown = row if seeds else {**row, "gain_ci95": None}  # A reference's gain is exact.
-        games = f"{each}{row['games'] // (seeds or 1):,}"
-        rows.append([row["name"], games, *(_text(shown, figure) for figure in figures)])
-    if solved:
-        rows.append([BEST_PLAY, "exact", figure_text(task["best_play"]), "0"])
-    sets = len(task.get("scored_on", []))
-    mean = f", mean over {sets} sets of rules" if sets > 1 else ""
-    yield Table(f"{task['name']} ({measure(task)}{mean})", ["agent", "games", *titles], rows)
-
-    efforts = ((row["name"], _effort(row)) for row, _ in _agents(task))
-    yield from effort_table(f"{task['name']}: {EFFORT_CAPTION}", efforts)
-
-    gaps = [one for one in document.get("differences", []) if one["task"] == task["name"]]
-    keys = ["difference", *(f"{figure}_difference" for figure in figures[1:])]
-    for baseline in dict.fromkeys(gap["baseline"] for gap in gaps):
-        own = (gap for gap in gaps if gap["baseline"] == baseline)
-        rows = [[gap["name"], *(_text(gap, key, "+") for key in keys)] for gap in own]
-        yield Table(f"{task['name']}: difference from {baseline}", ["method", *titles], rows)
-
-
-def _text(row: Mapping[str, Any], figure: str, sign: str = "") -> str:
-    digits = 3 if figure in ("win_rate", "difference") else 4
-    return figure_text(row.get(figure), row.get(interval_key(figure)), f"{sign}.{digits}f")
-
-
-def _across_table(document: SweepResults) -> list[Table]:
-    rows = [
-        [row["name"], str(row["tasks"]), figure_text(row["iqm"], row["ci95"])]
+        name, rows = task["name"], task["references"] + task["ppo"]
+        scores = [(row["name"], {"games": _games(row)} | _figures(row)) for row in rows]
+        if (best := task["best_play"]) is not None:
+            scores.append((BEST_PLAY, {"games": "exact"} | _figures({WIN_RATE: best, REGRET: 0})))
+        sets = len(task.get("scored_on", []))
+        mean = f", mean over {sets} sets of rules" if sets > 1 else ""
+        yield Table.of(f"{name} ({measure(task)}{mean})", scores)
+        yield effort_table(name, [(row["name"], _effort(row)) for row in rows])
+        gaps = [gap for gap in document.get("differences", []) if gap["task"] == name]
+        for baseline in dict.fromkeys(gap["baseline"] for gap in gaps):
+            own = [gap for gap in gaps if gap["baseline"] == baseline]
+            cells = [(gap["name"], _figures(gap, GAPS, "+")) for gap in own]
+            yield Table.of(f"{name}: difference from {baseline}", cells)
+    across = [
+        (row["name"], {"tasks": str(row["tasks"]), "IQM": with_interval(row["iqm"], row["ci95"])})
         for row in document["across_tasks"]
         if row["tasks"] > 1
     ]
-    caption = f"Interquartile mean across tasks, where {FLOOR} scores 0 and {UNIT} scores 1"
-    return [Table(caption, ["agent", "tasks", "IQM"], rows)]
+    yield Table.of(f"Interquartile mean across tasks, with {FLOOR} at 0 and {UNIT} at 1", across)
+
+
+def _games(row: Json) -> str:
+    seeds = len(row.get("runs", []))
+    return f"{seeds} × {row['games'] // seeds:,}" if seeds > 1 else count_text(row["games"] or None)
+
+
+def _figures(row: Json, keys: Mapping[str, str] = {}, sign: str = "") -> dict[str, str]:
+    """`keys` says under which key the row has each figure, if not under its name."""
+    cells = {}
+    for figure, title in TITLES.items():
+        key, form = keys.get(figure, figure), sign + form_of(figure)
+        cells[title] = with_interval(row.get(key), row.get(interval_key(key)), form)
+    return cells
+
+
+def _effort(row: Json) -> Json:
+    effort = {key: row.get(key) for key in _EFFORT}
+    if (audits := [run.get("audit") for run in row.get("runs", [])]) and all(audits):
+        effort |= {key: fmean(one[key] for one in audits) for key in ("decisions", "moves_played")}
+    return effort
 
 
 def _notes(document: SweepResults) -> Iterator[str]:
     yield "In brackets are 95% intervals: over seeds for methods, and over deals for references."
-    yield from release_notes(document.get("zoobreak", []))
-    for task in (
-        task for task in document["tasks"] if document["tasks"][1:] and not task["in_iqm"]
-    ):
-        yield f"{task['name']} is left out across tasks, as {UNIT} did not clearly beat {FLOOR}."
+    tasks, seeds = document["tasks"], len(document["seeds"])
+    for task in tasks:
+        if tasks[1:] and task["references"] and not task["in_iqm"]:
+            yield f"{task['name']} is left out across tasks: {UNIT} did not clearly beat {FLOOR}."
+        short = [row for row in task["ppo"] if len(row["runs"]) < seeds]
+        if counts := [f"{row['name']} has {len(row['runs'])} of {seeds} seeds" for row in short]:
+            yield f"Runs of {task['name']} are missing: {_some_of(counts)}."
     for over in document.get("overshoots", []):
         yield (
             f"{over['task']}: {over['name']} used up to {over['decisions']:,} decisions of a "
             f"budget of {over['budget']:,}. Smaller rollouts would make the comparison fair."
         )
-    yield from failure_notes(document["failures"])
+    yield from closing_notes(document.get("zoobreak", []), document["failures"])
 
 
-def release_notes(releases: Sequence[str]) -> list[str]:
-    return [f"The runs were made by Zoobreak {' and '.join(releases)}."] if releases else []
+def closing_notes(releases: list[str], failures: list[Json]) -> Iterator[str]:
+    if releases:
+        yield f"The runs were made by Zoobreak {' and '.join(releases)}."
+    for cause in dict.fromkeys(failure["error"] for failure in failures):
+        paths = [failure["path"] for failure in failures if failure["error"] == cause]
+        yield f"Failed: {_some_of(paths)}: {cause}"
 
 
-def failure_notes(failures: Sequence[Failure]) -> Iterator[str]:
-    by_cause: dict[str, list[str]] = {}
-    for failure in failures:
-        by_cause.setdefault(failure["error"], []).append(failure["path"])
-    for cause, paths in by_cause.items():
-        more = f" and {len(paths) - _MOST_PATHS} more" * (len(paths) > _MOST_PATHS)
-        yield f"Failed: {', '.join(paths[:_MOST_PATHS])}{more}: {cause}"
+def _some_of(names: list[str]) -> str:
+    more = len(names) - _MOST_NAMED
+    return ", ".join(names[:_MOST_NAMED]) + (f" and {more} more" if more > 0 else "")
+
+
+def overview(caption: str, cells: Mapping[tuple[Any, str], dict[str, str]]) -> list[Table]:
+    """Returns agents by tasks, unless there is one task. An agent is its group's rank and name."""
+    rows = [(agent[1], cells[agent]) for agent in sorted(cells, key=lambda agent: agent[0])]
+    table = Table.of(f"{caption} (± holds the 95% interval)", rows)
+    return [table] if len(table.header) > 2 else []
+
+
+def effort_table(title: str, agents: list[tuple[str, Json]]) -> Table:
+    """Leaves out the agents and the counts that are zero throughout."""
+    used = [key for key in _EFFORT if any(row.get(key) for _, row in agents)]
+    agents = [(name, row) for name, row in agents if any(map(row.get, used))]
+    cells = [(name, {_EFFORT[k]: count_text(row.get(k)) for k in used}) for name, row in agents]
+    return Table.of(f"{title}: moves in a run of training, and in play", cells)
+
+
+def form_of(figure: str) -> str:
+    return ".3f" if figure == WIN_RATE else ".4f"
+
+
+def with_interval(value: float | None, interval: list[float] | None, form: str = ".3f") -> str:
+    """An exact figure stands alone, and one that is not known is empty."""
+    text = "" if value is None else f"{value:{form}}"
+    low, high = (f"{bound:{form}}" for bound in interval or (0, 0))
+    return text if low == high else f"{text} ({low} to {high})"
+
+
+def with_margin(value: float | None, interval: list[float] | None, form: str = ".3f") -> str:
+    """The margin is the longer side of the interval."""
+    margin = max(abs(bound - (value or 0)) for bound in interval) if interval else 0
+    text = with_interval(value, None, form)
+    return f"{text} ±{margin:{form}}" if float(f"{margin:{form}}") else text
+
+
+def count_text(count: float | None) -> str:
+    return "" if count is None else f"{count:.2g}" if count < 10 else f"{count:,.0f}"
+
+
+def csv_cells(row: Json, *figures: str) -> Json:
+    cells: Json = {}
+    for figure in figures:
+        key = interval_key(figure)
+        cells[figure] = row.get(figure)
+        cells |= tables.interval_cells(key.removesuffix("ci95"), row.get(key))
+    return cells
