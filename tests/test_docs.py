@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from zoobreak.train.__main__ import COMMANDS
-from zoobreak.train.runs.settings import Settings
+from zoobreak.train.methods.ppo.settings import Settings
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -7,9 +7,9 @@ import torch
 from tests.train.tiny import TINY, TRIPWIRE, log_of, stopped_run
 from zoobreak import agents
 from zoobreak.train import ppo
-from zoobreak.train.runs.config import resolve
+from zoobreak.train.methods.ppo.learner import SelfPlayPPO
+from zoobreak.train.methods.ppo.settings import resolve
 from zoobreak.train.selfplay import Rollouts
-from zoobreak.train.selfplay.ppo import SelfPlayPPO
 
 pytestmark = [
     pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU"),

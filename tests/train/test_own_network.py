@@ -10,9 +10,9 @@ from tests.train.networks import Plain
 from tests.train.tiny import TINY, TRIPWIRE, log_of, stopped_run, weights_of
 from zoobreak import agents, envs
 from zoobreak.train import exploit, ppo
-from zoobreak.train.runs.config import resolve
+from zoobreak.train.methods.ppo.learner import SelfPlayPPO
+from zoobreak.train.methods.ppo.settings import resolve
 from zoobreak.train.selfplay import Rollouts
-from zoobreak.train.selfplay.ppo import SelfPlayPPO
 
 MINE = "tests.train.networks"
 AWKWARD = f"{MINE}:Awkward"

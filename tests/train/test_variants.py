@@ -12,7 +12,7 @@ from zoobreak import agents, envs
 from zoobreak.agents.networks import build
 from zoobreak.agents.networks.files import read_header
 from zoobreak.train import evaluate, ppo
-from zoobreak.train.runs.config import resolve
+from zoobreak.train.methods.ppo.settings import resolve
 from zoobreak.train.selfplay import Rollouts
 
 GAME, RULES = "voila_lours", {"num_players": 2, "tiles": (3, 2, 1, 1)}

@@ -5,8 +5,8 @@ import pytest
 from zoobreak import agents
 from zoobreak.agents.networks.files import read_header
 from zoobreak.agents.networks.pretrained import WEIGHTS
-from zoobreak.train.runs.config import resolve, resumed
-from zoobreak.train.runs.settings import Settings
+from zoobreak.train import ppo
+from zoobreak.train.methods.ppo.settings import Settings, resolve
 
 RIVALS = [("pingvasion", {"num_players": n}) for n in (2, 3, 4, 5)]
 RIVALS += [("voila_lours", {"num_players": n, "mode": "competitive"}) for n in (2, 3, 4)]
@@ -38,11 +38,12 @@ def test_so_does_playing_by_other_rules_than_it_was_loaded_for():
         agents.evaluate(agent, "pingvasion", "random", games=4, num_players=2)
 
 
-def test_a_run_can_start_from_it():
+def test_a_run_can_start_from_it(tmp_path):
     given = {"init": "pretrained", "rules": {"num_players": 3}}
     settings = resolve(None, given)
     assert settings.init == str(WEIGHTS / "pingvasion_three_players.safetensors")
-    assert resumed(settings, [given]) == settings
+    ppo.run(out=tmp_path, **given, steps=1, eval_games=10, curve_games=10)
+    assert ppo.resume(tmp_path, **given) == tmp_path
 
 
 def test_each_file_comes_with_the_config_that_made_it():

@@ -10,8 +10,8 @@ from zoobreak import agents
 from zoobreak.envs.engine.rng import MAX_SEED
 from zoobreak.train import ppo
 from zoobreak.train.exploit import exploitability
+from zoobreak.train.methods.ppo.settings import resolve
 from zoobreak.train.runs.checks import gain_points
-from zoobreak.train.runs.config import resolve
 
 RING = {"game": "voila_lours", "rules": {"num_players": 2, "tiles": (3, 2, 1, 1)}}
 ONE_ROUND = {"num_players": 2, "rounds": 1, "zones": 1}

@@ -11,8 +11,7 @@ from tests.train.tiny import log_of
 from zoobreak import agents, envs
 from zoobreak.agents.networks.files import read_policy
 from zoobreak.train import ppo
-from zoobreak.train.runs.config import resolve
-from zoobreak.train.runs.settings import Settings
+from zoobreak.train.methods.ppo.settings import Settings, resolve
 
 STORED = Path(__file__).parents[2] / "data/formats/run-1"
 pytestmark = [

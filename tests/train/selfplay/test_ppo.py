@@ -10,8 +10,8 @@ from tests.train.tiny import TINY, log_of, weights_of
 from zoobreak import agents, envs
 from zoobreak.agents.networks.softmax import chain_rule, log_probs_and_entropies
 from zoobreak.train import ppo
-from zoobreak.train.runs.config import resolve
-from zoobreak.train.selfplay.ppo import SelfPlayPPO
+from zoobreak.train.methods.ppo.learner import SelfPlayPPO
+from zoobreak.train.methods.ppo.settings import resolve
 
 
 def trained(updates=1, **given):

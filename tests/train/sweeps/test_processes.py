@@ -11,12 +11,13 @@ from importlib.util import find_spec
 
 import pytest
 import yaml
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from tests.ray_cluster import ray_cluster
 from tests.train.sweeps import tiny
-from zoobreak.agents.networks.files import read_tensors
+from tests.train.tiny import log_of
 from zoobreak.train.sweep import main, sweep
-from zoobreak.train.sweeps.workers.local import do_locally
+from zoobreak.train.sweeps.workers.local import LocalPool
 
 RUN = "duel/ppo/seed-0"
 
@@ -53,8 +54,9 @@ class Bench:
 
     def held_worker(self, has_ended):
         worker = self.trap.caught(has_ended)
-        tiny.wait_until((self.out / RUN / "checkpoint.safetensors").exists)
-        self._first_row = self._log()[0]
+        for name in ("checkpoint.safetensors", "progress.csv"):  # On Ray they have to travel.
+            tiny.wait_until((self.out / RUN / name).exists)
+        self._first_row = self._rows()[0]
         return worker
 
     def stored(self):
@@ -64,16 +66,12 @@ class Bench:
         assert self.stored() == self.unbroken and not self.unbroken["failures"]
         unbroken = self.folder / "unbroken"
         for file in (f"{RUN}/policy.safetensors", "duel/ppo/seed-1/evaluation.json"):
-            # A run that stays in the user's folder, for a factory's sake, names its whole path.
-            content = (self.out / file).read_bytes().replace(bytes(self.out), bytes(unbroken))
-            assert content == (unbroken / file).read_bytes()
+            assert (self.out / file).read_bytes() == (unbroken / file).read_bytes()
         # The row holds a time, so a run that began again would have another.
-        assert self._log()[0].tobytes() == self._first_row.tobytes()
+        assert self._rows()[0] == self._first_row
 
-    def _log(self):
-        return read_tensors(self.out / RUN / "checkpoint.safetensors", "checkpoint", 10**9)[1][
-            "log"
-        ]
+    def _rows(self):
+        return (self.out / RUN / "progress.csv").read_text().splitlines()[1:]
 
 
 @pytest.fixture
@@ -88,7 +86,7 @@ def test_a_killed_worker_fails_its_own_run_alone(folder, policies, monkeypatch):
     bench = Bench(folder, policies)
     bench.trap.arm()
     with monkeypatch.context() as patch, ThreadPoolExecutor(1) as thread:
-        patch.setattr("zoobreak.train.sweep.do_locally", do_locally)
+        patch.setattr("zoobreak.train.sweeps.work.LocalPool", LocalPool)
         command = [str(bench.config), "--out", str(bench.out), "--workers", "2"]
         running = thread.submit(main, command)
         try:
@@ -123,14 +121,19 @@ def test_workers_end_with_their_sweep(folder, number, status):
 
 @pytest.mark.slow
 @pytest.mark.skipif(find_spec("ray") is None, reason="needs the extra `ray`")
-def test_two_ray_nodes_survive_a_killed_worker(folder, policies):
+def test_two_ray_nodes_survive_a_killed_worker_while_tensorboard_follows(folder, policies):
     bench = Bench(folder, policies)
     with (
         ray_cluster(nodes=2) as cluster,
         bench.caught_midway("--ray", cluster.address, environment=cluster.environment) as caught,
     ):
         running, worker = caught
+        board = EventAccumulator(str(bench.out / RUN))
+        tiny.wait_until(lambda: "train/entropy" in board.Reload().Tags()["scalars"])
+        early = len(board.Scalars("train/entropy"))
         os.kill(worker, signal.SIGKILL)
         _, said = running.communicate(timeout=tiny.PATIENCE)
     assert running.returncode == 0, said
+    steps = [str(event.step) for event in board.Reload().Scalars("train/entropy")]
+    assert steps == [row["steps"] for row in log_of(bench.out / RUN)] and len(steps) > early
     bench.check_as_unbroken()

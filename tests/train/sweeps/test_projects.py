@@ -78,11 +78,10 @@ def test_a_ray_sweep_takes_up_a_node_that_joins_later(project):
         command = [*COMMAND, "--ray", cluster.address]
         running = start(project, command, slow, on_gpu, environment=cluster.environment)
         try:
-            log = project / "log"
-            tiny.wait_until(lambda: "500 of 2,000" in log.read_text() or running.poll() is not None)
+            tiny.wait_until(lambda: seen(project, "slow").exists() or running.poll() is not None)
             cluster.add_node("--num-gpus=1", "--num-cpus=2")
             check_done(project, running)
         finally:
             running.kill()
-    assert "no GPU now" in log.read_text()
+    assert "no GPU now" in (project / "log").read_text()
     assert [seen(project, name).read_text() for name in ("slow", "gpu")] == ["True", "True 0"]

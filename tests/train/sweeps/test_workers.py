@@ -13,42 +13,32 @@ from pathlib import Path
 import pytest
 
 from tests.train.sweeps import tiny
-from zoobreak.train.sweeps.jobs import Part, needs_gpu
+from zoobreak.train.sweeps.workers.cluster import needs_gpu
 
 LIFETIME = 120  # seconds, after which what a failed test has left ends by itself
 SWEEP = """
 import sys
-from pathlib import Path
-from tests.train.sweeps.test_workers import Stuck
-from zoobreak.train.sweeps.workers import process
+from tests.train.sweeps import tiny
+from zoobreak.train.sweep import sweep
 
-process.GRACE_SECONDS = 0.5
-worker, reports = process.Worker(), process.Reports()
-try:
-    worker.begin(Stuck(), Path(sys.argv[1]), reports)
-    print(reports.get()[1].error)
-finally:
-    worker.dismiss()
-    worker.wait()
+config = tiny.with_methods("tests.train.sweeps.test_workers:stuck", seeds=1)
+print(*(failure["error"] for failure in sweep(config, sys.argv[1], workers=1)["failures"]))
 """
 
 
-class Stuck(Part):
-    """A job that starts processes of every kind, and then holds the GIL and ignores SIGTERM."""
-
-    def __init__(self):
-        """It needs none of an evaluation's fields."""
-
-    def do(self, root, tell):
-        signal.signal(signal.SIGTERM, signal.SIG_IGN)
-        pool = ProcessPoolExecutor(1, initializer=signal.alarm, initargs=(LIFETIME,))
-        ids = [os.getppid(), os.getpid(), pool.submit(os.getpid).result()]
-        if (root / "detach").exists():
-            daemon = f"sleep {LIFETIME} >/dev/null & echo $!"
-            ids.append(int(subprocess.check_output(daemon, shell=True, start_new_session=True)))
-        (root / "draft").write_text(" ".join(map(str, ids)))
-        (root / "draft").rename(root / "ids")
-        ctypes.PyDLL(None).sleep(LIFETIME)
+def stuck(task, seed):
+    """A method that starts processes of every kind, and then holds the GIL and ignores SIGTERM."""
+    root = task.folder.parents[2]
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    pool = ProcessPoolExecutor(1, initializer=signal.alarm, initargs=(LIFETIME,))
+    ids = [os.getppid(), os.getpid(), pool.submit(os.getpid).result()]
+    if (root / "detach").exists():
+        daemon = f"sleep {LIFETIME} >/dev/null & echo $!"
+        ids.append(int(subprocess.check_output(daemon, shell=True, start_new_session=True)))
+    (root / "draft").write_text(" ".join(map(str, ids)))
+    (root / "draft").rename(root / "ids")
+    ctypes.PyDLL(None).sleep(LIFETIME)
+    yield task.steps, "novice"
 
 
 def is_running(pid):
@@ -62,20 +52,20 @@ def is_running(pid):
     ("whom", "number"),
     [
         ("worker", signal.SIGKILL),
-        ("guardian", signal.SIGKILL),
+        ("server", signal.SIGKILL),
         ("sweep", signal.SIGKILL),
         ("sweep", signal.SIGINT),
     ],
 )
 def test_nothing_outlives_a_worker_or_its_sweep(whom, number, tmp_path):
-    if whom != "guardian":  # Only the guardian knows of a process that has left the group.
+    if whom != "server":  # Only the server knows of a process that has left the group.
         (tmp_path / "detach").touch()
     command = [sys.executable, "-c", SWEEP, tmp_path]
     with subprocess.Popen(command, cwd=tiny.ROOT, stdout=subprocess.PIPE, text=True) as sweep:
         tiny.wait_until(lambda: (tmp_path / "ids").exists() or sweep.poll() is not None)
         ids = list(map(int, (tmp_path / "ids").read_text().split()))
         assert all(map(is_running, ids))
-        os.kill({"guardian": ids[0], "worker": ids[1], "sweep": sweep.pid}[whom], number)
+        os.kill({"server": ids[0], "worker": ids[1], "sweep": sweep.pid}[whom], number)
         started = time.monotonic()
         said, _ = sweep.communicate()
     tiny.wait_until(lambda: not any(map(is_running, ids)))
@@ -88,5 +78,5 @@ def test_nothing_outlives_a_worker_or_its_sweep(whom, number, tmp_path):
 )
 def test_auto_reserves_a_gpu_where_the_cluster_has_one(device, needs):
     config = tiny.config(settings=tiny.SETTINGS | {"device": device})
-    run = tiny.plan(config, remote=True).runs[0]
+    run = next(job for job in tiny.plan(config, remote=True).jobs if job.request.method)
     assert [needs_gpu(run, has_gpus) for has_gpus in (False, True)] == needs
