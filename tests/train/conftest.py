@@ -1,5 +1,6 @@
 import errno
 import os
+import sys
 
 import pytest
 
@@ -13,6 +14,17 @@ def skip_pictures(monkeypatch):
 @pytest.fixture
 def no_plot(monkeypatch):
     skip_pictures(monkeypatch)
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    """A user's working folder, whose modules are forgotten afterwards."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
+    yield tmp_path
+    for name, module in sys.modules.copy().items():
+        if str(getattr(module, "__dict__", {}).get("__file__")).startswith(str(tmp_path)):
+            del sys.modules[name]
 
 
 @pytest.fixture

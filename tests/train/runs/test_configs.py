@@ -158,10 +158,13 @@ def test_an_output_replaces_neither_a_pipe_nor_an_agents_file(tmp_path):
             check_outputs([policy], inputs=[agent])
 
 
-def test_the_command_checks_its_input_without_torch():
-    code = "import sys, train.ppo as p; p.check_runnable(p.resolve(None, {})); print(*sys.modules)"
-    loaded = subprocess.run([sys.executable, "-c", code], check=True, capture_output=True).stdout
-    assert b"torch" not in loaded.split()
+def test_the_command_checks_its_input_without_torch(tmp_path):
+    (tmp_path / "policy.safetensors").touch()  # The folder is the last thing to be checked.
+    code = "import sys, train.ppo\ntry: train.ppo.main()\nfinally: print(*sys.modules)"
+    command = [sys.executable, "-c", code, "--out", tmp_path]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert "already holds" in done.stderr
+    assert {"numpy", "torch"} & set(done.stdout.split()) == {"numpy"}
 
 
 def test_the_zoobreak_command_works_beside_a_users_own_train_py(tmp_path):
@@ -181,9 +184,9 @@ def test_help_is_printed_in_any_encoding(monkeypatch):
 
 def test_a_preset_named_again_leaves_a_resumed_run_its_own_settings(tmp_path, no_plot):
     ppo.run("pingvasion", tmp_path, **TINY | {"steps": 1})
-    with pytest.warns(UserWarning, match="keeps its own settings.*num_envs is 32, not"):
-        ppo.resume(tmp_path, "pingvasion")
-    with pytest.warns(UserWarning), pytest.raises(ValueError, match="its game is pingvasion"):
+    assert ppo.resume(tmp_path, "pingvasion") == tmp_path
+    assert "num_envs: 32\n" in (tmp_path / "config.yaml").read_text()
+    with pytest.raises(ValueError, match="game is pingvasion, not voila_lours"):
         ppo.resume(tmp_path, "voila_lours")
 
 

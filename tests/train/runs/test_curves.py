@@ -5,13 +5,12 @@ import json
 import pytest
 from matplotlib.figure import Figure
 
+from tests.train.sweeps import tiny
 from tests.train.tiny import TINY, log_of
 from zoobreak import agents
 from zoobreak.envs.engine.rng import MAX_SEED
 from zoobreak.train import ppo
 from zoobreak.train.exploit import exploitability
-from zoobreak.train.methods.ppo.settings import resolve
-from zoobreak.train.runs.checks import gain_points
 
 RING = {"game": "voila_lours", "rules": {"num_players": 2, "tiles": (3, 2, 1, 1)}}
 ONE_ROUND = {"num_players": 2, "rounds": 1, "zones": 1}
@@ -29,13 +28,22 @@ def panels(monkeypatch):
     return seen
 
 
+@pytest.fixture
+def terminal(monkeypatch):
+    """A terminal shows each new figure, where a log file gets few lines."""
+    monkeypatch.setenv("FORCE_COLOR", "1")
+    monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.setenv("COLUMNS", "100")
+
+
 @pytest.mark.parametrize("threads", [1, 2])
+@pytest.mark.usefixtures("terminal")
 def test_regret_is_logged_shown_and_plotted(threads, tmp_path, panels, capsys):
     ppo.run(out=tmp_path, **TINY | RING | {"threads": threads})
     regrets = [float(row["regret"]) for row in log_of(tmp_path) if row["regret"]]
     truth = agents.evaluate(tmp_path, "voila_lours", games=30, seed=MAX_SEED).regret
     assert len(regrets) == 2 and regrets[-1] == pytest.approx(truth, abs=1e-6)
-    assert f"regret {truth:.4f}, wins" in capsys.readouterr().err
+    assert f"regret {truth:.4f}" in capsys.readouterr().err
     assert panels[0] == ("regret", "log") and not any(row["gain"] for row in log_of(tmp_path))
 
 
@@ -48,14 +56,15 @@ def test_regret_is_logged_shown_and_plotted(threads, tmp_path, panels, capsys):
         ),
     ],
 )
+@pytest.mark.usefixtures("terminal")
 def test_so_is_the_exact_gain(task, tmp_path, panels, capsys):
     ppo.run(out=tmp_path, **TINY | task, gain_points=3)
     gains = [float(row["gain"]) for row in log_of(tmp_path) if row["gain"]]
     truth = exploitability(tmp_path, task["game"])["gain"]
     assert len(gains) == 3 and gains[-1] == pytest.approx(truth, abs=1e-6)
     assert json.loads((tmp_path / "evaluation.json").read_text())["gain"] == truth
-    assert f"gain {truth:.4f}, wins" in capsys.readouterr().err
-    assert panels[0] == ("exact gain of a best response", "log")
+    assert f"exploitability {truth:.4f}" in capsys.readouterr().err
+    assert panels[0] == ("exploitability", "log")
 
 
 def test_otherwise_the_win_rate_comes_first(tmp_path, panels):
@@ -76,8 +85,9 @@ def test_otherwise_the_win_rate_comes_first(tmp_path, panels):
     ],
 )
 def test_by_default_a_costly_gain_is_computed_less_often(game, rules, points):
-    settings = resolve(None, {"game": game, "rules": rules})
-    assert gain_points(settings, settings.rule_sets.each()) == points
+    task = {"name": "task", "game": game, "rules": rules}
+    (request,) = tiny.requests({"tasks": [task], "seeds": 1}).values()
+    assert request.gains() == points
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,5 @@
 import errno
+import json
 import os
 import shutil
 import signal
@@ -15,10 +16,10 @@ from numba.core import event
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from tests.train.tiny import TINY, TRIPWIRE, Tripwire, at_row, log_of, stopped_run, weights_of
+from zoobreak import agents
 from zoobreak.train import ppo
 from zoobreak.train.console.outputs import locked
-from zoobreak.train.runs.checkpoint import Schedule
-from zoobreak.train.runs.folder import RunFolder
+from zoobreak.train.run import run as train
 
 # About 25 updates, which fill the pool of past selves.
 RUN = TINY | {"steps": 5000, "opponents": ["self", "past", TRIPWIRE], "threads": 2}
@@ -70,25 +71,30 @@ def test_sigterm_while_a_run_starts(unbroken, tmp_path, monkeypatch):
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt, match="--resume"):
         patch.setattr(Tripwire, "on_load", signal_once_begun)
         ppo.run(out=tmp_path, **RUN)
-    assert log_of(tmp_path) == []
+    assert not (tmp_path / "checkpoint.safetensors").exists()
     assert_resumes_as(tmp_path, unbroken)
 
 
-def test_sigterm_after_the_last_update(unbroken, tmp_path, monkeypatch):
+@pytest.mark.parametrize("moment", ["runs.scorer.Scorer.final", "runs.log.Log.plot"])
+def test_sigterm_after_the_last_update(moment, unbroken, tmp_path, monkeypatch):
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt, match="--resume"):
-        patch.setattr(
-            "zoobreak.train.runs.log.Log.plot", lambda *_: signal.raise_signal(signal.SIGTERM)
-        )
+        patch.setattr(f"zoobreak.train.{moment}", lambda *_: signal.raise_signal(signal.SIGTERM))
         ppo.run(out=tmp_path, **RUN)
-    assert not (tmp_path / "evaluation.json").exists()
+    assert (tmp_path / "evaluation.json").exists() == moment.endswith("plot")
     assert_resumes_as(tmp_path, unbroken)
 
 
-def test_checkpoints_come_within_the_minute_or_a_warning_says_why():
-    clock = SimpleNamespace(now=0)
-    schedule, saved = Schedule(60, lambda: clock.now), []
-    for clock.now in range(25, 201, 25):
-        saved += [clock.now] * schedule.is_due()
+def test_checkpoints_come_within_the_minute(tmp_path, monkeypatch):
+    clock, saved = SimpleNamespace(now=0), []
+    monkeypatch.setattr(time, "monotonic", lambda: clock.now)
+    watched = SimpleNamespace(state_dict=lambda: saved.append(clock.now), load_state_dict=None)
+
+    def slow(task, seed):
+        task.checkpoint(watched=watched, seconds=60)
+        for clock.now in range(25, 201, 25):
+            yield clock.now, "novice"
+
+    train(slow, tmp_path, steps=1000, eval_games=10, curve_games=10, curve_points=1)
     assert saved == [50, 100, 150, 200]
 
 
@@ -124,12 +130,14 @@ def test_a_run_resumes_from_any_folder_and_after_its_files_moved(unbroken, tmp_p
     shutil.rmtree("home/start")
     resumed = ppo.resume("run", "run/config.yaml", device="CPU", eval_games=12)
     assert weights_of(resumed) == weights_of(whole)
-    assert RunFolder("run").settings().eval_games == 12
+    assert agents.read_evaluation("run/evaluation.json")["results"][0].games == 12
 
     shutil.move("home", "moved")
     shutil.copytree(whole, "other/rival")
-    with pytest.raises(ValueError, match="weights have changed"):
+    with pytest.raises(ValueError, match=r"weights.* have changed"):
         ppo.resume("copy", opponents=["other/rival,greedy=false", TRIPWIRE])
+    shutil.copytree("copy", "alone")
+    assert weights_of(ppo.resume("alone", "alone/config.yaml")) == weights_of(whole)
     resumed = ppo.resume("copy", opponents=["moved/rival,greedy=false", TRIPWIRE])
     assert weights_of(resumed) == weights_of(whole)
 
@@ -139,7 +147,7 @@ def test_a_factory_opponent_must_keep_its_weights(tmp_path, monkeypatch):
     weights.write_text("a")
     stopped_run(monkeypatch, run, 2, opponents=f"{TRIPWIRE},weights={weights}", **TINY)
     weights.write_text("b")
-    with pytest.raises(ValueError, match="weights have changed"):
+    with pytest.raises(ValueError, match=r"weights.* have changed"):
         ppo.resume(run, run / "config.yaml")
     weights.write_text("a")
     assert (ppo.resume(run, run / "config.yaml") / "evaluation.json").exists()
@@ -189,20 +197,23 @@ def test_a_loss_that_is_not_finite_stops_the_run(more, tmp_path):
 def test_a_finished_run_is_left_as_it_is(unbroken):
     before = {path: path.read_bytes() for path in unbroken.iterdir()}
     ppo.resume(unbroken)
-    with pytest.raises(ValueError, match="already holds a run"):
-        ppo.run(out=unbroken, **TINY)
+    ppo.run(out=unbroken, **RUN)
     with pytest.raises(ValueError, match="steps is 5000, not 5"):
-        ppo.resume(unbroken, steps=5)
-    with pytest.raises(ValueError, match="its game is pingvasion"):
+        ppo.resume(unbroken, unbroken / "config.yaml", steps=5)
+    with pytest.raises(ValueError, match="game is pingvasion"):
         ppo.resume(unbroken, "voila_lours")
     assert before == {path: path.read_bytes() for path in unbroken.iterdir()}
 
 
-def test_an_edited_config_does_not_go_with_the_checkpoint(unbroken, tmp_path):
+@pytest.mark.parametrize(
+    "kept", [["checkpoint.safetensors", "measurements.json"], ["checkpoint.safetensors"]]
+)
+def test_an_edited_config_does_not_go_with_the_checkpoint(kept, unbroken, tmp_path):
     config = yaml.safe_load((unbroken / "config.yaml").read_text())
     (tmp_path / "config.yaml").write_text(yaml.safe_dump(config | {"seed": 9}))
-    (tmp_path / "checkpoint.safetensors").symlink_to(unbroken / "checkpoint.safetensors")
-    with pytest.raises(ValueError, match="changed since the checkpoint: seed"):
+    for name in kept:
+        shutil.copy(unbroken / name, tmp_path)
+    with pytest.raises(ValueError, match="seed is 0, not 9"):
         ppo.resume(tmp_path, opponents=RUN["opponents"])
 
 
@@ -211,16 +222,27 @@ def test_an_edited_config_does_not_go_with_the_checkpoint(unbroken, tmp_path):
     [
         {"opponents": ["bait:build"]},
         {"opponents": ["./rival,network=bait:build"]},
+        {
+            "opponents": ["self"],
+            "network": "bait:build,units=3",
+            "width": 64,
+            "secret_critic": False,
+        },
         {"opponents": ["self"], "network": "bait:build", "width": 64, "secret_critic": False},
     ],
 )
-def test_a_run_folder_alone_imports_nothing(bait, unbroken, tmp_path, monkeypatch):
+@pytest.mark.parametrize("has_record", [False, True])
+def test_a_run_folder_alone_imports_nothing(bait, has_record, unbroken, tmp_path, monkeypatch):
+    if has_record:  # It names no code, so only config.yaml holds the bait.
+        record = json.loads((unbroken / "measurements.json").read_text())
+        record["request"]["settings"]["opponents"] = ["self"]
+        (tmp_path / "measurements.json").write_text(json.dumps(record | {"result": None}))
     config = yaml.safe_load((unbroken / "config.yaml").read_text())
     (tmp_path / "config.yaml").write_text(yaml.safe_dump(config | bait))
-    (tmp_path / "bait.py").write_text("")
+    (tmp_path / "bait.py").write_text("raise SystemExit('imported')")
     monkeypatch.syspath_prepend(tmp_path)
     (tmp_path / "other.yaml").write_text("device: cpu")
     for config in (None, tmp_path / "other.yaml"):
-        with pytest.raises(ValueError, match="--config"):
+        with pytest.raises(ValueError, match=r"--config|keeps its settings"):
             ppo.resume(tmp_path, config)
     assert "bait" not in sys.modules

@@ -8,7 +8,6 @@ from zoobreak import agents
 from zoobreak.train import ppo
 from zoobreak.train.methods.ppo.settings import resolve
 from zoobreak.train.runs.config import PRESETS
-from zoobreak.train.runs.folder import RunFolder
 
 FITTED = ("num_envs", "batch_size", "epochs", "learning_rate")
 
@@ -55,7 +54,7 @@ def test_a_given_batch_keeps_the_presets_epochs_and_learning_rate():
 @pytest.mark.slow
 def test_a_short_run_learns_within_its_budget(tmp_path):
     task = {"game": "voila_lours", "rules": {"num_players": 2, "paws": 2}}
-    run = RunFolder(ppo.run(out=tmp_path, **task, steps=1e5, eval_games=2000, progress=False))
-    *_, last = csv.DictReader(run.progress.read_text().splitlines())
+    run = ppo.run(out=tmp_path, **task, steps=1e5, eval_games=2000, progress=False)
+    *_, last = csv.DictReader((run / "progress.csv").read_text().splitlines())
     assert 100_000 <= int(last["steps"]) <= 110_000
-    assert agents.read_evaluation(run.evaluation)["results"][0].regret < 0.05
+    assert agents.read_evaluation(run / "evaluation.json")["results"][0].regret < 0.05

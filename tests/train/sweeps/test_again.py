@@ -2,17 +2,20 @@
 
 import json
 import shutil
+import sys
 
 import pytest
 import yaml
 
+import zoobreak
 from tests.train.sweeps import tiny
 from zoobreak import agents
+from zoobreak.agents.networks.files import read_policy
 from zoobreak.envs.inputs.errors import InputError
-from zoobreak.train.runs.folder import RunFolder
+from zoobreak.train.report import report
 from zoobreak.train.sweep import main, sweep
-from zoobreak.train.sweeps.folder import claimed
-from zoobreak.train.sweeps.jobs import attempt
+
+STORED = tiny.ROOT / "tests/data/formats"
 
 
 def test_only_what_is_new_is_done(tmp_path, done):
@@ -81,31 +84,54 @@ def test_a_factory_reference_follows_the_files_that_it_names(tmp_path, done, set
 
 
 @pytest.mark.parametrize("opponent", ["pretrained", "tests.train.sweeps.tiny:Opponent,weights={}"])
-def test_all_seeds_meet_the_same_opponent(tmp_path, done, policies, opponent, monkeypatch):
+def test_all_seeds_meet_the_same_opponent(tmp_path, done, policies, opponent, monkeypatch, capsys):
     monkeypatch.setattr("zoobreak.agents.networks.pretrained.WEIGHTS", tmp_path)
     weights = shutil.copy(policies[0], tmp_path / "pingvasion.safetensors")
     config = tiny.config(settings=tiny.SETTINGS | {"opponents": opponent.format(weights)})
     assert not sweep(config, tmp_path / "out", seed=0)["failures"]
-    planned = tiny.plan(config).runs[1]
     shutil.copy(policies[1], weights)
-    with pytest.raises(InputError, match="an opponent had other weights"):
-        sweep(config, tmp_path / "out")
-    assert "other weights" in attempt(planned, tmp_path / "out").error
+    done.clear()
+    assert not sweep(config, tmp_path / "out")["failures"]
+    assert done == ["duel/ppo/seed-0", "duel/ppo/seed-1"]
+    assert "the weights" in capsys.readouterr().err
 
 
-def test_other_settings_are_refused_and_nothing_is_touched(tmp_path, done, policies):
+def test_a_run_of_other_settings_moves_away_whole_and_comes_back(tmp_path, done, policies, capsys):
     start = shutil.copy(policies[0], tmp_path / "start.safetensors")
     settings, out = tiny.SETTINGS | {"init": str(start)}, tmp_path / "out"
-    sweep(tiny.config(seeds=1, settings=settings), out)
-    before = tiny.contents(out)
-    for change in ({"steps": 700}, {"eval_games": 30}, {"threads": 2}, {}):
-        if not change:
-            shutil.copy(policies[1], start)
-        with pytest.raises(
-            InputError, match=f"seed-0 holds another run.*{next(iter(change), 'init')}"
-        ):
-            sweep(tiny.config(settings=settings | change), out)
-    assert tiny.contents(out) == before
+    first = sweep(tiny.config(seeds=1, settings=settings), out)
+    before = tiny.contents(run := out / "duel/ppo/seed-0")
+    for change in ({"steps": 400}, {"eval_games": 30}, {"threads": 2}, {}):
+        shutil.copy(policies[0 if change else 1], start)
+        done.clear(), capsys.readouterr()
+        assert not sweep(tiny.config(seeds=1, settings=settings | change), out)["failures"]
+        (line,) = capsys.readouterr().err.splitlines()
+        assert "_superseded" in line and next(iter(change), "init") in line
+        assert done == ["duel/ppo/seed-0"] and tiny.contents(run) != before
+        shutil.copy(policies[0], start)
+        assert sweep(tiny.config(seeds=1, settings=settings), out) == first
+        assert len(done) == 1 and tiny.contents(run) == before
+    assert len(list(out.glob("_superseded/**/policy.safetensors"))) == 4
+
+
+def test_what_cannot_change_a_result_is_not_compared(tmp_path, done):
+    first = sweep(tiny.config(seeds=1), tmp_path)
+    file = tmp_path / "duel/ppo/seed-0/measurements.json"
+    stored = json.loads(file.read_text())
+    assert stored["zoobreak"] == zoobreak.__version__
+    file.write_text(json.dumps(stored | {"zoobreak": "0.4.77"}))
+    done.clear()
+    settings = tiny.SETTINGS | {"device": "auto", "checkpoint_seconds": 3}
+    again = sweep(tiny.config(seeds=1, settings=settings), tmp_path)
+    assert not done and tiny.win_rates(again) == tiny.win_rates(first)
+    assert all("0.4.77" in (tmp_path / name).read_text() for name in ("runs.csv", "sweep.md"))
+
+
+def test_a_deleted_setting_is_no_longer_in_force(tmp_path, done):
+    sweep(tiny.config(seeds=1, settings=tiny.SETTINGS | {"entropy": 0.5}), tmp_path)
+    sweep(tiny.config(), tmp_path)
+    configs = [yaml.safe_load(file.read_text()) for file in tmp_path.glob("duel/*/*/config.yaml")]
+    assert configs[0]["entropy"] == configs[1]["entropy"] != 0.5
 
 
 def test_failures_are_listed_and_stop_nothing(tmp_path, done, capsys):
@@ -129,7 +155,7 @@ def test_failures_are_listed_and_stop_nothing(tmp_path, done, capsys):
     assert (tmp_path / "docs/sweep.md").read_text() == (out / "sweep.md").read_text()
 
 
-def test_damaged_results_are_reported_or_redone(tmp_path, done):
+def test_damaged_results_are_reported_or_redone(tmp_path, done, capsys):
     first = sweep(tiny.config(seeds=1), tmp_path)
     (tmp_path / "duel/references/random.json").write_text("[]")
     file = tmp_path / "duel/ppo/seed-0/measurements.json"
@@ -143,71 +169,95 @@ def test_damaged_results_are_reported_or_redone(tmp_path, done):
     impossible = [{"result": stored["result"] | {"win_rate": 7}}, {"curve": [[300, 7]]}]
     for damage in ("{", *(json.dumps(stored | change) for change in impossible)):
         file.write_text(damage)
-        with pytest.raises(InputError, match=r"measurements\.json.*move that folder away"):
-            sweep(tiny.config(seeds=1), tmp_path)
+        assert sweep(tiny.config(seeds=1), tmp_path) == first
+        assert "measurements.json" in capsys.readouterr().err
+        kept = tmp_path.glob("_superseded/**/measurements.json")
+        assert damage in [path.read_text() for path in kept]
 
 
-def test_a_folder_in_use_is_refused(tmp_path, done, policies):
-    with claimed(tmp_path), pytest.raises(InputError, match="another sweep"):
-        sweep(tiny.config(), tmp_path)
+def test_the_folder_of_a_single_run_is_refused(tmp_path, done, policies):
     with pytest.raises(InputError, match="holds a single run"):
         sweep(tiny.config(), policies[0].parent)
     assert not done
 
 
 def test_the_first_format_is_still_read(tmp_path, done):
-    stored = tiny.ROOT / "tests/data/formats"
-    shutil.copytree(stored / "sweep-1", tmp_path, dirs_exist_ok=True)
+    shutil.copytree(STORED / "sweep-1", tmp_path, dirs_exist_ok=True)
     (before,) = json.loads((tmp_path / "sweep.json").read_text())["tasks"]
-    (now,) = sweep(stored / "sweep-1.yaml", tmp_path)["tasks"]
+    (now,) = sweep(STORED / "sweep-1.yaml", tmp_path)["tasks"]
     assert done == [run["path"] for variant in before["ppo"] for run in variant["runs"]]
     assert now["references"] == before["references"]
 
 
 @pytest.fixture
-def old(tmp_path, monkeypatch):
-    """A config and its folder from before sweeps had methods, and a changed preset."""
-    stored = tiny.ROOT / "tests/data/formats"
-    changed = {"game": "pingvasion", "learning_rate": 0.5, "depth": 3, "curve_points": 3}
-    monkeypatch.setattr("zoobreak.train.runs.config._default_preset", lambda *_: changed)
-    config = yaml.safe_load((stored / "sweep-1-runs.yaml").read_text())
-    return config, shutil.copytree(stored / "sweep-1-runs", tmp_path / "out")
+def old(tmp_path):
+    """A config and its folder from before sweeps had methods."""
+    config = yaml.safe_load((STORED / "sweep-1-runs.yaml").read_text())
+    return config, shutil.copytree(STORED / "sweep-1-runs", tmp_path / "out")
 
 
-def settings_of(folder):
-    return RunFolder(folder).settings().plain() | {"seed": None}
+def as_it_was_trained(config):
+    """The presets have changed since, so today's config must state what they gave then."""
+    then = yaml.safe_load((STORED / "sweep-1-runs/duel/ppo/seed-0/config.yaml").read_text())
+    task = ("format", "game", "version", "rules", "seed")
+    return config | {"settings": {key: then[key] for key in then if key not in task}}
 
 
-@pytest.mark.filterwarnings("ignore:duel keeps")
-class TestAnOldFolder:
+class TestAFolderFromBeforeMethods:
     def test_it_reruns_doing_nothing(self, old, done):
         config, out = old
         before, files = json.loads((out / "sweep.json").read_text()), tiny.contents(out / "duel")
-        with pytest.warns(UserWarning, match="duel keeps depth=2"):
-            now = sweep(config, out)
+        now = sweep(as_it_was_trained(config), out)
         assert not done and tiny.contents(out / "duel") == files
         assert now.keys() == before.keys() and now["tasks"] == before["tasks"]
 
     def test_it_resumes(self, old, done):
         config, out = old
         shutil.rmtree(run := out / "duel/ppo/seed-1")
-        shutil.copytree(tiny.ROOT / "tests/data/formats/sweep-1-stopped", run)
-        assert not sweep(config, out)["failures"] and done == ["duel/ppo/seed-1"]
-        stopped = tiny.ROOT / "tests/data/formats/sweep-1-stopped/progress.csv"
-        header, *rows = stopped.read_text().splitlines()
+        shutil.copytree(STORED / "sweep-1-stopped", run)
+        assert not sweep(as_it_was_trained(config), out)["failures"] and done == ["duel/ppo/seed-1"]
+        header, *rows = (STORED / "sweep-1-stopped/progress.csv").read_text().splitlines()
         begun = [f"{header},regret,gain", *(f"{row},," for row in rows)]
         assert (run / "progress.csv").read_text().splitlines()[: len(begun)] == begun
 
-    def test_new_seeds_and_rows_train_as_the_old_did(self, old, done):
+    def test_a_changed_preset_has_it_trained_again(self, old, done, capsys):
         config, out = old
-        other = {"name": "bold", "train": "ppo", "settings": {"entropy": 0.5}}
-        assert not sweep(config | {"methods": ["ppo", other]}, out, seed=2)["failures"]
-        first = settings_of(out / "duel/ppo/seed-0")
-        assert settings_of(out / "duel/ppo/seed-2") == first
-        assert settings_of(out / "duel/bold/seed-2") == first | {"entropy": 0.5}
+        policy = (out / "duel/ppo/seed-0/policy.safetensors").read_bytes()
+        assert not sweep(config, out)["failures"]
+        assert done == ["duel/ppo/seed-0", "duel/ppo/seed-1"]
+        assert "learning_rate is 0.02, not" in capsys.readouterr().err
+        assert policy in tiny.contents(out / "_superseded").values()
 
-    def test_a_stated_setting_must_still_agree(self, old, done):
-        config, out = old
-        config["settings"]["learning_rate"] = 0.5
-        with pytest.raises(InputError, match=r"learning_rate is 0.02, not 0.5"):
-            sweep(config, out)
+
+class TestAFolderOfRelease03:
+    """The row `stopped` has the settings of `ppo`, and was interrupted half way."""
+
+    @pytest.fixture
+    def out(self, project):
+        shutil.copytree(STORED / "sweep-1-methods", project, dirs_exist_ok=True)
+        return project / "out"
+
+    def test_its_finished_runs_are_used_and_the_stopped_one_resumes(self, out, done):
+        before, files = json.loads((out / "sweep.json").read_text()), tiny.contents(out / "ring")
+        log = out / "ring/stopped/seed-0/progress.csv"
+        begun = log.read_text()
+        now = sweep("sweep.yaml", out)
+        assert done == ["ring/stopped/seed-0"] and not (out / "_superseded").exists()
+        for ours, theirs in zip(now["tasks"][0]["ppo"], before["tasks"][0]["ppo"], strict=True):
+            assert ours == theirs or ours["name"] == "stopped"
+        assert all(path.read_bytes() == files[path] for path in files if path.parent != log.parent)
+        assert log.read_text().startswith(begun) and begun.count("\n") > 2
+        resumed, whole = (read_policy(out / f"ring/{row}/seed-0") for row in ("stopped", "ppo"))
+        for name, weights in whole.weights.items():  # Processors round differently.
+            assert resumed.weights[name] == pytest.approx(weights, abs=1e-3)
+
+    def test_an_edit_since_then_is_noticed(self, out, done):
+        shutil.rmtree(out / "ring/stopped")
+        tiny.edit("mine.py", "1 / decisions", "2 / decisions")
+        tiny.edit("sweep.yaml", "  - {name: stopped, train: ppo}\n", "")
+        assert not sweep("sweep.yaml", out)["failures"] and done == ["ring/mine/seed-0"]
+
+    def test_it_is_reported_without_its_config(self, out, done):
+        before = json.loads((out / "sweep.json").read_text())
+        rates = tiny.win_rates(report(out))
+        assert rates == tiny.win_rates(before) | {"stopped": []} and "mine" not in sys.modules

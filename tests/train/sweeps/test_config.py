@@ -1,17 +1,18 @@
 import socket
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
-from pathlib import Path, PureWindowsPath
+from pathlib import PureWindowsPath
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.train.sweeps import tiny
+from zoobreak.envs.engine.registry import find_game
 from zoobreak.envs.inputs.errors import InputError
 from zoobreak.envs.inputs.files import read_yaml
 from zoobreak.train.runs.config import find_config
-from zoobreak.train.sweep import _locate, main, sweep  # noqa: PLC2701
+from zoobreak.train.sweep import main, sweep
 from zoobreak.train.sweeps.workers.cluster import greet
 
 STORED = tiny.ROOT / "tests/data/formats/sweep-1.yaml"
@@ -33,24 +34,18 @@ references: [" Novice "]
 """
 
 
-def plan_of(path):
-    return tiny.plan(read_yaml(path), str(path))
-
-
 def asked_for(path):
-    plan = plan_of(path)
-    runs = [(run.path, run.settings) for run in plan.runs]
-    return runs, [vars(reference) for reference in plan.evaluations]
+    return {job.place.path: job.request for job in tiny.plan(read_yaml(path), str(path)).jobs}
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_spelling_and_encoding_change_nothing(tmp_path, encoding):
     (tmp_path / "plain.yaml").write_text(PLAIN)
     (tmp_path / "à b.yaml").write_text(LOOSE, encoding, newline="\r\n")
-    runs, references = asked_for(tmp_path / "à b.yaml")
-    assert (runs, references) == asked_for(tmp_path / "plain.yaml")
-    assert runs[0][0] == "ring-a/learning_rate=0.0003/seed-3"
-    assert [(s.seed, s.threads) for _, s in runs] == [(3, 1), (4, 1)] * 2
+    requests = asked_for(tmp_path / "à b.yaml")
+    assert requests == asked_for(tmp_path / "plain.yaml")
+    assert next(iter(requests)) == "ring-a/learning_rate=0.0003/seed-3"
+    assert [(r.seed, r.threads) for r in requests.values() if r.method] == [(3, 1), (4, 1)] * 2
 
 
 @pytest.mark.parametrize(
@@ -95,8 +90,8 @@ def test_a_doubled_key_names_the_file(tmp_path, capsys):
 
 @pytest.mark.parametrize("name", ["../up", "/", "..", "企鹅", "_inputs", "a" * 200, "sweep.json"])
 def test_a_name_stays_one_folder_of_its_own(name):
-    plan = tiny.plan(tiny.config(tasks=[tiny.DUEL | {"name": name}]))
-    folder, _, _ = plan.runs[0].path.split("/")
+    (path,) = tiny.requests(tiny.config(tasks=[tiny.DUEL | {"name": name}], seeds=1))
+    folder, _, _ = path.split("/")
     assert folder[0].isalnum() and len(folder) < 100 and folder != "sweep.json"
 
 
@@ -127,28 +122,21 @@ def test_a_port_that_is_not_rays_is_refused(monkeypatch):
             greet(*web.server_address)
 
 
-def test_the_seven_tasks_keep_their_old_name_and_its_folder():
-    content, _, folder = _locate("Benchmark", None)
-    assert (content, folder) == (_locate("seven_tasks", None)[0], Path("runs/benchmark"))
-
-
 @pytest.mark.parametrize("name", ["aux", "CON", "nul.x", "lpt1", "com3"])
 def test_no_folder_gets_a_name_that_windows_keeps_for_a_device(name):
     asked = tiny.with_methods(tiny.SHOWING | {"name": name}, tasks=[tiny.DUEL | {"name": name}])
-    assert not any(
-        PureWindowsPath(p).is_reserved() for p in tiny.plan(asked).runs[0].path.split("/")
-    )
+    path, _ = tiny.requests(asked)
+    assert not any(PureWindowsPath(part).is_reserved() for part in path.split("/"))
 
 
 def test_the_seven_tasks_score_pretrained_on_default_rules_alone():
-    plan = plan_of(find_config("Seven tasks", ("sweeps",)))
-    assert len(plan.runs) == 7 * 5
-    scored = {reference.path for reference in plan.evaluations} | set(plan.unavailable)
-    for task in plan.tasks:
-        rules = task.options.plain()
+    plan = tiny.plan(read_yaml(find_config("Seven tasks", ("sweeps",))))
+    assert sum(bool(job.request.method) for job in plan.jobs) == 7 * 5
+    for task in plan.outline["tasks"]:
+        rules = task["options"]
         roster = {key: rules[key] for key in ("num_players", "mode") if key in rules}
-        is_default = task.game.options.read(roster) == task.options
-        assert (f"{task.folder}/references/pretrained.json" in scored) == is_default
+        is_default = find_game(task["game"]).options.read(roster).plain() == rules
+        assert ("pretrained" in [one["name"] for one in task["references"]]) == is_default
 
 
 @settings(max_examples=150, derandomize=True, deadline=None, database=None)
@@ -159,9 +147,11 @@ def test_a_damaged_config_is_read_or_refused(tmp_path_factory, data):
     patch = data.draw(st.binary(max_size=3) | st.sampled_from([b"[]", b"{}", b"~", b"- ", b": "]))
     path = tmp_path_factory.getbasetemp() / "damaged.yaml"
     path.write_bytes(content[:start] + patch + content[start + data.draw(st.integers(0, 12)) :])
-    try:
-        plan = plan_of(path)
-    except InputError as error:
-        assert "damaged.yaml" in str(error)
-    else:
-        assert len({run.path for run in plan.runs}) == len(plan.runs) > 0
+
+    def stop(plan, *_):
+        assert len({job.place.path for job in plan.jobs}) == len(plan.jobs) > 0
+        raise InputError("damaged.yaml was read")
+
+    with pytest.MonkeyPatch.context() as patch, pytest.raises(InputError, match=r"damaged\.yaml"):
+        patch.setattr("zoobreak.train.sweep.carry_out", stop)
+        sweep(path, path.with_name("unwritten"))

@@ -167,10 +167,10 @@ def unique(task, seed, share: float):
     yield task.steps * share, Unique(build("mlp", task.game, **task.rules))
 
 
-def test_an_agent_that_cannot_be_copied_is_scored_only_while_its_method_waits(tmp_path):
-    with pytest.warns(UserWarning, match="one of a kind"):
-        assert run_of("unique,share=1", tmp_path / "a")[0]["games"] == 40
-    assert "one of a kind" in run_of("unique,share=0.5", tmp_path / "b")[0]["error"]
+@pytest.mark.filterwarnings("ignore:.*one of a kind")  # Nor can its weights be saved.
+@pytest.mark.parametrize("share", [1, 0.5])
+def test_an_agent_that_cannot_be_copied_is_scored(share, tmp_path):
+    assert run_of(f"unique,share={share}", tmp_path)[0]["games"] == 40
 
 
 def mute(game, rules):

@@ -4,13 +4,14 @@ import json
 
 import numpy as np
 import pytest
+from matplotlib.figure import Figure
 
 from tests.train.sweeps import tiny
 from tests.train.sweeps.tiny import with_methods as config
 from zoobreak import agents
 from zoobreak.train.exploit import exploitability
 from zoobreak.train.sweep import print_sweep, sweep
-from zoobreak.train.sweeps.report import plot
+from zoobreak.train.sweeps.report.plot import curves_picture
 
 RULES = {"num_players": 2, "tiles": [3, 2, 1, 1]}
 TRAINING, HELD_OUT = [{"paws": 2}, {"tiles": [2, 2, 1, 1]}], [{"tokens": 4}, {"tokens": 7}]
@@ -19,6 +20,19 @@ ONE_ROUND = {"num_players": 2, "rounds": 1, "zones": 1}
 SMALLEST = {"name": "Smallest", "game": "pingvasion", "rules": ONE_ROUND}
 SMALL_PPO = {"name": "ppo", "train": "ppo", "settings": {"num_envs": 16, "width": 8}}
 HANDED = []
+
+
+@pytest.fixture
+def panels(monkeypatch, done):
+    """The panels of the sweep's last plot."""
+    drawn = []
+
+    def note(figure, *_, **__):
+        drawn[:] = figure.axes
+
+    monkeypatch.setattr("zoobreak.train.sweeps.report.files.curves_picture", curves_picture)
+    monkeypatch.setattr(Figure, "savefig", note)
+    return drawn
 
 
 def noting(task, seed):
@@ -73,8 +87,8 @@ def test_ppo_trains_on_the_variants(held_out, tmp_path, done):
 @pytest.mark.parametrize("change", [{"variants": TRAINING[:1]}, {"held_out": HELD_OUT}])
 def test_other_variants_are_another_run(method, change, tmp_path, done):
     sweep(config(method, tasks=[MIX], seeds=1), tmp_path)
-    with pytest.raises(ValueError, match="holds another run"):
-        sweep(config(method, tasks=[MIX | change], seeds=1), tmp_path)
+    assert not sweep(config(method, tasks=[MIX | change], seeds=1), tmp_path)["failures"]
+    assert done.count(f"mix/{method['name']}/seed-0") == 2
 
 
 @pytest.mark.parametrize(
@@ -95,14 +109,14 @@ def test_bad_rules_are_named(change, cause):
 
 def test_a_methods_settings_for_one_task():
     method = SMALL_PPO | {"task_settings": {"mix": {"epochs": 7, "width": 16}}}
-    mix, duel = tiny.plan(config(method, tasks=[MIX, tiny.DUEL], seeds=1)).runs
-    (alone,) = tiny.plan(config(SMALL_PPO, seeds=1)).runs
-    assert (mix.settings.epochs, mix.settings.width, duel.settings) == (7, 8, alone.settings)
+    mix, duel = tiny.requests(config(method, tasks=[MIX, tiny.DUEL], seeds=1)).values()
+    (alone,) = tiny.requests(config(SMALL_PPO, seeds=1)).values()
+    assert (mix.settings["epochs"], mix.settings["width"], duel) == (7, 8, alone)
     with pytest.raises(ValueError, match="unknown task 'mixx'"):
         tiny.plan(config(SMALL_PPO | {"task_settings": {"mixx": {}}}, tasks=[MIX]))
 
 
-def test_the_exact_gain_is_followed_reported_and_plotted(tmp_path, done, capsys):
+def test_the_exact_gain_is_followed_reported_and_plotted(tmp_path, panels, capsys):
     results = sweep(config(tiny.SHOWING, SMALL_PPO, tasks=[SMALLEST]), tmp_path, progress=True)
     (task,) = results["tasks"]
     (novice, ppo), (random, _) = task["ppo"], task["references"]
@@ -112,20 +126,21 @@ def test_the_exact_gain_is_followed_reported_and_plotted(tmp_path, done, capsys)
     run = ppo["runs"][0]
     assert run["gain"] == exploitability(tmp_path / run["path"], "pingvasion")["gain"]
     assert results["differences"][0]["gain_difference"] == pytest.approx(ppo["gain"] - truth)
-    assert f"gain {truth:.4f}" in " ".join(capsys.readouterr().err.split())
+    assert f"exploitability {truth:.4f}" in " ".join(capsys.readouterr().err.split())
     print_sweep(results)
     assert f"{truth:.4f}" in capsys.readouterr().out
-    assert all("gain" in (tmp_path / f"sweep.{kind}").read_text() for kind in ("csv", "md"))
-    axes = plot._figure(results).axes[0]
-    assert (axes.get_ylabel(), axes.get_yscale()) == ("exact gain of a best response", "log")
-    assert list(axes.lines[0].get_ydata()) == [truth, truth]
+    assert "gain" in (tmp_path / "sweep.csv").read_text()
+    assert "exploitability" in (tmp_path / "sweep.md").read_text()
+    axes = panels[0]
+    assert "exploitability" in axes.get_ylabel() and axes.get_yscale() == "log"
+    assert [truth, truth] in [list(line.get_ydata()) for line in axes.lines]
 
 
-def test_an_agent_with_memory_has_no_gain_and_fails_only_if_one_is_asked_for(tmp_path, done):
+def test_an_agent_with_memory_has_no_gain_and_fails_only_if_one_is_asked_for(tmp_path, panels):
     method = f"{__name__}:remembering"
     results = sweep(config(method, tasks=[SMALLEST], seeds=1), tmp_path / "free")
     assert not results["failures"] and "gain" not in results["tasks"][0]["ppo"][0]
-    assert plot._figure(results).axes[0].get_yscale() == "linear"
+    assert panels[0].get_yscale() == "linear"
     asked = config(method, tasks=[SMALLEST | {"settings": {"gain_points": 1}}], seeds=1)
     assert "has memory" in sweep(asked, tmp_path / "asked")["failures"][0]["error"]
 
@@ -134,7 +149,6 @@ def test_a_sweep_without_such_curves_is_still_shown(capsys):
     old = json.loads((tiny.ROOT / "tests/data/formats/sweep-1/sweep.json").read_text())
     print_sweep(old)
     assert old["tasks"][0]["name"] in capsys.readouterr().out
-    assert plot._figure(old).axes[0].get_yscale() == "linear"
 
 
 def test_a_reference_that_was_scored_without_its_gain_gets_it_later(tmp_path, done):

@@ -143,7 +143,7 @@ methods:
         "C",
     ]
     assert repr(calls[:2]) == repr([(rate, 100, "007", False, [4, 2.5]) for rate in (0.001, 1.0)])
-    assert calls[2:] == [{"deep": True, "kind": "x", "rate": rate} for rate in (0.001, 1)]
+    assert calls[2:] == [{"Width": 100, "deep": True, "kind": "x", "rate": r} for r in (0.001, 1)]
 
 
 def test_a_setting_that_no_method_takes_is_not_passed_over_in_silence():
@@ -241,8 +241,11 @@ def test_the_last_rollout_may_pass_the_budget(tmp_path, done, at, verdict):
     assert [one["decisions"] for one in results["overshoots"]] == at[-1:] * (verdict == "noted")
 
 
-@pytest.mark.parametrize(("decisions", "copyable"), [(900, True), (1000, True), (1000, False)])
-def test_training_after_the_last_yield_does_not_count(tmp_path, mine, decisions, copyable):
+@pytest.mark.parametrize("copyable", [True, False])
+@pytest.mark.parametrize(("decisions", "scored"), [(1000, "random"), (900, "scripted")])
+def test_an_agent_is_scored_at_its_budget_or_else_as_its_method_returns(
+    tmp_path, mine, decisions, scored, copyable
+):
     def train(task, seed):
         agent = Changing("random")
         agent.extra = None if copyable else threading.Lock()
@@ -250,7 +253,7 @@ def test_training_after_the_last_yield_does_not_count(tmp_path, mine, decisions,
         agent.name = "scripted"
 
     row = rows(sweep(config(mine(train), seeds=1), tmp_path))["train"]
-    assert row["win_rate"] == win_rate("random", 40, 0)
+    assert row["win_rate"] == win_rate(scored, 40, 0)
     assert row["curve"]["win_rate"] == [win_rate("random", 20, MAX_SEED)]
 
 
@@ -278,23 +281,26 @@ def test_measuring_leaves_a_methods_random_numbers_alone(tmp_path, mine):
     assert draws[:3] == draws[3:] and len(set(draws)) == 3
 
 
-def test_only_what_is_missing_is_done_again(tmp_path, done):
+def test_only_what_is_missing_is_done_again(tmp_path, done, capsys):
     first = sweep(config(showing("a")), tmp_path)
     done.clear()
     assert sweep(config(showing("a")), tmp_path) == first and not done
     shutil.rmtree(tmp_path / "duel/a/seed-1")
     sweep(config(showing("a"), showing("b")), tmp_path)
     assert done == ["duel/a/seed-1", "duel/b/seed-0", "duel/b/seed-1"]
-    before = tiny.contents(tmp_path)
+    before = tiny.contents(tmp_path / "duel/a")
     for changed, words in [
-        (config(showing("a", agent="random")), "settings is"),
+        (config(showing("a", agent="random")), "agent is novice, not random"),
         (config(showing("a"), settings=COMMON | {"steps": 9}), "steps is 1000, not 9"),
         (config(showing("a"), tasks=[tiny.DUEL | {"against": "novice"}]), "against is None"),
-        (config({"name": "a", "train": "ppo"}), "method is"),
+        (config({"name": "a", "train": "ppo,width=8,num_envs=64"}), "method is"),
     ]:
-        with pytest.raises(InputError, match=f"holds another run.*{words}"):
-            sweep(changed, tmp_path)
-    assert tiny.contents(tmp_path) == before
+        done.clear()
+        sweep(changed, tmp_path, seed=0)
+        assert words in capsys.readouterr().err and "duel/a/seed-0" in done
+        done.clear()
+        assert sweep(config(showing("a")), tmp_path) == first and not done
+    assert tiny.contents(tmp_path / "duel/a") == before
 
 
 def test_a_failed_run_that_left_nothing_may_take_other_settings(tmp_path, done):
@@ -343,7 +349,7 @@ def test_agents_trained_elsewhere_get_a_pooled_row(tmp_path, done, policies):
     assert set(done) == {failure["path"]} and row["ci95"] and row["curve"] is None
     assert row["win_rate"] == np.mean([win_rate(policies[seed], 40, seed) for seed in (0, 1)])
     assert [across["name"] for across in results["across_tasks"]] == ["theirs"]
-    assert rows(sweep(asked, tmp_path / "out", seed=1))["theirs"]["runs"] == row["runs"][1:]
+    assert rows(sweep(asked, tmp_path / "out", seed=1))["theirs"]["runs"] == row["runs"]
 
 
 def test_a_task_names_its_opponent(tmp_path, done, policies):
@@ -360,8 +366,9 @@ def test_a_task_names_its_opponent(tmp_path, done, policies):
     assert sweep(asked, out, seed=0) == results  # as if stopped between its end and its score
     shutil.copy(policies[1], opponent)
     for changed in (asked, tiny.config()):
-        with pytest.raises(InputError, match=r"holds another run.*against"):
-            sweep(changed, out, seed=0)
+        done.clear()
+        assert not sweep(changed, out, seed=0)["failures"]
+        assert {"duel/ppo/seed-0", "duel/references/scripted.json"} <= set(done)
 
 
 def test_methods_are_compared_with_the_baseline_at_the_same_point(tmp_path, done, capsys):

@@ -49,6 +49,20 @@ def contents(folder):
     return {path: path.read_bytes() for path in folder.rglob("*.*") if path.is_file()}
 
 
+def win_rates(results):
+    """Those of each run in the first task, by the name of their row."""
+    rows = results["tasks"][0]["ppo"]
+    return {row["name"]: [run["win_rate"] for run in row["runs"]] for row in rows}
+
+
+def edit(file, old, new):
+    """Edits a file so quickly that its time stays the same."""
+    text, times = Path(file).read_text(), Path(file).stat()
+    assert old in text
+    Path(file).write_text(text.replace(old, new))
+    os.utime(file, ns=(times.st_atime_ns, times.st_mtime_ns))
+
+
 def showing(task, seed, agent="novice", at=None):
     """A method that learns nothing, and shows a named agent at these decisions."""
     for decisions in at or [task.steps // 2, task.steps]:

@@ -1,0 +1,46 @@
+format: 1
+game: voila_lours
+version: 0
+rules:
+  num_players: 1
+  mode: cooperative
+  tokens: 9
+  paws: 1
+  tiles:
+  - 4
+  - 3
+  - 2
+  - 1
+  last_chance_turns: 3
+seed: 0
+steps: 300
+opponents:
+- self
+variants: []
+init: null
+network: default
+observation: current
+width: 8
+depth: 2
+greedy: true
+num_envs: 1
+batch_size: 64
+epochs: 4
+optimizer: muon
+learning_rate: 0.0038
+entropy: 0.1
+final_entropy: 0.012
+gae_lambda: 0.6
+chain: team
+margin_weight: 0.0
+secret_critic: true
+value_weight: 4.0
+clip_range: 0.2
+max_grad_norm: 0.5
+eval_games: 20
+curve_points: 2
+curve_games: 10
+gain_points: null
+checkpoint_seconds: 20.0
+threads: 1
+device: cpu
