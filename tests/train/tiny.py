@@ -1,5 +1,6 @@
 import csv
 import signal
+from pathlib import Path
 
 import pytest
 
@@ -22,12 +23,12 @@ TINY = {
 
 
 def weights_of(folder):
-    return {name: array.tobytes() for name, array in read_policy(folder).weights.items()}
+    return {name: array.tobytes() for name, array in read_policy(Path(folder)).weights.items()}
 
 
 def log_of(folder):
     """The rows of progress.csv but for their times."""
-    with (folder / "progress.csv").open() as file:
+    with Path(folder, "progress.csv").open() as file:
         return [row | {"seconds": None} for row in csv.DictReader(file)]
 
 

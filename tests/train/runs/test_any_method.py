@@ -119,11 +119,6 @@ def test_flags_commas_and_keywords_ask_for_the_same_run(capsys):
     assert tiny.contents(Path("out")) == before
 
 
-def test_flags_may_come_before_the_method():
-    train(f"--seed 3 mine:train --wide {FLAGS} --out out")
-    assert seen() == "(3, 0.5, True, 'cpu')"
-
-
 def test_a_method_that_takes_any_setting_takes_any_flag():
     train(f"mine:anything,depth=2 --learning-rate 1e-3 --kind=x {FLAGS} --out out")
     assert seen() == repr({"learning_rate": 0.001, "kind": "x", "depth": 2})
@@ -133,6 +128,7 @@ def test_a_method_that_takes_any_setting_takes_any_flag():
     ("line", "words"),
     [
         ("", "METHOD"),
+        ("--seed 3 mine:train", "first"),
         ("dqm", "Did you mean 'dqn'"),
         ("mine:trian", "trian"),
         ("absent:train", "absent"),
@@ -248,7 +244,7 @@ def train(task, seed, rate=0.1, rival=None, saves: bool = True):
     "method",
     [
         "ppo --width 8",
-        "ppo --network tests.train.networks:Plain --learning-rate 0.01",
+        "ppo --network tests.train.networks:Awkward,units=8 --learning-rate 0.01",
         "dqn,width=8 --rollouts 4",
         "learner:train,rate=0.2 --seed 5",
         "learner:train --saves no --rival tests.train.sweeps.tiny:Opponent",
@@ -264,7 +260,7 @@ def test_the_command_that_ctrl_c_suggests_finishes_the_run_as_if_unbroken(
     assert not Path("my run/policy.safetensors").exists()
     train(said.partition("zoobreak train ")[2])
     assert weights_of("my run") == weights_of("whole")
-    assert log_of(Path("my run")) == log_of(Path("whole"))
+    assert log_of("my run") == log_of("whole")
     if method.startswith("learner:train,"):
         assert Path("my run/began.txt").read_text() == "0 30 "
 

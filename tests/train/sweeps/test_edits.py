@@ -115,8 +115,8 @@ def test_an_edited_agent_is_scored_again(role, edit, done):
 
 @pytest.mark.parametrize("key", ["opponents", "network"])
 def test_a_built_in_method_follows_the_code_that_its_settings_name(key, done):
-    Path("net.py").write_text("from tests.train.networks import Plain  # net-1")
-    name, module = {"opponents": ("players:build", "players"), "network": ("net:Plain", "net")}[key]
+    Path("net.py").write_text("from tests.train.networks import Awkward  # net-1")
+    name, module = ("net:Awkward", "net") if key == "network" else ("players:build", "players")
     asked = config({"name": "mine", "train": "ppo", "settings": {key: name}})
     for is_edited in (True, False, True):
         done.clear()

@@ -63,7 +63,10 @@ class Bench:
         return json.loads((self.out / "sweep.json").read_text())
 
     def check_as_unbroken(self):
-        assert self.stored() == self.unbroken and not self.unbroken["failures"]
+        stored = self.stored()
+        for results in (stored, self.unbroken):  # In this process, the tests count as its code.
+            del results["tasks"][0]["ppo"][0]["source_sha256"]
+        assert stored == self.unbroken and not self.unbroken["failures"]
         unbroken = self.folder / "unbroken"
         for file in (f"{RUN}/policy.safetensors", "duel/ppo/seed-1/evaluation.json"):
             assert (self.out / file).read_bytes() == (unbroken / file).read_bytes()
