@@ -17,6 +17,7 @@ _SECONDS_A_FRAME = 0.5
 _COMPILING = "compiling, which only the first run has to do"
 _SECONDS_A_LINE = 10
 _last_line: dict[int, float] = {}  # its time, by the id of the log file that all bars share
+_told_of_compiling: set[int] = set()
 
 
 class Advance(Protocol):
@@ -69,7 +70,12 @@ def progress_bar(status: str, total: float, shown: bool) -> Iterator[Advance]:
                     _last_line[id(log)] = now
 
         advance(0, status)
-        listener = _Compiling(lambda: task.description, lambda text: advance(0, text))
+
+        def show(text: str) -> None:
+            advance(0, text, is_news=text == _COMPILING and id(log) not in _told_of_compiling)
+            _told_of_compiling.add(id(log))
+
+        listener = _Compiling(lambda: task.description, show)
         with event.install_listener("numba:compile", listener):
             yield advance
 

@@ -7,13 +7,13 @@ from zoobreak.envs.inputs.errors import printable
 from zoobreak.envs.inputs.files import PathLike, read_results
 from zoobreak.envs.inputs.validation import whole_number
 from zoobreak.train.console.arguments import Parser
-from zoobreak.train.console.outputs import check_outputs, exit_if_failed, report
+from zoobreak.train.console.outputs import exit_if_failed, report
 from zoobreak.train.runs.method import METHODS, MethodLike
 from zoobreak.train.runs.record import Record
 from zoobreak.train.runs.settings import MAX_BUDGET
 from zoobreak.train.sweeps.config import MAX_SWEEP_RUNS, read_sweep
 from zoobreak.train.sweeps.plan import Plan
-from zoobreak.train.sweeps.work import carry_out, pool_of
+from zoobreak.train.sweeps.work import carry_out
 from zoobreak.train.tracks.entries import sweep_config
 from zoobreak.train.tracks.format import BenchmarkResults
 from zoobreak.train.tracks.tables import FILES, print_benchmark
@@ -59,10 +59,8 @@ def benchmark(
     chosen = [(t.for_tuning() if tuning else t).with_budget(steps) for t in find_tracks(tracks)]
     config = read_sweep(sweep_config(methods, chosen, seeds), "")
     plan = Plan(config, root / SWEEP, remote=ray is not None)
-    with pool_of(workers, ray) as pool:
-        check_outputs([root / name for name in FILES])
-        known = map(Record.read, read_results(REFERENCES))
-        failures = carry_out(plan, plan.chosen(None, {}, None), pool, progress, known)
+    reports, known = [root / name for name in FILES], map(Record.read, read_results(REFERENCES))
+    failures = carry_out(plan, plan.chosen(None, {}, None), reports, workers, ray, progress, known)
     from zoobreak.train.tracks.results import write_benchmark  # It takes seconds to import.
 
     return write_benchmark(root, plan.outline, failures)
@@ -70,26 +68,19 @@ def benchmark(
 
 def build_parser() -> Parser:
     parser = Parser("benchmark", __doc__)
-    add = parser.add_argument
-    add(
-        "methods",
-        metavar="METHOD",
-        nargs="+",
-        help=f"{METHODS}, with settings after commas, as in ppo,network=mlp",
+    parser.add(
+        "methods METHOD", f"{METHODS}, with settings after commas, as in ppo,network=mlp", nargs="+"
     )
-    add(
-        "--track",
-        metavar="NAME",
+    parser.add(
+        "--track NAME",
+        f"one of {', '.join(NEWEST)} (repeatable; default: all but offline)",
         action="append",
         dest="tracks",
-        help=f"one of {', '.join(NEWEST)} (repeatable; default: all but offline)",
     )
-    add("--seeds", metavar="N", default=SEEDS, help=f"fewer than {SEEDS} are not comparable")
-    add("--steps", metavar="N", help="another budget for every task, which is not comparable")
-    add(
-        "--tuning",
-        action="store_true",
-        help="choose settings: seeds from 100 on, no held-out rules and no test opponent",
+    parser.add("--seeds N", f"fewer than {SEEDS} are not comparable", default=SEEDS)
+    parser.add("--steps N", "another budget for every task, which is not comparable")
+    parser.add(
+        "--tuning", "choose settings: seeds from 100 on, no held-out rules and no test opponent"
     )
     parser.add_work_flags(_OUT)
     return parser
@@ -98,9 +89,7 @@ def build_parser() -> Parser:
 def main(argv: Sequence[str] | None = None) -> None:
     with build_parser().running(argv) as given:
         results = report(lambda: benchmark(**vars(given), progress=True), print_benchmark)
-        print(
-            f"The rest is in {printable(Path(given.out or _OUT, 'benchmark.md'))}, beside the plot and the runs"
-        )
+        print(f"The rest is in {printable(given.out or _OUT)}: benchmark.md, the plot and the runs")
         exit_if_failed(results["failures"])
 
 

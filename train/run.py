@@ -12,10 +12,10 @@ from zoobreak.agents.evaluation import Evaluation, read_evaluation
 from zoobreak.agents.evaluation.printout import print_evaluation
 from zoobreak.envs.inputs.errors import InputError, printable
 from zoobreak.envs.inputs.files import PathLike
+from zoobreak.envs.inputs.modules import is_library
 from zoobreak.train.console.arguments import Parser, given_rules
 from zoobreak.train.console.exits import FAILED, clean_exit
 from zoobreak.train.console.outputs import report
-from zoobreak.train.runs.code import is_library
 from zoobreak.train.runs.method import METHODS, Method, MethodLike
 from zoobreak.train.runs.record import EVALUATION
 from zoobreak.train.runs.settings import COMMON, TASK, RunSettings
@@ -123,7 +123,7 @@ def _run_by_flags(single: SingleRun, given: argparse.Namespace) -> Evaluation:
 
 
 def _show_users_error(error: Exception) -> None:
-    """Prints the traceback of what passed through the user's code, where we would print one line."""
+    """Prints the traceback of an error from the user's code, of which we would print one line."""
     own = error.__cause__ or error if isinstance(error, InputError) else error
     frames = [frame for frame, _ in traceback.walk_tb(own.__traceback__)]
     places = ((frame.f_globals.get("__name__", ""), frame.f_code.co_filename) for frame in frames)

@@ -9,13 +9,13 @@ from zoobreak.envs.engine.rng import checked_seed
 from zoobreak.envs.inputs.errors import InputError, printable, within
 from zoobreak.envs.inputs.files import PathLike, read_yaml
 from zoobreak.train.console.arguments import Parser, given_rules
-from zoobreak.train.console.outputs import check_outputs, exit_if_failed, report
+from zoobreak.train.console.outputs import exit_if_failed, report
 from zoobreak.train.runs.config import find_config
 from zoobreak.train.sweeps.config import read_sweep
 from zoobreak.train.sweeps.plan import Plan
 from zoobreak.train.sweeps.report.format import SweepResults
 from zoobreak.train.sweeps.report.tables import FILES, print_sweep
-from zoobreak.train.sweeps.work import carry_out, pool_of
+from zoobreak.train.sweeps.work import carry_out
 
 __all__ = ["SweepResults", "print_sweep", "sweep"]
 
@@ -53,10 +53,8 @@ def sweep(
     with within(source):
         plan = Plan(read, root, seed, remote=ray is not None)
     chosen, folders = plan.chosen(game, rules or {}, seed), [root, *filter(None, [report])]
-    with pool_of(workers, ray) as pool:
-        for folder in folders:
-            check_outputs([Path(folder, name) for name in FILES], [source])
-        failures = carry_out(plan, chosen, pool, progress)
+    reports = [Path(folder, name) for folder in folders for name in FILES]
+    failures = carry_out(plan, chosen, reports, workers, ray, progress)
     from zoobreak.train.sweeps.report.files import reported, write_report  # It takes seconds.
 
     with reported(plan.outline, root, failures) as (results, records):
@@ -76,13 +74,12 @@ def _locate(config: PathLike | Mapping[str, Any], out: PathLike | None) -> tuple
 
 def build_parser() -> Parser:
     parser = Parser("sweep", __doc__)
-    add = parser.add_argument
-    add("config", metavar="CONFIG", help="a YAML file, or a preset such as seven_tasks")
+    parser.add("config CONFIG", "a YAML file, or a preset such as seven_tasks")
     parser.add_task_flags(
         "Do only the tasks that have this game and these rules, or this one seed."
     )
     parser.add_work_flags("runs/CONFIG")
-    add("--report", metavar="DIR", help="write a copy of the tables and the plot to this folder")
+    parser.add("--report DIR", "write a copy of the tables and the plot to this folder")
     return parser
 
 
@@ -93,9 +90,8 @@ def main(argv: Sequence[str] | None = None) -> None:
         results = report(
             partial(sweep, **flags, rules=given_rules(given), progress=True), print_sweep
         )
-        print(
-            f"The tables, the plot and the runs are in {printable(_locate(given.config, given.out)[2])}"
-        )
+        root = _locate(given.config, given.out)[2]
+        print(f"The tables, the plot and the runs are in {printable(root)}")
         exit_if_failed(results["failures"])
 
 

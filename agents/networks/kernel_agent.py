@@ -60,7 +60,7 @@ def has_kernel(agent: object) -> bool:
 
 
 def seal(copied: object) -> None:
-    """Lets an agent's copy, which no user holds, take the fast paths if its network is unaltered."""
+    """Lets a copy that no user holds take the fast paths, if its network is unaltered."""
     network = copied.module if type(copied) is ModuleAgent else None
     if isinstance(network, FeatureNetwork) and (origin := getattr(network, ORIGIN, None)):
         build: Any = agents_of(network.game).network

@@ -19,10 +19,10 @@ from zoobreak.envs.inputs.names import choose, normalised
 from zoobreak.envs.inputs.parameters import Parameters
 from zoobreak.envs.inputs.validation import Schema, check_format, is_list
 from zoobreak.train.console.arguments import DEFAULT_GAME
-from zoobreak.train.runs.data import origin_of
 from zoobreak.train.runs.inputs import located
 from zoobreak.train.runs.method import Method
 from zoobreak.train.runs.settings import FORMAT, TASK, NetworkSettings, network_name
+from zoobreak.train.selfplay.datasets import origin_of
 
 PRESETS = Path(configs.__file__).parent
 _SIZES = ("width", "depth")
@@ -35,8 +35,9 @@ class _VariantsFile(Schema):
 
 def find_config(name: PathLike, folders: tuple[str, ...] = ("", "pretrained")) -> Path:
     """Finds a file, or the preset in these folders of configs/ that has this name in the first."""
-    path = Path(name)
-    if path.is_file():
+    if not isinstance(name, str | os.PathLike):
+        raise InputError(f"name a file or a preset, not {quoted(name)}; settings go in as keywords")
+    if (path := Path(name)).is_file():
         return path
     presets = {
         preset.relative_to(PRESETS / folders[0]).with_suffix("").as_posix(): preset
@@ -107,7 +108,9 @@ def merged(layers: list[Mapping[str, Any]], method: Method | None = None) -> dic
     rules = [layer.get("rules") for layer in layers]
     if origin := origin_of(given.get("data")):
         given = origin.model_dump(include={"game", "version", "variants"}) | given
-        rules.insert(0, origin.rules if _game(given).name == origin.game else None)
+        if _game(given).name != origin.game:
+            raise InputError(f"data holds games of {origin.game}, not of {_game(given).name}")
+        rules.insert(0, origin.rules)
     if start := _starting_policy(given, rules, is_ours):
         own_rules = {} if any(rules) else {"variants": start.variants}
         given = {"game": start.game, "version": start.version} | own_rules | given
@@ -116,8 +119,8 @@ def merged(layers: list[Mapping[str, Any]], method: Method | None = None) -> dic
         rules.insert(0, start.options)
     game = _game(given)
     sets = _rule_sets(game, rules, given.get("variants"))
-    if origin and (game.name, sets.each()) != (origin.game, origin.rule_sets().each()):
-        raise InputError(f"data holds other games than the task's: {origin.game}, {origin.rules}")
+    if origin and sets.each() != origin.rule_sets().each():
+        raise InputError(f"data holds games of other rules than the task's: {origin.rules}")
     if method and is_ours:
         given |= _network(given, start, method)
     return given | {"game": game.name, "rules": sets.shared.plain(), "variants": sets.variants}

@@ -12,10 +12,10 @@ from pathlib import Path
 from zoobreak.envs.inputs.errors import InputError, printable
 from zoobreak.envs.inputs.files import read_results, write_json
 from zoobreak.envs.inputs.folders import holding_lock
+from zoobreak.envs.inputs.modules import Code
 from zoobreak.envs.inputs.validation import check_format
 from zoobreak.train.console.outputs import locked
 from zoobreak.train.runs import inputs, older
-from zoobreak.train.runs.code import Code
 from zoobreak.train.runs.record import CHECKPOINT, CONFIG, FORMAT, POLICY, RECORD, Record
 from zoobreak.train.runs.request import Request
 
@@ -87,6 +87,7 @@ class Place:
 
     def write(self, record: Record) -> None:
         content, hides = record.plain(), bool(record.request.held_out and not record.result)
+        self.folder.mkdir(parents=True, exist_ok=True)
         if hides:
             self.held_out_file.parent.mkdir(parents=True, exist_ok=True)
             write_json(self.held_out_file, {key: content[key] for key in ("curve", "losses")})
@@ -104,10 +105,8 @@ class Place:
 
     def superseded(self) -> list["Place"]:
         """Lists the places of the results that have moved away from here, and last a free one."""
-        stem, suffix = (
-            f"{SUPERSEDED}/{self.path.removesuffix('.json') or 'run'}.",
-            ".json" * (not self.is_run),
-        )
+        suffix = "" if self.is_run else ".json"
+        stem = f"{SUPERSEDED}/{self.path.removesuffix(suffix) or 'run'}."
         taken = (path.name.removesuffix(suffix) for path in self.root.glob(f"{glob.escape(stem)}*"))
         numbers = sorted(int(n) for name in taken if (n := name.rpartition(".")[2]).isdigit())
         return [
@@ -126,7 +125,9 @@ class Job:
             record = (place or self.place).read()
         except DamagedError as error:
             return str(error)
-        return record and (record.request.changes(self.request) or code.changes(record.sources))
+        if record is None:
+            return None
+        return record.request.changes(self.request) or code.changes(record.sources)
 
     def is_done(self, code: Code) -> bool:
         return self.changes(code) == "" and bool((record := self.place.read()) and record.result)

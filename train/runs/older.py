@@ -12,7 +12,7 @@ from zoobreak.agents.networks.files import read_tensors
 from zoobreak.envs.engine.game import Array
 from zoobreak.envs.inputs.errors import InputError, printable
 from zoobreak.envs.inputs.files import write_json
-from zoobreak.train.runs.code import Code
+from zoobreak.envs.inputs.modules import Code
 from zoobreak.train.runs.config import read_config
 from zoobreak.train.runs.inputs import copy_name, named_files, named_modules
 from zoobreak.train.runs.log import COLUMNS
@@ -41,7 +41,7 @@ def upgraded(content: dict[str, Any], file: Path) -> Record:
     hashes = [asked.pop("against_sha256", None), *asked.pop("opponents_sha256", [])]
     request = Request.read(asked, file).with_files()
     for name, then in zip(names, hashes, strict=False):
-        request = _with_weights(request, name, then) if then else request
+        request = _with_weights(request, str(name), then) if then else request
     more = {"zoobreak": None, "request": request, "budget": request.steps}
     record = Record.read(content | more, file)
     # Nothing says which code an opponent had, so it counts as today's, and later edits show.
@@ -77,7 +77,7 @@ def _of_finished_agent(content: dict[str, Any], asked: dict[str, Any], file: Pat
 def _of_ppo(
     content: dict[str, Any], asked: dict[str, Any], folder: Path
 ) -> tuple[dict[str, Any], dict[str, Any]]:
-    """PPO's settings held the task too. Before that, it kept them and its figures in other files."""
+    """PPO's settings held the task too. In 0.2, they and its figures were in other files."""
     method, stored = Method("ppo"), asked.get("settings")
     if not stored and (folder / CHECKPOINT).exists():
         with suppress(InputError, KeyError):

@@ -14,7 +14,7 @@ from zoobreak.agents.registry import baselines
 from zoobreak.envs.engine.garbage import collector_paused, collector_spared
 from zoobreak.envs.inputs.errors import InputError, printable
 from zoobreak.envs.inputs.files import write_atomically
-from zoobreak.train.runs.code import Code
+from zoobreak.envs.inputs.modules import Code
 from zoobreak.train.runs.inputs import named_files
 from zoobreak.train.runs.job import Job
 from zoobreak.train.runs.log import Row
@@ -28,12 +28,8 @@ def perform(
     method: Method | None = None,
     callback: Callable[[Row], object] | None = None,
     progress: bool = False,
-    tell: Callable[[float], None] = lambda share: None,
 ) -> Evaluation | None:
-    """Trains and scores what is left of a job. The caller holds its lock, and has settled it.
-
-    `callback` gets each row of the log, and `tell` the share of the budget that is used.
-    """
+    """Trains and scores what is left of a job. The caller holds its lock, and has settled it."""
     request, place = job.request, job.place
     record = _begun(job)
     if record.result:
@@ -61,7 +57,7 @@ def perform(
             record.request = request.model_copy(update={"defaults": method.defaults})
             trainer.store()
             with collector_spared():
-                trainer.train(method, callback, tell)
+                trainer.train(method, callback)
         except (Exception, SystemExit) as error:
             with suppress(OSError):  # Its code must be on record, or an edit would go unnoticed.
                 trainer.store(record.result)

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Self
 from pydantic import ConfigDict, Field
 
 from zoobreak.agents.networks.files import POLICY_NAME
+from zoobreak.envs.engine.counting import Tally
 from zoobreak.envs.inputs.validation import Schema, between
 from zoobreak.train.runs.request import Request
 
@@ -61,6 +62,14 @@ class Effort(Schema):
     def moves(self) -> int:
         return self.learner_moves + self.moves_of_any_seat
 
+    def after(self, decisions: int, spent: Tally, seconds: float) -> "Effort":
+        return Effort.model_construct(
+            decisions=decisions,
+            learner_moves=self.learner_moves + spent.decisions,
+            moves_of_any_seat=self.moves_of_any_seat + spent.moves_of_any_seat,
+            cpu_seconds=self.cpu_seconds + seconds,
+        )
+
 
 class Record(Schema):
     model_config = ConfigDict(frozen=False)
@@ -68,7 +77,7 @@ class Record(Schema):
     format: int = FORMAT
     zoobreak: str | None  # the release that made it, which those before 0.4.0 did not store
     request: Request
-    sources: dict[str, tuple[str, str]] = Field(default_factory=dict)  # See `code.Hashes`.
+    sources: dict[str, tuple[str, str]] = Field(default_factory=dict)  # See `modules.Hashes`.
     budget: int = 0  # the request's steps, or the length of its data
     curve: Curve = Field(default_factory=list)  # of the win rate
     losses: Curves = Field(default_factory=dict)  # of the regret or the gain
@@ -90,12 +99,28 @@ class Record(Schema):
         self.curve = curves.get(WIN_RATE, [])
         self.losses = {name: curves[name] for name in LOSSES if curves.get(name)}
 
+    def add_point(self, decisions: int, point: Mapping[str, float]) -> None:
+        curves = self.curves
+        self.set_curves(curves | {k: [*curves.get(k, []), (decisions, point[k])] for k in point})
+
+    def forget_after(self, decisions: int) -> None:
+        self.set_curves(
+            {k: [p for p in one if p[0] <= decisions] for k, one in self.curves.items()}
+        )
+
+    def resume_at(self, decisions: int, has_checkpoint: bool) -> Effort:
+        """Keeps what earlier attempts measured up to these decisions, and gives their effort."""
+        self.forget_after(decisions)
+        self.efforts = [one for one in self.efforts or () if 0 < one.decisions <= decisions]
+        if not self.efforts and (has_checkpoint or any(mark for mark, _ in self.curve)):
+            self.efforts = None  # A release that counted nothing began it.
+        elif not self.efforts:
+            self.touched = []
+        return self.effort or Effort()
+
     def standing(self) -> list[str]:
         """Returns the latest figures in words: the result's, or else those of the curves."""
         latest = {name: curve[-1][1] for name, curve in self.curves.items() if curve}
-        latest |= (
-            self.result.model_dump(include={*TITLES}, exclude_none=True) if self.result else {}
-        )
-        return [
-            f"{TITLES[name]} {value:.{3 + (name in LOSSES)}f}" for name, value in latest.items()
-        ]
+        if self.result:
+            latest |= self.result.model_dump(include={*TITLES}, exclude_none=True)
+        return [f"{TITLES[k]} {value:.{4 if k in LOSSES else 3}f}" for k, value in latest.items()]

@@ -19,10 +19,10 @@ from zoobreak.envs.inputs.errors import InputError, quoted
 from zoobreak.envs.inputs.files import PathLike
 from zoobreak.envs.inputs.validation import between
 from zoobreak.train.runs.config import read_settings
-from zoobreak.train.runs.data import read_data
 from zoobreak.train.runs.inputs import FOLDER, named_files, named_modules, pinned, texts_in
 from zoobreak.train.runs.method import OFFLINE, Method
 from zoobreak.train.runs.settings import COMMON, TASK, RunSettings, as_list
+from zoobreak.train.selfplay.datasets import read_data
 from zoobreak.train.selfplay.rollouts import PAST, SELF
 
 #: The settings by which a built-in method names agents and policies.
@@ -118,7 +118,7 @@ class Request(RunSettings):
             return min(self.curve_points, int(_QUESTIONS / size))
         if self.gain_points and size == math.inf:
             raise InputError(
-                "gain_points needs a competitive game that is small enough for an exact best response"
+                "gain_points needs a competitive game small enough for an exact best response"
             )
         return self.gain_points
 
@@ -128,7 +128,7 @@ class Request(RunSettings):
         self.gains()
         if self.method in OFFLINE and not self.data:
             raise InputError(f"{self.method} learns from logged games: give its task `data`")
-        names: Any = [name for key in OPPONENTS for name in as_list(settings.get(key))]
+        names = [name for key in OPPONENTS for name in as_list(settings.get(key))]
         names += [self.data["agent"]] if isinstance(self.data, dict) else []
         with warnings.catch_warnings(action="ignore"):  # Training loads them again, and warns.
             for name in (name for name in names if name not in (SELF, PAST)):
@@ -162,8 +162,10 @@ def read_request(
     passed = {k: v for k, v in stated.items() if k not in (*TASK, *COMMON)}
     passed |= {key: common[key] for key in COMMON if key in stated and key in takes}
     settings = method.stored(passed | {k: v for k, v in own.items() if k not in shared})
+    if data:
+        common["steps"] = 1  # Their length is known only once they are made.
     return Request(
-        **common | ({"steps": 1} if data else {}),  # Their length is known once they are made.
+        **common,
         method=method.name,
         settings=settings if method.is_users else method.defaults | settings,
         defaults=method.defaults,

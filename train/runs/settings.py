@@ -26,7 +26,7 @@ COMMON = ("steps", "eval_games", "curve_points", "curve_games", "gain_points", "
 Form = Literal["current", "history"]
 
 
-def as_list(value: object) -> object:
+def as_list(value: Any) -> Any:
     return [value] if isinstance(value, str | int | os.PathLike) else value or []
 
 

@@ -14,8 +14,8 @@ from zoobreak.envs.engine.rng import checked_seed
 from zoobreak.envs.inputs.errors import InputError, printable, quoted
 from zoobreak.envs.inputs.factories import split_settings
 from zoobreak.envs.inputs.files import PathLike
+from zoobreak.envs.inputs.modules import Code
 from zoobreak.train.console.interrupts import signals_interrupt
-from zoobreak.train.runs.code import Code
 from zoobreak.train.runs.config import find_config, is_preset, network_apart, read_config
 from zoobreak.train.runs.inputs import located, named_modules, store_copies
 from zoobreak.train.runs.job import SUPERSEDED, Job, Place
@@ -48,17 +48,14 @@ class SingleRun:
             if request.data and request.method in ONLINE:
                 raise InputError(f"{request.method} plays games of its own, so it takes no data")
             request.check()
-            job = Job(
-                Place(_new_folder(request) if out is None else Path(out)), request.with_files()
-            )
+            folder = _new_folder(request) if out is None else Path(out)
+            job = Job(Place(folder), request.with_files())
             _check_out(job, self._code)
             with job.place.locked():
-                store_copies(job.request.inputs, job.place.root)
+                store_copies(job.request.inputs, folder)
                 if changes := job.settle(self._code):
-                    where = job.place.root / SUPERSEDED
-                    print(
-                        printable(f"the earlier run moves to {where}: {changes}"), file=sys.stderr
-                    )
+                    said = f"the earlier run moves to {folder / SUPERSEDED}: {changes}"
+                    print(printable(said), file=sys.stderr)
                 return self._perform(job)
 
     def resume(self, folder: PathLike, config: PathLike | None, given: Mapping[str, Any]) -> Path:
@@ -76,8 +73,8 @@ class SingleRun:
             record.request = stored.model_copy(update={"eval_games": asked.eval_games})
             if changes := record.request.changes(asked) or self._code.changes(record.sources):
                 raise InputError(
-                    f"a resumed run keeps its settings and its code: {printable(changes)}. To begin "
-                    f"anew, give all that you want with --out {name} in place of --resume"
+                    f"a resumed run keeps its settings and its code: {printable(changes)}. To "
+                    f"begin anew, give all that you want with --out {name} in place of --resume"
                 )
             if not record.result:
                 store_copies(asked.inputs, place.root)
@@ -92,7 +89,7 @@ class SingleRun:
             given = {key: given[key] for key in given.keys() & {"game", "rules", "network"}}
         layers = [given, self._named(flags), {} if method.is_users else method.settings]
         own = located(stored.settings, folder)
-        if missing := _code_not_named(stored, [*layers, method.settings]):
+        for missing in stored.modules - named_modules([stored.method, method.settings, *layers]):
             raise InputError(
                 f"this run imports {quoted(missing)}. If you trust it, name it again, by --config "
                 f"with the run's {CONFIG} if it has one, or as in: {_command(stored, folder)}"
@@ -132,29 +129,22 @@ class SingleRun:
             self.evaluation = perform(job, self._code, self.method, self.callback, self.progress)
         except KeyboardInterrupt as stop:
             saved = " and saved" * isinstance(stop, StoppedError)
-            advice = (
-                f"; go on with {_command(job.request, job.place.root)}" * self.method.is_importable
-            )
-            raise KeyboardInterrupt(f"stopped{saved}{advice}") from None
+            advice = f"; go on with {_command(job.request, job.place.root)}"
+            raise KeyboardInterrupt(f"stopped{saved}{advice * self.method.is_importable}") from None
         return job.place.root
 
 
 def _command(request: Request, folder: PathLike) -> str:
-    """Returns the command that resumes a run. It names all code, which no stored file may import."""
+    """Returns the command that resumes a run. It names all code, as a file may import none."""
     words = ["zoobreak", "train", str(request.method), "--resume", str(folder)]
     for key, value in located(request.settings, Path(folder)).items():
         if named_modules(value):
-            words += [f"--{key.replace('_', '-')}", *map(str, as_list(value))]  # type: ignore[call-overload]
+            words += [f"--{key.replace('_', '-')}", *map(str, as_list(value))]
     return printable(shlex.join(words))
 
 
-def _code_not_named(stored: Request, given: list[Any]) -> str:
-    named = named_modules([stored.method, *given])
-    return ", ".join(sorted(stored.modules - named))
-
-
 def _check_out(job: Job, code: Code) -> None:
-    """Refuses a folder in which a file of the user's would be replaced, or moved with the old run."""
+    """Refuses a folder where a user's file would be replaced, or moved with the old run."""
     folder, name = job.place.folder, printable(job.place.folder)
     if not job.place.file.exists():
         for file in (CONFIG, CHECKPOINT, POLICY, PROGRESS, EVALUATION):

@@ -30,10 +30,9 @@ from zoobreak.envs.engine.registry import as_keywords
 from zoobreak.envs.inputs.errors import InputError
 from zoobreak.envs.inputs.factories import is_factory, split_settings
 from zoobreak.envs.inputs.files import Saves, write_json
+from zoobreak.envs.inputs.modules import Code
 from zoobreak.train.runs import record as files
 from zoobreak.train.runs.checkpoint import Checkpoints
-from zoobreak.train.runs.code import Code
-from zoobreak.train.runs.data import logged_games
 from zoobreak.train.runs.inputs import located
 from zoobreak.train.runs.job import Place
 from zoobreak.train.runs.log import Log, Row, rows_before, rows_of
@@ -41,6 +40,7 @@ from zoobreak.train.runs.method import CONTRACT, Method, within_budget
 from zoobreak.train.runs.record import GAIN, WIN_RATE, Effort, Figures, Record
 from zoobreak.train.runs.scorer import Scorer
 from zoobreak.train.runs.task import Listener, StoppedError, Task, Training
+from zoobreak.train.selfplay.datasets import logged_games
 
 _YIELD_AGAIN = (
     ". If it has resumed with its budget already used, let it yield its agent once before its loop"
@@ -53,10 +53,8 @@ class Trainer(Listener):
     def __init__(self, place: Place, record: Record, code: Code, progress: bool) -> None:
         self._place, self._folder, self._record, self._code = place, place.folder, record, code
         self._request, self._progress = record.request, progress
-        self._scorer, self._gains = (
-            Scorer(self._request, place.folder, progress),
-            record.request.gains(),
-        )
+        self._scorer = Scorer(self._request, place.folder, progress)
+        self._gains = self._request.gains()
         self._logged: defaultdict[str, list[float]] = defaultdict(list)  # since the last yield
         self._spent, self._seconds = Tally(), 0.0  # by the method, in this attempt
         self._earlier = self._effort = Effort()  # of earlier attempts, and of all up to this yield
@@ -65,12 +63,7 @@ class Trainer(Listener):
         self._modules = 0  # how many there were when those of the user were last noted
         self._training = ExitStack()  # what ends with the training: the bar, and deferred signals
 
-    def train(
-        self,
-        method: Method,
-        callback: Callable[[Row], object] | None,
-        tell: Callable[[float], None],
-    ) -> None:
+    def train(self, method: Method, callback: Callable[[Row], object] | None) -> None:
         """Runs the method to its end."""
         request, record, self._callback = self._request, self._record, callback
         task, settings = self._task(), located(request.settings, self._folder)
@@ -90,7 +83,6 @@ class Trainer(Listener):
                 training = within_budget(training, task.steps, [mark for mark, _ in record.curve])
             for decisions, agent in training:
                 self._at_yield(decisions, agent)
-                tell(min(decisions / task.steps, 1.0))
                 # Any of these may be the last agent, and while the method waits it cannot change.
                 score = self._score(agent) if decisions >= task.steps else None
             if agent is None:
@@ -111,9 +103,7 @@ class Trainer(Listener):
         decisions, log = self._checkpoints.load() or (0, {"columns": [], "table": []})
         self._log = Log(self._folder, rows_of(**log))
         self._keep_csv()
-        if not (
-            self._record.curve or self._request.held_out
-        ):  # The checkpoint may be all there is.
+        if not (self._record.curve or self._request.held_out):  # A checkpoint may be all there is.
             self._record.set_curves(self._log.curves())
         self._resume_at(decisions, last=decisions)
         self._advance(decisions)
@@ -143,9 +133,10 @@ class Trainer(Listener):
             options.model_dump(include=set(variant))
             for options, variant in zip(request.rule_sets.each(), request.variants, strict=False)
         ]
-        data = logged_games(located(request.data, self._folder), request) if request.data else None
+        rules, data = as_keywords(request.found_game, request.options), None
+        if source := located(request.data, self._folder):
+            data = logged_games(source, request.game, request.seed, request.variants, rules)
         self._record.budget = steps = request.steps if data is None else max(len(data), 1)
-        rules = as_keywords(request.found_game, request.options)
         task = Task(request.game, rules, steps, self._folder, variants, data)
         vars(task)["_listener"] = self
         return task
@@ -165,27 +156,19 @@ class Trainer(Listener):
     def _at_yield(self, decisions: int, agent: AgentLike) -> None:
         if not isinstance(agent, str | os.PathLike):
             check_agent(agent)
-        before, earlier = self._decisions, self._earlier
-        if before is None:
-            earlier = self._begin_at(decisions)
+        if (before := self._decisions) is None:
+            self._begin_at(decisions)
         if before in (None, decisions):  # This agent takes the place of an earlier one.
-            self._forget_after(decisions - 1)
-        self._decisions, self._effort = (
-            decisions,
-            Effort.model_construct(
-                decisions=decisions,
-                learner_moves=earlier.learner_moves + self._spent.decisions,
-                moves_of_any_seat=earlier.moves_of_any_seat + self._spent.moves_of_any_seat,
-                cpu_seconds=earlier.cpu_seconds + self._seconds,
-            ),
-        )
+            self._record.forget_after(decisions - 1)
+        self._decisions = decisions
+        self._effort = self._earlier.after(decisions, self._spent, self._seconds)
         self._measure(agent, is_last := decisions >= self._record.budget)
         if self._checkpoints and (self._checkpoints.is_due() or is_last):
             self._save_checkpoint(self._checkpoints)
         self._advance(decisions - (before or 0), ", ".join(self._record.standing()) or None)
         self.stop_if_asked()
 
-    def _begin_at(self, decisions: int) -> Effort:
+    def _begin_at(self, decisions: int) -> None:
         """Opens the log at a method's first yield, which tells whether it has resumed by itself."""
         self._resume_at(decisions, last=decisions - bool(self._spent.moves))
         resumes, file = self._record.efforts != [], self._folder / files.PROGRESS
@@ -193,22 +176,11 @@ class Trainer(Listener):
             (self._folder / files.EVENTS).unlink(missing_ok=True)
         has_rows = resumes and files.PROGRESS in self._record.saved
         self._log = Log(self._folder, rows_before(decisions, file) if has_rows else [])
-        return self._earlier
 
     def _resume_at(self, decisions: int, last: int) -> None:
-        """Keeps what an earlier attempt has measured and counted, up to `last` decisions."""
-        record, self._decisions = self._record, decisions
-        self._forget_after(last)
-        if kept := [one for one in record.efforts or () if 0 < one.decisions <= last]:
-            record.efforts, self._earlier, self._effort = kept, kept[-1], kept[-1]
-        elif any(mark for mark, _ in record.curve) or (self._checkpoints and decisions):
-            record.efforts = None  # A release that counted nothing began it.
-        else:
-            record.efforts, record.touched = [], []
-
-    def _forget_after(self, decisions: int) -> None:
-        curves = self._record.curves.items()
-        self._record.set_curves({k: [p for p in curve if p[0] <= decisions] for k, curve in curves})
+        is_exact = bool(self._checkpoints and decisions)
+        self._decisions, self._earlier = decisions, self._record.resume_at(last, is_exact)
+        self._effort = self._earlier
 
     def _measure(self, agent: AgentLike, is_last: bool) -> None:
         """Measures what is due at this yield, logs it with the method's figures, and stores it."""
@@ -232,10 +204,7 @@ class Trainer(Listener):
         self._logged.clear()
         row = self._log.add(decisions, figures | ({} if request.held_out else point))
         if point:
-            curves = record.curves
-            record.set_curves(
-                curves | {k: [*curves.get(k, []), (decisions, point[k])] for k in point}
-            )
+            record.add_point(decisions, point)
             self.store()
         if row and self._callback:
             with seeded_noise(request.seed, decisions):
@@ -255,9 +224,8 @@ class Trainer(Listener):
         request, file = self._request, self._folder / files.POLICY
         game, sets = request.found_game, request.rule_sets
         try:
-            if not (
-                self._claim(file.name) and save_policy(agent, file, game, sets, request.config())
-            ):
+            config = request.config()
+            if not (self._claim(file.name) and save_policy(agent, file, game, sets, config)):
                 return None
         except InputError as error:
             if isinstance(error.__cause__, OSError):  # The run is not done without its weights.

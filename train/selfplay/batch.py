@@ -107,7 +107,7 @@ class Batch:
         if self.origin is None:
             raise InputError("this batch has no origin: save one that Rollouts has collected")
         about = {"zoobreak": _KIND, "format": FORMAT, "origin": self.origin.model_dump_json()}
-        arrays = about | _checked(vars(self), self.origin)
+        arrays: dict[str, Any] = about | _checked(vars(self), self.origin)
         check_writable(Path(path))
         # The lightest compression takes a quarter of the time of `numpy.savez_compressed`.
         with atomic_file(path) as file, ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as npz:

@@ -10,9 +10,9 @@ from zoobreak.envs.engine.game import Options
 from zoobreak.envs.engine.registry import find_game
 from zoobreak.envs.engine.variants import read_rule_sets, seats_alike
 from zoobreak.envs.inputs.errors import InputError, in_words, quoted, within
+from zoobreak.envs.inputs.modules import Code
 from zoobreak.envs.inputs.names import choose, normalised
 from zoobreak.envs.inputs.parameters import guessed
-from zoobreak.train.runs.code import Code
 from zoobreak.train.runs.config import merged, read_variants
 from zoobreak.train.runs.inputs import named_modules
 from zoobreak.train.runs.job import Job, Place

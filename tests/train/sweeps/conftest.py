@@ -1,52 +1,34 @@
-from contextlib import nullcontext
+import threading
 
 import pytest
 
 from tests.train.conftest import skip_pictures
 from tests.train.sweeps import tiny
-from zoobreak.envs.inputs.errors import in_words
-from zoobreak.envs.inputs.factories import users_code
 from zoobreak.train import ppo
-from zoobreak.train.runs.perform import perform
-from zoobreak.train.sweeps.workers import End
+from zoobreak.train.sweeps.workers import server
 
 
 class InThisProcess:
     """A stand-in for the workers, which notes the path of each job in `done`."""
 
-    size = 1
-
     def __init__(self, done):
-        self._done, self._reports = done, []
+        self._done, self._turn = done, threading.Lock()
 
-    def opened(self, jobs):
-        return nullcontext()
-
-    def start(self, job, code):
-        def tell(report):
-            self._reports.append((job, report))
-
-        with job.place.locked():
+    def attempt(self, job, code):
+        with self._turn:
             self._done.append(job.place.path)
-            try:
-                with code.importing(job.request.modules):
-                    job.settle(code)
-                    with users_code("the method failed") if job.request.is_users else nullcontext():
-                        perform(job, code, tell=tell)
-                tell(End())
-            except (Exception, SystemExit) as error:
-                tell(End(in_words(error)))
+            return server.attempt(job, code)
 
-    def news(self):
-        reports, self._reports = self._reports, []
-        return iter(reports)
+    def close(self):
+        pass
 
 
 @pytest.fixture
 def done(monkeypatch):
     """Keeps sweeps in this process, and lists the jobs that they do."""
     paths = []
-    monkeypatch.setattr("zoobreak.train.sweeps.work.LocalPool", lambda _: InThisProcess(paths))
+    monkeypatch.setattr("zoobreak.train.sweeps.work.LocalWorkers", lambda: InThisProcess(paths))
+    monkeypatch.setattr("zoobreak.train.sweeps.work.usable_cores", lambda: 1)
     skip_pictures(monkeypatch)
     return paths
 

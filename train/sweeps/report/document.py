@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from zoobreak.agents.evaluation.statistics import OVER_DEALS, OVER_LOSSES, OVER_SEEDS
-from zoobreak.train.runs.code import combined
+from zoobreak.envs.inputs.modules import combined
 from zoobreak.train.runs.job import DamagedError, Place
 from zoobreak.train.runs.method import TOLERANCE
 from zoobreak.train.runs.record import GAIN, REGRET, TITLES, WIN_RATE, Figures, Record

@@ -14,11 +14,10 @@ import pickle
 import signal
 import sys
 import time
-from collections.abc import Callable
 from contextlib import nullcontext, suppress
 from functools import cache
 from importlib import import_module
-from typing import Any
+from typing import Any, NamedTuple
 
 import psutil
 
@@ -27,17 +26,37 @@ from zoobreak.agents import networks
 from zoobreak.envs.inputs.errors import in_words
 from zoobreak.envs.inputs.factories import users_code
 from zoobreak.envs.inputs.folders import InUseError
+from zoobreak.envs.inputs.modules import Code
 from zoobreak.envs.inputs.streams import unbreakable
 from zoobreak.train.console.interrupts import signals_interrupt
-from zoobreak.train.runs.code import Code
 from zoobreak.train.runs.job import Job
 from zoobreak.train.runs.perform import perform
-from zoobreak.train.sweeps.workers import POLL_SECONDS, End, Report
 
 GRACE_SECONDS = 20.0
 _FORKS = sys.platform == "linux"  # Elsewhere a fork is not safe, and each child starts afresh.
 _SET_CHILD_SUBREAPER = 36
-_LIBRARIES = ("zoobreak.train.runs.trainer", "zoobreak.train.console.plots", "torch._dynamo")
+
+
+class End(NamedTuple):
+    """How an attempt at a job has ended."""
+
+    error: str | None = None
+    died: bool = False  # Its process did, so another might succeed.
+    is_taken: bool = False  # Another command is at it.
+
+
+def attempt(job: Job, code: Code) -> End:
+    """Does a job in this process."""
+    try:
+        with signals_interrupt(), job.place.locked(), code.importing(job.request.modules):
+            job.settle(code)
+            with users_code("the method failed") if job.request.is_users else nullcontext():
+                perform(job, code)
+    except InUseError:
+        return End(is_taken=True)
+    except BaseException as error:  # A user's code can raise anything.
+        return End(in_words(error), died=isinstance(error, KeyboardInterrupt))
+    return End()
 
 
 def main() -> None:
@@ -51,17 +70,13 @@ def main() -> None:
         ctypes.CDLL(None).prctl(_SET_CHILD_SUBREAPER, ctypes.c_ulong(1))
         os.register_at_fork(after_in_child=lambda: os.dup2(nowhere, answers.fileno()))
 
-    def send(report: Report) -> None:
-        with suppress(OSError):  # The sweep is gone, but a run has yet to save.
-            pickle.dump(report, answers)
-            answers.flush()
-
-    with suppress(EOFError, pickle.UnpicklingError):
-        while psutil.Process().parent() == sweep:
+    with suppress(EOFError, OSError, pickle.UnpicklingError):
+        while True:
             job, code = pickle.load(orders)
             if _FORKS:
                 _prepare(job.request.game, None if job.request.is_users else job.request.method)
-            send(_supervise(job, code, send, sweep))
+            pickle.dump(_supervise(job, code, sweep), answers)
+            answers.flush()
     os._exit(0)
 
 
@@ -84,20 +99,21 @@ def death(status: int | None) -> End:
 def _prepare(game: str, method: str | None) -> None:
     """Loads what each child would: libraries, and the compiled code that plays this game."""
     gc.disable()
-    for name in _LIBRARIES:
+    from zoobreak.train.console.plots import Panel, panels_picture
+
+    own = [f"zoobreak.train.methods.{method}{'.learner' * (method == 'ppo')}"] if method else []
+    for name in ("zoobreak.train.runs.trainer", "torch._dynamo", *own):  # Optimisers load Dynamo.
         import_module(name)
-    if method:
-        import_module(f"zoobreak.train.methods.{method}{'.learner' * (method == 'ppo')}")
+    panels_picture([Panel("", True, [])])
     agent = networks.ModuleAgent(networks.build("default", game))
     agents.evaluate(agent, game, "scripted", games=4, threads=1, num_players=2)
-    import_module(_LIBRARIES[1]).panels_picture([import_module(_LIBRARIES[1]).Panel("", True, [])])
     gc.freeze()
     gc.enable()
 
 
-def _supervise(job: Job, code: Code, send: Callable[[Report], None], sweep: object) -> End:
+def _supervise(job: Job, code: Code, sweep: object) -> End:
     context: Any = multiprocessing.get_context("fork" if _FORKS else "spawn")
-    reports, theirs = context.Pipe(duplex=False)
+    ours, theirs = context.Pipe(duplex=False)
     child = context.Process(target=_work, args=(job, code, theirs))
     child.start()
     stops: list[object] = []
@@ -109,12 +125,8 @@ def _supervise(job: Job, code: Code, send: Callable[[Report], None], sweep: obje
         if deadline == math.inf and (stops or psutil.Process().parent() != sweep):
             child.terminate()
             deadline = time.monotonic() + GRACE_SECONDS
-        if not reports.poll(POLL_SECONDS / 5):
-            end = None if child.is_alive() else death(child.exitcode)
-        elif not isinstance(report := reports.recv(), End):
-            send(report)
-        else:
-            end = report
+        is_alive = child.is_alive()
+        end = ours.recv() if ours.poll(0.1) else None if is_alive else death(child.exitcode)
     while descendants := kill_descendants(psutil.Process()):
         child.join()
         psutil.wait_procs(descendants)
@@ -128,24 +140,7 @@ def _supervise(job: Job, code: Code, send: Callable[[Report], None], sweep: obje
 def _work(job: Job, code: Code, pipe: Any) -> None:
     sys.stdout = sys.stderr = unbreakable(sys.stderr)
     multiprocessing.set_start_method(None, force=True)  # That is for the user's code to choose.
-    due = 0.0
-
-    def tell(share: float) -> None:
-        nonlocal due
-        if time.monotonic() >= due:
-            due = time.monotonic() + POLL_SECONDS
-            pipe.send(share)
-
-    try:
-        with signals_interrupt(), job.place.locked(), code.importing(job.request.modules):
-            job.settle(code)
-            with users_code("the method failed") if job.request.is_users else nullcontext():
-                perform(job, code, tell=tell)
-        end = End()
-    except InUseError:
-        end = End(again=True)
-    except BaseException as error:  # A user's code can raise anything.
-        end = End(in_words(error), died=isinstance(error, KeyboardInterrupt))
+    end = attempt(job, code)
     sys.stderr.flush()
     pipe.send(end)
     time.sleep(GRACE_SECONDS)  # The server ends this process, with all that it has started.

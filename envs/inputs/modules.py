@@ -47,9 +47,9 @@ class Code:
 
     def imported(self) -> dict[str, tuple[str, str]]:
         """Returns the hashes of the user's modules in this process, as they were imported."""
-        hashes = {}
+        hashes, packages = {}, {name.partition(".")[0] for name in self.named} - {"zoobreak"}
         for name, spec in sorted(_specs().items()):
-            if spec.origin and self._is_users(spec):
+            if spec.origin and (name.partition(".")[0] in packages or not _is_installed(spec)):
                 with suppress(OSError):  # It may lie in an archive.
                     if not hasattr(spec, _NOTED):
                         setattr(spec, _NOTED, _hash(Path(spec.origin).read_bytes()))
@@ -68,7 +68,8 @@ class Code:
             if self.changes({name: (getattr(spec, _NOTED), spec.origin or "")})
         }
         for name, spec in noted.items() if edited else ():
-            if name in edited | self.named or isinstance(spec.loader, _Loader):
+            is_stale = name in edited | self.named or isinstance(spec.loader, _Loader)
+            if is_stale and not _is_installed(spec):
                 del sys.modules[name]
         finder: Any = self
         sys.meta_path.insert(sys.meta_path.index(PathFinder), finder)
@@ -79,19 +80,16 @@ class Code:
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
         spec = PathFinder.find_spec(name, path, target)
-        if spec and spec.origin and type(spec.loader) is SourceFileLoader and self._is_users(spec):
+        if (
+            spec
+            and spec.origin
+            and type(spec.loader) is SourceFileLoader
+            and not _is_installed(spec)
+        ):
             text = self._texts[name] = self._texts.get(name) or Path(spec.origin).read_bytes()
             spec.loader = _Loader(name, spec.origin, text)
             setattr(spec, _NOTED, _hash(text))
         return spec
-
-    def _is_users(self, spec: ModuleSpec) -> bool:
-        package = spec.name.partition(".")[0]
-        if package in (name.partition(".")[0] for name in self.named):
-            return package != "zoobreak"
-        # A library may generate modules, as torch.compile does.
-        home = getattr(sys.modules.get(package), "__dict__", {}).get("__file__")
-        return not any(is_library(package, file) for file in (spec.origin or "", home or ""))
 
 
 class _Loader(SourceFileLoader):
@@ -110,6 +108,13 @@ def is_library(module: str, file: str) -> bool:
     is_installed = "site-packages" in file or "dist-packages" in file
     is_pythons = file.startswith((_STANDARD_LIBRARY, "<frozen"))
     return is_installed or is_pythons or module.partition(".")[0] == "zoobreak"
+
+
+def _is_installed(spec: ModuleSpec) -> bool:
+    """A library may also generate modules elsewhere, as torch.compile does."""
+    package = spec.name.partition(".")[0]
+    home = getattr(sys.modules.get(package), "__dict__", {}).get("__file__")
+    return is_library(package, spec.origin or "") or is_library(package, home or "")
 
 
 def combined(hashes: Iterable[Hashes]) -> str | None:

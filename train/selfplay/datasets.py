@@ -9,14 +9,11 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator
 
 from zoobreak.agents.loading import as_name, spelt
-from zoobreak.envs.engine.registry import as_keywords
 from zoobreak.envs.engine.rng import MAX_SEED
 from zoobreak.envs.inputs.errors import InputError, quoted
 from zoobreak.envs.inputs.validation import Schema, between
-from zoobreak.train.runs.settings import RunSettings
-from zoobreak.train.selfplay import Batch, Rollouts
-from zoobreak.train.selfplay.batch import Origin
-from zoobreak.train.selfplay.rollouts import MAX_GAMES
+from zoobreak.train.selfplay.batch import Batch, Origin
+from zoobreak.train.selfplay.rollouts import MAX_GAMES, Rollouts
 
 
 class _Recipe(Schema):
@@ -49,12 +46,10 @@ def _origin(path: Path, _version: int) -> Origin | None:
     return Batch.load(path).origin
 
 
-def logged_games(data: str | dict[str, Any], task: RunSettings) -> Batch:
+def logged_games(data: Any, game: str, seed: int, variants: Any, rules: Mapping[str, Any]) -> Batch:
     if isinstance(data, str):
         return Batch.load(data)
-    recipe, rules = _Recipe.read(data), as_keywords(task.found_game, task.options)
-    seed = task.seed if recipe.seed is None else recipe.seed
-    rollouts = Rollouts(
-        task.game, recipe.games, seed=seed, chain="team", variants=task.variants, **rules
-    )
+    recipe = _Recipe.read(data)
+    seed = seed if recipe.seed is None else recipe.seed
+    rollouts = Rollouts(game, recipe.games, seed=seed, chain="team", variants=variants, **rules)
     return rollouts.collect(recipe.agent, epsilon=recipe.epsilon)
