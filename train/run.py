@@ -96,7 +96,9 @@ def main(argv: Sequence[str] | None = None, command: str = "train") -> None:
     name = command if command != "train" else next(iter(words), "-")
     with clean_exit():
         if name.startswith("-"):
-            build_parser().parse_args([word for word in words if word in ("-h", "--help")])
+            if {"-h", "--help"} & {*words}:
+                build_parser().parse_args(["--help"])
+            early.error(f"the method comes first, before any flag: {METHODS}")
         try:
             single = SingleRun(name, early.parse_known_args(words)[0].seed)
             parser = build_parser(single.method, command)

@@ -40,16 +40,23 @@ class Code:
 
     def changes(self, hashes: Hashes) -> str:
         """Says which modules are no longer those with these hashes, if any."""
-        names = [
-            n for n, (then, path) in hashes.items() if self.hash_of(n, path) not in (then, None)
-        ]
+        names = []
+        for name, (then, path) in hashes.items():
+            now = self.hash_of(name, path)
+            # A module whose folder is gone too lay on another machine, or was generated.
+            if now != then and (now or Path(path).parent.exists()):
+                names.append(name)
         return f"the code of {', '.join(names)} has changed" if names else ""
 
-    def imported(self) -> dict[str, tuple[str, str]]:
-        """Returns the hashes of the user's modules in this process, as they were imported."""
+    def imported(self, ours: tuple[str, ...] = ()) -> dict[str, tuple[str, str]]:
+        """Returns the hashes, as imported, of the user's modules and of those that begin so.
+
+        The user's modules count only if a request has named one.
+        """
         hashes, packages = {}, {name.partition(".")[0] for name in self.named} - {"zoobreak"}
         for name, spec in sorted(_specs().items()):
-            if spec.origin and (name.partition(".")[0] in packages or not _is_installed(spec)):
+            is_users = packages and (name.partition(".")[0] in packages or not _is_installed(spec))
+            if spec.origin and (is_users or name.startswith(ours)):
                 with suppress(OSError):  # It may lie in an archive.
                     if not hasattr(spec, _NOTED):
                         setattr(spec, _NOTED, _hash(Path(spec.origin).read_bytes()))
@@ -118,8 +125,9 @@ def _is_installed(spec: ModuleSpec) -> bool:
 
 
 def combined(hashes: Iterable[Hashes]) -> str | None:
-    """Returns one hash for the modules of several runs, or None if they have none."""
+    """Returns one hash for the user's modules in several runs, or None if they have none."""
     pairs = sorted({(name, one[name][0]) for one in hashes for name in one})
+    pairs = [pair for pair in pairs if not pair[0].startswith("zoobreak.")]
     return _hash(json.dumps(pairs).encode()) if pairs else None
 
 

@@ -31,17 +31,14 @@ class Checkpoints:
             if not (isinstance(one, dict) or hasattr(one, "load_state_dict")):
                 raise InputError(f"checkpoint: {name} must be a dict, or have a state_dict")
         self._file, self._objects, self._seconds = file, objects, seconds
+        _packed(self._states(), {})  # What it cannot hold is refused before the training.
         self._compiling, self._has_warned = event.TimingListener(), False
         self._saved = self._asked = self._clock()
         self.is_asked_to_stop = False
 
     def save(self, decisions: int, log: dict[str, Any]) -> None:
-        objects = {
-            name: one if isinstance(one, dict) else one.state_dict()
-            for name, one in self._objects.items()
-        }
         noise = random.getstate(), np.random.get_state(legacy=False), torch.get_rng_state()  # noqa: NPY002
-        state = {"decisions": decisions, "log": log, "objects": objects, "noise": noise}
+        state = {"decisions": decisions, "log": log, "objects": self._states(), "noise": noise}
         arrays: dict[str, Array] = {}
         write_tensors(self._file, "checkpoint", {"state": _packed(state, arrays)}, arrays)
         self._saved = self._clock()
@@ -98,6 +95,9 @@ class Checkpoints:
             for number, handler in usual.items():
                 signal.signal(number, handler)
 
+    def _states(self) -> dict[str, Any]:
+        return {k: v if isinstance(v, dict) else v.state_dict() for k, v in self._objects.items()}
+
     def _clock(self) -> float:
         """Leaves out the time of compiling, which fewer games would not shorten."""
         return time.monotonic() - (self._compiling.duration if self._compiling.done else 0)
@@ -109,10 +109,12 @@ def _packed(value: Any, arrays: dict[str, Array]) -> Any:
         return {"dict": [[_packed(one, arrays) for one in pair] for pair in value.items()]}
     if isinstance(value, list | tuple):
         return {"list" if isinstance(value, list) else "tuple": [_packed(v, arrays) for v in value]}
-    if isinstance(value, np.ndarray | torch.Tensor):
-        is_array, key = isinstance(value, np.ndarray), str(len(arrays))
-        arrays[key] = value if isinstance(value, np.ndarray) else value.numpy(force=True)
-        return {"array" if is_array else "tensor": key}
+    if isinstance(value, np.ndarray):
+        arrays[key := str(len(arrays))] = value
+        return {"array": key}
+    if isinstance(value, torch.Tensor):  # NumPy has no bfloat16.
+        array = (value.float() if value.dtype == torch.bfloat16 else value).numpy(force=True)
+        return {str(value.dtype).removeprefix("torch."): _packed(array, arrays)}
     if isinstance(value, np.generic | str | int | float | None):
         return value.item() if isinstance(value, np.generic) else value
     raise InputError(f"checkpoint: it cannot hold {quoted(value)}, only arrays and plain data")
@@ -126,4 +128,6 @@ def _read(packed: Any, arrays: dict[str, Array]) -> Any:
         return {_read(key, arrays): _read(value, arrays) for key, value in content}
     if kind in ("list", "tuple"):
         return (list if kind == "list" else tuple)(_read(one, arrays) for one in content)
-    return torch.tensor(arrays[content]) if kind == "tensor" else arrays[content].copy()
+    if kind == "array":
+        return arrays[content].copy()
+    return torch.from_numpy(_read(content, arrays)).to(getattr(torch, kind))

@@ -43,7 +43,7 @@ def perform(
         from zoobreak.train.runs.scorer import Scorer
 
         record.result = Scorer(request, place.folder).finished_agent()
-        record.sources = code.imported() if request.modules else {}
+        record.sources = code.imported()
         place.write(record)
         return None
     _begin_run(job, record)

@@ -13,6 +13,7 @@ from pydantic import Field
 from zoobreak.agents import networks
 from zoobreak.agents.exact import solving
 from zoobreak.agents.loading import as_opponent
+from zoobreak.checkout import IN_CHECKOUT
 from zoobreak.envs.engine.game import Options
 from zoobreak.envs.engine.registry import as_keywords
 from zoobreak.envs.inputs.errors import InputError, quoted
@@ -59,6 +60,12 @@ class Request(RunSettings):
     def modules(self) -> set[str]:
         """The user's modules that it names."""
         return named_modules([self.method, self.agent, self.against, self.data, self.settings])
+
+    @property
+    def editable(self) -> tuple[str, ...]:
+        """How the names of our own modules begin that count as the user's: a checkout's methods."""
+        own = "" if self.is_users else self.method
+        return (f"zoobreak.train.methods.{own}",) if IN_CHECKOUT else ()
 
     @property
     def scored(self) -> tuple[Options, ...]:

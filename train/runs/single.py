@@ -94,7 +94,7 @@ class SingleRun:
                 f"this run imports {quoted(missing)}. If you trust it, name it again, by --config "
                 f"with the run's {CONFIG} if it has one, or as in: {_command(stored, folder)}"
             )
-        base = located(stored.config(), folder)
+        base = {k: v for k, v in located(stored.config(), folder).items() if k != "method"}
         if not method.is_users and (folder / CONFIG).exists():
             base |= read_config(folder / CONFIG, method)
         for layer in layers if method.is_users else map(network_apart, layers):

@@ -122,8 +122,9 @@ class Trainer(Listener):
             earlier = (one for one in record.efforts if one.decisions < self._effort.decisions)
             record.efforts = [*earlier, self._effort]
         record.touched = sorted({*record.touched, *self._spent.touched, *self._scorer.touched})
-        if self._request.modules and self._modules != len(sys.modules):
-            self._modules, record.sources = len(sys.modules), self._code.imported() | record.sources
+        if self._modules != len(sys.modules):
+            self._modules = len(sys.modules)
+            record.sources = self._code.imported(self._request.editable) | record.sources
         record.result = result
         self._place.write(record)
 

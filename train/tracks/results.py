@@ -10,8 +10,8 @@ import numpy as np
 import zoobreak
 from zoobreak.agents.evaluation.display import shown
 from zoobreak.envs.inputs.files import read_results
-from zoobreak.train.console.outputs import save_report
 from zoobreak.envs.inputs.modules import combined
+from zoobreak.train.console.outputs import save_report
 from zoobreak.train.runs.method import TOLERANCE
 from zoobreak.train.runs.record import LOSSES, Curve, Record
 from zoobreak.train.sweeps.report.document import Failures, Records, releases

@@ -75,6 +75,7 @@ def main() -> None:
             job, code = pickle.load(orders)
             if _FORKS:
                 _prepare(job.request.game, None if job.request.is_users else job.request.method)
+                Code().imported(job.request.editable)  # It notes their hashes before any edit.
             pickle.dump(_supervise(job, code, sweep), answers)
             answers.flush()
     os._exit(0)
