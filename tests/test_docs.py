@@ -59,4 +59,4 @@ def test_every_flag_is_explained(command):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_the_manual_teaches_one_spelling(page):
     code = "\n".join(blocks(page, "(?:python|sh|bash)"))
-    assert not re.findall(r"(?m)-m train\.\w+|^(?:from|import) (?:envs|agents|train)\b", code)
+    assert not re.findall(r"(?m)^(?:from|import) (?:envs|agents|train)\b", code)

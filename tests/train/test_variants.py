@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 import torch
 
+from tests.train.conftest import skip_pictures
 from tests.train.tiny import TRIPWIRE, stopped_run, weights_of
 from zoobreak import agents, envs
 from zoobreak.agents.networks import build
@@ -25,7 +26,7 @@ pytestmark = pytest.mark.usefixtures("no_plot")
 @pytest.fixture(scope="module")
 def run(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("zoobreak.train.runs.log.Log.plot", lambda log, against: None)
+        skip_pictures(patch)
         return ppo.run(out=tmp_path_factory.mktemp("run"), variants=VARIANTS, **RUN)
 
 

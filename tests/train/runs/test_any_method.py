@@ -9,6 +9,7 @@ import shlex
 import signal
 import subprocess
 import sys
+from contextlib import suppress
 from importlib import import_module
 from itertools import count
 from pathlib import Path
@@ -30,7 +31,7 @@ pytestmark = pytest.mark.usefixtures("no_plot", "_mine")
 
 GAME, RULES = tiny.RING["game"], tiny.RING["rules"]
 MEASURING = {"eval_games": 10, "curve_games": 10, "curve_points": 1, "threads": 1}
-TASK = {"game": GAME, "rules": RULES, "steps": 60, **MEASURING}
+TASK = {"game": GAME, "rules": RULES, "steps": 6e1, **MEASURING}
 MEASURE = "--eval-games 10 --curve-games 10 --curve-points 1 --threads 1"
 FLAGS = f"--game {GAME} --players 1 --rule tiles=4,3,2,1 --steps 60 {MEASURE}"
 MINE = '''
@@ -179,6 +180,17 @@ def test_logged_games_give_the_task_and_the_budget(capsys):
         assert words in refusal(f"{flags} --data games.npz", capsys)
 
 
+def test_a_run_on_logged_games_resumes_after_their_file_is_gone(monkeypatch, capsys):
+    Rollouts(GAME, 5, seed=0, **RULES).collect("scripted").save("games.npz")
+    line = f"bc --data games.npz --updates 4 --width 8 {MEASURE}"
+    train(f"{line} --out whole")
+    interrupt_once(monkeypatch)
+    said = refusal(f"{line} --out out", capsys, status="130")
+    Path("games.npz").unlink()
+    train(said.partition("zoobreak train ")[2])
+    assert weights_of("out") == weights_of("whole")
+
+
 def test_a_users_error_shows_its_own_traceback(capsys):
     with pytest.raises(KeyError, match="my own words") as raised:
         train(f"mine:failing,kind=key {FLAGS} --out out")
@@ -240,12 +252,13 @@ def train(task, seed, rate=0.1, rival=None, saves: bool = True):
 """
 
 
+@pytest.mark.filterwarnings("ignore:.*trained")  # The pretrained policy knows other tiles.
 @pytest.mark.parametrize(
     "method",
     [
         "ppo --width 8",
         "ppo --network tests.train.networks:Awkward,units=8 --learning-rate 0.01",
-        "dqn,width=8 --rollouts 4",
+        "dqn --init pretrained --rollouts 4",
         "learner:train,rate=0.2 --seed 5",
         "learner:train --saves no --rival tests.train.sweeps.tiny:Opponent",
     ],
@@ -288,6 +301,44 @@ def test_an_edit_is_trained_again_and_never_resumed(capsys):
     assert "--out out" in refusal("mine:train --resume out", capsys)
     run("mine:train", "out", **TASK)
     assert "0.7" in seen() and "0.5" in next(Path("out").glob("_superseded/*/seen.txt")).read_text()
+
+
+def test_an_edit_after_an_import_does_not_pass_old_code_for_new():
+    """As in a notebook, which imports a module once and is then open for hours."""
+    import_module("mine")
+    Path("mine.py").write_text(MINE.replace("repr(settings)", "'edited'"))
+    run("mine:anything", "out", **TASK)
+    sys.modules.pop("mine", None)
+    run("mine:anything", "out", **TASK)
+    assert seen() == "edited"
+
+
+@pytest.mark.parametrize("again", ["--resume out", f"--config seed.yaml {FLAGS} --out other"])
+def test_a_module_is_imported_under_the_seed_of_its_run(again):
+    Path("top.py").write_text(
+        "import pathlib, torch\n"
+        "WEIGHT = torch.rand(1)\n\n"
+        "def train(task, seed):\n"
+        "    pathlib.Path('seen.txt').write_text(str(WEIGHT))\n"
+        "    yield 1 / 0\n"
+    )
+    Path("seed.yaml").write_text("seed: 5")
+    weights = set()
+    for flags in (f"--seed 5 {FLAGS} --out out", again):
+        with pytest.raises(ZeroDivisionError):
+            train(f"top:train {flags}")
+        weights.add(seen("."))
+        del sys.modules["top"]
+    assert len(weights) == 1
+
+
+def test_a_folder_of_other_things_is_not_swept_along():
+    Path("runs/earlier").mkdir(parents=True)
+    Path("runs/earlier/notes.txt").touch()
+    for seed in (0, 1):
+        with suppress(InputError):
+            run("mine:train", "runs", seed=seed, **TASK)
+    assert Path("runs/earlier/notes.txt").exists()
 
 
 def test_the_config_of_a_built_in_method_repeats_its_run():

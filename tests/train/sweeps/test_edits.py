@@ -8,7 +8,10 @@ from pathlib import Path
 import pytest
 
 from tests.train.sweeps import tiny
+from tests.train.tiny import weights_of
+from zoobreak.train.methods import Task
 from zoobreak.train.report import main as report
+from zoobreak.train.run import run as train
 from zoobreak.train.selfplay import Rollouts
 from zoobreak.train.sweep import sweep
 
@@ -68,6 +71,15 @@ def test_an_edit_has_a_method_trained_again_and_undoing_it_does_not(file, done, 
     assert sweep(asked, "out") == first and not done
     assert tiny.contents(Path("out/duel/mine")) == files
     assert len(list(Path("out").rglob("seen.txt"))) == 4
+
+
+def test_a_file_that_a_default_names_is_followed_too(done):
+    tiny.edit("mine.py", "notes=None", "notes='notes.txt'")
+    asked = config(MINE | {"settings": {}})
+    sweep(asked, "out")
+    tiny.edit("notes.txt", "-1", "-2")
+    sweep(asked, "out")
+    assert done.count(RUN) == 2
 
 
 def test_other_files_and_other_line_endings_change_nothing(done):
@@ -161,6 +173,27 @@ def test_a_seed_or_a_game_narrows_the_work_and_not_the_report(done):
     assert done == ["duel/mine/seed-1"] and not part["failures"]
     runs = [run["path"] for task in part["tasks"] for run in task["ppo"][0]["runs"]]
     assert runs == done  # The others are of earlier code.
+
+
+def test_the_last_job_of_an_array_reports_seeds_that_began_after_it(monkeypatch):
+    def meanwhile(task, **_):
+        tiny_sweep(seed=8)
+
+    def tiny_sweep(seed):
+        return sweep(config({"name": "mine", "train": "array_job:train"}), "out", seed=seed)
+
+    Path("array_job.py").write_text(
+        "def train(task, seed):\n    seed == 7 and task.log()\n    yield task.steps, 'novice'"
+    )
+    monkeypatch.setattr(Task, "log", meanwhile)
+    assert [run["seed"] for run in tiny_sweep(seed=7)["tasks"][0]["ppo"][0]["runs"]] == [7, 8]
+
+
+@pytest.mark.parametrize("method", ["ppo", "dqn"])
+def test_a_sweeps_run_is_repeated_by_hand_from_any_folder(method, policies):
+    sweep(config({"name": "mine", "train": method, "settings": {"init": policies[0]}}), "out")
+    train(method, "again", config=f"out/{RUN}/config.yaml")
+    assert weights_of("again") == weights_of(f"out/{RUN}")
 
 
 def test_the_report_command_runs_no_code_of_the_users(done, capsys):

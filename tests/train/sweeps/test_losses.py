@@ -30,7 +30,7 @@ def panels(monkeypatch, done):
     def note(figure, *_, **__):
         drawn[:] = figure.axes
 
-    monkeypatch.setattr("zoobreak.train.sweeps.report.files.curves_picture", curves_picture)
+    monkeypatch.setattr("zoobreak.train.sweeps.report.plot.curves_picture", curves_picture)
     monkeypatch.setattr(Figure, "savefig", note)
     return drawn
 

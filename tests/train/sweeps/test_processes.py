@@ -65,7 +65,8 @@ class Bench:
     def check_as_unbroken(self):
         stored = self.stored()
         for results in (stored, self.unbroken):  # In this process, the tests count as its code.
-            del results["tasks"][0]["ppo"][0]["source_sha256"]
+            for run in results["tasks"][0]["ppo"][0]["runs"]:
+                del run["audit"]["source_sha256"]
         assert stored == self.unbroken and not self.unbroken["failures"]
         unbroken = self.folder / "unbroken"
         for file in (f"{RUN}/policy.safetensors", "duel/ppo/seed-1/evaluation.json"):
