@@ -35,3 +35,4 @@ examples: $(INSTALLED)
 benchmark: $(INSTALLED)
 	$(BIN)/python -m benchmarks.speed
 	$(BIN)/python -m benchmarks.training $(if $(AGAINST),--against $(AGAINST))
+	$(BIN)/python -m benchmarks.waiting --against $(or $(AGAINST),bb2bdb1)

@@ -31,7 +31,9 @@ from zoobreak.train.selfplay import Rollouts
 
 ROOT = Path(__file__).parents[1]
 GAMES = ("voila_lours", "pingvasion")
-EVALUATE = "import sys, agents; agents.evaluate('scripted', sys.argv[1], games=200)"
+EVALUATE = (
+    "import sys; from zoobreak import agents; agents.evaluate('scripted', sys.argv[1], games=200)"
+)
 RATE = "decisions a second"
 Figures = dict[str, float]
 

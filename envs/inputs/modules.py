@@ -1,4 +1,4 @@
-"""The user's own modules: which ones a run has imported, and whether they have changed since."""
+"""The user's own modules: which ones have been imported, and whether they have changed since."""
 
 import hashlib
 import json
@@ -8,35 +8,34 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from importlib import invalidate_caches
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
-from importlib.util import find_spec
 from pathlib import Path
 from types import CodeType
 from typing import Any
 
-#: By a module's name, the hash and the path of its file.
+#: The hash and the path of each module's file, by its name. That ends in "*" if the usual search
+#: path leads elsewhere, so that only its path finds it again.
 Hashes = Mapping[str, tuple[str, str]]
 _STANDARD_LIBRARY = sysconfig.get_path("stdlib")
 _NOTED = "zoobreak_sha256"  # on a module's spec: the hash of its file as it was imported
 
 
 class Code:
-    """Holds each module's text as it was first read, so that one command runs one version of it.
+    """Holds each file's text as it was first read, so that one command runs one version of it.
 
-    `named` are the modules that a request names. They count even if they are installed.
+    `named` are the modules that the user has named. They count even if they are installed.
     """
 
     def __init__(self) -> None:
-        self._texts: dict[str, bytes | None] = {}
+        self._texts: dict[str, bytes] = {}
+        self._search = sys.path[:]
         self.named: set[str] = set()
 
     def hash_of(self, name: str, path: str = "") -> str | None:
         """Returns None for a module that is not there. It imports nothing."""
-        if name not in self._texts:  # The project may have moved, so its name comes first.
-            self._texts[name] = None
-            with suppress(OSError, ValueError):
-                spec = _locate(name)
-                self._texts[name] = Path((spec and spec.origin) or path).read_bytes()
-        return None if (text := self._texts[name]) is None else _hash(text)
+        spec = _locate(name, sys.path)  # The project may have moved, so its name comes first.
+        with suppress(OSError):
+            return _hash(self._text((spec and spec.origin) or path))
+        return None
 
     def changes(self, hashes: Hashes) -> str:
         """Says which modules are no longer those with these hashes, if any."""
@@ -45,13 +44,13 @@ class Code:
             now = self.hash_of(name, path)
             # A module whose folder is gone too lay on another machine, or was generated.
             if now != then and (now or Path(path).parent.exists()):
-                names.append(name)
+                names.append(name.removesuffix("*"))
         return f"the code of {', '.join(names)} has changed" if names else ""
 
     def imported(self, ours: tuple[str, ...] = ()) -> dict[str, tuple[str, str]]:
         """Returns the hashes, as imported, of the user's modules and of those that begin so.
 
-        The user's modules count only if a request has named one.
+        The user's modules count only if one of them has been named.
         """
         hashes, packages = {}, {name.partition(".")[0] for name in self.named} - {"zoobreak"}
         for name, spec in sorted(_specs().items()):
@@ -60,20 +59,19 @@ class Code:
                 with suppress(OSError):  # It may lie in an archive.
                     if not hasattr(spec, _NOTED):
                         setattr(spec, _NOTED, _hash(Path(spec.origin).read_bytes()))
-                    hashes[name] = getattr(spec, _NOTED), spec.origin
+                    usual = _locate(name, self._search)
+                    mark = "*" if usual and usual.origin != spec.origin else ""
+                    hashes[name + mark] = getattr(spec, _NOTED), spec.origin
         return hashes
 
     @contextmanager
     def importing(self, named: Collection[str] = ()) -> Iterator[None]:
         """Has imports run the texts that it holds, and forgets modules that were edited since."""
-        self.named |= set(named)
+        self.named, self._search = self.named | set(named), sys.path[:]
         invalidate_caches()
         noted = {name: spec for name, spec in _specs().items() if hasattr(spec, _NOTED)}
-        edited = {
-            name
-            for name, spec in noted.items()
-            if self.changes({name: (getattr(spec, _NOTED), spec.origin or "")})
-        }
+        hashes = {name: (getattr(spec, _NOTED), spec.origin or "") for name, spec in noted.items()}
+        edited = {name for name in noted if self.changes({name: hashes[name]})}
         for name, spec in noted.items() if edited else ():
             is_stale = name in edited | self.named or isinstance(spec.loader, _Loader)
             if is_stale and not _is_installed(spec):
@@ -87,16 +85,16 @@ class Code:
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
         spec = PathFinder.find_spec(name, path, target)
-        if (
-            spec
-            and spec.origin
-            and type(spec.loader) is SourceFileLoader
-            and not _is_installed(spec)
-        ):
-            text = self._texts[name] = self._texts.get(name) or Path(spec.origin).read_bytes()
-            spec.loader = _Loader(name, spec.origin, text)
-            setattr(spec, _NOTED, _hash(text))
+        is_source = spec and type(spec.loader) is SourceFileLoader
+        if spec and spec.origin and is_source and not _is_installed(spec):
+            spec.loader = _Loader(name, spec.origin, self._text(spec.origin))
+            setattr(spec, _NOTED, _hash(self._text(spec.origin)))
         return spec
+
+    def _text(self, file: str) -> bytes:
+        if (path := str(Path(file).resolve())) not in self._texts:
+            self._texts[path] = Path(path).read_bytes()
+        return self._texts[path]
 
 
 class _Loader(SourceFileLoader):
@@ -117,18 +115,17 @@ def is_library(module: str, file: str) -> bool:
     return is_installed or is_pythons or module.partition(".")[0] == "zoobreak"
 
 
+def combined(hashes: Iterable[Hashes]) -> str | None:
+    """Returns one hash for the user's modules in several runs, or None if they have none."""
+    pairs = {(n, one[n][0]) for one in hashes for n in one if not n.startswith("zoobreak.")}
+    return _hash(json.dumps(sorted(pairs)).encode()) if pairs else None
+
+
 def _is_installed(spec: ModuleSpec) -> bool:
     """A library may also generate modules elsewhere, as torch.compile does."""
     package = spec.name.partition(".")[0]
     home = getattr(sys.modules.get(package), "__dict__", {}).get("__file__")
     return is_library(package, spec.origin or "") or is_library(package, home or "")
-
-
-def combined(hashes: Iterable[Hashes]) -> str | None:
-    """Returns one hash for the user's modules in several runs, or None if they have none."""
-    pairs = sorted({(name, one[name][0]) for one in hashes for name in one})
-    pairs = [pair for pair in pairs if not pair[0].startswith("zoobreak.")]
-    return _hash(json.dumps(pairs).encode()) if pairs else None
 
 
 def _specs() -> dict[str, ModuleSpec]:
@@ -137,13 +134,12 @@ def _specs() -> dict[str, ModuleSpec]:
     return {name: spec for name, spec in specs if spec and spec.has_location and spec.name == name}
 
 
-def _locate(name: str) -> ModuleSpec | None:
-    parent = name.rpartition(".")[0]
-    if not parent or name in sys.modules:
-        return find_spec(name)
-    package = _locate(parent)
-    places = list(package.submodule_search_locations or ()) if package else []
-    return PathFinder.find_spec(name.rpartition(".")[2], places) if places else None
+def _locate(name: str, search: list[str]) -> ModuleSpec | None:
+    spec = None
+    for part in name.split("."):
+        spec = PathFinder.find_spec(part, search)
+        search = list(spec.submodule_search_locations or ()) if spec else []
+    return spec
 
 
 def _hash(content: bytes) -> str:

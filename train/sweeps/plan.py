@@ -1,5 +1,6 @@
 """From a sweep config to its jobs, and to the outline of its report."""
 
+import sys
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -48,10 +49,12 @@ class Plan:
         self.unavailable: dict[str, str] = {}
         check_distinct("method", [entry.name for entry in self._entries])
         check_distinct("task", [task_folder(task.name) for task in config.tasks])
+        search_path = sys.path[:]
         with self.code.importing(named_modules(config.model_dump())):
             self._methods = {one.name: self._method(one) for one in self._entries if one.train}
             check_shared_keys(config, [entry.method for entry in self._methods.values()])
             tasks = [self._task(task) for task in config.tasks]
+        sys.path[:] = search_path  # What one method adds to it must not reach the others' runs.
         self.outline: dict[str, Any] = {"seeds": self._seeds, "tasks": tasks}
         if baseline := self._baseline(tasks):
             self.outline["differences"] = [d for task in tasks for d in _pairs(task, baseline)]
