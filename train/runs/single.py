@@ -22,7 +22,7 @@ from zoobreak.train.runs.job import SUPERSEDED, Job, Place
 from zoobreak.train.runs.log import Row
 from zoobreak.train.runs.method import ONLINE, MethodLike, name_of
 from zoobreak.train.runs.perform import imported_method, perform
-from zoobreak.train.runs.record import CHECKPOINT, CONFIG, EVALUATION, POLICY, PROGRESS
+from zoobreak.train.runs.record import CHECKPOINT, CONFIG, EVALUATION, POLICY, PROGRESS, Record
 from zoobreak.train.runs.request import Request, read_request
 from zoobreak.train.runs.settings import TASK, as_list
 from zoobreak.train.runs.task import StoppedError
@@ -66,10 +66,11 @@ class SingleRun:
         stored = record.request
         if stored.method != self.method.name:
             raise InputError(f"{name} holds a run of {stored.method}: {_command(stored, folder)}")
-        if stored.held_out_sha256 or stored.against:
+        if (stored.held_out_sha256 or stored.against) and not record.result:
             raise InputError(f"{name} is measured as its sweep says; run that sweep again")
         with self._importing(given), place.locked():
-            asked = self._asked_again(stored, place.folder, config, given)
+            is_idle = record.result and not (config or given or self.method.settings)
+            asked = stored if is_idle else self._asked_again(record, place.folder, config, given)
             record.request = stored.model_copy(update={"eval_games": asked.eval_games})
             if changes := record.request.changes(asked) or self._code.changes(record.sources):
                 raise InputError(
@@ -81,22 +82,23 @@ class SingleRun:
             return self._perform(Job(place, asked))
 
     def _asked_again(
-        self, stored: Request, folder: Path, config: PathLike | None, flags: Mapping[str, Any]
+        self, record: Record, folder: Path, config: PathLike | None, flags: Mapping[str, Any]
     ) -> Request:
-        method, path = self.method, None if config is None else find_config(config)
+        stored, method, path = record.request, self.method, config and find_config(config)
         given = read_config(path, method) if path else {}
         if path and is_preset(path):  # It may have changed since.
             given = {key: given[key] for key in given.keys() & {"game", "rules", "network"}}
         layers = [given, self._named(flags), {} if method.is_users else method.settings]
         own = located(stored.settings, folder)
-        for missing in stored.modules - named_modules([stored.method, method.settings, *layers]):
+        base = {k: v for k, v in located(stored.config(), folder).items() if k != "method"}
+        if not method.is_users and (folder / CONFIG).exists():
+            base |= read_config(folder / CONFIG, method)
+        imported = named_modules(base.get("network") if record.result else [base, own])
+        for missing in imported - named_modules([method.name, method.settings, *layers]):
             raise InputError(
                 f"this run imports {quoted(missing)}. If you trust it, name it again, by --config "
                 f"with the run's {CONFIG} if it has one, or as in: {_command(stored, folder)}"
             )
-        base = {k: v for k, v in located(stored.config(), folder).items() if k != "method"}
-        if not method.is_users and (folder / CONFIG).exists():
-            base |= read_config(folder / CONFIG, method)
         for layer in layers if method.is_users else map(network_apart, layers):
             # A function's bare name stands for the one with the run's own settings after commas.
             same = {k for k, v in layer.items() if v == split_settings(str(base.get(k)))[0]}

@@ -59,6 +59,8 @@ def check_shared_keys(config: SweepConfig, methods: Sequence[Method]) -> None:
     for key in (key for key in config.grid if not any(m.key_for(key) for m in methods)):
         raise InputError(f"grid: no method takes {choose(key, valid, 'setting')}")
     stated = [*config.settings, *(key for task in config.tasks for key in task.settings)]
+    for key in {"variants", "data", "held_out"} & {*stated} - {*valid}:
+        raise InputError(f"{key} belongs in a task")
     unused = [
         choose(key, valid, "setting")
         for key in dict.fromkeys(stated)
