@@ -1,5 +1,6 @@
 import pytest
 
+from tests.train.figures import figures  # noqa: F401
 from tests.train.sweeps.conftest import done  # noqa: F401
 from zoobreak.train import benchmark
 from zoobreak.train.tracks import plot
@@ -23,4 +24,4 @@ def quick(monkeypatch, done):  # noqa: F811
 
 @pytest.fixture
 def no_picture(monkeypatch):
-    monkeypatch.setattr(plot, "tracks_picture", lambda document: b"")
+    monkeypatch.setattr(plot, "tracks_picture", lambda *_: b"")

@@ -18,9 +18,7 @@ from zoobreak.train import benchmark as command
 from zoobreak.train.benchmark import benchmark, print_benchmark
 from zoobreak.train.console.tables import latex_text
 from zoobreak.train.runs.config import read_variants
-from zoobreak.train.tracks import plot
 from zoobreak.train.tracks.entries import sweep_config
-from zoobreak.train.tracks.tables import label
 from zoobreak.train.tracks.track import find_tracks
 
 TRACK = "generalisation"
@@ -90,17 +88,16 @@ def test_a_method_is_scored_compared_saved_and_resumed(tmp_path, quick, capsys):
     ],
 )
 def test_every_output_says_what_is_not_comparable(
-    method, keywords, cause, tmp_path, quick, no_picture, capsys
+    method, keywords, cause, tmp_path, quick, figures, capsys
 ):
     results = benchmark(method, tmp_path, tracks=TRACK, **keywords)
     assert not results["comparable"]
     assert not any(gap["comparable"] for gap in results["tracks"][0]["differences"])
     print_benchmark(results)
     printed = " ".join(capsys.readouterr().out.split())
-    figure = plot._figure(results)
     assert cause in (tmp_path / "benchmark.json").read_text()
     saved = [(tmp_path / f"benchmark.{kind}").read_text() for kind in TEXTS[1:]]
-    for text in (printed, figure.get_suptitle().lower(), *saved):
+    for text in (printed, figures[-1].get_suptitle().lower(), *saved):
         assert "not comparable" in text and cause in text
     with (tmp_path / "benchmark.csv").open() as file:
         assert all(row["comparable"] == row["published"] for row in csv.DictReader(file))
@@ -123,7 +120,7 @@ def test_efficiency_is_the_mean_over_rules_and_budgets(tmp_path, quick, no_pictu
 
 
 def test_the_same_deals_at_three_budgets_make_the_interval_no_narrower(tmp_path, quick, no_picture):
-    (row,) = own_rows(benchmark(SHOWING, tmp_path, tracks="efficiency", seeds=1, steps=10))
+    (row,) = own_rows(benchmark(SHOWING, tmp_path, tracks="efficiency", seeds=1))
     tasks = json.loads((tmp_path / "sweep/sweep.json").read_text())["tasks"]
     paws, turns = (tasks[index]["ppo"][0]["runs"][0] for index in (0, 3))
     above = np.hypot(*(run["regret_ci95"][1] - run["regret"] for run in (paws, turns))) / 2
@@ -135,7 +132,8 @@ def test_long_names_that_are_nearly_alike_stay_apart(tmp_path, quick, no_picture
         f"{SHOWING},agent={agent},  share=1.0,fails_at=123456789" for agent in ("novice", "random")
     ]
     results = benchmark(names, tmp_path, tracks=TRACK, seeds=1)
-    assert len({label(results, row) for row in own_rows(results)}) == 2
+    lines = [line for line in str(results).splitlines() if line.startswith(("A ", "B "))]
+    assert len({line[2:].split("  0.")[0].strip() for line in lines}) == 2
 
 
 def test_in_the_full_game_more_is_better(tmp_path, quick, no_picture):
@@ -181,17 +179,15 @@ def test_a_failure_is_shown_with_its_cause_and_exit_status(tmp_path, quick, no_p
 
 def test_a_users_settings_win_over_the_tuned_ones():
     def settings(method):
-        return tiny.plan(sweep_config([method], find_tracks("full"), 1)).runs[0].settings
+        request, _ = tiny.requests(sweep_config([method], find_tracks("full"), 1)).values()
+        return request.settings
 
-    assert (settings("ppo").epochs, settings("PPO,epochs=7").epochs) == (2, 7)
-    assert settings("ppo,epochs=7").num_envs == settings("ppo").num_envs == 128
+    assert (settings("ppo")["epochs"], settings("PPO,epochs=7")["epochs"]) == (2, 7)
+    assert settings("ppo,epochs=7")["num_envs"] == settings("ppo")["num_envs"] == 128
     own = settings("ppo,network=tests.train.networks:Awkward,units=8,epochs=3")
-    assert (own.network, own.epochs) == ("tests.train.networks:Awkward,units=8", 3)
-    assert (
-        own.learning_rate
-        == settings("ppo,network=mlp").learning_rate
-        != settings("ppo").learning_rate
-    )
+    assert (own["network"], own["epochs"]) == ("tests.train.networks:Awkward,units=8", 3)
+    rates = [settings(method)["learning_rate"] for method in ("ppo,network=mlp", "ppo")]
+    assert own["learning_rate"] == rates[0] != rates[1]
 
 
 def test_names_are_only_text_in_latex():

@@ -9,12 +9,13 @@ import sys
 
 import pytest
 
+from tests.train.figures import legend_of
 from tests.train.sweeps import tiny
 from zoobreak import agents, envs
 from zoobreak.train.benchmark import benchmark, print_benchmark
 from zoobreak.train.console.tables import latex_text
 from zoobreak.train.selfplay import Rollouts
-from zoobreak.train.tracks import plot
+from zoobreak.train.tracks.plot import tracks_picture
 
 pytestmark = pytest.mark.usefixtures("quick", "no_picture")
 CHANGED = "the budget was changed"
@@ -114,14 +115,15 @@ def searching(task, seed):
     yield task.steps, "search,simulations=20"
 
 
-def test_every_output_says_that_a_row_searches_in_play(tmp_path, capsys):
+def test_every_output_says_that_a_row_searches_in_play(tmp_path, capsys, figures):
     row = row_of("searching", tmp_path)
     assert row["simulated_per_move"] > 20 and row["moves_played"] == 0
     results = json.loads((tmp_path / "benchmark.json").read_text())
     print_benchmark(results)
-    legend = " ".join(text.get_text() for text in plot._figure(results).legends[0].get_texts())
+    tracks_picture(results, {("generalisation_v0", row["name"]): []})
+    assert any(name.endswith("not comparable, searches)") for name in legend_of(figures[-1]))
     files = [tmp_path / name for name in ("benchmark.md", "benchmark.tex", "sweep/sweep.md")]
-    for text in (capsys.readouterr().out, legend, *(file.read_text() for file in files)):
+    for text in (capsys.readouterr().out, *(file.read_text() for file in files)):
         assert f"{row['simulated_per_move']:,.0f}" in text and "simulated" in text
     for name, line in (("benchmark.csv", 0), ("sweep/sweep.csv", -1)):
         lines = list(csv.DictReader((tmp_path / name).read_text().splitlines()))
@@ -154,7 +156,8 @@ def test_the_held_out_curve_is_kept_but_not_where_the_method_is(tmp_path, monkey
     assert not list((tmp_path / "sweep/_held_out").rglob("*.json"))
 
 
-def test_tuning_has_its_own_seeds_and_sees_nothing_of_the_test(tmp_path):
+def test_tuning_has_its_own_seeds_and_sees_nothing_of_the_test(tmp_path, figures, monkeypatch):
+    monkeypatch.setattr("zoobreak.train.tracks.plot.tracks_picture", tracks_picture)
     tracks = ["generalisation", "full", "efficiency"]
     results = benchmark(tiny.SHOWING["train"], tmp_path, tracks=tracks, seeds=1, tuning=True)
     assert results["seeds"] == [100] and not results["comparable"]
@@ -163,7 +166,7 @@ def test_tuning_has_its_own_seeds_and_sees_nothing_of_the_test(tmp_path):
     mixed, *others = json.loads((tmp_path / "sweep/sweep.json").read_text())["tasks"]
     assert [rules["tokens"] for rules in mixed["scored_on"]] == [9, 5, 9]
     assert {task["against"] for task in others} == {"scripted", "self"}
-    assert plot._figure(results).axes
+    assert len(figures[-1].axes) == 2 * len(tracks)
 
 
 @pytest.fixture
@@ -189,24 +192,22 @@ def test_what_a_module_uses_as_it_is_imported_marks_every_run(tmp_path, project)
         assert row_of("warm:train", tmp_path / out)["caveats"] == ["it used pretrained"]
 
 
-def test_a_row_from_older_or_mixed_code_is_not_comparable(tmp_path, project):
+def test_a_row_is_redone_when_code_that_it_used_has_changed(tmp_path, project, quick):
     method = "import importlib, its_helper\ndef train(task, seed):\n"
     method += "    importlib.import_module('its_plugin')\n    yield task.steps, its_helper.AGENT"
     project(counted=method, its_helper="AGENT = 'novice'", its_plugin="", bystander="")
     __import__("bystander")
-    first = row_of("counted:train", tmp_path / "out")
+    rows = [row_of("counted:train", tmp_path / "out")]
     project(bystander="CHANGED = True")
-    assert row_of("counted:train", tmp_path / "out") == first and first["caveats"] == []
+    assert row_of("counted:train", tmp_path / "out") == rows[0]
 
-    project(its_helper="AGENT = 'scripted'", its_plugin="CHANGED = True")
-    with pytest.warns(UserWarning, match=r"1 of its runs: \S*seed-0\. To redo .* delete"):
-        mixed = row_of("counted:train", tmp_path / "out", seeds=2)
-    assert mixed["caveats"] == [
-        f"some runs are from older code of its_{n}" for n in ("helper", "plugin")
-    ]
-    shutil.rmtree(next((tmp_path / "out").rglob("seed-0")))
-    redone = row_of("counted:train", tmp_path / "out", seeds=2)
-    assert redone["caveats"] == [] and redone["source_sha256"] not in (first["source_sha256"], None)
+    for edit in ({"its_helper": "AGENT = 'scripted'"}, {"its_plugin": "CHANGED = True"}):
+        project(**edit)
+        quick.clear()
+        rows.append(row_of("counted:train", tmp_path / "out"))
+        assert len(quick) == 1 and rows[-1]["caveats"] == []
+    assert rows[0]["score"] > rows[1]["score"] == rows[2]["score"]
+    assert len({row["source_sha256"] for row in rows}) == 3
 
 
 def test_other_line_endings_are_the_same_code(tmp_path, project):
@@ -217,21 +218,14 @@ def test_other_line_endings_are_the_same_code(tmp_path, project):
     assert row_of("counted:train", tmp_path / "out") == first and first["source_sha256"]
 
 
-def test_a_run_that_resumed_with_other_code_is_not_comparable(tmp_path, project):
-    method = "def train(task, seed):\n    (task.folder / 'saved').touch()\n    yield {}, 'novice'\n"
+def test_a_run_never_resumes_with_other_code(tmp_path, project):
+    method = "def train(task, seed):\n    (task.folder / 'saved').touch(exist_ok=False)\n"
+    method += "    yield {}, 'novice'\n"
     project(counted=method.format(2000) + "    raise RuntimeError")
     assert row_of("counted:train", tmp_path / "out")["score"] is None
     project(counted=method.format(2001))
-    with pytest.warns(UserWarning, match="has changed"):
-        row = row_of("counted:train", tmp_path / "out")
-    assert row["caveats"] == ["some runs are from older code of counted"]
-
-
-def test_code_that_is_edited_during_a_run_counts_as_it_was_imported(tmp_path, project):
-    edit = "    open(__file__, 'a').write('# edited')\n"
-    project(counted=f"def train(task, seed):\n{edit}    yield task.steps, 'novice'\n")
-    with pytest.warns(UserWarning, match="has changed"):
-        assert row_of("counted:train", tmp_path / "out")["caveats"]
+    row = row_of("counted:train", tmp_path / "out")
+    assert row["decisions"] == 2001 and row["caveats"] == []
 
 
 def test_a_run_that_begins_anew_with_mended_code_is_comparable(tmp_path, project):
@@ -242,7 +236,7 @@ def test_a_run_that_begins_anew_with_mended_code_is_comparable(tmp_path, project
     assert row_of("counted:train", tmp_path / "out")["caveats"] == []
 
 
-def test_a_module_off_the_search_path_is_followed_by_its_file(tmp_path, project):
+def test_a_module_off_the_search_path_is_followed_by_its_file(tmp_path, project, quick):
     (tmp_path / "vendor").mkdir()
     (plugin := tmp_path / "vendor/its_plugin.py").touch()
     lines = [f"sys.path.append({str(plugin.parent)!r})", "import its_plugin", "sys.path.pop()"]
@@ -250,20 +244,22 @@ def test_a_module_off_the_search_path_is_followed_by_its_file(tmp_path, project)
         counted=f"import sys\ndef train(task, seed):\n    {'; '.join(lines)}; yield 2000, 'novice'"
     )
     row_of("counted:train", tmp_path / "out")
-    project()
-    assert row_of("counted:train", tmp_path / "out")["caveats"] == []
-    plugin.write_text("CHANGED = True")
-    with pytest.warns(UserWarning, match="its_plugin has changed"):
-        row_of("counted:train", tmp_path / "out")
+    for text, runs in (("", 0), ("CHANGED = True", 1)):
+        plugin.write_text(text)
+        project()
+        quick.clear()
+        assert row_of("counted:train", tmp_path / "out")["score"] and len(quick) == runs
 
 
-def test_runs_keep_the_tuning_that_they_began_with(tmp_path, monkeypatch, quick):
+def test_runs_of_an_earlier_tuning_are_redone(tmp_path, monkeypatch, quick):
     first = row_of("mmd,width=8", tmp_path, steps=100)
     retuned = {"generalisation_v0": {"held-out rules": {"learning_rate": "0.5", "epochs": "1"}}}
-    monkeypatch.setattr("zoobreak.train.tracks.entries._tuned", lambda *_: retuned)
+    with monkeypatch.context() as patch:
+        patch.setattr("zoobreak.train.tracks.entries._tuned", lambda *_: retuned)
+        row = row_of("mmd,width=8", tmp_path, steps=100)
+    assert row["settings"]["held-out rules"]["learning_rate"] == 0.5
     quick.clear()
-    with pytest.warns(UserWarning, match="keeps the settings of its earlier runs"):
-        assert row_of("mmd,width=8", tmp_path, steps=100) == first and not quick
+    assert row_of("mmd,width=8", tmp_path, steps=100) == first and not quick
 
 
 def test_latex_gets_nothing_but_ascii():

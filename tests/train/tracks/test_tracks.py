@@ -16,15 +16,16 @@ from zoobreak import agents
 from zoobreak.envs.inputs.factories import split_settings
 from zoobreak.envs.inputs.files import read_results, read_yaml
 from zoobreak.envs.inputs.parameters import guessed
-from zoobreak.train.tracks import plot
 from zoobreak.train.tracks.entries import sweep_config
+from zoobreak.train.tracks.plot import tracks_picture
 from zoobreak.train.tracks.results import PUBLISHED, gap_between
-from zoobreak.train.tracks.tables import benchmark_report
+from zoobreak.train.tracks.tables import texts
 from zoobreak.train.tracks.track import FOLDER, NEWEST, SEEDS, find_tracks
 
 ROOT = Path(__file__).parents[3]
 FROZEN = json.loads((ROOT / "tests/data/frozen_tracks.json").read_text())
 RESULTS = read_results(PUBLISHED)
+ONLINE = [track for track in RESULTS["tracks"] if track["name"] != "offline"]
 METHODS = ["ppo", "ppo,network=mlp", "mmd", "sb3"]
 
 
@@ -37,27 +38,34 @@ def scores_of(row):
 
 
 def planned(name):
+    """Returns the track, and a run's request for each of its tasks."""
     (track,) = find_tracks(name)
-    return track, tiny.plan(sweep_config(["mmd"], [track], seeds=1))
+    method = "bc" if track.name == "offline" else "mmd"
+    return track, list(tiny.requests(sweep_config([method], [track], seeds=1)).values())
+
+
+def held_out_of(request):
+    return request.scored if request.held_out else ()
 
 
 @cache
-def tuning_plan():
-    return tiny.plan(read_yaml(ROOT / "configs/sweeps/tuning.yaml"))
+def tuning_runs():
+    return list(tiny.requests(read_yaml(ROOT / "configs/sweeps/tuning.yaml")).values())
 
 
 def all_that_counts(name):
-    track, plan = planned(name)
+    track, runs = planned(name)
+    outline = tiny.plan(sweep_config([tiny.SHOWING["train"]], [track], seeds=1)).outline
     tasks = [
         {
-            "game": [task.game.name, task.game.version],
-            "training": [options.plain() for options in task.training.each()],
-            "held_out": [options.plain() for options in task.held_out],
-            "against": task.against,
-            "steps": task.rows[0].runs[0].settings.steps,
-            "eval_games": task.rows[0].runs[0].settings.eval_games,
+            "game": [run.game, run.version],
+            "training": [options.plain() for options in run.rule_sets.each()],
+            "held_out": run.held_out,
+            "against": task["against"],
+            **({"data": run.data} if run.data else {"steps": run.steps}),
+            "eval_games": run.eval_games,
         }
-        for task in plan.tasks
+        for run, task in zip(runs, outline["tasks"], strict=True)
     ]
     return {"score": track.score, "parts": track.parts, "seeds": SEEDS, "tasks": tasks}
 
@@ -69,8 +77,7 @@ def test_no_track_has_changed():
 
 @pytest.mark.parametrize("name", ["efficiency", "generalisation"])
 def test_play_matters_under_every_set_of_rules(name):
-    plan = planned(name)[1]
-    sets = {one for task in plan.tasks for one in (*task.training.each(), *task.held_out)}
+    sets = {one for run in planned(name)[1] for one in (*run.rule_sets.each(), *run.scored)}
     result = agents.evaluate(
         "random", "voila_lours", games=4000, variants=[o.plain() for o in sets]
     )
@@ -79,32 +86,31 @@ def test_play_matters_under_every_set_of_rules(name):
 
 
 def test_the_rules_of_training_span_those_between_and_none_beyond():
-    track, plan = planned("generalisation")
-    (task,) = plan.tasks
+    track, (run,) = planned("generalisation")
 
     def numbers(options):
         return [options.tokens, options.paws, *options.tiles]
 
-    trained = np.array([numbers(options) for options in task.training.each()])
-    held_out = np.array([numbers(options) for options in task.held_out])
+    trained = np.array([numbers(options) for options in run.rule_sets.each()])
+    held_out = np.array([numbers(options) for options in run.scored])
     within = ((trained.min(axis=0) <= held_out) & (held_out <= trained.max(axis=0))).all(axis=1)
     assert np.flatnonzero(within).tolist() == track.parts["between"]
     assert np.flatnonzero(~within).tolist() == track.parts["beyond"]
-    assert task.options in task.training.each()  # for a method that ignores its variants
+    assert run.options in run.rule_sets.each()  # for a method that ignores its variants
 
 
 def test_no_other_track_and_no_tuning_plays_held_out_rules():
-    tasks = [*tuning_plan().tasks, *(task for name in NEWEST for task in planned(name)[1].tasks)]
-    held_out = {options for task in tasks for options in task.held_out}
-    assert held_out and held_out.isdisjoint(o for task in tasks for o in task.training.each())
+    runs = [*tuning_runs(), *(run for name in NEWEST for run in planned(name)[1])]
+    held_out = {options for run in runs for options in held_out_of(run)}
+    assert held_out and held_out.isdisjoint(o for run in runs for o in run.rule_sets.each())
 
 
 def test_the_built_in_methods_use_settings_that_tuning_tried():
-    tuning = tuning_plan()
-    assert set(tuning.seeds).isdisjoint(range(SEEDS))
-    assert all(task.opponent is None and not task.held_out for task in tuning.tasks)
-    tried = [(run.method.name, run.settings.plain() | run.arguments) for run in tuning.runs]
+    assert all(r.seed >= SEEDS and r.against is None and not r.held_out for r in tuning_runs())
+    tried = [(run.method, run.defaults | run.settings) for run in tuning_runs()]
     for method, by_track in read_yaml(FOLDER / "methods.yaml").items():
+        if "offline_v0" in by_track:  # It has a tuning of its own.
+            continue
         function, network = split_settings(method)
         published = [
             t["name"] for t in RESULTS["tracks"] if method in (r["name"] for r in t["rows"])
@@ -126,7 +132,7 @@ def test_tuning_gives_every_method_sixteen_candidates():
 
 def test_the_published_rows_ran_with_the_tuned_settings_and_were_counted():
     tuned = guessed(read_yaml(FOLDER / "methods.yaml"))
-    for track in RESULTS["tracks"]:
+    for track in ONLINE:
         for row in methods_in(track):
             for task, chosen in tuned[row["name"]][f"{track['name']}_v{track['version']}"].items():
                 assert chosen.items() <= row["settings"][task].items(), (row["name"], task)
@@ -158,7 +164,8 @@ class TestThePublishedResults:
     def test_they_are_whole(self, track):
         (defined,) = find_tracks(f"{track['name']}_v{track['version']}")
         assert track["budgets"] == {task.name: task.steps for task in defined.tasks}
-        assert {*METHODS, "scripted", defined.best_known} <= {r["name"] for r in track["rows"]}
+        usual = [*METHODS, "scripted"] if track in ONLINE else ["bc", "cql", "iql", "logger"]
+        assert {*usual, defined.best_known} <= {row["name"] for row in track["rows"]}
         for row in (row for row in track["rows"] if row["kind"] == "method"):
             assert [one["seed"] for one in row["seeds"]] == list(range(SEEDS)) and row["comparable"]
             assert row["score"] == pytest.approx(np.mean([one["score"] for one in row["seeds"]]))
@@ -198,22 +205,24 @@ class TestThePublishedResults:
 def test_the_published_scripted_is_what_the_track_measures_today():
     (track,) = (track for track in RESULTS["tracks"] if track["name"] == "generalisation")
     (row,) = (row for row in track["rows"] if row["name"] == "scripted")
-    held_out = [options.plain() for options in planned("generalisation")[1].tasks[0].held_out]
+    held_out = planned("generalisation")[1][0].held_out
     now = agents.evaluate("scripted", "voila_lours", games=4000, variants=held_out)
     assert row["score"] == pytest.approx(now.regret, abs=1e-6)
 
 
 def test_the_manual_shows_the_published_results():
     page = (ROOT / "docs/benchmark/benchmark.md").read_text(encoding="utf-8")
-    assert page == benchmark_report(RESULTS).as_markdown()
+    assert page == texts(RESULTS)["benchmark.md"]
     readme = (ROOT / "README.md").read_text(encoding="utf-8")
     for track in RESULTS["tracks"]:
         assert all(f"{r['score']:.3f}" in readme for r in track["rows"] if r["name"] in METHODS)
 
 
-def test_no_two_published_rows_are_drawn_alike():
-    styles = plot._styles(RESULTS)
-    assert len(set(map(str, styles.values()))) == len(styles)
+def test_no_two_published_rows_are_drawn_alike(figures):
+    tracks_picture(RESULTS, {})
+    lines = figures[0].legends[0].get_lines()
+    looks = {(one.get_color(), one.get_marker(), str(one._dash_pattern)) for one in lines}
+    assert len(looks) == len(lines) > len(METHODS)
 
 
 def test_the_citation_names_this_version():
