@@ -18,7 +18,6 @@ def quick(monkeypatch, done):  # noqa: F811
     monkeypatch.setattr(
         "zoobreak.train.tracks.track._CURVES", {"curve_points": 1, "curve_games": 10}
     )
-    monkeypatch.setattr("zoobreak.train.tracks.entries._REFERENCE_GAMES", 16)
     return done
 
 
