@@ -148,14 +148,21 @@ def test_a_stored_result_of_format_1_is_still_shown(capsys):
     assert "0.138 (0.000 to 0.347)" in capsys.readouterr().out
 
 
-def test_an_older_folder_is_reported_and_saved_even_if_nothing_can_be_drawn(tmp_path):
+def test_an_older_folder_is_reported_whole(tmp_path, done):
     folder = shutil.copytree(FORMATS / "sweep-1-runs", tmp_path / "out")
     (before,) = json.loads((folder / "sweep.json").read_text())["tasks"][0]["ppo"]
+    results = report(folder)
+    assert results["tasks"][0]["ppo"][0]["win_rate"] == before["win_rate"]
+    assert "Zoobreak 0.3.0 or earlier" in str(results) and len(lines_of(folder / "runs.csv")) == 2
+
+
+@pytest.mark.slow
+def test_results_are_saved_even_if_matplotlib_is_broken(tmp_path, done):
+    results = sweep(tiny.with_methods(tiny.SHOWING), tmp_path)
+    (tmp_path / "sweep.json").unlink()
     program = "import sys; sys.modules['matplotlib'] = None\n"
-    program += "from zoobreak.train.report import report; report('out')"
+    program += "from zoobreak.train.report import report; report('.')"
     command = [sys.executable, "-c", program]
     ended = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
-    assert "matplotlib" in ended.stderr and len(lines_of(folder / "runs.csv")) == 2
-    results = json.loads((folder / "sweep.json").read_text())
-    assert results["tasks"][0]["ppo"][0]["win_rate"] == before["win_rate"]
-    assert "Zoobreak 0.3.0 or earlier" in (folder / "sweep.md").read_text(encoding="utf-8")
+    assert "matplotlib" in ended.stderr
+    assert json.loads((tmp_path / "sweep.json").read_text()) == results

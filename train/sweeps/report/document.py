@@ -37,9 +37,8 @@ def read_records(outline: Any, root: Path, failures: Failures) -> Records:
     records: dict[str, Record] = {}
     for row in rows:
         places = [Place(root, run["path"]) for run in row if run["path"] not in failures]
-        stored = [place for place in places if place.file.exists()]
         newest = None  # Two commands may have shared the folder, so this says what the row is.
-        for place in sorted(stored, key=lambda place: -place.file.stat().st_mtime):
+        for place in sorted(places, key=_written_at, reverse=True):
             try:
                 record = place.read()
             except DamagedError as error:
@@ -51,6 +50,10 @@ def read_records(outline: Any, root: Path, failures: Failures) -> Records:
                 else:
                     records[place.path] = record
     return records
+
+
+def _written_at(place: Place) -> float:
+    return place.file.stat().st_mtime if place.file.exists() else 0  # Release 0.2 had no such file.
 
 
 def _changes(record: Record, newest: Record) -> str:
