@@ -7,8 +7,10 @@ from pathlib import Path
 
 import pytest
 
+from zoobreak.train import run
 from zoobreak.train.__main__ import COMMANDS
 from zoobreak.train.methods.ppo.settings import Settings
+from zoobreak.train.runs.method import Method
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -18,7 +20,9 @@ def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
 
 
-def parser_of(command):
+def parser_of(command, method=None, *_):
+    if command == "train":
+        return run.build_parser(method and Method(method))
     return import_module(f"zoobreak.train.{command}").build_parser()
 
 
@@ -36,7 +40,10 @@ def test_commands_use_flags_that_exist():
     commands = re.findall(r"(?m)^zoobreak (\w+)(.*)", text.replace("\\\n", " "))
     assert len(commands) > 10
     for name, flags in commands:
-        parser_of(name).parse_args(shlex.split(flags, comments=True))
+        words = shlex.split(re.sub(r"\$\w+", "0", flags), comments=True)
+        if name == "train" and ":" in words[0].partition(",")[0]:
+            words[0] = "dqn"  # It stands in for the reader's own.
+        parser_of(name, *words).parse_args([word for word in words if word != "--help"])
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

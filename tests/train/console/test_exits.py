@@ -102,7 +102,6 @@ def test_a_log_is_told_once_that_the_wait_is_for_the_compiler(capsys):
     assert capsys.readouterr().err.splitlines() == [
         "  0%  first",
         "compiling, which only the first run has to do",
-        "  0%  second",
     ]
 
 

@@ -205,16 +205,14 @@ def test_a_finished_run_is_left_as_it_is(unbroken):
     assert before == {path: path.read_bytes() for path in unbroken.iterdir()}
 
 
-@pytest.mark.parametrize(
-    "kept", [["checkpoint.safetensors", "measurements.json"], ["checkpoint.safetensors"]]
-)
-def test_an_edited_config_does_not_go_with_the_checkpoint(kept, unbroken, tmp_path):
-    config = yaml.safe_load((unbroken / "config.yaml").read_text())
-    (tmp_path / "config.yaml").write_text(yaml.safe_dump(config | {"seed": 9}))
-    for name in kept:
-        shutil.copy(unbroken / name, tmp_path)
-    with pytest.raises(ValueError, match="seed is 0, not 9"):
-        ppo.resume(tmp_path, opponents=RUN["opponents"])
+@pytest.mark.parametrize("is_older", [False, True])
+def test_an_edited_config_does_not_go_with_the_checkpoint(is_older, unbroken, tmp_path):
+    source = Path(__file__).parents[2] / "data/formats/run-1/pingvasion" if is_older else unbroken
+    results = shutil.ignore_patterns("policy.*", "evaluation.*")
+    file = shutil.copytree(source, tmp_path / "run", ignore=results) / "config.yaml"
+    file.write_text(yaml.safe_dump(yaml.safe_load(file.read_text()) | {"seed": 9}))
+    with pytest.raises(ValueError, match=r"seed is \d+, not 9"):
+        ppo.resume(file.parent, **{} if is_older else {"opponents": RUN["opponents"]})
 
 
 @pytest.mark.parametrize(

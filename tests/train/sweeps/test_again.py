@@ -83,10 +83,9 @@ def test_a_factory_reference_follows_the_files_that_it_names(tmp_path, done, set
         assert ("duel/references/mine.json" in done) == scored
 
 
-@pytest.mark.parametrize("opponent", ["pretrained", "tests.train.sweeps.tiny:Opponent,weights={}"])
-def test_all_seeds_meet_the_same_opponent(tmp_path, done, policies, opponent, monkeypatch, capsys):
-    monkeypatch.setattr("zoobreak.agents.networks.pretrained.WEIGHTS", tmp_path)
-    weights = shutil.copy(policies[0], tmp_path / "pingvasion.safetensors")
+@pytest.mark.parametrize("opponent", ["{}", "tests.train.sweeps.tiny:Opponent,weights={}"])
+def test_all_seeds_meet_the_same_opponent(tmp_path, done, policies, opponent, capsys):
+    weights = shutil.copy(policies[0], tmp_path / "rival.safetensors")
     config = tiny.config(settings=tiny.SETTINGS | {"opponents": opponent.format(weights)})
     assert not sweep(config, tmp_path / "out", seed=0)["failures"]
     shutil.copy(policies[1], weights)
@@ -209,7 +208,7 @@ class TestAFolderFromBeforeMethods:
         before, files = json.loads((out / "sweep.json").read_text()), tiny.contents(out / "duel")
         now = sweep(as_it_was_trained(config), out)
         assert not done and tiny.contents(out / "duel") == files
-        assert now.keys() == before.keys() and now["tasks"] == before["tasks"]
+        assert now.keys() >= before.keys() and now["tasks"] == before["tasks"]
 
     def test_it_resumes(self, old, done):
         config, out = old

@@ -142,7 +142,8 @@ def test_runs_that_spelt_their_settings_as_given_are_still_found(tmp_path, done)
     file = (tmp_path / "duel/m-clip=1.0").rename(
         tmp_path / "duel/m-clip=1"
     ) / "seed-0/measurements.json"
-    stored = json.loads(file.read_text())
+    stored = json.loads((tiny.ROOT / "tests/data/formats/measurements-1.json").read_text())
+    stored["request"]["method"] = f"{__name__}:reading"
     stored["request"]["settings"] = {"data": "./data/", "clip": 1}
     file.write_text(json.dumps(stored))
     done.clear()

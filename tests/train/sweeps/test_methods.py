@@ -398,6 +398,6 @@ def test_a_method_may_keep_to_some_tasks(tmp_path, done):
     asked = config(
         showing("all"), showing("some") | {"tasks": "Duel"}, tasks=[tiny.DUEL, tiny.RING]
     )
-    results = sweep(asked, tmp_path, seed=0)
+    results = sweep(asked | {"seeds": 1}, tmp_path)
     assert [len(task["ppo"]) for task in results["tasks"]] == [2, 1]
     assert [(one["name"], one["tasks"]) for one in results["across_tasks"]] == [("all", 2)]

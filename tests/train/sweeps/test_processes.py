@@ -17,7 +17,7 @@ from tests.ray_cluster import ray_cluster
 from tests.train.sweeps import tiny
 from tests.train.tiny import log_of
 from zoobreak.train.sweep import main, sweep
-from zoobreak.train.sweeps.workers.local import LocalPool
+from zoobreak.train.sweeps.workers.local import LocalWorkers
 
 RUN = "duel/ppo/seed-0"
 
@@ -90,7 +90,7 @@ def test_a_killed_worker_fails_its_own_run_alone(folder, policies, monkeypatch):
     bench = Bench(folder, policies)
     bench.trap.arm()
     with monkeypatch.context() as patch, ThreadPoolExecutor(1) as thread:
-        patch.setattr("zoobreak.train.sweeps.work.LocalPool", LocalPool)
+        patch.setattr("zoobreak.train.sweeps.work.LocalWorkers", LocalWorkers)
         command = [str(bench.config), "--out", str(bench.out), "--workers", "2"]
         running = thread.submit(main, command)
         try:
