@@ -128,7 +128,7 @@ def test_a_method_that_takes_any_setting_takes_any_flag():
 @pytest.mark.parametrize(
     ("line", "words"),
     [
-        ("", "METHOD"),
+        ("", "module:function"),
         ("--seed 3 mine:train", "first"),
         ("dqm", "Did you mean 'dqn'"),
         ("mine:trian", "trian"),
@@ -174,7 +174,7 @@ def test_logged_games_give_the_task_and_the_budget(capsys):
     assert seen() == repr((GAME, len(batch), len(batch)))
     for flags, words in [
         ("mine:offline --steps 5", "leave out steps"),
-        ("mine:offline --players 2", "other games"),
+        ("mine:offline --players 2", "other rules"),
         ("dqn", "takes no data"),
     ]:
         assert words in refusal(f"{flags} --data games.npz", capsys)
@@ -257,7 +257,7 @@ def train(task, seed, rate=0.1, rival=None, saves: bool = True):
     "method",
     [
         "ppo --width 8",
-        "ppo --network tests.train.networks:Awkward,units=8 --learning-rate 0.01",
+        "ppo --network tests.train.networks:built_in --learning-rate 0.01",
         "dqn --init pretrained --rollouts 4",
         "learner:train,rate=0.2 --seed 5",
         "learner:train --saves no --rival tests.train.sweeps.tiny:Opponent",

@@ -43,6 +43,7 @@ def win_rate(agent, games, seed, against=None):
 def mine(monkeypatch, done):
     """Puts a function in the module `mine`, and gives its entry for `methods`."""
     monkeypatch.setitem(sys.modules, "mine", module := ModuleType("mine"))
+    module.__file__ = __file__
 
     def entry(function, **keys):
         setattr(module, function.__name__, function)
