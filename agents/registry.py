@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any, Literal, Protocol
 
 from zoobreak.envs.engine.game import Array, Game, Options
 from zoobreak.envs.engine.registry import find_game
@@ -17,6 +17,9 @@ Factory = Callable[..., object]
 #: Weakest first. Every game has `random`, and may register the others.
 BASELINES = ("random", "novice", "scripted")
 
+#: What a solver computes: each seat's share, a best response, or a policy's values.
+Work = Literal["shares", "response", "values"]
+
 
 class PolicyTable(Protocol):
     """What a solver knows of one agent that plays every seat. Observations have their history."""
@@ -29,16 +32,10 @@ class PolicyTable(Protocol):
 
 
 class Solver(Protocol):
-    """Exact sums over every way that a game can go.
+    """Exact sums over every way that a game can go. They trust that there is no obstacle."""
 
-    An obstacle is a reason to refuse, or None. The other functions trust that there is none.
-    """
-
-    SEATS_ARE_ALIKE: bool  # whether a figure for one seat holds for every seat
-
-    def shares_obstacle(self, options: Options, agents: Sequence[Any]) -> str | None: ...
-
-    def response_obstacle(self, options: Options, agent: Any, hours: float) -> str | None: ...
+    def obstacle(self, work: Work, options: Options, agents: list[Any], hours: float) -> str | None:
+        """Returns the reason to refuse this work for these different agents, or None."""
 
     def response_size(self, options: Options) -> float:
         """Returns about how many questions the best responses of all seats ask, or infinity."""
@@ -46,8 +43,6 @@ class Solver(Protocol):
     def exact_shares(self, options: Options, lineup: Sequence[Any], progress: bool) -> Array: ...
 
     def response_share(self, options: Options, agent: Any, seat: int, progress: bool) -> float: ...
-
-    def values_obstacle(self, options: Options, agent: Any) -> str | None: ...
 
     def policy_table(self, options: Options, agent: Any, advance: Any) -> PolicyTable: ...
 
@@ -86,6 +81,7 @@ class GameAgents:
     #: `(width, depth, history)`: the game's default network. Only a call may import torch.
     network: "Callable[[int, int, bool], nn.Module] | None" = None
     solver: Solver | None = None
+    seats_are_alike: bool = False  # whether an exact figure for one seat holds for every seat
     best_play: BestPlay | None = None
     search_attack: SearchAttack | None = None
 

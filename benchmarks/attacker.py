@@ -16,9 +16,8 @@ from scipy.special import comb
 from zoobreak import agents
 from zoobreak.agents.evaluation.statistics import Sample, loss_interval
 from zoobreak.agents.networks.policy import Policy
-from zoobreak.agents.pingvasion.solver.asking import Asker
 from zoobreak.agents.pingvasion.solver.hands import HAND_SIZE, hands_of
-from zoobreak.agents.pingvasion.solver.shares import EVEN_SHARE
+from zoobreak.agents.pingvasion.solver.shares import EVEN_SHARE, Asker
 from zoobreak.agents.pingvasion.solver.showdown import play_values
 from zoobreak.envs.engine.batch import GameBatch
 from zoobreak.envs.engine.seating import SeatedAgents

@@ -31,14 +31,19 @@ def cached_floats(key: str, size: int, compute: Callable[[Array], None]) -> Arra
     content = np.zeros(_PREAMBLE_BYTES + size * _FLOAT.itemsize, np.uint8)  # never copied
     preamble, floats = content[:_PREAMBLE_BYTES], content[_PREAMBLE_BYTES:].view(_FLOAT)
     with contextlib.suppress(OSError, RuntimeError):  # The latter: there is no home folder.
-        _read(_path(key), content)
+        with _path(key).open("rb") as file:
+            file.readinto(content.data)
+        with contextlib.suppress(OSError):
+            os.utime(file.name)  # Marks it as recently used.
         if np.array_equal(preamble, _preamble(key, floats)):
             return floats
     content[:] = 0
     compute(floats)
     preamble[:] = _preamble(key, floats)
     with contextlib.suppress(OSError, RuntimeError):
-        _write(_path(key), content)
+        (path := _path(key)).parent.mkdir(parents=True, exist_ok=True)
+        _make_room(path.parent, MAX_CACHE_BYTES - content.nbytes)
+        write_atomically(path, cast(bytes, content.data))
     return floats
 
 
@@ -52,19 +57,6 @@ def _preamble(key: str, floats: Array) -> Array:
     checksum = hashlib.sha256(key.encode())
     checksum.update(floats.data)
     return np.frombuffer(_HEADER + checksum.digest(), np.uint8)
-
-
-def _read(path: Path, content: Array) -> None:
-    with path.open("rb") as file:
-        file.readinto(content.data)
-    with contextlib.suppress(OSError):
-        os.utime(path)  # Marks it as recently used.
-
-
-def _write(path: Path, content: Array) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    _make_room(path.parent, MAX_CACHE_BYTES - content.nbytes)
-    write_atomically(path, cast(bytes, content.data))
 
 
 def _make_room(folder: Path, allowed: int) -> None:

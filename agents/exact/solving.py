@@ -1,4 +1,4 @@
-"""Exact figures, for any game that has them. Agents are loaded ones."""
+"""Exact figures and perfect play, for any game that has them. Agents are loaded ones."""
 
 import io
 import math
@@ -8,14 +8,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from zoobreak.agents.exact.consistency import Consistent
-from zoobreak.agents.exact.limits import MAX_HOURS
-from zoobreak.agents.registry import BestPlay, PolicyTable, Solver, agents_of
-from zoobreak.envs.engine.actions import forced_actions
-from zoobreak.envs.engine.agent import Batch, has_memory
+from zoobreak.agents.exact.limits import MAX_HOURS, Consistent
+from zoobreak.agents.registry import BestPlay, PolicyTable, Solver, Work, agents_of
+from zoobreak.envs.engine.actions import forced_actions, one_hot
+from zoobreak.envs.engine.agent import Batch, Observation, has_memory
 from zoobreak.envs.engine.compiler import compiled
 from zoobreak.envs.engine.counting import SOLVER, touch
 from zoobreak.envs.engine.game import Array, Game, Options
+from zoobreak.envs.engine.observations import as_batch, checked_positions
+from zoobreak.envs.engine.seating import distinct
 from zoobreak.envs.inputs.errors import InputError
 from zoobreak.envs.inputs.files import PathLike, write_atomically
 from zoobreak.envs.inputs.names import choose
@@ -25,6 +26,11 @@ _SAMPLE = "estimate it from sampled games instead (leave out --exact)"
 _TRAIN = "train a best response instead, which gives a lower bound"
 _ROLL_OUT = "estimate them from played games instead"
 _SEARCH = "use the agent 'search' as a strong reference instead"
+_WORK = {
+    "shares": ("an exact score", _SAMPLE),
+    "response": ("an exact best response", _TRAIN),
+    "values": ("exact values", _ROLL_OUT),
+}
 
 
 class Gains(NamedTuple):
@@ -44,7 +50,7 @@ def is_solved(game: Game, options: Options) -> bool:
     return method is not None and not method.solver_obstacle(options)
 
 
-def check_solved(game: Game, options: Options) -> None:
+def _check_solved(game: Game, options: Options) -> None:
     _refuse("optimal play", _best_play(game).solver_obstacle(options), _SEARCH)
 
 
@@ -63,10 +69,7 @@ def mistake_kinds(game: Game) -> tuple[str, ...]:
 
 
 def expected_losses(game: Game, options: Options, batch: Batch, probabilities: Array) -> Array:
-    """Returns the best value minus the expected one, as (N, kinds).
-
-    A game's sum estimates regret.
-    """
+    """Returns best minus expected value, as (N, kinds). Their sum in a game estimates regret."""
     method = _solved(game, options)
     masks = batch["action_mask"]
     choices, free = np.zeros_like(masks), forced_actions(masks)[1]
@@ -95,9 +98,7 @@ def _add_losses(
 
 def check_exact(game: Game, options: Options, agents: Sequence[Any]) -> None:
     """Refuses what `exact_shares` cannot do for these agents."""
-    method = _solver(game, _SAMPLE)
-    obstacle = _memory_obstacle(agents) or method.shares_obstacle(options, agents)
-    _refuse("an exact score", obstacle, _SAMPLE)
+    _solver("shares", game, options, agents)
 
 
 def exact_shares(
@@ -106,18 +107,17 @@ def exact_shares(
     """Returns each seat's true mean share of the win, when `lineup[seat]` plays it."""
     if len(lineup) != options.num_players:
         raise InputError(f"{options.num_players} seats need as many agents, not {len(lineup)}")
-    check_exact(game, options, lineup)
+    solver = _solver("shares", game, options, lineup)
     touch(SOLVER)
     stand_ins = {id(agent): Consistent(agent, _SAMPLE) for agent in lineup}
-    seated = [stand_ins[id(agent)] for agent in lineup]
-    return _solver(game, _SAMPLE).exact_shares(options, seated, progress)
+    return solver.exact_shares(options, [stand_ins[id(agent)] for agent in lineup], progress)
 
 
 def shares_by_seat(
     game: Game, options: Options, lineup: Sequence[Any], progress: bool = False
 ) -> Array:
     """Returns the true mean share of `lineup[0]` in each seat, with the others to its left."""
-    if _solver(game, _SAMPLE).SEATS_ARE_ALIKE:
+    if agents_of(game).seats_are_alike:
         return np.full(len(lineup), exact_shares(game, options, lineup, progress)[0])
     shares, known = np.empty(len(lineup)), {}
     for seat in range(len(lineup)):
@@ -131,9 +131,7 @@ def shares_by_seat(
 
 def check_best_response(game: Game, options: Options, agent: Any, hours: float = MAX_HOURS) -> None:
     """Refuses what `best_response_share` cannot do for this agent."""
-    method = _solver(game, _TRAIN)
-    obstacle = _memory_obstacle([agent]) or method.response_obstacle(options, agent, hours)
-    _refuse("an exact best response", obstacle, _TRAIN)
+    _solver("response", game, options, [agent], hours)
 
 
 def best_response_share(
@@ -142,9 +140,9 @@ def best_response_share(
     """Returns the greatest mean share that this seat can get while all others play `agent`."""
     if seat not in range(options.num_players):
         raise InputError(f"the seat must be from 0 to {options.num_players - 1}, not {seat}")
-    check_best_response(game, options, agent)
+    solver = _solver("response", game, options, [agent])
     touch(SOLVER)
-    return _solver(game, _TRAIN).response_share(options, Consistent(agent, _TRAIN), seat, progress)
+    return solver.response_share(options, Consistent(agent, _TRAIN), seat, progress)
 
 
 def response_size(game: Game, options: Options) -> float:
@@ -155,18 +153,16 @@ def response_size(game: Game, options: Options) -> float:
 
 def exact_gains(game: Game, options: Options, agent: Any, progress: bool = False) -> Gains:
     before = exact_shares(game, options, [agent] * options.num_players, progress)
-    seats = 1 if _solver(game, _TRAIN).SEATS_ARE_ALIKE else options.num_players
+    seats = 1 if agents_of(game).seats_are_alike else options.num_players
     shares = [best_response_share(game, options, agent, seat, progress) for seat in range(seats)]
     return Gains(before, np.resize(shares, options.num_players))
 
 
 def policy_table(game: Game, options: Options, agent: Any, advance: Any) -> PolicyTable:
     """Returns the values of an agent that plays every seat. The whole work advances by 1."""
-    method = _solver(game, _ROLL_OUT)
-    obstacle = _memory_obstacle([agent]) or method.values_obstacle(options, agent)
-    _refuse("exact values", obstacle, _ROLL_OUT)
+    solver = _solver("values", game, options, [agent])
     touch(SOLVER)
-    return method.policy_table(options, Consistent(agent, _ROLL_OUT), advance)
+    return solver.policy_table(options, Consistent(agent, _ROLL_OUT), advance)
 
 
 def plot_choices(game: Game, options: Options, agent: Any, path: PathLike) -> None:
@@ -178,10 +174,16 @@ def plot_choices(game: Game, options: Options, agent: Any, path: PathLike) -> No
     write_atomically(path, picture.getvalue())
 
 
-def _solver(game: Game, alternative: str) -> Solver:
-    solver = agents_of(game).solver
+def _solver(
+    work: Work, game: Game, options: Options, agents: Sequence[Any], hours: float = MAX_HOURS
+) -> Solver:
+    """Returns the game's solver, or raises if it cannot do this work for these agents."""
+    what, alternative = _WORK[work]
+    solver, different = agents_of(game).solver, distinct(agents)[0]
     if solver is None:
         raise InputError(f"{game.name} has no exact solver; {alternative}")
+    obstacle = _memory_obstacle(agents) or solver.obstacle(work, options, different, hours)
+    _refuse(what, obstacle, alternative)
     return solver
 
 
@@ -194,7 +196,7 @@ def _best_play(game: Game) -> BestPlay:
 
 def _solved(game: Game, options: Options) -> BestPlay:
     """Returns best play for these options, or raises if it cannot be solved."""
-    check_solved(game, options)
+    _check_solved(game, options)
     touch(SOLVER)
     return _best_play(game)
 
@@ -208,3 +210,35 @@ def _memory_obstacle(agents: Sequence[Any]) -> str | None:
 def _refuse(what: str, obstacle: str | None, alternative: str) -> None:
     if obstacle:
         raise InputError(f"cannot compute {what}: {obstacle}; {alternative}")
+
+
+class Optimal:
+    """The agent `optimal`. A process finds its table at first use, and shares it among agents."""
+
+    has_fixed_rules = True
+
+    def __init__(self, game: Game, options: Options) -> None:
+        _check_solved(game, options)
+        self._game, self._options = game, options
+        touch("optimal")
+
+    def action_values(self, observation: Observation) -> Array:
+        """Returns the chance to win after each action if play is then perfect; NaN where masked.
+
+        Takes one observation or a batch.
+        """
+        touch("optimal")
+        batch, single = as_batch(observation, self._game)
+        values = action_values(self._game, self._options, checked_positions(batch, self._game))
+        return values[0] if single else values
+
+    def probabilities(self, observation: Batch) -> Array:
+        """Plays the first of the best actions."""
+        touch("optimal")
+        masks = observation["action_mask"]
+        actions = masks.argmax(axis=1)
+        choices = masks.sum(axis=1) > 1  # Some views offer one action to a seat that only waits.
+        free = {key: rows[choices] for key, rows in observation.items()}
+        values = action_values(self._game, self._options, free)
+        actions[choices] = np.nanargmax(values, axis=1)
+        return one_hot(actions, masks)

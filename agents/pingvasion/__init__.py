@@ -5,7 +5,7 @@ from typing import Any, cast
 from zoobreak.agents.heuristic import heuristic_factory
 from zoobreak.agents.pingvasion import attacker, solver
 from zoobreak.agents.pingvasion.heuristics import novice, scripted
-from zoobreak.agents.pingvasion.solver import equilibrium
+from zoobreak.agents.pingvasion.solver.equilibrium import Equilibrium
 from zoobreak.agents.registry import GameAgents, SearchAttack, Solver
 from zoobreak.agents.search.monte_carlo import search_factory
 from zoobreak.envs.pingvasion.options import PingvasionOptions
@@ -29,9 +29,10 @@ AGENTS = GameAgents(
         "scripted": heuristic_factory(scripted),
         "search": search_factory(scripted, simulations=1200),
         "expert": _expert,
-        "equilibrium": equilibrium.build,
+        "equilibrium": Equilibrium,
     },
     network=_network,
     solver=cast(Solver, solver),
+    seats_are_alike=True,  # Both choose at once, and each sees the table from its own side.
     search_attack=cast(SearchAttack, attacker),
 )

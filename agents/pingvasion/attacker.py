@@ -2,9 +2,8 @@
 
 from typing import Any
 
-from zoobreak.agents.exact.limits import SAMPLE_SIZE, time_obstacle
+from zoobreak.agents.exact.limits import sample_games, time_obstacle
 from zoobreak.envs.engine.agent import has_memory
-from zoobreak.envs.engine.batch import GameBatch
 from zoobreak.envs.engine.game import wants_history
 from zoobreak.envs.inputs.validation import whole_number
 from zoobreak.envs.pingvasion import GAME
@@ -35,9 +34,7 @@ def obstacle(options: PingvasionOptions, agent: Any, simulations: int, games: in
     # A long search is refused only if the agent is too slow, and not for being asked for.
     playouts = min(_playouts(options, simulations, games), _playouts(options, *budget(options)))
     rounds = playouts * min(options.rounds, _ROUNDS_A_PLAYOUT)
-    batch = GameBatch(GAME, options, SAMPLE_SIZE)
-    batch.seed(0)
-    batch.deal(batch.rows)
+    batch = sample_games(GAME, options)
     sample = batch.observe(batch.rows, history=wants_history(agent))
     return time_obstacle(agent, rounds * _CHOICES_A_ROUND * (options.num_players - 1), *sample)
 

@@ -2,12 +2,13 @@
 
 from typing import Any, cast
 
-from zoobreak.agents.exact import optimal
+from zoobreak.agents.exact.solving import Optimal
 from zoobreak.agents.heuristic import heuristic_factory
 from zoobreak.agents.registry import BestPlay, GameAgents, Solver
 from zoobreak.agents.search.monte_carlo import search_factory
 from zoobreak.agents.voila_lours import solver
 from zoobreak.agents.voila_lours.heuristics import novice, scripted
+from zoobreak.envs.engine.registry import read_keywords
 
 
 def _network(width: int, depth: int, history: bool) -> Any:
@@ -21,7 +22,7 @@ AGENTS = GameAgents(
         "novice": heuristic_factory(novice),
         "scripted": heuristic_factory(scripted),
         "search": search_factory(scripted, simulations=30_000),
-        "optimal": optimal.build,
+        "optimal": lambda game, rules: Optimal(*read_keywords(game, rules)),
     },
     network=_network,
     solver=cast(Solver, solver),

@@ -7,13 +7,6 @@ the work goes one gift at a time, on vectors over the private kept pairs.
 """
 # ruff: noqa: F401
 
-from zoobreak.agents.pingvasion.solver.limits import (
-    response_obstacle,
-    response_size,
-    shares_obstacle,
-    values_obstacle,
-)
+from zoobreak.agents.pingvasion.solver.limits import obstacle, response_size
 from zoobreak.agents.pingvasion.solver.policy import PingvasionPolicy as policy_table
 from zoobreak.agents.pingvasion.solver.shares import exact_shares, response_share
-
-SEATS_ARE_ALIKE = True  # Both choose at once, and each sees the table from its own side.

@@ -1,19 +1,24 @@
-"""`equilibrium`: a plan that no rival can gain against, to within a known bound."""
+"""`equilibrium`: a plan that no rival can gain against, to within a known bound.
+
+It comes from discounted counterfactual regret minimisation (Brown and Sandholm, 2019). The order of
+a seat's two passes tells its rival nothing, so the gift is a single choice there.
+"""
 
 import math
 import os
 from functools import lru_cache
+from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from zoobreak.agents.exact.cache import cached_floats
-from zoobreak.agents.pingvasion.solver import cfr
 from zoobreak.agents.pingvasion.solver.hands import HAND_SIZE, Hands, hands_of, plan_shape
 from zoobreak.agents.pingvasion.solver.limits import memory_obstacle, rules_obstacle
-from zoobreak.agents.pingvasion.solver.scores import scores_of
-from zoobreak.agents.progress import progress_bar
+from zoobreak.agents.pingvasion.solver.shares import EVEN_SHARE, best_share
+from zoobreak.agents.pingvasion.solver.showdown import play_values, scores_of
+from zoobreak.agents.progress import Advance, progress_bar
 from zoobreak.envs.engine.actions import forced_actions, one_hot
 from zoobreak.envs.engine.agent import Batch
 from zoobreak.envs.engine.compiler import compiled
@@ -35,6 +40,11 @@ _TABLES_IN_MEMORY = 2
 _STDERR = 2
 _SEEN = history.OBSERVATION.dtype
 
+_DISCOUNT_POWER = 1.5  # Iteration t keeps t^p / (t^p + 1) of each positive regret,
+_NEGATIVE_DISCOUNT = 0.5  # and this much of each negative one.
+_AVERAGE_POWER = 4  # It weighs t^p in the average plan.
+_ITERATIONS_PER_CHECK = 10
+
 
 class _Solution(NamedTuple):
     plan: Array
@@ -48,7 +58,8 @@ class Equilibrium:
     observation = "history"
     has_fixed_rules = True
 
-    def __init__(self, options: PingvasionOptions) -> None:
+    def __init__(self, game: str, rules: dict[str, Any]) -> None:
+        options = PingvasionOptions.read(rules, game)
         obstacle = rules_obstacle(options, max(MAX_GAIN))
         if obstacle := obstacle or memory_obstacle(options, _PLANS_TO_SOLVE):
             raise InputError(f"cannot compute an equilibrium: {obstacle}; use 'search' instead")
@@ -95,10 +106,6 @@ class Equilibrium:
         return chances
 
 
-def build(game: str, rules: dict[str, Any]) -> Equilibrium:
-    return Equilibrium(PingvasionOptions.read(rules, GAME.name))
-
-
 def read_cards(hands: Hands, vectors: Array, rows: Array) -> tuple[Array, Array, Array]:
     """Returns the hands that were drawn, and the cards passed and received as `[side, row]`."""
     drawn, passed, received = (np.empty((n, len(rows)), np.int64) for n in (HAND_SIZE, 2, 2))
@@ -135,11 +142,70 @@ def _table(options: PingvasionOptions) -> _Solution:
 def _plan(options: PingvasionOptions) -> Array:
     shape = plan_shape(options.zones)
 
-    def solve(floats: Array) -> None:
+    def fill(floats: Array) -> None:
         with progress_bar("Solving for the equilibrium", 1, os.isatty(_STDERR)) as advance:
-            cfr.solve(options, MAX_GAIN[options.zones], floats.reshape(shape), advance)
+            solve(options, MAX_GAIN[options.zones], floats.reshape(shape), advance)
 
     # The key changes with all that the solver takes from the rules, and with the solver.
     sources = [path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))]
     key = fingerprint([scores_of(options).points, COPIES, *sources])
-    return cached_floats(key, math.prod(shape), solve).reshape(shape)
+    return cached_floats(key, math.prod(shape), fill).reshape(shape)
+
+
+def solve(options: PingvasionOptions, target: float, average: Array, advance: Advance) -> None:
+    """Fills a zeroed plan with one against which a best response gains at most `target`.
+
+    The seats are alike, so the plan is the mean of both. `advance` is told of 1 in all.
+    """
+    first, second = _SeatRegrets(options), _SeatRegrets(options)
+    total_weight = done = 0.0
+    for iteration in count(1):
+        weight = float(iteration) ** _AVERAGE_POWER
+        for learner, rival in ((first, second), (second, first)):
+            learner.learn(rival, iteration, average, weight)
+            total_weight += weight
+        if iteration % _ITERATIONS_PER_CHECK == 0:
+            gain = best_share(options, average) / total_weight - EVEN_SHARE
+            if gain <= target:
+                break
+            before, done = done, math.sqrt(target / gain)  # The gain falls about as 1 / t^2.
+            advance(done - before)
+    average /= total_weight
+
+
+class _SeatRegrets:
+    """One seat's regrets."""
+
+    def __init__(self, options: PingvasionOptions) -> None:
+        self._options, self._hands = options, hands_of(options.zones)
+        self._gift_regrets = np.zeros(self._hands.gifts.shape)
+        self._play_regrets = np.zeros(plan_shape(options.zones))
+
+    def learn(self, rival: "_SeatRegrets", iteration: int, average: Array, weight: float) -> None:
+        """Meets the rival's current plan, which it also adds to the average."""
+        hands = self._hands
+        rivals_gifts, gift_values = np.zeros((2, *hands.hand_of.shape))  # each [gift, kept]
+        np.add.at(rivals_gifts, (hands.gifts, hands.kept), _matched(rival._gift_regrets))
+        for received in range(len(hands.pairs)):
+            rivals_plan = _matched(rival._play_regrets[received]) * rivals_gifts[received, :, None]
+            average[received] += weight * rivals_plan
+            values = play_values(self._options, received, rivals_plan)
+            gift_values += _add_regrets(self._play_regrets[:, received], values, iteration)
+        _add_regrets(self._gift_regrets, gift_values[hands.gifts, hands.kept], iteration)
+
+
+def _matched(regrets: Array) -> Array:
+    """Chances in proportion to the positive regrets, and even where there are none."""
+    chances: Array = np.maximum(regrets, 0)
+    chances[np.einsum("...a->...", chances) == 0] = 1
+    chances /= np.einsum("...a->...", chances)[..., None]
+    return chances
+
+
+def _add_regrets(regrets: Array, values: Array, iteration: int) -> Array:
+    """Gives the value of each choice, as it was played before this update."""
+    expected: Array = np.einsum("...a,...a->...", _matched(regrets), values)
+    regrets += values - expected[..., None]
+    power = iteration**_DISCOUNT_POWER
+    regrets *= np.where(regrets > 0, power / (power + 1), _NEGATIVE_DISCOUNT)
+    return expected

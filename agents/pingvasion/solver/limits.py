@@ -1,38 +1,30 @@
 """Reasons to refuse a computation before it starts. None means that there is none."""
 
 import math
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from zoobreak.agents.exact.limits import MAX_HOURS, SAMPLE_SIZE, size_obstacle, time_obstacle
+from zoobreak.agents.exact.limits import sample_games, size_obstacle, time_obstacle
 from zoobreak.agents.pingvasion.solver.hands import hands_of, pairs_beside, plan_shape
-from zoobreak.envs.engine.batch import GameBatch
+from zoobreak.agents.registry import Work
 from zoobreak.envs.engine.game import wants_history
 from zoobreak.envs.pingvasion import GAME
 from zoobreak.envs.pingvasion.options import PingvasionOptions
 from zoobreak.envs.pingvasion.rules import Stage
 
 MAX_ZONES = 3  # A fourth takes six times as long, and 9 GB for a plan.
-_MAX_ZONES_OF_VALUES, _PLANS_OF_VALUES = 2, 4  # A third zone would take 5 GB.
+_LIMITS_OF_VALUES = 2, 4  # zones, and plans held. A third zone would take 5 GB.
 _FLOAT_BYTES = 8
 _WORKING_PARTS = 100  # Asking about one gift takes as much memory as this many parts of a plan.
 
 
-def shares_obstacle(options: PingvasionOptions, agents: Sequence[Any]) -> str | None:
-    if agents[0] is agents[-1]:  # Nothing is summed, and so no plan is held.
-        return response_obstacle(options, agents[0], MAX_HOURS)
-    return rules_obstacle(options, MAX_ZONES) or _cost_obstacle(options, agents, 1, MAX_HOURS)
-
-
-def response_obstacle(options: PingvasionOptions, agent: Any, hours: float) -> str | None:
-    return rules_obstacle(options, MAX_ZONES) or _cost_obstacle(options, [agent], 0, hours)
-
-
-def values_obstacle(options: PingvasionOptions, agent: Any) -> str | None:
-    too_large = rules_obstacle(options, _MAX_ZONES_OF_VALUES)
-    return too_large or _cost_obstacle(options, [agent], _PLANS_OF_VALUES, MAX_HOURS)
+def obstacle(work: Work, options: PingvasionOptions, agents: list[Any], hours: float) -> str | None:
+    # Only a match of two different agents holds a whole plan, that of the first.
+    zones, plans = _LIMITS_OF_VALUES if work == "values" else (MAX_ZONES, len(agents) - 1)
+    too_large = rules_obstacle(options, zones) or memory_obstacle(options, plans)
+    too_slow = (_time_obstacle(options, agent, hours) for agent in agents)
+    return too_large or next(filter(None, too_slow), None)
 
 
 def response_size(options: PingvasionOptions) -> float:
@@ -54,17 +46,8 @@ def memory_obstacle(options: PingvasionOptions, plans: int) -> str | None:
     return size_obstacle((plans * gifts + _WORKING_PARTS) * math.prod(part) * _FLOAT_BYTES)
 
 
-def _cost_obstacle(
-    options: PingvasionOptions, agents: Sequence[Any], plans: int, hours: float
-) -> str | None:
-    obstacles = (_time_obstacle(options, agent, hours) for agent in agents)
-    return memory_obstacle(options, plans) or next(filter(None, obstacles), None)
-
-
 def _time_obstacle(options: PingvasionOptions, agent: Any, hours: float) -> str | None:
-    games = GameBatch(GAME, options, SAMPLE_SIZE)
-    games.seed(0)
-    games.deal(games.rows)
+    games = sample_games(GAME, options)
     while games.position().stage < Stage.PLAY:
         games.step(games.rows, games.observe(games.rows)[1].argmax(axis=1))
     history = wants_history(agent)

@@ -6,11 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from zoobreak.agents.pingvasion.solver.asking import Asker, observations
 from zoobreak.agents.pingvasion.solver.equilibrium import read_cards
 from zoobreak.agents.pingvasion.solver.hands import HAND_SIZE, hands_of, pairs_beside, plan_shape
-from zoobreak.agents.pingvasion.solver.scores import scores_of
-from zoobreak.agents.pingvasion.solver.showdown import ways_to_draw
+from zoobreak.agents.pingvasion.solver.shares import Asker, observations
+from zoobreak.agents.pingvasion.solver.showdown import scores_of, ways_to_draw
 from zoobreak.agents.progress import Advance
 from zoobreak.envs.engine.compiler import compiled
 from zoobreak.envs.engine.game import Array

@@ -94,10 +94,7 @@ def place(numbering: Numbering, ring: int, geometry: int, s: State) -> None:
 
 @jitable
 def row_of(numbering: Numbering, s: State) -> int:
-    """Returns the state's row.
-
-    One that awaits a back has its own matrix, with a turn's first rows.
-    """
+    """Returns its row. One that awaits a back has its own matrix, with a turn's first rows."""
     if s.over:
         return LOST if s.catcher == NOBODY else LOST + 1 + int(s.catcher)
     earlier = count_geometries(numbering, s.ring) if s.phase == Phase.TILE else 0

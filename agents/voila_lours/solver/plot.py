@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from zoobreak.agents.exact.optimal import Optimal
-from zoobreak.agents.voila_lours.solver.asking import masks_of, vectors_of
-from zoobreak.envs.engine.batch import GameBatch
+from zoobreak.agents.exact.limits import sample_games
+from zoobreak.agents.exact.solving import Optimal
+from zoobreak.agents.voila_lours.solver.ring import masks_of, vectors_of
 from zoobreak.envs.engine.game import Array
 from zoobreak.envs.inputs.errors import printable
 from zoobreak.envs.voila_lours import GAME
@@ -42,10 +42,7 @@ def draw_choices(options: VoilaOptions, agent: Any) -> "Figure":
 
 
 def flip_maps(options: VoilaOptions, agents: list[Any]) -> Array:
-    """Returns the mean chance to flip again, as (agents, shoes - 1, distance - 2).
-
-    NaN marks no turn.
-    """
+    """Returns the mean chance to flip, as (agents, shoes - 1, distance - 2); NaN for no turn."""
     turns = _sample_turns(options)
     distances = _distances(turns)
     most_shoes = min(options.tokens - options.paws, distances.max() - 1)
@@ -62,9 +59,7 @@ def flip_maps(options: VoilaOptions, agents: list[Any]) -> Array:
 
 def _sample_turns(options: VoilaOptions) -> Array:
     """Returns the states in which turns of best play begin, shuffled."""
-    games, optimal, turns = GameBatch(GAME, options, _GAMES), Optimal(GAME, options), []
-    games.seed(0)
-    games.deal(games.rows)
+    games, optimal, turns = sample_games(GAME, options, _GAMES), Optimal(GAME, options), []
     while len(rows := np.flatnonzero(~games.field("over"))):
         begins = (games.field("phase") == Phase.TOKENS) & (games.field("shoes") == 0)
         turns.append(games.states[rows[begins[rows]]])

@@ -11,12 +11,10 @@ from typing import Any
 import numpy as np
 
 from zoobreak.agents.voila_lours.solver import numbering as numbers
-from zoobreak.agents.voila_lours.solver.asking import masks_of, states_at, vectors_of
-from zoobreak.agents.voila_lours.solver.backward import sweep_back
-from zoobreak.agents.voila_lours.solver.forward import sweep_forward
-from zoobreak.agents.voila_lours.solver.lookahead import read_decisions
 from zoobreak.agents.voila_lours.solver.numbering import ENDS, Numbering, geometry_of
-from zoobreak.agents.voila_lours.solver.ring import Ring
+from zoobreak.agents.voila_lours.solver.ring import Ring, masks_of, states_at, vectors_of
+from zoobreak.agents.voila_lours.solver.sweeps import sweep_back, sweep_forward
+from zoobreak.agents.voila_lours.solver.table import read_decisions
 from zoobreak.envs.engine.compiler import compiled
 from zoobreak.envs.engine.game import Array
 from zoobreak.envs.voila_lours.observation import OBSERVATION

@@ -1,31 +1,27 @@
-"""Where every move leads on a ring of one size, as the engine plays it.
+"""The positions on a ring of one size, and where every move leads as the engine plays it.
 
 How a move shifts the keepers does not depend on the backs that are left, so the engine runs once
 for each geometry, and its answer serves all columns.
 """
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
-from zoobreak.agents.voila_lours.solver.numbering import (
-    ENDS,
-    LOST,
-    Numbering,
-    backs_by_ring,
-    columns_by_backs,
-    count_geometries,
-    place,
-    row_of,
-)
+from zoobreak.agents.voila_lours.solver import numbering as numbers
+from zoobreak.agents.voila_lours.solver.numbering import ENDS, LOST, Numbering, place, row_of
 from zoobreak.envs.engine.compiler import compiled, jitable
 from zoobreak.envs.engine.game import NOBODY, Array, State
 from zoobreak.envs.engine.loops import as_state, blank_state
 from zoobreak.envs.voila_lours import GAME, rules
+from zoobreak.envs.voila_lours.observation import OBSERVATION, observe
 from zoobreak.envs.voila_lours.options import NUM_BACKS, VoilaOptions
-from zoobreak.envs.voila_lours.rules import FLIP, STATE, STOP, Outcome, Phase
+from zoobreak.envs.voila_lours.rules import FLIP, NUM_ACTIONS, STATE, STOP, Outcome, Phase
 
 _POSITIONS_AT_ONCE = 1 << 13  # few enough to stay in the processor's cache
+
+_SEEN, _FLOATS = OBSERVATION.dtype, OBSERVATION.size
 
 
 class Ring:
@@ -34,8 +30,8 @@ class Ring:
     def __init__(self, options: VoilaOptions, numbering: Numbering, size: int) -> None:
         self.numbering, self.size = numbering, size
         self.blank = blank_state(GAME, options)
-        self.backs = backs_by_ring(options)[size]
-        self.geometries = count_geometries(numbering, size)
+        self.backs = numbers.backs_by_ring(options)[size]
+        self.geometries = numbers.count_geometries(numbering, size)
         self.first_tile_row = ENDS + self.geometries
         self.shape = (ENDS + 2 * self.geometries, len(self.backs))
 
@@ -48,11 +44,12 @@ class Ring:
 
         # By action. It leads to a state that awaits a back, one ring smaller.
         self.after_tile = np.full((FLIP + size, self.geometries), LOST, np.int32)
-        _follow_tiles(self.blank, numbering, size, self.after_tile)
+        _follow_step(self.blank, numbering, size, Phase.TILE.value, self.after_tile)
 
         # By back, from that state on.
-        self.after_back = np.zeros((NUM_BACKS, count_geometries(numbering, size - 1)), np.int32)
-        _follow_backs(self.blank, numbering, size - 1, self.after_back)
+        smaller = numbers.count_geometries(numbering, size - 1)
+        self.after_back = np.zeros((NUM_BACKS, smaller), np.int32)
+        _follow_step(self.blank, numbering, size - 1, Phase.BACK_FALLS.value, self.after_back)
         self.back_chance, self.column_after_back = self._reveal_backs(options)
 
     def waves(self) -> list[Array]:
@@ -77,7 +74,7 @@ class Ring:
         return (geometries[first : first + step] for first in range(0, len(geometries), step))
 
     def _reveal_backs(self, options: VoilaOptions) -> tuple[Array, Array]:
-        columns = columns_by_backs(options)
+        columns = numbers.columns_by_backs(options)
         chances = np.zeros((NUM_BACKS, len(self.backs)))
         following = np.zeros(chances.shape, np.int64)
         s = as_state(GAME, self.blank.copy())
@@ -153,25 +150,55 @@ def _follow_tokens(
 
 
 @compiled
-def _follow_tiles(blank: Array, numbering: Numbering, ring: int, after: Array) -> None:
+def _follow_step(blank: Array, numbering: Numbering, ring: int, phase: int, after: Array) -> None:
+    """Follows each back that may show, or else each legal action."""
     states = np.empty(2, STATE)
     s, branch = states[0], states[1]
     for geometry in range(after.shape[1]):
-        _set_up(blank, numbering, ring, geometry, Phase.TILE.value, states)
-        for action in range(len(after)):
-            if rules.is_legal(s, s.seat, action):
+        _set_up(blank, numbering, ring, geometry, phase, states)
+        for move in range(len(after)):
+            if phase == Phase.BACK_FALLS:
                 states[1] = s
-                rules.apply_action(branch, action)
-                after[action, geometry] = row_of(numbering, branch)
+                rules.apply_chance(branch, move)
+            elif rules.is_legal(s, s.seat, move):
+                states[1] = s
+                rules.apply_action(branch, move)
+            else:
+                continue
+            after[move, geometry] = row_of(numbering, branch)
+
+
+def states_at(ring: Ring, phase: Phase, shoes: int, geometries: Array, columns: Array) -> Array:
+    stage = ring.size, phase.value, shoes
+    return _states(ring.blank, ring.numbering, stage, geometries, ring.backs[columns])
 
 
 @compiled
-def _follow_backs(blank: Array, numbering: Numbering, ring: int, after: Array) -> None:
-    states = np.empty(2, STATE)
-    s, branch = states[0], states[1]
-    for geometry in range(after.shape[1]):
-        _set_up(blank, numbering, ring, geometry, Phase.BACK_FALLS.value, states)
+def masks_of(states: Array) -> Array:
+    games, masks = states.view(STATE), np.zeros((len(states), NUM_ACTIONS), np.int8)
+    for row in range(len(states)):
+        rules.write_mask(games[row, 0], games[row, 0].seat, masks[row])
+    return masks
+
+
+@compiled
+def vectors_of(states: Array) -> Array:
+    vectors = np.zeros((len(states), _FLOATS), np.float32)
+    games, observations = states.view(STATE), vectors.view(_SEEN)
+    for row in range(len(states)):
+        observe(games[row, 0], games[row, 0].seat, observations[row, 0])
+    return vectors
+
+
+@compiled
+def _states(blank: Array, numbering: Numbering, stage: Any, geometries: Any, backs: Array) -> Array:
+    states, (ring, phase, shoes) = np.empty((len(geometries), len(blank)), np.uint8), stage
+    template, games = blank.view(STATE), states.view(STATE)
+    for row in range(len(states)):
+        games[row, 0] = template[0]
+        s = games[row, 0]
+        place(numbering, ring, geometries[row], s)
+        s.phase, s.shoes = phase, shoes
         for back in range(NUM_BACKS):
-            states[1] = s
-            rules.apply_chance(branch, back)
-            after[back, geometry] = row_of(numbering, branch)
+            s.backs[back] = backs[row, back]
+    return states

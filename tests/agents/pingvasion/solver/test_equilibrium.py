@@ -7,7 +7,7 @@ import pytest
 
 from tests.agents.pingvasion.solver.figures import one_round
 from zoobreak import agents, envs
-from zoobreak.agents.pingvasion.solver import cfr, equilibrium
+from zoobreak.agents.pingvasion.solver import equilibrium
 from zoobreak.agents.pingvasion.solver.hands import plan_shape
 from zoobreak.agents.pingvasion.solver.shares import best_share
 from zoobreak.envs.pingvasion import GAME
@@ -32,7 +32,7 @@ def test_a_rough_solution_meets_its_target_and_is_always_the_same():
     options = GAME.options(**RULES, table_points=True, kamikaze_threshold=4)
     plans = np.zeros((2, *plan_shape(1)))
     for plan in plans:
-        cfr.solve(options, 0.03, plan, lambda done: None)
+        equilibrium.solve(options, 0.03, plan, lambda done: None)
     assert 0.5 < best_share(options, plans[0]) <= 0.53
     np.testing.assert_array_equal(*plans)
 
@@ -54,7 +54,7 @@ class TestOneZone:
         observation, stored = first_observation(RULES), pickle.dumps(agent)
         expected = agent.probabilities(observation)
         equilibrium._table.cache_clear()
-        monkeypatch.delattr(cfr, "solve")
+        monkeypatch.delattr(equilibrium, "solve")
         assert len(stored) < 5000
         np.testing.assert_array_equal(pickle.loads(stored).probabilities(observation), expected)
 

@@ -14,8 +14,8 @@ from tests.agents.pingvasion.solver.figures import (
 from zoobreak import agents
 from zoobreak.agents.loading import as_agent
 from zoobreak.agents.pingvasion import solver
-from zoobreak.agents.pingvasion.solver.asking import Asker
 from zoobreak.agents.pingvasion.solver.hands import hands_of
+from zoobreak.agents.pingvasion.solver.shares import Asker
 from zoobreak.agents.pingvasion.solver.showdown import play_values
 from zoobreak.envs.engine.actions import UniformPolicy
 from zoobreak.envs.pingvasion import GAME
