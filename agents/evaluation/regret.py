@@ -7,9 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from zoobreak.agents.evaluation.deals import Deals
+from zoobreak.agents.evaluation.deals import Deals, is_compiled
 from zoobreak.agents.evaluation.matches import Match
-from zoobreak.agents.evaluation.players import is_compiled
 from zoobreak.agents.evaluation.result import Mistake
 from zoobreak.agents.evaluation.statistics import OVER_LOSSES, Sample, loss_interval
 from zoobreak.agents.exact import solving

@@ -13,7 +13,7 @@ import pytest
 
 from tests.agents.evaluation.players import Lowest
 from zoobreak import agents
-from zoobreak.agents.evaluation import players, precompiling, regret
+from zoobreak.agents.evaluation import deals, precompiling, regret
 from zoobreak.agents.loaded import effort_of
 from zoobreak.agents.networks.kernel_agent import KernelAgent
 from zoobreak.envs.engine.registry import find_game
@@ -40,7 +40,7 @@ def test_kernels_on_threads_give_what_torch_gives_on_one(game, rules, monkeypatc
     monkeypatch.setattr(KernelAgent, "outputs", outputs)
     fast = run(tmp_path / "fast", threads=3)
     assert len(callers) > 1 and fast[2] == {"pretrained"}
-    monkeypatch.setattr(players, "_has_kernel", lambda agent: False)
+    monkeypatch.setattr(deals, "_has_kernel", lambda agent: False)
     assert run(tmp_path / "plain", threads=1) == fast
 
 
