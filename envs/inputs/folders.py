@@ -18,12 +18,12 @@ class InUseError(InputError):
 
 
 @contextmanager
-def holding_lock(file: Path, user: str) -> Iterator[None]:
-    """Makes the lock file's folder, for one `user` (a run, say) at a time."""
+def holding_lock(file: Path, user: str, wait: bool = False) -> Iterator[None]:
+    """Makes the lock file's folder, for one `user` (a run, say) at a time. Others may `wait`."""
     folder = printable(file.parent)
     try:
         file.parent.mkdir(parents=True, exist_ok=True)
-        lock = _acquired(file)
+        lock = _acquired(file, wait)
     except Timeout as error:
         raise InUseError(
             f"another {user} is using {folder} right now. If none is, a killed one left its lock, "
@@ -38,14 +38,14 @@ def holding_lock(file: Path, user: str) -> Iterator[None]:
         lock.release()
 
 
-def _acquired(file: Path) -> BaseFileLock:
+def _acquired(file: Path, wait: bool) -> BaseFileLock:
     try:
-        (lock := FileLock(file, fallback_to_soft=False)).acquire(blocking=False)
+        (lock := FileLock(file, fallback_to_soft=False)).acquire(blocking=wait)
     except OSError as error:
         if error.errno not in _NO_FLOCK:
             raise
         # This lock is a file's existence. The wait lets it clear that of a dead process.
-        (soft := SoftFileLock(f"{file}.held")).acquire(timeout=0.3)
+        (soft := SoftFileLock(f"{file}.held")).acquire(timeout=60 if wait else 0.3)
         return soft
     return lock
 

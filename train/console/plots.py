@@ -22,7 +22,7 @@ SEEDS_FOR_A_BAND = 5  # With fewer it would fill the panel, so each seed gets a 
 _COLOURS = ("#0060b0", "#c03028", "#208040", "#7040a0", "#b07000", "#008890", "#a03878", "k")
 CURVES: list[Style] = [
     {"color": colour, "marker": marker, "linewidth": 1.6} | look
-    for look in ({}, {"linestyle": "--", "markerfacecolor": "white"}, {"linestyle": ":"})
+    for look in ({}, {"ls": "--", "markerfacecolor": "w"}, {"ls": ":", "markerfacecolor": "0.7"})
     for colour, marker in zip(_COLOURS, "os^Dv<>P", strict=True)
 ]
 _DASHES = ((5, 2), (1, 2), (4, 2, 1, 2), (10, 2), (4, 1.5, 1, 1.5, 1, 1.5))

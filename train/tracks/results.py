@@ -9,6 +9,7 @@ import numpy as np
 
 import zoobreak
 from zoobreak.agents.evaluation.display import shown
+from zoobreak.agents.evaluation.statistics import over_seeds
 from zoobreak.envs.inputs.files import read_results
 from zoobreak.envs.inputs.modules import combined
 from zoobreak.train.console.outputs import save_report
@@ -17,7 +18,7 @@ from zoobreak.train.runs.record import LOSSES, Curve, Record
 from zoobreak.train.sweeps.report.document import Failures, Records, releases
 from zoobreak.train.sweeps.report.files import flat_tables, report_files, reported
 from zoobreak.train.sweeps.report.format import Json, SweepResults, curve_of
-from zoobreak.train.sweeps.report.statistics import Estimate, difference, estimate_of, pooled
+from zoobreak.train.sweeps.report.statistics import Estimate, difference, estimate_of
 from zoobreak.train.tracks import tables
 from zoobreak.train.tracks.format import BEST_KNOWN, FORMAT, METHOD, REFERENCE, BenchmarkResults
 from zoobreak.train.tracks.track import FOLDER, SEEDS, SWEEP, Track, find_tracks, tracks_of
@@ -212,8 +213,7 @@ def _mean_of(runs: list[Any], count: str) -> float | None:
 
 
 def _over_seeds(seeds: list[Json]) -> Json:
-    score, ci95 = pooled([estimate_of(seed, "score") for seed in seeds]) if seeds else (None, None)
-    return {"score": score, "ci95": ci95}
+    return over_seeds(seeds, "score", "ci95") if seeds else {"score": None, "ci95": None}
 
 
 def gap_between(method: Json, other: Json) -> Estimate:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from zoobreak.agents.evaluation.statistics import OVER_DEALS, OVER_LOSSES, OVER_SEEDS
+from zoobreak.agents.evaluation.statistics import OVER_DEALS, OVER_LOSSES, OVER_SEEDS, over_seeds
 from zoobreak.envs.inputs.modules import combined
 from zoobreak.train.runs.job import DamagedError, Place
 from zoobreak.train.runs.method import TOLERANCE
@@ -12,7 +12,7 @@ from zoobreak.train.runs.record import GAIN, REGRET, TITLES, WIN_RATE, Figures, 
 from zoobreak.train.sweeps.plan import FLOOR, UNIT
 from zoobreak.train.sweeps.report import statistics
 from zoobreak.train.sweeps.report.format import FORMAT, GAPS, Json, SweepResults, interval_key
-from zoobreak.train.sweeps.report.statistics import Estimate, estimate_of, pooled
+from zoobreak.train.sweeps.report.statistics import Estimate, estimate_of
 
 Records = Mapping[str, Record]  # the finished ones, by their paths
 Failures = dict[str, str | None]  # why a path has no result; None if it is only not done yet
@@ -125,8 +125,8 @@ def _row(outline: Json, finished: list[tuple[Json, Any]]) -> Json:
     row = {"name": outline["name"], "grid": outline["grid"], "runs": runs, "curve": None}
     row |= dict.fromkeys(sorted(_SCORES)) | {"games": sum(run["games"] for run in runs)}
     for figure in TITLES:
-        if seeds := _estimates(runs, figure):
-            row[figure], row[interval_key(figure)] = pooled(seeds)
+        if _estimates(runs, figure):
+            row |= over_seeds(runs, figure, interval_key(figure))
         curves = [record.curves.get(figure) for _, record in finished]
         if curves and all(curves):
             row[f"{figure}_curve"] = statistics.mean_curve(curves)

@@ -1,16 +1,15 @@
 """A sweep's report as files. It is a function of the folder, and imports no code of the user's."""
 
 import json
-import time
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from zoobreak.agents.evaluation.display import shown
 from zoobreak.envs.inputs.errors import InputError, printable
 from zoobreak.envs.inputs.files import read_results
-from zoobreak.envs.inputs.folders import InUseError, holding_lock
+from zoobreak.envs.inputs.folders import holding_lock
 from zoobreak.envs.inputs.validation import check_format
 from zoobreak.train.console.outputs import save_report
 from zoobreak.train.console.tables import csv_table
@@ -46,18 +45,11 @@ def stored_outline(root: Path) -> tuple[Any, Failures]:
 
 
 @contextmanager
-def reported(
-    outline: Any, root: Path, failures: Failures
-) -> Iterator[tuple[SweepResults, Records]]:
+def reported(outline: Any, root: Path, failed: Failures) -> Iterator[tuple[SweepResults, Records]]:
     """Reads the results, and has other commands wait until the block has written their report."""
-    with ExitStack() as lock:
-        while True:
-            with suppress(InUseError):
-                lock.enter_context(holding_lock(root / ".lock", "report"))
-                break
-            time.sleep(0.2)
-        records = read_records(outline, root, failures)
-        yield shown(sweep_results(outline, records, failures), tables.sweep_lines), records
+    with holding_lock(root / ".lock", "report", wait=True):
+        records = read_records(outline, root, failed)
+        yield shown(sweep_results(outline, records, failed), tables.sweep_lines), records
 
 
 def write_report(results: SweepResults, records: Records, folders: Iterable[Path]) -> None:

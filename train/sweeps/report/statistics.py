@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import stats
 
-from zoobreak.agents.evaluation.statistics import TAIL, over_seeds, seeds_interval
+from zoobreak.agents.evaluation.statistics import TAIL, seeds_interval
 from zoobreak.envs.engine.game import Array
 from zoobreak.train.runs.record import Curve
 from zoobreak.train.sweeps.report.format import Json, interval_key
@@ -33,12 +33,6 @@ class Estimate(NamedTuple):
 
 def estimate_of(row: Json, figure: str) -> Estimate:
     return Estimate(row[figure], row[interval_key(figure)])
-
-
-def pooled(seeds: Sequence[Estimate]) -> Estimate:
-    """Returns their mean, with an interval over the seeds."""
-    mean = over_seeds([seed._asdict() for seed in seeds], *Estimate._fields)
-    return Estimate(mean["value"], mean["ci95"])
 
 
 def mean_curve(curves: Sequence[Curve]) -> Json:
