@@ -49,7 +49,7 @@ def benchmark_lines(document: BenchmarkResults) -> list[str]:
     notes = list(shared.closing_notes(_releases(document), []))
     if failures := document["failures"]:
         first = f"{len(failures)} failed, first {failures[0]['path']}: {failures[0]['error']}"
-        notes.append(textwrap.shorten(first, 2 * COLUMNS))
+        notes.append(textwrap.shorten(first, 4 * COLUMNS))
     return lines + [line for note in notes for line in wrapped(note)]
 
 

@@ -178,25 +178,28 @@ def project(tmp_path, monkeypatch):
     def write(**files):
         for name, text in files.items():
             (tmp_path / f"{name}.py").write_text(text)
-        for name in ("counted", "its_helper", "its_plugin", "bystander", "warm"):
+        for name in ("counted", "its_helper", "its_plugin"):
             sys.modules.pop(name, None)
 
     yield write
     write()
 
 
-def test_what_a_module_uses_as_it_is_imported_marks_every_run(tmp_path, project):
+@pytest.mark.slow
+def test_what_a_module_uses_as_it_is_imported_marks_every_run(tmp_path):
     loading = "from zoobreak import agents\nagents.load('pretrained', 'voila_lours')\n"
-    project(warm=loading + "def train(task, seed):\n    yield task.steps, 'novice'")
-    for out in ("first", "second"):
-        assert row_of("warm:train", tmp_path / out)["caveats"] == ["it used pretrained"]
+    (tmp_path / "warm.py").write_text(loading + "def train(task, seed):\n    yield 10, 'novice'")
+    command = [sys.executable, "-m", "zoobreak.train.benchmark", "warm:train", "--out", "out"]
+    command += ["--track", "efficiency", "--seeds", "1", "--steps", "10", "--workers", "1"]
+    subprocess.run(command, cwd=tmp_path, check=True)
+    tasks = json.loads((tmp_path / "out/sweep/sweep.json").read_text())["tasks"]
+    assert [task["ppo"][0]["runs"][0]["audit"]["touched"] for task in tasks] == [["pretrained"]] * 2
 
 
 def test_a_row_is_redone_when_code_that_it_used_has_changed(tmp_path, project, quick):
     method = "import importlib, its_helper\ndef train(task, seed):\n"
     method += "    importlib.import_module('its_plugin')\n    yield task.steps, its_helper.AGENT"
     project(counted=method, its_helper="AGENT = 'novice'", its_plugin="", bystander="")
-    __import__("bystander")
     rows = [row_of("counted:train", tmp_path / "out")]
     project(bystander="CHANGED = True")
     assert row_of("counted:train", tmp_path / "out") == rows[0]
