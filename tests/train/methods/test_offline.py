@@ -65,7 +65,7 @@ def test_the_seed_fixes_the_weights_and_init_is_where_they_start(method, tmp_pat
     assert torch.equal(weights(first), weights(again))
     assert not torch.equal(weights(first), weights(other))
     networks.save(first, path, "voila_lours", **PAWS)
-    resumed = trained(method, data, 1, init=path, learning_rate=1e-9, **BRIEF)
+    resumed = trained(method, data, 1, network="mlp", init=path, learning_rate=1e-9, **BRIEF)
     assert torch.allclose(weights(resumed), weights(first), atol=1e-6)
 
 
