@@ -15,10 +15,9 @@ from zoobreak.train.selfplay.exploring import exploring
 from zoobreak.train.sweep import sweep
 from zoobreak.train.sweeps.report.document import read_records
 from zoobreak.train.tracks.entries import sweep_config
-from zoobreak.train.tracks.format import TrackRow
 from zoobreak.train.tracks.plot import tracks_picture
 from zoobreak.train.tracks.results import PUBLISHED, TrackSweep
-from zoobreak.train.tracks.tables import PICTURE, benchmark_report
+from zoobreak.train.tracks.tables import PICTURE, texts
 from zoobreak.train.tracks.track import NEWEST, SEEDS, Track, TrackTask, find_tracks
 
 DOCS = Path(__file__).parent.parent / "docs" / "benchmark"
@@ -48,7 +47,7 @@ def regret_of_logger(task: TrackTask) -> float:
     return agents.evaluate(logger, task.game, exact=True, **task.rules)["regret"]
 
 
-def logger_row(track: Track) -> TrackRow:
+def logger_row(track: Track) -> dict:
     """Returns the exact regret of each dataset's own logger, as one row."""
 
     def exactly(regret: float) -> dict:
@@ -98,7 +97,7 @@ def main() -> None:
         order = [*METHODS[track.name], LOGGER, *references_of(track)]
         stored["rows"] = [rows[name] for name in order if name in rows]
         write_json(PUBLISHED, results)
-        write_atomically(DOCS / "benchmark.md", benchmark_report(results).as_markdown())
+        write_atomically(DOCS / "benchmark.md", texts(results)["benchmark.md"])
         write_atomically(DOCS / PICTURE, tracks_picture(results, {}))
 
 
