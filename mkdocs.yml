@@ -46,7 +46,8 @@ nav:
   - Getting started: [installation.md, tutorial.md, glossary.md]
   - The games: [voila_lours.md, pingvasion.md, environments.md, playing.md]
   - Agents and training:
-      [agents.md, training.md, methods.md, planning.md, sweeps.md, words.md, libraries.md, openspiel.md]
-  - Scores: [evaluation.md, exploitability.md, solver.md, pingvasion_solver.md]
+      [agents.md, training.md, methods.md, sweeps.md, offline.md, planning.md, words.md]
+  - Other libraries: [libraries.md, openspiel.md]
+  - Scores: [evaluation.md, exact_values.md, exploitability.md, solver.md, pingvasion_solver.md]
   - Results: [benchmark.md, seven_tasks.md, speed.md]
   - Reference: [reference.md, commands.md, files.md, architecture.md]

@@ -1,4 +1,4 @@
-"""The functions that build each view. `game` is a name, and `**rules` are its options."""
+"""The functions that build each interface. `game` is a name, and `**rules` are its options."""
 
 from typing import Any
 
@@ -101,11 +101,11 @@ def make_batch(
         num_envs: The number of games.
         seed: Fixes all deals. None takes a fresh seed.
         variants: Sets of rules, each on top of `**rules`, with one number of players and one mode.
-            Each new game draws one evenly, by its seed, and then has the luck that it would have
+            Each new game draws one evenly, by its seed, and then meets the same chance outcomes as
             under those rules alone. An empty list means fixed rules. Errors count them from 0.
         threads: How many threads step the games. It changes the speed, and never the games. Each
-            needs at least 1,024 games, and scripted chance runs on one. The view can still be
-            copied, pickled or forked.
+            needs at least 1,024 games, and scripted chance runs on one. The environment can still
+            be copied, pickled or forked.
         render_mode: As for `make`.
         illegal_action: As for `make`.
         observation: As for `make`.
@@ -184,7 +184,7 @@ def make_vector(
             `RuntimeError` until you reset it.
         max_episode_steps: Truncates a game after this many of your own steps.
         variants: As for `make_batch`. An opponent that you name is loaded once for each variant if
-            it is `optimal`, `equilibrium` or a factory, since those are built for one set of rules.
+            it is `optimal`, `equilibrium` or `module:function`, as those are built for one set.
         threads: As for `make_batch`. `random`, `novice` and `scripted` play on those threads too.
             Beside any other opponent, all are asked on your own thread.
         render_mode: As for `make`.

@@ -13,7 +13,7 @@ COMMANDS = {
     "ppo": "the same as `train ppo`",
     "evaluate": "score an agent",
     "tournament": "play agents against each other",
-    "exploit": "measure what a best response gains",
+    "exploit": "measure exploitability, the gain of a best response",
     "sweep": "run a grid of tasks, settings and seeds",
     "benchmark": "run a method on the tracks, beside the published results",
     "report": "rewrite the tables and plots of a sweep or a benchmark",

@@ -15,7 +15,7 @@ MODULES = [
 
 _ONE_GAME = "state record information_state resample render"
 #: The classes that are promised only as what a function returns, with their promised members.
-#: A view also has the interface of its base class in PettingZoo or Gymnasium.
+#: An environment also has the interface of its base class in PettingZoo or Gymnasium.
 RETURNED = {
     "zoobreak.envs.views.aec.AECView": _ONE_GAME,
     "zoobreak.envs.views.parallel.ParallelView": f"{_ONE_GAME} observe",
