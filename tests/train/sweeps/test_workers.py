@@ -9,11 +9,12 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
 from pathlib import Path
+from unittest.mock import MagicMock
 
 import pytest
 
 from tests.train.sweeps import tiny
-from zoobreak.train.sweeps.workers.cluster import needs_gpu
+from zoobreak.train.sweep import sweep
 
 LIFETIME = 120  # seconds, after which what a failed test has left ends by itself
 SWEEP = """
@@ -61,22 +62,33 @@ def test_nothing_outlives_a_worker_or_its_sweep(whom, number, tmp_path):
     if whom != "server":  # Only the server knows of a process that has left the group.
         (tmp_path / "detach").touch()
     command = [sys.executable, "-c", SWEEP, tmp_path]
-    with subprocess.Popen(command, cwd=tiny.ROOT, stdout=subprocess.PIPE, text=True) as sweep:
-        tiny.wait_until(lambda: (tmp_path / "ids").exists() or sweep.poll() is not None)
+    with subprocess.Popen(command, cwd=tiny.ROOT, stdout=subprocess.PIPE, text=True) as parent:
+        tiny.wait_until(lambda: (tmp_path / "ids").exists() or parent.poll() is not None)
         ids = list(map(int, (tmp_path / "ids").read_text().split()))
         assert all(map(is_running, ids))
-        os.kill({"server": ids[0], "worker": ids[1], "sweep": sweep.pid}[whom], number)
+        os.kill({"server": ids[0], "worker": ids[1], "sweep": parent.pid}[whom], number)
         started = time.monotonic()
-        said, _ = sweep.communicate()
+        said, _ = parent.communicate()
     tiny.wait_until(lambda: not any(map(is_running, ids)))
     assert time.monotonic() - started < LIFETIME / 2
     assert said == ("" if whom == "sweep" else "its worker was killed by signal 9\n")
 
 
+@pytest.mark.usefixtures("no_plot")
+@pytest.mark.filterwarnings("ignore:the cluster has no GPU")
 @pytest.mark.parametrize(
-    ("device", "needs"), [("cpu", [False, False]), ("auto", [False, True]), ("cuda", [True, True])]
+    ("device", "has", "reserved"), [("cpu", 1, 0), ("auto", 0, 0), ("auto", 1, 1), ("cuda", 0, 1)]
 )
-def test_auto_reserves_a_gpu_where_the_cluster_has_one(device, needs):
-    config = tiny.config(settings=tiny.SETTINGS | {"device": device})
-    run = next(job for job in tiny.plan(config, remote=True).jobs if job.request.method)
-    assert [needs_gpu(run, has_gpus) for has_gpus in (False, True)] == needs
+def test_auto_reserves_a_gpu_where_the_cluster_has_one(
+    device, has, reserved, tmp_path, monkeypatch
+):
+    monkeypatch.setitem(sys.modules, "ray", ray := MagicMock())
+    for name in ("find_spec", "greet"):
+        monkeypatch.setattr(f"zoobreak.train.sweeps.workers.cluster.{name}", lambda *_: True)
+    ray.cluster_resources.return_value = {"GPU": has}
+    ray.nodes.return_value = [{"Alive": True, "Resources": {"CPU": 1}}]
+    ray.exceptions.RayError = ConnectionError
+    ray.get.side_effect = OSError("this cluster does no work")
+    config = tiny.config(settings=tiny.SETTINGS | {"device": device}, seeds=1)
+    sweep(config, tmp_path, ray="127.0.0.1:1")
+    assert sorted(call.kwargs["num_gpus"] for call in ray.remote.call_args_list) == [0, 0, reserved]
