@@ -54,12 +54,12 @@ def start(*flags, **more):
     return subprocess.Popen([*command, "--workers", "1", *flags], **pipes, **more)
 
 
-def ended(process, status=0):
+def ended(process, statuses=(0,)):
     try:
         said, _ = process.communicate(timeout=tiny.PATIENCE)
     finally:
         process.kill()
-    assert process.returncode == status, said
+    assert process.returncode in statuses, said
     return said
 
 
@@ -77,11 +77,13 @@ def test_runs_inherit_nothing_and_an_edit_meanwhile_splits_no_row(project):
     write(RESTLESS)
     for name in ("helper", "lazy"):
         Path(f"{name}.py").write_text(f"MARK = '{name}-1'")
-    ended(start())
+    ended(start(), statuses=[0, 1])  # It may drop a run whose lazy import was edited meanwhile.
     assert noted("state") == [repr((0, None, False, True))] * 2
-    weights, (code, other) = noted("weight"), noted("code")
-    assert weights[0] != weights[1] and code == other == "mine-1 helper-1 lazy-1"
-    assert "the code of helper, lazy, mine has changed" in ended(start())
+    weights, codes = noted("weight"), noted("code")
+    assert weights[0] != weights[1] and all(code.startswith("mine-1 helper-1") for code in codes)
+    (row,) = json.loads(Path("out/sweep.json").read_text())["tasks"][0]["ppo"]
+    assert len({codes[run["seed"]] for run in row["runs"]}) == 1
+    assert "_superseded: the code of helper" in ended(start())
     assert noted("code") == ["mine-2 helper-2 lazy-2"] * 2 and noted("weight") == weights
 
 
@@ -92,7 +94,7 @@ def test_the_jobs_of_an_array_share_a_folder_and_a_full_disk_fails_only_its_run(
     write(MEETING)
     with start("--seed", "0") as first, start("--seed", "1", preexec_fn=fill_the_disk) as second:
         try:
-            assert "File too large" in ended(second, status=1)
+            assert "File too large" in ended(second, statuses=[1])
             ended(first)
         finally:
             first.kill()
