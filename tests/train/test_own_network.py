@@ -88,7 +88,7 @@ def test_a_factory_can_use_a_built_in_network_on_the_history(name, tmp_path):
         ("Faulty,fault=nan", "NaN"),
         ("Faulty,fault=detached", "no gradient"),
         ("Faulty,fault=gradient", "gradient of NaN"),
-        ("Faulty,colour=red", r"factory\(game, rules, \*\*settings\)"),
+        ("Faulty,colour=red", r"\(game, rules, \*\*settings\)"),
         ("nothing", "must return a torch.nn.Module"),
         ("absent", "no function 'absent'"),
     ],
@@ -111,7 +111,7 @@ def test_built_in_networks_take_their_size_after_commas():
     settings = resolve(None, {"network": " MLP, Width=12"})
     assert (settings.network, settings.width, settings.secret_critic) == ("mlp", 12, False)
     for given, message in [
-        ({"network": "mlq"}, "Did you mean 'mlp'.*module:factory"),
+        ({"network": "mlq"}, "Did you mean 'mlp'.*module:function"),
         ({"network": "mlp,heads=4"}, "unknown setting of mlp 'heads'"),
         ({"network": "mlp,width=4", "width": 8}, "given twice"),
     ]:

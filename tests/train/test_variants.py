@@ -90,7 +90,7 @@ class TestARun:
     def test_it_resumes_with_them_and_with_no_others(self, tmp_path, monkeypatch):
         settings = RUN | {"variants": VARIANTS, "opponents": TRIPWIRE, "steps": 300}
         stopped = stopped_run(monkeypatch, tmp_path / "stopped", 1, **settings)
-        with pytest.raises(ValueError, match="keeps its settings: variants"):
+        with pytest.raises(ValueError, match="keeps its settings and its code: variants"):
             ppo.resume(stopped, variants=VARIANTS[:1], opponents=TRIPWIRE)
         ppo.resume(stopped, variants=VARIANTS, opponents=TRIPWIRE)
         assert weights_of(stopped) == weights_of(ppo.run(out=tmp_path / "whole", **settings))

@@ -124,7 +124,7 @@ def test_a_policy_can_go_on_with_history_and_at_first_ignores_it(network, tmp_pa
     np.testing.assert_allclose(same.probabilities(seen), before.probabilities(seen), atol=1e-6)
     assert after.observation == "history"
     assert not np.allclose(*map(after.unwrapped.probabilities, (seen, blank)), atol=1e-6)
-    with pytest.raises(ValueError, match="init needs the observation 'history'"):
+    with pytest.raises(ValueError, match="init needs observation=history"):
         ppo.run(out=tmp_path / "back", **given | {"init": moved, "observation": "current"})
 
 
