@@ -83,7 +83,7 @@ def train(
             best = action_values(following[drawn]).amax(dim=1)
             targets = rewards[drawn] + best * (following[drawn] >= 0)
         module.train()
-        for rows, target in zip(drawn.split(batch_size), targets.split(batch_size), strict=True):
+        for rows, target in zip(drawn.view(updates, -1), targets.view(updates, -1), strict=True):
             q = action_values(rows)
             error = (q.gather(1, actions[rows, None])[:, 0] - target).square().mean()
             excess = torch.nn.functional.cross_entropy(q / temperature, actions[rows])

@@ -86,7 +86,7 @@ def train(
         with torch.no_grad():
             targets = rewards[drawn] + actor(seen[following[drawn]])[1] * (following[drawn] >= 0)
         both.train()
-        for rows, target in zip(drawn.split(batch_size), targets.split(batch_size), strict=True):
+        for rows, target in zip(drawn.view(updates, -1), targets.view(updates, -1), strict=True):
             q, (logits, v) = logged_q(rows), actor(seen[rows])
             advantages = q.detach() - v
             q_loss = (q - target).square().mean()

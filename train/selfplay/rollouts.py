@@ -94,7 +94,7 @@ class Rollouts:
             rules=sets.shared.plain(),
             variants=sets.variants,
             observation="history" if self._history else "current",
-            chain=_TEAM if self._as_team else _SEAT,
+            chain="team" if self._as_team else "seat",
         )
         self._numbers = np.arange(size)
         self._store = np.empty((0, self._game.layout(self._history).size), np.float32)

@@ -147,8 +147,8 @@ def test_a_users_file_gives_the_game_the_rules_and_the_observation(method, tmp_p
 @pytest.mark.parametrize(
     ("method", "settings", "message"),
     [
-        ("bc", {"game": "pingvasion"}, "other games"),
-        ("bc", {"rules": {"num_players": 3}}, "other games"),
+        ("bc", {"game": "pingvasion"}, "not of pingvasion"),
+        ("bc", {"rules": {"num_players": 3}}, "other rules"),
         ("bc", {"steps": 100}, "leave out steps"),
         ("bc", {"data": None}, "learns from logged games"),
         ("bc", {"data": __file__}, "foreign file"),
