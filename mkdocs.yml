@@ -33,7 +33,6 @@ plugins:
             show_bases: false
             show_if_no_docstring: true
             show_attribute_values: false
-            inherited_members: true
             merge_init_into_class: true
             separate_signature: true
             show_signature_annotations: true

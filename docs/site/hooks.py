@@ -51,7 +51,8 @@ def _api_reference() -> str:
         lines.append(f"\n## {title}\n")
         for name, members in names.items():
             shown = _keys(resolve_name(name)) or members
-            options = {"members": shown, "merge_init_into_class": name in CONSTRUCTED}
+            options = {"members": shown, "inherited_members": shown}
+            options |= {"merge_init_into_class": name in CONSTRUCTED}
             lines.append(f"::: {name}\n    options: {options}\n")
     return "\n".join(lines)
 
