@@ -87,6 +87,7 @@ def test_auto_reserves_a_gpu_where_the_cluster_has_one(
         monkeypatch.setattr(f"zoobreak.train.sweeps.workers.cluster.{name}", lambda *_: True)
     ray.cluster_resources.return_value = {"GPU": has}
     ray.nodes.return_value = [{"Alive": True, "Resources": {"CPU": 1}}]
+    ray.remote.return_value.return_value.remote.side_effect = lambda *_: MagicMock()
     ray.exceptions.RayError = ConnectionError
     ray.get.side_effect = OSError("this cluster does no work")
     config = tiny.config(settings=tiny.SETTINGS | {"device": device}, seeds=1)
