@@ -101,7 +101,7 @@ def test_a_log_is_told_once_that_the_wait_is_for_the_compiler(capsys):
             numba.njit(lambda: 0)()
     assert capsys.readouterr().err.splitlines() == [
         "  0%  first",
-        "compiling, which only the first run has to do",
+        "  0%  compiling, which only the first run has to do",
     ]
 
 

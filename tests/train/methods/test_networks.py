@@ -15,6 +15,7 @@ from zoobreak.agents.networks.saving import save_policy
 from zoobreak.envs.engine.registry import find_game
 from zoobreak.envs.engine.variants import read_rule_sets
 from zoobreak.train.methods import Task, dqn, fvi, mmd, ppo, sb3
+from zoobreak.train.run import run
 from zoobreak.train.sb3 import PolicyAgent
 
 MINE = "tests.agents.networks.quirks"
@@ -51,14 +52,15 @@ def test_a_network_that_could_not_be_saved_is_refused_before_training(method, ta
 
 
 @pytest.mark.parametrize("network", ["pretrained", "mlp,width=8,depth=1", "sb3,width=8"])
-@pytest.mark.parametrize("method", [dqn, fvi, mmd, sb3])
-def test_it_starts_from_a_policy_of_any_size_and_trains_on(method, network, task):
+@pytest.mark.parametrize("method", ["dqn", "fvi", "mmd", "sb3"])
+def test_it_starts_from_a_policy_of_any_size_and_trains_on(method, network, task, no_plot):
     init = network if network == "pretrained" else task.folder / "start.safetensors"
     if network != "pretrained":
         networks.save(networks.ModuleAgent(networks.build(network, GAME.name)), init, GAME.name)
     start = networks.load(init, GAME.name).state_dict()
-    *_, (_, agent) = method.train(task, 0, init=init, learning_rate=1e-5)
-    end = agent.module.state_dict()
+    quick = {"steps": task.steps, "eval_games": 10, "curve_games": 10, "curve_points": 1}
+    run(method, out := task.folder / "run", game=GAME.name, init=init, learning_rate=1e-5, **quick)
+    end = networks.load(out).state_dict()
     assert 0 < max((end[name] - start[name]).abs().max() for name in start) < 0.005
 
 
@@ -102,5 +104,5 @@ def test_mmds_clip_holds_an_update_back(task, positions):
         return abs(agent.probabilities(positions) - masks / masks.sum(1, keepdims=True)).mean()
 
     assert moved(clip=0.01) < 0.5 * moved()
-    with pytest.raises(ValueError, match="clip must be above 0"):
-        moved(clip=0)
+    with pytest.raises(ValueError, match=r"clip: .*greater than 0"):
+        run("mmd", task.folder, clip=0)
