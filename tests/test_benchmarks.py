@@ -54,16 +54,17 @@ def test_a_first_command_finds_empty_caches_and_each_checkout_runs_its_own_code(
 
     cache = "import os, pathlib; cache = pathlib.Path(os.environ['NUMBA_CACHE_DIR'], 'code')\n"
     note = "open('log', 'a').write(f'{__name__} {cache.exists()}\\n'); cache.touch()\n"
-    (tmp_path / "agents.py").write_text(f"{cache}{note}evaluate = lambda *_, **__: None")
-    (tmp_path / "train").mkdir()
-    (tmp_path / "train" / "__init__.py").touch()
+    for package in ("zoobreak", "train"):
+        (tmp_path / package).mkdir()
+        (tmp_path / package / "__init__.py").touch()
+    (tmp_path / "zoobreak/agents.py").write_text(f"{cache}{note}evaluate = lambda *_, **__: None")
     (tmp_path / "train" / "ppo.py").write_text(
         f"{cache}{note}import sys; out = pathlib.Path(sys.argv[-1])\n"
         "(out / 'progress.csv').write_text('steps,seconds\\n1,1\\n600,3')\n"
         """(out / 'evaluation.json').write_text('{"results": [{"games": 5}, {"games": 7}]}')"""
     )
     (figures,) = training.medians("pingvasion", [tmp_path], rounds=1)
-    calls = (tmp_path / "log").read_text().splitlines()
+    calls = (tmp_path / "log").read_text().replace("zoobreak.", "").splitlines()
     assert calls == ["agents False", "agents True", "__main__ False", "__main__ True"]
     rows = training.wait_rows(figures, figures | {training.RATE: 800})
     assert [training.RATE, "200", "800", "0.25"] in rows
