@@ -152,6 +152,7 @@ def test_bad_input_is_refused_before_anything_is_written(line, words, capsys):
 
 
 @pytest.mark.parametrize("method", ["ppo", "mmd", "dqn", "fvi", "sb3", "bc", "cql", "iql"])
+@pytest.mark.slow
 def test_every_built_in_method_starts_from_a_policy_on_any_device(method):
     start = networks.build("default", GAME, width=8, depth=1, **RULES)
     networks.save(networks.ModuleAgent(start), "start.safetensors", GAME, **RULES)
@@ -180,6 +181,7 @@ def test_logged_games_give_the_task_and_the_budget(capsys):
         assert words in refusal(f"{flags} --data games.npz", capsys)
 
 
+@pytest.mark.slow
 def test_a_run_on_logged_games_resumes_after_their_file_is_gone(monkeypatch, capsys):
     Rollouts(GAME, 5, seed=0, **RULES).collect("scripted").save("games.npz")
     line = f"bc --data games.npz --updates 4 --width 8 {MEASURE}"
@@ -263,6 +265,7 @@ def train(task, seed, rate=0.1, rival=None, saves: bool = True):
         "learner:train --saves no --rival tests.train.sweeps.tiny:Opponent",
     ],
 )
+@pytest.mark.slow
 def test_the_command_that_ctrl_c_suggests_finishes_the_run_as_if_unbroken(
     method, monkeypatch, capsys
 ):
@@ -279,6 +282,7 @@ def test_the_command_that_ctrl_c_suggests_finishes_the_run_as_if_unbroken(
 
 
 @pytest.mark.parametrize("method", ["ppo --width 8", "dqn --width 8 --rollouts 2", "mine:train"])
+@pytest.mark.slow
 def test_the_advice_of_each_refusal_works(method, capsys):
     name, other = method.split()[0], "dqn" if method.startswith("ppo") else "ppo"
     assert "--out" in refusal(f"{method} {FLAGS} --resume out", capsys)
@@ -348,6 +352,7 @@ def test_the_config_of_a_built_in_method_repeats_its_run():
     assert weights_of("again") == weights_of("out")
 
 
+@pytest.mark.slow
 def test_a_run_keeps_copies_of_the_policies_that_it_names():
     run("ppo", "start", width=8, **TASK)
     run("ppo", "out", init="start", **TASK)

@@ -111,6 +111,7 @@ def test_a_default_that_is_spelt_out_is_the_same_request(done):
     ],
     ids=["reference", "finished agent", "opponent"],
 )
+@pytest.mark.slow
 def test_an_edited_agent_is_scored_again(role, edit, done):
     def scores(out):
         (task,) = sweep(config({"name": "plain", "train": "mine:train"}) | role, out)["tasks"]
@@ -126,6 +127,7 @@ def test_an_edited_agent_is_scored_again(role, edit, done):
 
 
 @pytest.mark.parametrize("key", ["opponents", "network"])
+@pytest.mark.slow
 def test_a_built_in_method_follows_the_code_that_its_settings_name(key, done):
     Path("net.py").write_text("from tests.train.networks import Awkward  # net-1")
     name, module = ("net:Awkward", "net") if key == "network" else ("players:build", "players")
@@ -160,6 +162,7 @@ def test_a_deleted_helper_does_not_leave_its_results_in_force(done):
     assert tiny.win_rates(sweep(config("mine:train"), "out")) != before
 
 
+@pytest.mark.slow
 def test_a_seed_or_a_game_narrows_the_work_and_not_the_report(done):
     asked = config(MINE, seeds=2, tasks=[tiny.DUEL, tiny.RING])
     whole = sweep(asked, "out")
@@ -190,6 +193,7 @@ def test_the_last_job_of_an_array_reports_seeds_that_began_after_it(monkeypatch)
 
 
 @pytest.mark.parametrize("method", ["ppo", "dqn"])
+@pytest.mark.slow
 def test_a_sweeps_run_is_repeated_by_hand_from_any_folder(method, policies):
     sweep(config({"name": "mine", "train": method, "settings": {"init": policies[0]}}), "out")
     train(method, "again", config=f"out/{RUN}/config.yaml")
@@ -228,6 +232,7 @@ def train(task, seed):
 """
 
 
+@pytest.mark.slow
 def test_a_task_gives_its_method_logged_games(done):
     def log(seed):
         rollouts = Rollouts(tiny.RING["game"], 5, seed=seed, chain="team", **tiny.RING["rules"])
