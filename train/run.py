@@ -68,7 +68,12 @@ def build_parser(method: Method | None = None, command: str = "train") -> Parser
     add = parser.add_argument_group("settings of every method").add_argument
     for name, field in RunSettings.model_fields.items():
         if field.description:
-            _add_setting(add, name, field.description, None if name == "steps" else field.default)
+            _add_setting(
+                add,
+                name,
+                field.description,
+                None if name in ("steps", "threads") else field.default,
+            )
     if not method:
         add("--init", metavar="POLICY", help="a policy to start from, if the method takes `init`")
         return parser

@@ -13,6 +13,7 @@ from zoobreak.agents.evaluation.result import Mistake
 from zoobreak.agents.evaluation.statistics import OVER_LOSSES, Sample, loss_interval
 from zoobreak.agents.exact import solving
 from zoobreak.agents.loaded import name_of
+from zoobreak.envs.engine.actions import forced_actions
 from zoobreak.envs.engine.agent import Batch
 from zoobreak.envs.engine.game import Array, State
 
@@ -90,14 +91,18 @@ class Regret:
         probabilities: Array,
         actions: Array,
     ) -> None:
-        match, seats = self._match, deals.games.field("seat")[rows]
-        vectors = observation["observation"]
+        match, vectors, masks = self._match, observation["observation"], observation["action_mask"]
         if not self._is_compiled or vectors.shape[1] != match.game.layout(history=False).size:
             vectors, masks = deals.games.observe(rows)  # The agent may have written into its own.
-            observation = {"observation": vectors, "action_mask": masks}
+        free = forced_actions(masks)[1]  # A forced move loses nothing.
+        rows, vectors, masks, probabilities = (
+            array.take(free, axis=0) for array in (rows, vectors, masks, probabilities)
+        )
+        seats = deals.games.field("seat")[rows]
+        observation = {"observation": vectors, "action_mask": masks}
         lost = solving.expected_losses(match.game, match.options, observation, probabilities)
         losses[rows, seats] += lost
-        costs = lost.sum(axis=1) * self._is_agent(deals, rows, seats)
+        costs = np.einsum("ij->i", lost) * self._is_agent(deals, rows, seats)
         candidates = np.flatnonzero(costs >= self._least_cost())
         for i in candidates[np.argsort(-costs[candidates], kind="stable")]:
             if costs[i] < self._least_cost():

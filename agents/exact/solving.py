@@ -10,7 +10,7 @@ import numpy as np
 
 from zoobreak.agents.exact.limits import MAX_HOURS, Consistent
 from zoobreak.agents.registry import BestPlay, PolicyTable, Solver, Work, agents_of
-from zoobreak.envs.engine.actions import forced_actions, one_hot
+from zoobreak.envs.engine.actions import one_hot
 from zoobreak.envs.engine.agent import Batch, Observation, has_memory
 from zoobreak.envs.engine.compiler import compiled
 from zoobreak.envs.engine.counting import SOLVER, touch
@@ -71,12 +71,9 @@ def mistake_kinds(game: Game) -> tuple[str, ...]:
 def expected_losses(game: Game, options: Options, batch: Batch, probabilities: Array) -> Array:
     """Returns best minus expected value, as (N, kinds). Their sum in a game estimates regret."""
     method = _solved(game, options)
-    masks = batch["action_mask"]
-    choices, free = np.zeros_like(masks), forced_actions(masks)[1]
-    choices[free] = masks[free]  # A forced move loses nothing, and needs no value.
-    values = method.action_values(options, batch | {"action_mask": choices})
-    losses = np.zeros((len(choices), len(method.MISTAKE_KINDS)))
-    _add_losses(values, choices, probabilities, method.KIND_OF_ACTION, losses)
+    values = method.action_values(options, batch)
+    losses = np.zeros((len(values), len(method.MISTAKE_KINDS)))
+    _add_losses(values, batch["action_mask"], probabilities, method.KIND_OF_ACTION, losses)
     return losses
 
 

@@ -12,6 +12,7 @@ from zoobreak.agents.networks.policy import ModuleAgent, Policy
 from zoobreak.agents.networks.softmax import probabilities_of
 from zoobreak.agents.networks.state import ORIGIN
 from zoobreak.agents.registry import agents_of
+from zoobreak.envs.engine.actions import forced_actions
 from zoobreak.envs.engine.agent import Agent, Batch, unchecked
 from zoobreak.envs.engine.game import Array
 
@@ -35,8 +36,11 @@ class KernelAgent:
         return KernelAgent, (self._policy,)
 
     def probabilities(self, observation: Batch) -> Array:
-        logits, _ = self.outputs(observation["observation"])
-        return probabilities_of(logits, observation["action_mask"], bool(self._policy.greedy))
+        masks = observation["action_mask"]
+        logits, free = np.zeros(masks.shape, np.float32), forced_actions(masks)[1]
+        if len(free):  # A forced move needs no network.
+            logits[free] = self.outputs(observation["observation"].take(free, axis=0))[0]
+        return probabilities_of(logits, masks, bool(self._policy.greedy))
 
     def outputs(self, observations: Array, states: Array | None = None) -> tuple[Array, Array]:
         """Gives logits and values. Only the values depend on the states."""

@@ -95,7 +95,8 @@ def read_settings(
     with within(path and f"{path}{' with the given flags' * bool(overrides)}"):
         given = merged([stored, overrides], method)
         if not method.schema:
-            return {"steps": default_preset(given).get("steps", 1_000_000)} | given
+            steps = default_preset(given).get("steps", 1_000_000)
+            return {"steps": steps, "threads": 1} | given  # More of torch's threads often stall.
         data = {"data": given.pop("data")} if "data" in given else {}
         preset, stated = (stored, overrides) if is_named else ({}, given)
         return dict(method.schema.completed(given, preset, stated).plain() | data)

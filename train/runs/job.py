@@ -77,7 +77,8 @@ class Place:
             record = (Record.read if is_today else older.upgraded)(content, self.file)
             if not record.result and self.held_out_file.exists():
                 hidden = read_results(self.held_out_file)
-                record.set_curves({"win_rate": hidden["curve"], **hidden["losses"]})
+                curves = {key: hidden[key] for key in ("curve", "losses")}
+                record = Record.read(dict(record) | curves, self.held_out_file)
         except (InputError, LookupError, TypeError, AttributeError) as error:
             if isinstance(content, dict):
                 check_format(content, FORMAT, self.file)

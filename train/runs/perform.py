@@ -1,7 +1,7 @@
 """Taking a request to its result, in this process."""
 
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from traceback import format_exception
 
 import yaml
@@ -52,11 +52,12 @@ def perform(
         with collector_paused():
             from zoobreak.train.runs.trainer import Trainer  # It brings torch.
         trainer = Trainer(place, record, code, progress)
+        sparing = collector_spared() if method else nullcontext()  # A worker's server has done so.
         try:
             method = method or imported_method(str(request.method), request.seed)
             record.request = request.model_copy(update={"defaults": method.defaults})
             trainer.store()
-            with collector_spared():
+            with sparing:
                 trainer.train(method, callback)
         except (Exception, SystemExit) as error:
             with suppress(OSError):  # Its code must be on record, or an edit would go unnoticed.

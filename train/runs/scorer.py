@@ -18,6 +18,7 @@ from zoobreak.agents.evaluation.scoring import Score
 from zoobreak.agents.exact import solving
 from zoobreak.agents.loaded import LoadedAgent, effort_of
 from zoobreak.agents.loading import AgentLike, weights_hash
+from zoobreak.agents.networks.kernel_agent import sped_up
 from zoobreak.agents.networks.noise import seeded_noise
 from zoobreak.agents.networks.runtime import torch_threads
 from zoobreak.agents.registry import baselines
@@ -56,10 +57,10 @@ class Scorer:
         point = {WIN_RATE: float(np.concatenate(shares).mean())}
         return point | ({REGRET: float(np.concatenate(regrets).mean())} if solved else {})
 
-    def gain(self, agent: AgentLike, required: bool) -> float | None:
+    def gain(self, agent: Any, required: bool) -> float | None:
         """Returns its exploitability. One that has memory, is slow or uses words gets None."""
         gains = []
-        with self._playing(agent, self._request.seed) as matches:
+        with self._playing(sped_up(agent), self._request.seed) as matches:
             for match in matches:
                 game, options, player = match.game, match.options, match.lineup[0]
                 try:

@@ -78,7 +78,7 @@ class RunSettings(Schema):
         None, "How many times exploitability is computed. By default, as often as is cheap."
     )
     threads: Annotated[int, between(1, MAX_THREADS)] = setting(
-        2, "Cores to use. The weights depend on it, through rounding."
+        2, "Cores to use: by default 2 for ppo, and else 1. The weights depend on it by rounding."
     )
     device: Annotated[str, BeforeValidator(lambda name: str(name).strip().lower())] = setting(
         "cpu", "Where torch runs the network: cpu, cuda, or auto for cuda if there is one."

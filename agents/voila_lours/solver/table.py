@@ -76,6 +76,7 @@ def _table(num_players: int, tokens: int, paws: int, tiles: tuple[int, ...]) -> 
     return ValueTable(numbering, values, offsets, widths, numbers.columns_by_backs(options))
 
 
+@lru_cache
 def _solver_version() -> str:
     """Hashes the source of the rules and of the solver, whatever name they are imported by."""
     solver = sorted(Path(__file__).parent.glob("*.py"))
