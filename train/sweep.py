@@ -12,7 +12,7 @@ from zoobreak.train.console.arguments import Parser, given_rules
 from zoobreak.train.console.outputs import exit_if_failed, report
 from zoobreak.train.runs.config import find_config
 from zoobreak.train.sweeps.config import read_sweep
-from zoobreak.train.sweeps.plan import Plan
+from zoobreak.train.sweeps.plan import Plan, held_seeds
 from zoobreak.train.sweeps.report.format import SweepResults
 from zoobreak.train.sweeps.report.tables import FILES, print_sweep
 from zoobreak.train.sweeps.work import carry_out
@@ -55,6 +55,8 @@ def sweep(
     chosen, folders = plan.chosen(game, rules or {}, seed), [root, *filter(None, [report])]
     reports = [Path(folder, name) for folder in folders for name in FILES]
     failures = carry_out(plan, chosen, reports, workers, ray, progress)
+    if seed is not None and held_seeds(root) - {*plan.outline["seeds"]}:  # of an array's other jobs
+        plan = Plan(read, root, seed, remote=ray is not None)
     from zoobreak.train.sweeps.report.files import reported, write_report  # It takes seconds.
 
     with reported(plan.outline, root, failures) as (results, records):

@@ -2,11 +2,12 @@
 
 import json
 import os
+import sys
 import tempfile
 import uuid
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -90,6 +91,19 @@ def write_atomically(path: PathLike, content: bytes | str) -> None:
 
 def write_json(path: PathLike, data: object) -> None:
     write_atomically(path, json.dumps(data, indent=1, allow_nan=False) + "\n")
+
+
+@cache
+def written_files() -> set[Path]:
+    """Returns a set that gains each file which Python opens for writing from now on."""
+
+    def note(event: str, arguments: tuple[Any, ...]) -> None:
+        if event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR):
+            written.add(Path(str(arguments[0])).absolute())
+
+    written: set[Path] = set()
+    sys.addaudithook(note)
+    return written
 
 
 class NotSaved(OSError):

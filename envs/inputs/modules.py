@@ -12,6 +12,8 @@ from pathlib import Path
 from types import CodeType
 from typing import Any
 
+import psutil
+
 #: The hash and the path of each module's file, by its name. That ends in "*" if the usual search
 #: path leads elsewhere, so that only its path finds it again.
 Hashes = Mapping[str, tuple[str, str]]
@@ -25,9 +27,9 @@ class Code:
     `named` are the modules that the user has named. They count even if they are installed.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, reloads: bool = True) -> None:
         self._texts: dict[str, bytes] = {}
-        self._search = sys.path[:]
+        self._search, self._reloads = sys.path[:], reloads
         self.named: set[str] = set()
 
     def hash_of(self, name: str, path: str = "") -> str | None:
@@ -52,29 +54,34 @@ class Code:
 
         The user's modules count only if one of them has been named.
         """
-        hashes, packages = {}, {name.partition(".")[0] for name in self.named} - {"zoobreak"}
-        for name, spec in sorted(_specs().items()):
-            is_users = packages and (name.partition(".")[0] in packages or not _is_installed(spec))
-            if spec.origin and (is_users or name.startswith(ours)):
-                with suppress(OSError):  # It may lie in an archive.
-                    if not hasattr(spec, _NOTED):
-                        setattr(spec, _NOTED, _hash(Path(spec.origin).read_bytes()))
-                    usual = _locate(name, self._search)
-                    mark = "*" if usual and usual.origin != spec.origin else ""
-                    hashes[name + mark] = getattr(spec, _NOTED), spec.origin
+        hashes = {}
+        for name, spec in self._counting(ours).items():
+            usual = _locate(name, self._search)
+            mark = "*" if usual and usual.origin != spec.origin else ""
+            hashes[name + mark] = getattr(spec, _NOTED), str(spec.origin)
         return hashes
 
     @contextmanager
     def importing(self, named: Collection[str] = ()) -> Iterator[None]:
-        """Has imports run the texts that it holds, and forgets modules that were edited since."""
-        self.named, self._search = self.named | set(named), sys.path[:]
+        """Has imports run the texts that it holds.
+
+        If it `reloads`, modules that were edited are imported anew, and so is a newly named one
+        that an earlier command has imported.
+        """
+        stale, self._search = set(named) - self.named, sys.path[:]
+        self.named |= stale
         invalidate_caches()
-        noted = {name: spec for name, spec in _specs().items() if hasattr(spec, _NOTED)}
-        hashes = {name: (getattr(spec, _NOTED), spec.origin or "") for name, spec in noted.items()}
-        edited = {name for name in noted if self.changes({name: hashes[name]})}
-        for name, spec in noted.items() if edited else ():
-            is_stale = name in edited | self.named or isinstance(spec.loader, _Loader)
-            if is_stale and not _is_installed(spec):
+        specs = {
+            n: s for n, s in self._counting(()).items() if self._reloads and not _is_installed(s)
+        }
+        edited = {
+            n for n, s in specs.items() if self.changes({n: (getattr(s, _NOTED), str(s.origin))})
+        }
+        for name, spec in specs.items():
+            is_ours = isinstance(spec.loader, _Loader)
+            if name in edited or (
+                (is_ours or name in stale) if edited else is_ours and name in stale
+            ):
                 del sys.modules[name]
         finder: Any = self
         sys.meta_path.insert(sys.meta_path.index(PathFinder), finder)
@@ -90,6 +97,16 @@ class Code:
             spec.loader = _Loader(name, spec.origin, self._text(spec.origin))
             setattr(spec, _NOTED, _hash(self._text(spec.origin)))
         return spec
+
+    def _counting(self, ours: tuple[str, ...]) -> dict[str, ModuleSpec]:
+        packages, found = {name.partition(".")[0] for name in self.named} - {"zoobreak"}, {}
+        for name, spec in sorted(_specs().items()):
+            is_users = packages and (name.partition(".")[0] in packages or not _is_installed(spec))
+            if is_users or name.startswith(ours):
+                with suppress(OSError):  # It may lie in an archive.
+                    setattr(spec, _NOTED, getattr(spec, _NOTED, None) or _hash_as_imported(spec))
+                    found[name] = spec
+        return found
 
     def _text(self, file: str) -> bytes:
         if (path := str(Path(file).resolve())) not in self._texts:
@@ -126,6 +143,13 @@ def _is_installed(spec: ModuleSpec) -> bool:
     package = spec.name.partition(".")[0]
     home = getattr(sys.modules.get(package), "__dict__", {}).get("__file__")
     return is_library(package, spec.origin or "") or is_library(package, home or "")
+
+
+def _hash_as_imported(spec: ModuleSpec) -> str:
+    """Others have imported it, so its file may have been edited since then."""
+    file, cached = Path(str(spec.origin)), Path(spec.cached or "-")
+    read = max(psutil.Process().create_time() + 1, cached.stat().st_mtime if cached.exists() else 0)
+    return _hash(file.read_bytes()) if file.stat().st_mtime <= read else "unknown"
 
 
 def _specs() -> dict[str, ModuleSpec]:

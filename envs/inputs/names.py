@@ -1,10 +1,15 @@
-"""Matching names as people spell them."""
+"""Names as people spell them: matching them, and making folders of them."""
 
 import difflib
+import hashlib
+import re
 import unicodedata
 from collections.abc import Iterable
 
 from zoobreak.envs.inputs.errors import InputError, quoted
+
+_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)")  # Windows keeps these names.
+_LONGEST_FOLDER, _HASH_DIGITS = 60, 8
 
 
 def normalised(name: object) -> str:
@@ -23,3 +28,26 @@ def choose(name: object, choices: Iterable[str], kind: str) -> str:
     hint = f" Did you mean {by_spelling[nearest[0]]!r}?" if nearest else ""
     valid = ", ".join(by_spelling.values()) or "none"
     raise InputError(f"unknown {kind} {quoted(name)}.{hint} Valid choices: {valid}")
+
+
+def folder_name(name: str) -> str:
+    """Returns a name that is the same for any case or spacing, and safe on any file system."""
+    letters = unicodedata.normalize("NFKD", name).casefold()
+    letters = "".join(c for c in letters if not unicodedata.combining(c))
+    words = "-".join(re.findall(r"[^\W_]+(?:[._=][^\W_]+)*", letters))
+    if 0 < len(words) <= _LONGEST_FOLDER and words.isascii() and not _DEVICE.match(words):
+        return words
+    digest = hashlib.sha256(ascii(words or name).encode()).hexdigest()[:_HASH_DIGITS]
+    start = words.encode("ascii", "ignore").decode()[:_LONGEST_FOLDER].lstrip("-._=")
+    return f"{start.replace('.', '-') if _DEVICE.match(start) else start}-{digest}".lstrip("-")
+
+
+def check_distinct(kind: str, names: Iterable[str]) -> None:
+    """Refuses names that would share a folder."""
+    seen: dict[str, str] = {}
+    for name in names:
+        folder = folder_name(name)
+        if folder in seen:
+            other = "" if seen[folder] == name else f" (also as {quoted(seen[folder])})"
+            raise InputError(f"the {kind} {quoted(name)} is given twice{other}")
+        seen[folder] = name

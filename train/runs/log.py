@@ -12,12 +12,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from tensorboard.backend.event_processing.event_file_loader import RawEventFileLoader
-from tensorboard.compat.proto.event_pb2 import Event
-from tensorboard.summary.writer.record_writer import RecordWriter
 
 from zoobreak.envs.inputs.errors import printable
 from zoobreak.envs.inputs.files import write_atomically
+from zoobreak.train.console import events
 from zoobreak.train.runs.record import EVENTS, LOSSES, PICTURE, PROGRESS, TITLES, WIN_RATE, Curves
 
 _USUAL = ("policy_loss", "value_loss", "entropy", "approx_kl")
@@ -36,7 +34,8 @@ class Log:
         self._began = time.monotonic() - (max((row.get("seconds", 0) for row in rows), default=0))
         self._newest_event = -1  # its step
         with self._writing(folder / EVENTS):
-            self._open_events()
+            self._newest_event = events.open_to_append(folder / EVENTS)
+        self._add_events(rows)
 
     def add(self, steps: int, figures: Row) -> Row:
         """Adds a row if there are any figures, and returns it."""
@@ -105,30 +104,10 @@ class Log:
             writer.writerow({k: f"{v:.6g}" for k, v in row.items()} | {"steps": int(row["steps"])})
         return text.getvalue()
 
-    def _open_events(self) -> None:
-        """Opens the file to add to it, as a running TensorBoard reads on from where it was."""
-        path = self._folder / EVENTS
-        records = list(RawEventFileLoader(str(path)).Load()) if path.is_file() else []
-        self._newest_event = Event.FromString(records[-1]).step if records[1:] else -1
-        with path.open("ab") as file:
-            file.truncate(sum(len(_framed(record)) for record in records))  # The last may be torn.
-            if not records:
-                opening = Event(wall_time=time.time(), file_version="brain.Event:2")
-                file.write(_framed(opening.SerializeToString()))
-        self._add_events(self.rows)
-
     def _add_events(self, rows: list[Row]) -> None:
         """Adds only new rows, as a resumed run repeats the updates since its checkpoint."""
-        seconds = time.monotonic() - self._began
-        events = []
-        for row in (row for row in rows if row["steps"] > self._newest_event):
-            when = time.time() - seconds + row.get("seconds", seconds)
-            events.append(event := Event(wall_time=when, step=int(row["steps"])))
-            for name in row.keys() - {"steps"}:
-                event.summary.value.add(tag=f"train/{name}", simple_value=row[name])
-        self._append(
-            self._folder / EVENTS, b"".join(_framed(e.SerializeToString()) for e in events)
-        )
+        new = [row for row in rows if row["steps"] > self._newest_event]
+        self._append(self._folder / EVENTS, events.encoded(new, time.monotonic() - self._began))
 
     def _append(self, path: Path, content: bytes) -> None:
         if path not in self._failed:  # Nothing must follow a torn row.
@@ -158,9 +137,3 @@ def rows_before(steps: int, file: Path) -> list[Row]:
             if float(line["steps"]) < steps:
                 rows.append({name: float(text) for name, text in line.items() if text != ""})
     return rows
-
-
-def _framed(record: bytes) -> bytes:
-    content = io.BytesIO()
-    RecordWriter(content).write(record)
-    return content.getvalue()

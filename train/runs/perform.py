@@ -12,7 +12,7 @@ from zoobreak.agents.evaluation.precompiling import precompiling
 from zoobreak.agents.networks.noise import seeded_noise
 from zoobreak.agents.registry import baselines
 from zoobreak.envs.engine.garbage import collector_paused, collector_spared
-from zoobreak.envs.inputs.errors import InputError, printable
+from zoobreak.envs.inputs.errors import printable
 from zoobreak.envs.inputs.files import write_atomically
 from zoobreak.envs.inputs.modules import Code
 from zoobreak.train.runs.inputs import named_files
@@ -34,11 +34,7 @@ def perform(
     record = _begun(job)
     if record.result:
         return None
-    for name, _ in request.files.items() - named_files(list(request.files)).items():
-        raise InputError(
-            f"{printable(name)} is missing here, or has changed since the command began. "
-            "If a method writes that file, let it write into task.folder"
-        )
+    record.request = request.model_copy(update={"files": named_files(list(request.files))})
     if request.agent:
         from zoobreak.train.runs.scorer import Scorer
 
@@ -55,7 +51,7 @@ def perform(
         sparing = collector_spared() if method else nullcontext()  # A worker's server has done so.
         try:
             method = method or imported_method(str(request.method), request.seed)
-            record.request = request.model_copy(update={"defaults": method.defaults})
+            record.request = record.request.model_copy(update={"defaults": method.defaults})
             trainer.store()
             with sparing:
                 trainer.train(method, callback)
@@ -83,8 +79,7 @@ def _begun(job: Job) -> Record:
     has_begun = any(path.name not in (RECORD, TRACEBACK, *saved) for path in job.place.contents())
     if not (stored and (stored.result or has_begun)):
         return Record(zoobreak=zoobreak.__version__, request=job.request, saved=saved)
-    if not stored.result:
-        stored.zoobreak, stored.request = zoobreak.__version__, job.request
+    stored.zoobreak = stored.zoobreak if stored.result else zoobreak.__version__
     return stored
 
 

@@ -30,7 +30,7 @@ from zoobreak.train.selfplay.rollouts import PAST, SELF
 OPPONENTS = ("opponents", "others")
 _POLICIES = ("init", *OPPONENTS)
 #: These cannot change a result.
-_NOT_COMPARED = ("format", "device", "checkpoint_seconds", "defaults", "inputs")
+_NOT_COMPARED = ("format", "device", "checkpoint_seconds", "defaults", "inputs", "outputs")
 _QUESTIONS = 26_000_000  # for all exact gains of a run by default: four with two zones
 
 
@@ -49,6 +49,7 @@ class Request(RunSettings):
     held_out_sha256: str | None = None
     files: dict[str, str] = Field(default_factory=dict)  # See inputs.py for these two.
     inputs: dict[str, str] = Field(default_factory=dict)
+    outputs: list[str] = Field(default_factory=list)  # those of `files` that its method wrote
     #: No file holds the code of a notebook's function, so this sets its request apart from all.
     function_in_memory: str | None = None
 
@@ -75,7 +76,8 @@ class Request(RunSettings):
     def changes(self, asked: Self) -> str:
         """Says how this stored request differs from the one that is asked for, if it does."""
         ours, theirs = (one._compared(asked.defaults) for one in (self, asked))
-        keys = [key for key in ours | theirs if ours.get(key) != theirs.get(key)]
+        outputs = [("files", name) for name in (*self.outputs, *asked.outputs)]
+        keys = [k for k in ours | theirs if ours.get(k) != theirs.get(k) and k not in outputs]
         if ("", "function_in_memory") in keys:
             return f"the code of {self.method} may have changed"
         # All else follows from another method or game.
@@ -107,7 +109,7 @@ class Request(RunSettings):
         names = {"agent": pinned(self.agent, inputs), "against": pinned(self.against, inputs)}
         names |= {"data": pinned(self.data, inputs, suffix), "settings": settings}
         of_users_code = [text for text in texts_in(names) if named_modules(text)]
-        files = named_files([of_users_code, settings if self.is_users else None])
+        files = named_files([of_users_code, self.defaults | settings if self.is_users else None])
         return self.model_copy(update=names | {"inputs": inputs, "files": files})
 
     def scored_on(self, held_out: Sequence[Options], against: str | None) -> Self:

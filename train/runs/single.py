@@ -22,7 +22,15 @@ from zoobreak.train.runs.job import SUPERSEDED, Job, Place
 from zoobreak.train.runs.log import Row
 from zoobreak.train.runs.method import ONLINE, MethodLike, name_of
 from zoobreak.train.runs.perform import imported_method, perform
-from zoobreak.train.runs.record import CHECKPOINT, CONFIG, EVALUATION, POLICY, PROGRESS, Record
+from zoobreak.train.runs.record import (
+    CHECKPOINT,
+    CONFIG,
+    EVALUATION,
+    POLICY,
+    PROGRESS,
+    RECORD,
+    Record,
+)
 from zoobreak.train.runs.request import Request, read_request
 from zoobreak.train.runs.settings import TASK, as_list
 from zoobreak.train.runs.task import StoppedError
@@ -32,9 +40,8 @@ class SingleRun:
     """A method that is imported, and ready to run in this process."""
 
     def __init__(self, method: MethodLike, seed: Any = None) -> None:
-        self._code = Code()
-        with self._code.importing(named_modules(name_of(method))):
-            self.method = imported_method(method, checked_seed(0 if seed is None else seed))
+        self._code, self._given = Code(reloads=not callable(method)), method
+        self._import(checked_seed(0 if seed is None else seed))
         self.callback: Callable[[Row], object] | None = None
         self.progress = True
         self.evaluation: Evaluation | None = None  # unless the run was finished already
@@ -114,6 +121,12 @@ class SingleRun:
         request.settings["init"] = request.settings["init"] or init
         return request.with_files()
 
+    def _import(self, seed: int) -> None:
+        self._seed, modules = seed, named_modules(name_of(self._given).partition(",")[0])
+        self._code.named -= modules
+        with self._code.importing(modules):
+            self.method = imported_method(self._given, seed)
+
     def _named(self, given: Mapping[str, Any]) -> dict[str, Any]:
         named = self.method.named(given.items(), TASK)
         for key in (key for key in named if key in self.method.settings and key not in TASK):
@@ -126,6 +139,8 @@ class SingleRun:
             yield
 
     def _perform(self, job: Job) -> Path:
+        if job.request.seed != self._seed:  # It came from a file.
+            self._import(job.request.seed)
         self._code.named |= job.request.modules
         try:
             self.evaluation = perform(job, self._code, self.method, self.callback, self.progress)
@@ -154,6 +169,7 @@ def _check_out(job: Job, code: Code) -> None:
                 raise InputError(f"{name} already holds a {file}; choose another --out")
     elif job.changes(code):
         needed = [".", *job.request.files, *(path for _, path in code.imported().values())]
+        needed += [str(file) for file in folder.glob(f"[!_]*/**/{RECORD}")]  # other runs
         if any(Path(path).resolve().is_relative_to(folder.resolve()) for path in needed):
             raise InputError(f"{name} already holds a run, among your files; choose another --out")
 

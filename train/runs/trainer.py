@@ -29,11 +29,11 @@ from zoobreak.envs.engine.counting import Tally, counting
 from zoobreak.envs.engine.registry import as_keywords
 from zoobreak.envs.inputs.errors import InputError
 from zoobreak.envs.inputs.factories import is_factory, split_settings
-from zoobreak.envs.inputs.files import Saves, write_json
+from zoobreak.envs.inputs.files import Saves, write_json, written_files
 from zoobreak.envs.inputs.modules import Code
 from zoobreak.train.runs import record as files
 from zoobreak.train.runs.checkpoint import Checkpoints
-from zoobreak.train.runs.inputs import located
+from zoobreak.train.runs.inputs import located, texts_in
 from zoobreak.train.runs.job import Place
 from zoobreak.train.runs.log import Log, Row, rows_before, rows_of
 from zoobreak.train.runs.method import CONTRACT, Method, within_budget
@@ -60,6 +60,9 @@ class Trainer(Listener):
         self._earlier = self._effort = Effort()  # of earlier attempts, and of all up to this yield
         self._decisions: int | None = None  # None until it is known where the method begins
         self._checkpoints: Checkpoints | None = None
+        self._texts = texts_in([self._request.defaults, self._request.settings])
+        self._written = written_files() if self._request.is_users and self._texts else set()
+        self._written.clear()
         self._modules = 0  # how many there were when those of the user were last noted
         self._training = ExitStack()  # what ends with the training: the bar, and deferred signals
 
@@ -125,7 +128,11 @@ class Trainer(Listener):
         if self._modules != len(sys.modules):
             self._modules = len(sys.modules)
             record.sources = self._code.imported(self._request.editable) | record.sources
-        record.result = result
+        outputs = [text for text in self._texts if Path(text).absolute() in self._written]
+        record.request, record.result = (
+            record.request.model_copy(update={"outputs": outputs}),
+            result,
+        )
         self._place.write(record)
 
     def _task(self) -> Task:

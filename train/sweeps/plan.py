@@ -12,7 +12,7 @@ from zoobreak.envs.engine.registry import find_game
 from zoobreak.envs.engine.variants import read_rule_sets, seats_alike
 from zoobreak.envs.inputs.errors import InputError, in_words, quoted, within
 from zoobreak.envs.inputs.modules import Code
-from zoobreak.envs.inputs.names import choose, normalised
+from zoobreak.envs.inputs.names import check_distinct, choose, folder_name, normalised
 from zoobreak.envs.inputs.parameters import guessed
 from zoobreak.train.runs.config import merged, read_variants
 from zoobreak.train.runs.inputs import named_modules
@@ -22,8 +22,9 @@ from zoobreak.train.runs.request import Request, read_request
 from zoobreak.train.runs.settings import COMMON
 from zoobreak.train.sweeps.config import MethodConfig, ReferenceConfig, SweepConfig, TaskConfig
 from zoobreak.train.sweeps.entries import MethodEntry, Values, check_shared_keys
-from zoobreak.train.sweeps.folder import check_distinct, folder_name
 
+#: The file that holds what the last command has asked for: sweep.json without its figures.
+OUTLINE = "_outline.json"
 #: The agents that score 0 and 1 when normalised. Every sweep scores them.
 FLOOR, UNIT = "random", "scripted"
 _PPO = MethodConfig(name="ppo", train="ppo")
@@ -42,8 +43,7 @@ class Plan:
         self._config, self.root, self._remote, self.code = config, root, remote, Code()
         self._entries, self._seeds = config.methods or (_PPO,), list(config.seeds)
         if seed is not None:
-            held = (path.name.removeprefix("seed-") for path in root.glob("[!_]*/*/seed-*"))
-            self._seeds = sorted({*config.seeds, seed, *map(int, filter(str.isdigit, held))})
+            self._seeds = sorted({*config.seeds, seed, *held_seeds(root)})
         self.jobs: list[Job] = []
         #: For each agent that cannot be loaded now: the path of its score, and why.
         self.unavailable: dict[str, str] = {}
@@ -195,6 +195,11 @@ class Plan:
             return methods[0] if len(methods) > 1 else None
         names = [*methods, *(row["name"] for task in tasks for row in task["ppo"])]
         return given if given in names else choose(given, names, "baseline")
+
+
+def held_seeds(root: Path) -> set[int]:
+    names = (path.name.removeprefix("seed-") for path in root.glob("[!_]*/*/seed-*"))
+    return set(map(int, filter(str.isdigit, names)))
 
 
 def row_folder(name: str) -> str:

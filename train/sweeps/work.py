@@ -19,8 +19,7 @@ from zoobreak.train.console.outputs import check_outputs
 from zoobreak.train.runs.inputs import store_copies
 from zoobreak.train.runs.job import SUPERSEDED, Job
 from zoobreak.train.runs.record import CHECKPOINT, POLICY, RECORD, Record
-from zoobreak.train.sweeps.folder import OUTLINE
-from zoobreak.train.sweeps.plan import Plan
+from zoobreak.train.sweeps.plan import OUTLINE, Plan
 from zoobreak.train.sweeps.workers.cluster import RayWorkers
 from zoobreak.train.sweeps.workers.local import LocalWorkers
 from zoobreak.train.sweeps.workers.server import End

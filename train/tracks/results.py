@@ -9,6 +9,7 @@ import numpy as np
 
 import zoobreak
 from zoobreak.agents.evaluation.display import shown
+from zoobreak.agents.evaluation.seeds import Estimate, difference
 from zoobreak.agents.evaluation.statistics import over_seeds
 from zoobreak.envs.inputs.files import read_results
 from zoobreak.envs.inputs.modules import combined
@@ -17,8 +18,7 @@ from zoobreak.train.runs.method import TOLERANCE
 from zoobreak.train.runs.record import LOSSES, Curve, Record
 from zoobreak.train.sweeps.report.document import Failures, Records, releases
 from zoobreak.train.sweeps.report.files import flat_tables, report_files, reported
-from zoobreak.train.sweeps.report.format import Json, SweepResults, curve_of
-from zoobreak.train.sweeps.report.statistics import Estimate, difference, estimate_of
+from zoobreak.train.sweeps.report.format import Json, SweepResults, curve_of, estimate_of
 from zoobreak.train.tracks import tables
 from zoobreak.train.tracks.format import BEST_KNOWN, FORMAT, METHOD, REFERENCE, BenchmarkResults
 from zoobreak.train.tracks.track import FOLDER, SEEDS, SWEEP, Track, find_tracks, tracks_of

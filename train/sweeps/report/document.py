@@ -4,15 +4,28 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from zoobreak.agents.evaluation.seeds import (
+    ACROSS_TASKS,
+    BETWEEN_METHODS,
+    Estimate,
+    across_tasks,
+    difference,
+    mean_curve,
+)
 from zoobreak.agents.evaluation.statistics import OVER_DEALS, OVER_LOSSES, OVER_SEEDS, over_seeds
 from zoobreak.envs.inputs.modules import combined
 from zoobreak.train.runs.job import DamagedError, Place
 from zoobreak.train.runs.method import TOLERANCE
 from zoobreak.train.runs.record import GAIN, REGRET, TITLES, WIN_RATE, Figures, Record
 from zoobreak.train.sweeps.plan import FLOOR, UNIT
-from zoobreak.train.sweeps.report import statistics
-from zoobreak.train.sweeps.report.format import FORMAT, GAPS, Json, SweepResults, interval_key
-from zoobreak.train.sweeps.report.statistics import Estimate, estimate_of
+from zoobreak.train.sweeps.report.format import (
+    FORMAT,
+    GAPS,
+    Json,
+    SweepResults,
+    estimate_of,
+    interval_key,
+)
 
 Records = Mapping[str, Record]  # the finished ones, by their paths
 Failures = dict[str, str | None]  # why a path has no result; None if it is only not done yet
@@ -26,7 +39,7 @@ _HOW_COMPUTED = {
     "references": OVER_DEALS,
     "references_regret": OVER_LOSSES,
     "normalised": f"(win rate - {FLOOR}'s) / ({UNIT}'s - {FLOOR}'s)",
-    "across_tasks": statistics.ACROSS_TASKS,
+    "across_tasks": ACROSS_TASKS,
 }
 
 
@@ -79,7 +92,7 @@ def sweep_results(outline: Any, records: Records, failures: Failures) -> SweepRe
         overshoots=list(_overshoots(rows, records)),
     )
     if "differences" in outline:
-        results["methods"]["differences"] = statistics.BETWEEN_METHODS
+        results["methods"]["differences"] = BETWEEN_METHODS
         gaps = [_difference(pair, rows) for pair in outline["differences"]]
         results["differences"] = [gap for gap in gaps if "difference" in gap]
     return results
@@ -129,7 +142,7 @@ def _row(outline: Json, finished: list[tuple[Json, Any]]) -> Json:
             row |= over_seeds(runs, figure, interval_key(figure))
         curves = [record.curves.get(figure) for _, record in finished]
         if curves and all(curves):
-            row[f"{figure}_curve"] = statistics.mean_curve(curves)
+            row[f"{figure}_curve"] = mean_curve(curves)
     if curve := row.pop(f"{WIN_RATE}_curve", None):
         row["curve"] = {"steps": curve["steps"], WIN_RATE: curve["mean"], "ci95": curve["ci95"]}
     if simulated := sum(run.get("simulated_per_move", 0) for run in runs):
@@ -180,7 +193,7 @@ def _across_tasks(tasks: list[Json], seeds: int) -> Iterator[Json]:
             by_name.setdefault(row["name"], []).append((scores, mean))
     for name, rows in by_name.items():
         if len(rows) == len(counted):
-            iqm, ci95 = statistics.across_tasks(*zip(*rows, strict=True))
+            iqm, ci95 = across_tasks(*zip(*rows, strict=True))
             yield {"name": name, "tasks": len(rows), "iqm": iqm, "ci95": ci95}
 
 
@@ -190,7 +203,7 @@ def _difference(pair: Json, rows: Mapping[tuple[str, str], Json]) -> Json:
     ours, theirs = (rows[gap["task"], gap[side]]["runs"] for side in ("name", "baseline"))
     for figure, key in GAPS.items():
         if all(sides := (_estimates(ours, figure), _estimates(theirs, figure))):
-            gap[key], gap[interval_key(key)] = statistics.difference(*sides)
+            gap[key], gap[interval_key(key)] = difference(*sides)
     return gap
 
 

@@ -16,7 +16,7 @@ from zoobreak.train.console.tables import csv_table
 from zoobreak.train.runs.job import DamagedError, Place
 from zoobreak.train.runs.record import TITLES, Record
 from zoobreak.train.runs.settings import COMMON
-from zoobreak.train.sweeps.folder import OUTLINE
+from zoobreak.train.sweeps.plan import OUTLINE
 from zoobreak.train.sweeps.report import tables
 from zoobreak.train.sweeps.report.document import Failures, Records, read_records, sweep_results
 from zoobreak.train.sweeps.report.format import FORMAT, Json, SweepResults

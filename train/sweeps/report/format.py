@@ -2,6 +2,8 @@
 
 from typing import Any, NotRequired, TypedDict
 
+from zoobreak.agents.evaluation.seeds import Estimate
+
 FORMAT = 1
 GAPS = {"win_rate": "difference", "regret": "regret_difference", "gain": "gain_difference"}
 Json = dict[str, Any]
@@ -48,6 +50,10 @@ class SweepResults(TypedDict):
 
 def interval_key(figure: str) -> str:
     return "ci95" if figure in ("win_rate", "score") else f"{figure}_ci95"
+
+
+def estimate_of(row: Json, figure: str) -> Estimate:
+    return Estimate(row[figure], row[interval_key(figure)])
 
 
 def curve_of(row: Json, figure: str) -> Json | None:

@@ -8,8 +8,6 @@ from scipy import stats
 
 from zoobreak.agents.evaluation.statistics import TAIL, seeds_interval
 from zoobreak.envs.engine.game import Array
-from zoobreak.train.runs.record import Curve
-from zoobreak.train.sweeps.report.format import Json, interval_key
 
 ACROSS_TASKS = (
     "the wider of a percentile bootstrap over training seeds, stratified by task, "
@@ -31,11 +29,7 @@ class Estimate(NamedTuple):
         return np.abs(np.subtract(self.ci95 or [self.value] * 2, self.value))
 
 
-def estimate_of(row: Json, figure: str) -> Estimate:
-    return Estimate(row[figure], row[interval_key(figure)])
-
-
-def mean_curve(curves: Sequence[Curve]) -> Json:
+def mean_curve(curves: Sequence[Sequence[tuple[int, float]]]) -> dict[str, Any]:
     """Averages seeds. If they were measured at different steps, they meet at even ones."""
     measured = [[steps for steps, _ in curve] for curve in curves]
     steps = measured[0]

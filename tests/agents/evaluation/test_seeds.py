@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from zoobreak.agents.evaluation.seeds import Estimate, across_tasks, difference, mean_curve
 from zoobreak.agents.evaluation.statistics import over_seeds
-from zoobreak.train.sweeps.report.statistics import Estimate, across_tasks, difference, mean_curve
 
 
 def exact(values):
@@ -54,7 +54,7 @@ def test_the_tasks_in_the_middle_count_in_full():
 @pytest.mark.slow
 @pytest.mark.parametrize(("levels", "seeds"), [([1], 3), ([0, 1, 2], 2), ([0, 1, 2, 3], 5)])
 def test_the_interval_across_tasks_covers_the_truth(levels, seeds, monkeypatch):
-    monkeypatch.setattr("zoobreak.train.sweeps.report.statistics._RESAMPLES", 500)
+    monkeypatch.setattr("zoobreak.agents.evaluation.seeds._RESAMPLES", 500)
     trials = np.random.default_rng(0).normal(levels, 0.1, (300, seeds, len(levels)))
     intervals = [with_students_intervals(scores.T).ci95 for scores in trials]
     assert np.mean([low <= np.mean(levels) <= high for low, high in intervals]) > 0.91
