@@ -80,7 +80,7 @@ def panels_picture(panels: Sequence[Panel], columns: int = 4, warning: str = "")
             figure.legend(looks, names, loc="outside lower center", ncols=int(width / 2.8))
             figure.set_figheight(3 * rows + 0.8 * len(legend) / width)
         elif rows == 1 and not warning:  # Each run draws one, and fitting takes half of its time.
-            figure.set_layout_engine("none")
+            figure.set_layout_engine(None)
             figure.subplots_adjust(0.75 / width, 0.17, 1 - 0.15 / width, 0.9, wspace=0.35)
         if warning:
             figure.suptitle(printable(warning), color=_COLOURS[1], fontweight="bold", wrap=True)
