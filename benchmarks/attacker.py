@@ -24,7 +24,7 @@ from zoobreak.envs.engine.seating import SeatedAgents
 from zoobreak.envs.pingvasion import GAME
 from zoobreak.envs.pingvasion.cards import COPIES
 from zoobreak.envs.pingvasion.options import PingvasionOptions
-from zoobreak.train.exploitability.searching import plan_search
+from zoobreak.train.exploitability.trials import plan_search
 
 CHECK_GAMES = 4000
 

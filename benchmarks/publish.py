@@ -11,14 +11,13 @@ from statistics import fmean
 from zoobreak import agents
 from zoobreak.envs.engine.registry import read_keywords
 from zoobreak.envs.inputs.files import read_results, write_atomically, write_json
-from zoobreak.train.selfplay.exploring import exploring
+from zoobreak.train.selfplay.choices import exploring
 from zoobreak.train.sweep import sweep
 from zoobreak.train.sweeps.report.document import read_records
-from zoobreak.train.tracks.entries import sweep_config
 from zoobreak.train.tracks.plot import tracks_picture
 from zoobreak.train.tracks.results import PUBLISHED, TrackSweep
 from zoobreak.train.tracks.tables import PICTURE, texts
-from zoobreak.train.tracks.track import NEWEST, SEEDS, Track, TrackTask, find_tracks
+from zoobreak.train.tracks.track import NEWEST, SEEDS, Track, TrackTask, find_tracks, sweep_config
 
 DOCS = Path(__file__).parent.parent / "docs" / "benchmark"
 EVERYWHERE = ["ppo", "ppo,network=mlp", "mmd", "sb3", "dqn"]

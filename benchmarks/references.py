@@ -15,8 +15,7 @@ from zoobreak.train.runs.record import Record
 from zoobreak.train.runs.scorer import Scorer
 from zoobreak.train.sweeps.config import read_sweep
 from zoobreak.train.sweeps.plan import Plan
-from zoobreak.train.tracks.entries import sweep_config
-from zoobreak.train.tracks.track import NEWEST, REFERENCES, find_tracks
+from zoobreak.train.tracks.track import NEWEST, REFERENCES, find_tracks, sweep_config
 
 
 def reference_jobs(root: Path) -> Iterator[Job]:

@@ -14,7 +14,7 @@ from statistics import fmean
 from zoobreak.envs.inputs.factories import split_settings
 from zoobreak.envs.inputs.files import read_yaml, write_atomically
 from zoobreak.envs.inputs.parameters import guessed
-from zoobreak.train.runs.config import PRESETS
+from zoobreak.train.console.presets import PRESETS
 from zoobreak.train.sweep import sweep
 
 TUNINGS = [PRESETS / "sweeps" / name for name in ("tuning.yaml", "tuning_offline.yaml")]

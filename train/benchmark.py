@@ -14,10 +14,9 @@ from zoobreak.train.runs.settings import MAX_BUDGET
 from zoobreak.train.sweeps.config import MAX_SWEEP_RUNS, read_sweep
 from zoobreak.train.sweeps.plan import Plan
 from zoobreak.train.sweeps.work import carry_out
-from zoobreak.train.tracks.entries import sweep_config
 from zoobreak.train.tracks.format import BenchmarkResults
 from zoobreak.train.tracks.tables import FILES, print_benchmark
-from zoobreak.train.tracks.track import NEWEST, REFERENCES, SEEDS, SWEEP, find_tracks
+from zoobreak.train.tracks.track import NEWEST, REFERENCES, SEEDS, SWEEP, find_tracks, sweep_config
 
 __all__ = ["BenchmarkResults", "benchmark", "print_benchmark"]
 

@@ -10,7 +10,7 @@ from zoobreak.envs.engine.registry import find_game
 from zoobreak.envs.inputs.errors import InputError
 from zoobreak.train.console.arguments import Parser, chosen_game, given_rules
 from zoobreak.train.console.outputs import check_outputs, report
-from zoobreak.train.runs.config import read_variants
+from zoobreak.train.console.presets import read_variants
 
 __all__ = ["evaluation_document", "print_evaluation"]
 

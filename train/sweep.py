@@ -10,7 +10,7 @@ from zoobreak.envs.inputs.errors import InputError, printable, within
 from zoobreak.envs.inputs.files import PathLike, read_yaml
 from zoobreak.train.console.arguments import Parser, given_rules
 from zoobreak.train.console.outputs import exit_if_failed, report
-from zoobreak.train.runs.config import find_config
+from zoobreak.train.console.presets import find_config
 from zoobreak.train.sweeps.config import read_sweep
 from zoobreak.train.sweeps.plan import Plan, held_seeds
 from zoobreak.train.sweeps.report.format import SweepResults

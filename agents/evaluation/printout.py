@@ -4,8 +4,7 @@ from collections.abc import Container, Iterator, Mapping
 from functools import partial
 from typing import Any
 
-from zoobreak.agents.evaluation.display import COLUMNS, shown, table_lines, wrapped
-from zoobreak.agents.evaluation.labels import short_labels
+from zoobreak.agents.evaluation.display import COLUMNS, short_labels, shown, table_lines, wrapped
 from zoobreak.agents.evaluation.matches import default_opponent, label
 from zoobreak.agents.evaluation.result import Evaluation, Result
 from zoobreak.envs.engine.registry import find_game

@@ -54,3 +54,33 @@ def users_code(failure: str) -> Iterator[None]:
         if not frame.filename.startswith("<"):  # Python's importer is no place to look.
             cause += f" ({frame.filename}, line {frame.lineno})"
         raise InputError(printable(f"{failure}: {cause}")) from error
+
+
+def named_modules(value: Any) -> set[str]:
+    """Returns the module of each `module:function` within the value."""
+    names = (name.strip() for text in texts_in(value) for name in parts_of(text))
+    return {name.partition(":")[0] for name in names if is_factory(name)}
+
+
+def parts_of(text: str) -> list[str]:
+    """Lists what may name a file or a function: the text, its head and its settings."""
+    try:
+        head, settings = split_settings(text)
+    except InputError:  # A user's own setting may be any text.
+        return [text]
+    return [text, head, *settings.values()]
+
+
+def texts_in(value: Any) -> list[str]:
+    texts: list[str] = []
+    with_texts(texts.append, value)
+    return texts
+
+
+def with_texts(change: Callable[[str], Any], value: Any) -> Any:
+    """Returns JSON data with each of its texts changed."""
+    if isinstance(value, dict):
+        return {key: with_texts(change, item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [with_texts(change, item) for item in value]
+    return change(value) if isinstance(value, str) else value

@@ -8,8 +8,7 @@ import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from zoobreak.agents.evaluation.display import COLUMNS, table_lines, wrapped
-from zoobreak.agents.evaluation.labels import short_labels
+from zoobreak.agents.evaluation.display import COLUMNS, short_labels, table_lines, wrapped
 from zoobreak.envs.inputs.errors import csv_text, printable
 
 Document = Mapping[str, Any]

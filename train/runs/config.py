@@ -1,12 +1,10 @@
 """From presets, a config file and flags to the settings of a run."""
 
-import os
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-from zoobreak import configs
 from zoobreak.agents.networks.files import BUILT_IN, DEFAULT, Header, read_header
 from zoobreak.agents.networks.pretrained import find_policy
 from zoobreak.envs.engine.game import Game
@@ -17,41 +15,15 @@ from zoobreak.envs.inputs.factories import import_factory, split_settings
 from zoobreak.envs.inputs.files import PathLike, read_yaml
 from zoobreak.envs.inputs.names import choose, normalised
 from zoobreak.envs.inputs.parameters import Parameters
-from zoobreak.envs.inputs.validation import Schema, check_format, is_list
+from zoobreak.envs.inputs.validation import check_format
 from zoobreak.train.console.arguments import DEFAULT_GAME
+from zoobreak.train.console.presets import PRESETS, find_config, is_preset, read_variants
 from zoobreak.train.runs.inputs import located
 from zoobreak.train.runs.method import Method
 from zoobreak.train.runs.settings import FORMAT, TASK, NetworkSettings, network_name
 from zoobreak.train.selfplay.datasets import origin_of
 
-PRESETS = Path(configs.__file__).parent
 _SIZES = ("width", "depth")
-
-
-class _VariantsFile(Schema):
-    format: int = FORMAT
-    variants: Any
-
-
-def find_config(name: PathLike, folders: tuple[str, ...] = ("", "pretrained")) -> Path:
-    """Finds a file, or the preset in these folders of configs/ that has this name in the first."""
-    if not isinstance(name, str | os.PathLike):
-        raise InputError(f"name a file or a preset, not {quoted(name)}; settings go in as keywords")
-    if (path := Path(name)).is_file():
-        return path
-    presets = {
-        preset.relative_to(PRESETS / folders[0]).with_suffix("").as_posix(): preset
-        for folder in folders
-        for preset in sorted((PRESETS / folder).glob("*.yaml"))
-    }
-    try:
-        return presets[choose(os.fspath(name).removesuffix(".yaml"), presets, "preset")]
-    except InputError as error:
-        raise InputError(f"no file {printable(path)}, and {error}") from None
-
-
-def is_preset(path: Path) -> bool:
-    return path.resolve().parent == PRESETS.resolve()
 
 
 def read_config(path: Path, method: Method) -> dict[str, Any]:
@@ -66,22 +38,6 @@ def read_config(path: Path, method: Method) -> dict[str, Any]:
         if (own := stored.pop("method", method.name)) != method.name:
             raise InputError(f"it is for `zoobreak train {printable(own)}`, not {method.name}")
         return method.named(located(stored, path.parent).items(), TASK)
-
-
-def read_variants(given: Any) -> Any:
-    """Returns the list in a file or a preset. All else is left for `read_rule_sets` to check."""
-    if not isinstance(given, str | os.PathLike):
-        return given
-    path = find_config(given, ("variants",))
-    stored = read_yaml(path)
-    if isinstance(stored, dict):
-        check_format(stored, FORMAT, path)
-        stored = _VariantsFile.read(stored, path).variants
-    if not is_list(stored) or not stored:
-        raise InputError(
-            f"{printable(path)}: it must list variants, as in `- {{paws: 2}}`, not {quoted(stored)}"
-        )
-    return stored
 
 
 def read_settings(

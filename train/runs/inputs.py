@@ -6,14 +6,14 @@ which weights it means, in words that hold on any machine. Of other files it hol
 
 import hashlib
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from zoobreak.agents.loading import agent_names
 from zoobreak.agents.networks.files import POLICY_NAME, split_path
 from zoobreak.envs.inputs.errors import InputError, printable
-from zoobreak.envs.inputs.factories import is_factory, split_settings
+from zoobreak.envs.inputs.factories import parts_of, texts_in, with_texts
 from zoobreak.envs.inputs.files import write_atomically
 
 FOLDER = "_inputs"
@@ -31,7 +31,7 @@ def pinned(value: Any, originals: dict[str, str], suffix: str = ".safetensors") 
         originals[copy] = str(file.absolute())
         return copy + name.removeprefix(path)
 
-    return _mapped(pin, value)
+    return with_texts(pin, value)
 
 
 def copy_name(sha256: str, suffix: str = ".safetensors") -> str:
@@ -57,20 +57,14 @@ def located(value: Any, folder: Path) -> Any:
         places = (folder.absolute(), *folder.absolute().parents)
         return next((f"{p}/{name}" for p in places if (p / name.split(",")[0]).exists()), name)
 
-    return _mapped(locate, value)
+    return with_texts(locate, value)
 
 
 def named_files(value: Any) -> dict[str, str]:
     """Returns the hash of each file that a text within the value names, also after its commas."""
-    names = (name for text in texts_in(value) for name in _parts(text))
+    names = (name for text in texts_in(value) for name in parts_of(text))
     files = ((name, _file_at(name)) for name in names if not name.startswith(f"{FOLDER}/"))
     return {name: file_hash(file) for name, file in files if file}
-
-
-def named_modules(value: Any) -> set[str]:
-    """Returns the module of each `module:function` within the value."""
-    names = (name.strip() for text in texts_in(value) for name in _parts(text))
-    return {name.partition(":")[0] for name in names if is_factory(name)}
 
 
 def file_hash(path: Path) -> str:
@@ -82,25 +76,3 @@ def _file_at(name: str) -> Path | None:
     """A run folder stands for its policy."""
     places = (name, f"{name}/{POLICY_NAME}") if name else ()
     return next(map(Path, filter(os.path.isfile, places)), None)
-
-
-def _parts(text: str) -> list[str]:
-    try:
-        head, settings = split_settings(text)
-    except InputError:  # A user's own setting may be any text.
-        return [text]
-    return [text, head, *settings.values()]
-
-
-def texts_in(value: Any) -> list[str]:
-    texts: list[str] = []
-    _mapped(texts.append, value)
-    return texts
-
-
-def _mapped(change: Callable[[str], Any], value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _mapped(change, item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_mapped(change, item) for item in value]
-    return change(value) if isinstance(value, str) else value

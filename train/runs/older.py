@@ -11,10 +11,11 @@ from zoobreak.agents.evaluation.matches import default_opponent
 from zoobreak.agents.networks.files import read_tensors
 from zoobreak.envs.engine.game import Array
 from zoobreak.envs.inputs.errors import InputError, printable
+from zoobreak.envs.inputs.factories import named_modules
 from zoobreak.envs.inputs.files import write_json
 from zoobreak.envs.inputs.modules import Code
 from zoobreak.train.runs.config import read_config
-from zoobreak.train.runs.inputs import copy_name, named_files, named_modules
+from zoobreak.train.runs.inputs import copy_name, named_files
 from zoobreak.train.runs.log import COLUMNS
 from zoobreak.train.runs.method import Method
 from zoobreak.train.runs.record import (

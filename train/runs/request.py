@@ -17,10 +17,11 @@ from zoobreak.checkout import IN_CHECKOUT
 from zoobreak.envs.engine.game import Options
 from zoobreak.envs.engine.registry import as_keywords
 from zoobreak.envs.inputs.errors import InputError, quoted
+from zoobreak.envs.inputs.factories import named_modules, texts_in
 from zoobreak.envs.inputs.files import PathLike
 from zoobreak.envs.inputs.validation import between
 from zoobreak.train.runs.config import read_settings
-from zoobreak.train.runs.inputs import FOLDER, named_files, named_modules, pinned, texts_in
+from zoobreak.train.runs.inputs import FOLDER, named_files, pinned
 from zoobreak.train.runs.method import OFFLINE, Method
 from zoobreak.train.runs.settings import COMMON, TASK, RunSettings, as_list
 from zoobreak.train.selfplay.datasets import read_data

@@ -12,12 +12,13 @@ from typing import Any
 from zoobreak.agents.evaluation import Evaluation
 from zoobreak.envs.engine.rng import checked_seed
 from zoobreak.envs.inputs.errors import InputError, printable, quoted
-from zoobreak.envs.inputs.factories import split_settings
+from zoobreak.envs.inputs.factories import named_modules, split_settings
 from zoobreak.envs.inputs.files import PathLike
 from zoobreak.envs.inputs.modules import Code
 from zoobreak.train.console.interrupts import signals_interrupt
-from zoobreak.train.runs.config import find_config, is_preset, network_apart, read_config
-from zoobreak.train.runs.inputs import located, named_modules, store_copies
+from zoobreak.train.console.presets import find_config, is_preset
+from zoobreak.train.runs.config import network_apart, read_config
+from zoobreak.train.runs.inputs import located, store_copies
 from zoobreak.train.runs.job import SUPERSEDED, Job, Place
 from zoobreak.train.runs.log import Row
 from zoobreak.train.runs.method import ONLINE, MethodLike, name_of
@@ -34,6 +35,8 @@ from zoobreak.train.runs.record import (
 from zoobreak.train.runs.request import Request, read_request
 from zoobreak.train.runs.settings import TASK, as_list
 from zoobreak.train.runs.task import StoppedError
+
+_SHARED = ".shared"  # It marks a folder that held other files before its run.
 
 
 class SingleRun:
@@ -91,7 +94,8 @@ class SingleRun:
     def _asked_again(
         self, record: Record, folder: Path, config: PathLike | None, flags: Mapping[str, Any]
     ) -> Request:
-        stored, method, path = record.request, self.method, config and find_config(config)
+        stored, method = record.request, self.method
+        path = None if config is None else find_config(config)
         given = read_config(path, method) if path else {}
         if path and is_preset(path):  # It may have changed since.
             given = {key: given[key] for key in given.keys() & {"game", "rules", "network"}}
@@ -167,10 +171,12 @@ def _check_out(job: Job, code: Code) -> None:
         for file in (CONFIG, CHECKPOINT, POLICY, PROGRESS, EVALUATION):
             if (folder / file).exists():
                 raise InputError(f"{name} already holds a {file}; choose another --out")
+        if job.place.contents():
+            (folder / _SHARED).touch()
     elif job.changes(code):
         needed = [".", *job.request.files, *(path for _, path in code.imported().values())]
-        needed += [str(file) for file in folder.glob(f"[!_]*/**/{RECORD}")]  # other runs
-        if any(Path(path).resolve().is_relative_to(folder.resolve()) for path in needed):
+        is_needed = any(Path(path).resolve().is_relative_to(folder.resolve()) for path in needed)
+        if is_needed or (folder / _SHARED).exists() or any(folder.glob(f"[!_]*/**/{RECORD}")):
             raise InputError(f"{name} already holds a run, among your files; choose another --out")
 
 

@@ -18,17 +18,6 @@ class StoppedError(KeyboardInterrupt):
     """The run was asked to stop, and has saved a checkpoint."""
 
 
-class Listener:
-    """Receives a method's logged figures and checkpoints. This one drops them."""
-
-    def log(self, name: str, value: float) -> None: ...
-
-    def checkpoint(self, objects: dict[str, Any], seconds: float) -> int:
-        return 0
-
-    def stop_if_asked(self) -> None: ...
-
-
 @dataclass(frozen=True)
 class Task:
     """What a method is to learn.
@@ -50,7 +39,8 @@ class Task:
     variants: list[dict[str, Any]] = field(default_factory=list)
     data: Batch | None = None
 
-    _listener: ClassVar[Listener] = Listener()  # It is no field, so that a task stays plain data.
+    #: Receives the logged figures and checkpoints. It is no field, so that a task stays plain data.
+    _trainer: ClassVar[Any] = None
 
     def log(self, **figures: Any) -> None:
         """Adds figures to the next yield's row in progress.csv and in TensorBoard.
@@ -67,7 +57,8 @@ class Task:
                 number = float(value.item() if hasattr(value, "item") else value)
             except (TypeError, ValueError, RuntimeError):
                 raise InputError(f"log: {name} must be one number, not {quoted(value)}") from None
-            self._listener.log(name, number)
+            if self._trainer:
+                self._trainer.log(name, number)
 
     def checkpoint(self, *, seconds: float = 20, **objects: Any) -> int:
         """Restores the objects from the run's last checkpoint, and saves them from now on.
@@ -83,14 +74,15 @@ class Task:
         Returns:
             The decisions that had been used at the checkpoint, or 0 in a new run.
         """
-        return self._listener.checkpoint(objects, seconds)
+        return int(self._trainer.checkpoint(objects, seconds)) if self._trainer else 0
 
     def stop_if_asked(self) -> None:
         """Saves a checkpoint and stops if Ctrl-C is waiting for the next yield.
 
         Call it during a long rollout, while the checkpointed objects are as at the last yield.
         """
-        self._listener.stop_if_asked()
+        if self._trainer:
+            self._trainer.stop_if_asked()
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_listener"}
+        return {name: value for name, value in vars(self).items() if name != "_trainer"}

@@ -28,18 +28,18 @@ from zoobreak.envs.engine.agent import check_agent
 from zoobreak.envs.engine.counting import Tally, counting
 from zoobreak.envs.engine.registry import as_keywords
 from zoobreak.envs.inputs.errors import InputError
-from zoobreak.envs.inputs.factories import is_factory, split_settings
+from zoobreak.envs.inputs.factories import is_factory, split_settings, texts_in
 from zoobreak.envs.inputs.files import Saves, write_json, written_files
 from zoobreak.envs.inputs.modules import Code
 from zoobreak.train.runs import record as files
 from zoobreak.train.runs.checkpoint import Checkpoints
-from zoobreak.train.runs.inputs import located, texts_in
+from zoobreak.train.runs.inputs import located
 from zoobreak.train.runs.job import Place
 from zoobreak.train.runs.log import Log, Row, rows_before, rows_of
 from zoobreak.train.runs.method import CONTRACT, Method, within_budget
 from zoobreak.train.runs.record import GAIN, WIN_RATE, Effort, Figures, Record
 from zoobreak.train.runs.scorer import Scorer
-from zoobreak.train.runs.task import Listener, StoppedError, Task, Training
+from zoobreak.train.runs.task import StoppedError, Task, Training
 from zoobreak.train.selfplay.datasets import logged_games
 
 _YIELD_AGAIN = (
@@ -47,7 +47,7 @@ _YIELD_AGAIN = (
 )
 
 
-class Trainer(Listener):
+class Trainer:
     """Trains what is left of one run, and keeps its record up to date."""
 
     def __init__(self, place: Place, record: Record, code: Code, progress: bool) -> None:
@@ -146,7 +146,7 @@ class Trainer(Listener):
             data = logged_games(source, request.game, request.seed, request.variants, rules)
         self._record.budget = steps = request.steps if data is None else max(len(data), 1)
         task = Task(request.game, rules, steps, self._folder, variants, data)
-        vars(task)["_listener"] = self
+        vars(task)["_trainer"] = self
         return task
 
     def _counted(self, training: Training) -> Training:

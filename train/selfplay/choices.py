@@ -1,15 +1,20 @@
-"""Finding the games in which the seat to move has a choice. Only a choice teaches."""
+"""Choices in a rollout: which games have one, and how an agent explores in making it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from zoobreak.envs.engine.actions import decision_uniform
+from zoobreak.agents.loaded import LoadedAgent
+from zoobreak.agents.loading import AgentLike, as_opponent
+from zoobreak.envs.engine.actions import ask, decision_uniform
+from zoobreak.envs.engine.agent import Batch, deciding, has_memory, unchecked
 from zoobreak.envs.engine.batch import GameBatch
 from zoobreak.envs.engine.compiler import compiled
-from zoobreak.envs.engine.game import Array, Game
+from zoobreak.envs.engine.game import Array, Game, Options, wants_history
+from zoobreak.envs.engine.memory import checked_step
+from zoobreak.envs.engine.seating import ByVariant
 
 
 class Choices(NamedTuple):
@@ -57,3 +62,42 @@ def _finder(game: Game) -> Callable[[Array, Array, Array, Array], tuple[int, int
         return playing, free
 
     return find
+
+
+def exploring(agent: AgentLike, epsilon: float, game: Game, variants: Sequence[Options]) -> Any:
+    """Loads the agent for games of all these rules, and gives its mixture with uniform play."""
+
+    def mixture(one: LoadedAgent) -> _Mixture:
+        return (_WithMemory if has_memory(one) else _WithoutMemory)(one, epsilon)
+
+    loaded = as_opponent(agent, game, variants)
+    if isinstance(loaded, ByVariant):
+        return ByVariant(map(mixture, loaded))
+    loaded.warn_of_other_rules(game, *variants)
+    return mixture(loaded)
+
+
+class _Mixture:
+    def __init__(self, agent: LoadedAgent, epsilon: float) -> None:
+        self._agent, self._epsilon = agent, epsilon
+        self.observation = "history" if wants_history(unchecked(agent)) else "current"
+
+    def _even_share(self, masks: Array) -> Array:
+        return masks * (self._epsilon / masks.sum(axis=1, keepdims=True))  # type: ignore[no-any-return]
+
+
+class _WithoutMemory(_Mixture):
+    def probabilities(self, observation: Batch) -> Array:
+        even = self._even_share(observation["action_mask"])  # before the agent can write into it
+        return even + (1 - self._epsilon) * ask(self._agent, observation)
+
+
+class _WithMemory(_Mixture):
+    def initial_state(self, n: int) -> Any:
+        return self._agent.initial_state(n)
+
+    def step(self, observation: Batch, state: Any) -> tuple[Array, Any]:
+        even = self._even_share(observation["action_mask"])
+        with deciding(self._agent, observation["action_mask"]):
+            probabilities, state = checked_step(unchecked(self._agent), observation, state)
+        return even + (1 - self._epsilon) * probabilities, state

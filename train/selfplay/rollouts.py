@@ -25,8 +25,7 @@ from zoobreak.envs.inputs.errors import InputError, quoted
 from zoobreak.envs.inputs.names import choose
 from zoobreak.envs.inputs.validation import is_list, real_number, whole_number
 from zoobreak.train.selfplay.batch import Batch, Origin, link_decisions
-from zoobreak.train.selfplay.choices import find_choices
-from zoobreak.train.selfplay.exploring import exploring
+from zoobreak.train.selfplay.choices import exploring, find_choices
 
 SELF, PAST = "self", "past"  # among the opponents
 MAX_GAMES = 1 << 20

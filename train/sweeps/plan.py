@@ -11,17 +11,25 @@ from zoobreak.envs.engine.game import Options
 from zoobreak.envs.engine.registry import find_game
 from zoobreak.envs.engine.variants import read_rule_sets, seats_alike
 from zoobreak.envs.inputs.errors import InputError, in_words, quoted, within
+from zoobreak.envs.inputs.factories import named_modules
 from zoobreak.envs.inputs.modules import Code
 from zoobreak.envs.inputs.names import check_distinct, choose, folder_name, normalised
 from zoobreak.envs.inputs.parameters import guessed
-from zoobreak.train.runs.config import merged, read_variants
-from zoobreak.train.runs.inputs import named_modules
+from zoobreak.train.console.presets import read_variants
+from zoobreak.train.runs.config import merged
 from zoobreak.train.runs.job import Job, Place
 from zoobreak.train.runs.method import Method
 from zoobreak.train.runs.request import Request, read_request
 from zoobreak.train.runs.settings import COMMON
-from zoobreak.train.sweeps.config import MethodConfig, ReferenceConfig, SweepConfig, TaskConfig
-from zoobreak.train.sweeps.entries import MethodEntry, Values, check_shared_keys
+from zoobreak.train.sweeps.config import (
+    MethodConfig,
+    MethodEntry,
+    ReferenceConfig,
+    SweepConfig,
+    TaskConfig,
+    Values,
+    check_shared_keys,
+)
 
 #: The file that holds what the last command has asked for: sweep.json without its figures.
 OUTLINE = "_outline.json"

@@ -3,8 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from zoobreak.agents.evaluation.display import table_lines, wrapped
-from zoobreak.agents.evaluation.labels import short_labels
+from zoobreak.agents.evaluation.display import short_labels, table_lines, wrapped
 from zoobreak.agents.evaluation.printout import task_title
 from zoobreak.train.console.tables import (
     Document,

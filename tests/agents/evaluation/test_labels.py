@@ -1,6 +1,6 @@
 import pytest
 
-from zoobreak.agents.evaluation.labels import short_labels
+from zoobreak.agents.evaluation.display import short_labels
 
 
 @pytest.mark.parametrize(

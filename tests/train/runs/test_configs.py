@@ -16,8 +16,8 @@ from zoobreak.envs.inputs.files import MAX_TEXT_BYTES
 from zoobreak.train import ppo
 from zoobreak.train.console.arguments import Parser
 from zoobreak.train.console.outputs import check_outputs
+from zoobreak.train.console.presets import PRESETS
 from zoobreak.train.methods.ppo.settings import resolve
-from zoobreak.train.runs.config import PRESETS
 
 PLAIN = """\
 game: voila_lours

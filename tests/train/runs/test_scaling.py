@@ -6,8 +6,8 @@ import pytest
 
 from zoobreak import agents
 from zoobreak.train import ppo
+from zoobreak.train.console.presets import PRESETS
 from zoobreak.train.methods.ppo.settings import resolve
-from zoobreak.train.runs.config import PRESETS
 
 FITTED = ("num_envs", "batch_size", "epochs", "learning_rate")
 

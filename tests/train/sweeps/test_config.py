@@ -11,7 +11,7 @@ from tests.train.sweeps import tiny
 from zoobreak.envs.engine.registry import find_game
 from zoobreak.envs.inputs.errors import InputError
 from zoobreak.envs.inputs.files import read_yaml
-from zoobreak.train.runs.config import find_config
+from zoobreak.train.console.presets import find_config
 from zoobreak.train.sweep import main, sweep
 from zoobreak.train.sweeps.workers.cluster import greet
 

@@ -16,10 +16,9 @@ from tests.train.sweeps import tiny
 from zoobreak import agents
 from zoobreak.train import benchmark as command
 from zoobreak.train.benchmark import benchmark, print_benchmark
+from zoobreak.train.console.presets import read_variants
 from zoobreak.train.console.tables import latex_text
-from zoobreak.train.runs.config import read_variants
-from zoobreak.train.tracks.entries import sweep_config
-from zoobreak.train.tracks.track import find_tracks
+from zoobreak.train.tracks.track import find_tracks, sweep_config
 
 TRACK = "generalisation"
 TEXTS = ("json", "csv", "md", "tex")

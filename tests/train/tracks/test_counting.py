@@ -258,7 +258,7 @@ def test_runs_of_an_earlier_tuning_are_redone(tmp_path, monkeypatch, quick):
     first = row_of("mmd,width=8", tmp_path, steps=100)
     retuned = {"generalisation_v0": {"held-out rules": {"learning_rate": "0.5", "epochs": "1"}}}
     with monkeypatch.context() as patch:
-        patch.setattr("zoobreak.train.tracks.entries._tuned", lambda *_: retuned)
+        patch.setattr("zoobreak.train.tracks.track._tuned", lambda *_: retuned)
         row = row_of("mmd,width=8", tmp_path, steps=100)
     assert row["settings"]["held-out rules"]["learning_rate"] == 0.5
     quick.clear()

@@ -18,9 +18,8 @@ from zoobreak.envs.inputs.parameters import guessed
 from zoobreak.train import benchmark, run
 from zoobreak.train.selfplay import Rollouts
 from zoobreak.train.selfplay.datasets import logged_games
-from zoobreak.train.tracks.entries import sweep_config
 from zoobreak.train.tracks.results import PUBLISHED
-from zoobreak.train.tracks.track import FOLDER, find_tracks
+from zoobreak.train.tracks.track import FOLDER, find_tracks, sweep_config
 
 ROOT = Path(__file__).parents[3]
 (TRACK,) = find_tracks("offline_v0")

@@ -16,11 +16,10 @@ from zoobreak import agents
 from zoobreak.envs.inputs.factories import split_settings
 from zoobreak.envs.inputs.files import read_results, read_yaml
 from zoobreak.envs.inputs.parameters import guessed
-from zoobreak.train.tracks.entries import sweep_config
 from zoobreak.train.tracks.plot import tracks_picture
 from zoobreak.train.tracks.results import PUBLISHED, gap_between
 from zoobreak.train.tracks.tables import texts
-from zoobreak.train.tracks.track import FOLDER, NEWEST, SEEDS, find_tracks
+from zoobreak.train.tracks.track import FOLDER, NEWEST, SEEDS, find_tracks, sweep_config
 
 ROOT = Path(__file__).parents[3]
 FROZEN = json.loads((ROOT / "tests/data/frozen_tracks.json").read_text())
