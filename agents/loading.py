@@ -173,7 +173,7 @@ def find_source(name: str, game: Game) -> Source:
     try:
         known = choose(head, factories, "agent")
     except InputError as error:
-        raise InputError(f"{error}, a policy file, a run folder or module:factory") from None
+        raise InputError(f"{error}, a policy file, a run folder or module:function") from None
     return Source(known, settings, factories[known])
 
 

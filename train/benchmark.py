@@ -14,9 +14,17 @@ from zoobreak.train.runs.settings import MAX_BUDGET
 from zoobreak.train.sweeps.config import MAX_SWEEP_RUNS, read_sweep
 from zoobreak.train.sweeps.plan import Plan
 from zoobreak.train.sweeps.work import carry_out
-from zoobreak.train.tracks.format import BenchmarkResults
+from zoobreak.train.tracks.results import write_benchmark
 from zoobreak.train.tracks.tables import FILES, print_benchmark
-from zoobreak.train.tracks.track import NEWEST, REFERENCES, SEEDS, SWEEP, find_tracks, sweep_config
+from zoobreak.train.tracks.track import (
+    NEWEST,
+    REFERENCES,
+    SEEDS,
+    SWEEP,
+    BenchmarkResults,
+    find_tracks,
+    sweep_config,
+)
 
 __all__ = ["BenchmarkResults", "benchmark", "print_benchmark"]
 
@@ -60,8 +68,6 @@ def benchmark(
     plan = Plan(config, root / SWEEP, remote=ray is not None)
     reports, known = [root / name for name in FILES], map(Record.read, read_results(REFERENCES))
     failures = carry_out(plan, plan.chosen(None, {}, None), reports, workers, ray, progress, known)
-    from zoobreak.train.tracks.results import write_benchmark  # It takes seconds to import.
-
     return write_benchmark(root, plan.outline, failures)
 
 

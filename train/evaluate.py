@@ -20,7 +20,7 @@ _PASSED_ON = ("games", "seed", "pool", "compare", "exact", "save_deals", "save_r
 def build_parser() -> Parser:
     parser = Parser("evaluate", __doc__)
     parser.add(
-        "agents AGENT", "a name, a policy file, a run folder or package.module:factory", nargs="+"
+        "agents AGENT", "a name, a policy file, a run folder or package.module:function", nargs="+"
     )
     parser.add_task_flags()
     parser.set_defaults(seed=0)

@@ -6,9 +6,10 @@ from pathlib import Path
 from zoobreak.envs.inputs.files import PathLike
 from zoobreak.train.console import outputs
 from zoobreak.train.console.arguments import Parser
+from zoobreak.train.sweeps.report.files import stored_outline, write_report
 from zoobreak.train.sweeps.report.format import SweepResults
-from zoobreak.train.tracks.format import BenchmarkResults
-from zoobreak.train.tracks.track import SWEEP
+from zoobreak.train.tracks.results import write_benchmark
+from zoobreak.train.tracks.track import SWEEP, BenchmarkResults
 
 __all__ = ["report"]
 
@@ -19,16 +20,11 @@ def report(folder: PathLike) -> SweepResults | BenchmarkResults:
     Args:
         folder: The folder of a sweep or of the benchmark, which may still be running.
     """
-    from zoobreak.train.sweeps.report.files import reported, stored_outline, write_report
-    from zoobreak.train.tracks.results import write_benchmark
-
     root = Path(folder)
     if any((root / SWEEP).glob("*.json")):
         return write_benchmark(root, *stored_outline(root / SWEEP))
     outline, failures = stored_outline(root)
-    with reported(outline, root, failures) as (results, records):
-        write_report(results, records, [root])
-    return results
+    return write_report(outline, root, failures)
 
 
 def build_parser() -> Parser:

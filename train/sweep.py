@@ -13,6 +13,7 @@ from zoobreak.train.console.outputs import exit_if_failed, report
 from zoobreak.train.console.presets import find_config
 from zoobreak.train.sweeps.config import read_sweep
 from zoobreak.train.sweeps.plan import Plan, held_seeds
+from zoobreak.train.sweeps.report.files import write_report
 from zoobreak.train.sweeps.report.format import SweepResults
 from zoobreak.train.sweeps.report.tables import FILES, print_sweep
 from zoobreak.train.sweeps.work import carry_out
@@ -57,11 +58,7 @@ def sweep(
     failures = carry_out(plan, chosen, reports, workers, ray, progress)
     if seed is not None and held_seeds(root) - {*plan.outline["seeds"]}:  # of an array's other jobs
         plan = Plan(read, root, seed, remote=ray is not None)
-    from zoobreak.train.sweeps.report.files import reported, write_report  # It takes seconds.
-
-    with reported(plan.outline, root, failures) as (results, records):
-        write_report(results, records, map(Path, folders))
-    return results
+    return write_report(plan.outline, root, failures, *map(Path, folders[1:]))
 
 
 def _locate(config: PathLike | Mapping[str, Any], out: PathLike | None) -> tuple[object, str, Path]:

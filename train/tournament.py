@@ -90,7 +90,7 @@ def _save(document: Tournament, folder: Path) -> None:
 def build_parser() -> Parser:
     parser = Parser("tournament", __doc__)
     parser.add(
-        "agents AGENT", "names, policy files, run folders or package.module:factory", nargs="+"
+        "agents AGENT", "names, policy files, run folders or package.module:function", nargs="+"
     )
     parser.add_task_flags()
     parser.add("--games N", "games for each pair (default: %(default)s)", default=_DEFAULT_GAMES)

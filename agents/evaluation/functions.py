@@ -41,7 +41,7 @@ def evaluate(
     """Measures an agent's win rate. Each deal is played once with the agent in each seat.
 
     Args:
-        agent: A name, a policy file, a run folder, `module:factory` or an agent object.
+        agent: A name, a policy file, a run folder, `module:function` or an agent object.
         game: The game's name.
         against: Who fills the other seats: one agent, "self", or a list that starts at the
             agent's left neighbour. The default is "self" in cooperative games, and "scripted" in

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import stats
+import scipy  # It imports its slow parts only when they are used.
 
 from zoobreak.agents.evaluation.statistics import TAIL, seeds_interval
 from zoobreak.envs.engine.game import Array
@@ -53,7 +53,7 @@ def difference(ours: Sequence[Estimate], theirs: Sequence[Estimate]) -> Estimate
     if variances.sum() > 0:
         shares = variances / variances.sum()
         freedom = 1 / (shares**2 / [len(ours) - 1, len(theirs) - 1]).sum()
-        margin = stats.t.ppf(1 - TAIL, freedom) * np.sqrt(variances.sum())
+        margin = scipy.stats.t.ppf(1 - TAIL, freedom) * np.sqrt(variances.sum())
     chance = [seed.margins / len(ours) for seed in ours]
     chance += [seed.margins[::-1] / len(theirs) for seed in theirs]
     below, above = np.maximum(np.linalg.norm(chance, axis=0), margin).tolist()
@@ -70,7 +70,7 @@ def across_tasks(scores: Sequence[Sequence[float]], means: Sequence[Estimate]) -
     iqm = float(_interquartile_mean(*samples))
     if min(map(len, samples)) < 2:
         return Estimate(iqm, None)
-    low, high = stats.bootstrap(
+    low, high = scipy.stats.bootstrap(
         samples,
         _interquartile_mean,
         n_resamples=_RESAMPLES,
@@ -87,7 +87,7 @@ def across_tasks(scores: Sequence[Sequence[float]], means: Sequence[Estimate]) -
 
 
 def _interquartile_mean(*samples: Array, axis: int = -1) -> Any:
-    return stats.trim_mean(np.concatenate(samples, axis), _QUARTER, axis)
+    return scipy.stats.trim_mean(np.concatenate(samples, axis), _QUARTER, axis)
 
 
 def _shares_of_the_middle(samples: Sequence[Array]) -> Array:

@@ -47,7 +47,7 @@ def build(
         name: "default" is the game's own network, on hand-made features. It takes only real
             observations, and rows of zeros as padding. "mlp" is plain layers on the raw
             observation, and "sb3" has the layers of Stable-Baselines3's `MlpPolicy`. Your own is
-            "module:factory,key=value", called as `factory(game, rules, key=value)`. It is tried
+            "module:function,key=value", called as `factory(game, rules, key=value)`. It is tried
             on real positions first, and refused if it could not be trained or saved. None
             stands for the network of `init`, or else for "default".
         game: The game's name.
@@ -163,7 +163,7 @@ def _read_network(name: str, sizes: dict[str, int | None]) -> dict[str, Any]:
     try:
         head = choose(head, BUILT_IN, "network")
     except InputError as error:
-        raise InputError(f"{error}, or module:factory") from None
+        raise InputError(f"{error}, or module:function") from None
     named = {choose(key, _SIZES, f"setting of {head}"): value for key, value in settings.items()}
     for key in filter(named.__contains__, given):
         raise InputError(f"{key} is given twice: by itself, and after the network's name")

@@ -10,7 +10,6 @@ from typing import Annotated, Any, Literal, NamedTuple
 
 import numpy as np
 import safetensors.numpy
-from pydantic import Field
 from safetensors import SafetensorError
 
 from zoobreak.envs.engine.counting import touch
@@ -42,10 +41,10 @@ class Header(Schema):
     depth: Annotated[int, between(1, MAX_DEPTH)]
     greedy: bool  # plays its likeliest action, or else samples
     config: dict[str, Any]  # of the run that made it; only ever shown
-    #: A built-in one, a user's module:factory with its settings, or else the module's class.
+    #: A built-in one, a user's module:function with its settings, or else the module's class.
     network: str = DEFAULT
     observation: Literal["current", "history"] = "current"
-    variants: list[dict[str, Any]] = Field(default_factory=list)  # each on top of `options`
+    variants: list[dict[str, Any]] = []  # each on top of `options`
     lookahead: bool = False  # plans one move ahead by its values, and has no use for its logits
 
     def rule_sets(self) -> RuleSets:
@@ -85,7 +84,7 @@ class Header(Schema):
             if not is_factory(own):
                 raise InputError(
                     f"its network is a {printable(own)} that no factory built. Write a function "
-                    f"factory(game, rules) that returns one like it, and {advice}module:factory"
+                    f"factory(game, rules) that returns one like it, and {advice}module:function"
                 )
             raise InputError(
                 f"its network comes from {quoted(own)}, and a file never imports code by itself. "

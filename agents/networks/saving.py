@@ -26,7 +26,7 @@ def save_policy(
     """Writes a `ModuleAgent`'s policy file, and checks that it plays as the agent does.
 
     A module that neither `build` nor a factory made, or a built-in one that was altered, is stored
-    under the name of its class. It loads with `network=module:factory`.
+    under the name of its class. It loads with `network=module:function`.
 
     Gives False, with nothing written, for any other agent. If the file would play otherwise, it
     raises `InputError` and replaces nothing. `config` is kept for people to read.

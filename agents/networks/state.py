@@ -37,7 +37,7 @@ def weights_of(network: nn.Module, loose: bool = True) -> dict[str, Array]:
             arrays[name] = _as_array(value)
             continue
         try:
-            index.setdefault("extra", {})[name] = _packed(value, _OTHER + name, arrays)
+            index.setdefault("extra", {})[name] = pack(value, _OTHER + name, arrays)
         except TypeError as error:
             raise InputError(
                 f"the extra state {quoted(name)} cannot be stored, as it holds {error}. Let "
@@ -60,14 +60,14 @@ def set_weights(network: nn.Module, weights: Mapping[str, Array]) -> None:
     holders = dict(_holders(network)) if "loose" in index else {}
     _fit_buffers(holders, index, weights, device)
     check_fit(network, weights)
-    state = {name: _unpacked(one, weights, device) for name, one in index.get("extra", {}).items()}
+    state = {name: unpack(one, weights, device) for name, one in index.get("extra", {}).items()}
     state |= {name: torch.tensor(array) for name, array in weights.items() if _is_tensor(name)}
     network.load_state_dict({name: state[_uncompiled(name)] for name in network.state_dict()})
     for name, packed in index.get("loose", {}).items():
         holder, key = _place(holders, name)
         # What is equal stays, since it may be a view of the weights.
         if holder is not None and not _equals(getattr(holder, key, ...), name, packed, weights):
-            setattr(holder, key, _unpacked(packed, weights, device))
+            setattr(holder, key, unpack(packed, weights, device))
 
 
 def check_fit(network: nn.Module, weights: Mapping[str, Array]) -> None:
@@ -197,12 +197,12 @@ def _packed_alone(value: object, name: str) -> tuple[Any, dict[str, Array]] | No
     """Packs an attribute, with its arrays. Gives None for one that is not data."""
     arrays: dict[str, Array] = {}
     with suppress(TypeError, RecursionError):
-        packed = _packed(value, _OTHER + name, arrays)
+        packed = pack(value, _OTHER + name, arrays)
         return (packed, arrays) if len(arrays) <= _MOST_ARRAYS else None
     return None
 
 
-def _packed(value: Any, name: str, arrays: dict[str, Array]) -> Any:
+def pack(value: Any, name: str, arrays: dict[str, Array]) -> Any:
     """Describes a value as JSON data, and adds its arrays to `arrays`."""
     kind = type(value)
     if value is None or kind in (bool, int, float, str):
@@ -214,19 +214,19 @@ def _packed(value: Any, name: str, arrays: dict[str, Array]) -> Any:
         arrays[name] = np.array(value)
         return ["array" if isinstance(value, np.ndarray) else "scalar", name]
     if kind in (list, tuple):
-        return [kind.__name__, [_packed(v, f"{name}/{i}", arrays) for i, v in enumerate(value)]]
+        return [kind.__name__, [pack(v, f"{name}/{i}", arrays) for i, v in enumerate(value)]]
     if kind in (dict, OrderedDict):
-        return ["dict", _packed(list(value.items()), name, arrays)]
+        return ["dict", pack(list(value.items()), name, arrays)]
     if kind is deque:
-        return ["deque", _packed((list(value), value.maxlen), name, arrays)]
+        return ["deque", pack((list(value), value.maxlen), name, arrays)]
     if kind is torch.Generator and value.device.type == "cpu":
-        return ["torch generator", _packed(value.get_state(), name, arrays)]
+        return ["torch generator", pack(value.get_state(), name, arrays)]
     if kind is np.random.Generator and type(value.bit_generator) is np.random.PCG64:
-        return ["numpy generator", _packed(value.bit_generator.state, name, arrays)]
+        return ["numpy generator", pack(value.bit_generator.state, name, arrays)]
     raise TypeError(f"a {kind.__name__}")
 
 
-def _unpacked(packed: Any, arrays: Mapping[str, Array], device: torch.device) -> Any:
+def unpack(packed: Any, arrays: Mapping[str, Array], device: torch.device) -> Any:
     match packed:
         case ["tensor" | "bfloat16" as kind, name]:
             tensor = torch.tensor(arrays[name], device=device)
@@ -236,15 +236,15 @@ def _unpacked(packed: Any, arrays: Mapping[str, Array], device: torch.device) ->
         case ["scalar", name]:
             return arrays[name][()]
         case ["list" | "tuple" as kind, items]:
-            return _SEQUENCES[kind](_unpacked(item, arrays, device) for item in items)
+            return _SEQUENCES[kind](unpack(item, arrays, device) for item in items)
         case ["dict", items]:
-            return dict(_unpacked(items, arrays, device))
+            return dict(unpack(items, arrays, device))
         case ["deque", arguments]:
-            return deque(*_unpacked(arguments, arrays, device))
+            return deque(*unpack(arguments, arrays, device))
         case ["torch generator", state]:
-            return torch.Generator().set_state(_unpacked(state, arrays, torch.device("cpu")))
+            return torch.Generator().set_state(unpack(state, arrays, torch.device("cpu")))
         case ["numpy generator", state]:
             generator = np.random.default_rng(0)
-            generator.bit_generator.state = _unpacked(state, arrays, device)
+            generator.bit_generator.state = unpack(state, arrays, device)
             return generator
     return packed

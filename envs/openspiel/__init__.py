@@ -6,8 +6,7 @@ except ModuleNotFoundError as error:
     error.add_note("This needs Zoobreak's extra `openspiel`: pip install open_spiel")
     raise
 
-from ._pingvasion import SpielPingvasion
-from ._voila_lours import SpielVoilaLours
+from ._games import SpielPingvasion, SpielVoilaLours
 
 for _game in (SpielVoilaLours, SpielPingvasion):
     pyspiel.register_game(_game.game_type(_game.engine.options.read({})), _game)

@@ -25,7 +25,7 @@ class GameRecord(Schema):
     format: Any
     game: str
     version: Any = 0
-    options: dict[str, Any] = {}  # noqa: RUF012
+    options: dict[str, Any] = {}
     chance: list[Any]
     actions: list[Any]
     forfeit: Forfeit | None = None

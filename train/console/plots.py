@@ -11,7 +11,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from zoobreak.envs.art.charts import Axes, Figure, Line2D, rc_context, ticker
 from zoobreak.envs.inputs.errors import printable
 
 Style = dict[str, Any]
@@ -60,6 +59,8 @@ class Panel(NamedTuple):
 
 def panels_picture(panels: Sequence[Panel], columns: int = 4, warning: str = "") -> bytes:
     """Returns a PNG, in which a name has the same look in every panel."""
+    from zoobreak.envs.art.charts import Figure, Line2D, rc_context  # once the results are saved
+
     rows, columns = math.ceil(len(panels) / columns), min(columns, len(panels))
     curves = defaultdict[str, Style](cycle(CURVES).__next__)
     levels = defaultdict[str, Style](cycle(_LEVELS).__next__)
@@ -88,7 +89,9 @@ def panels_picture(panels: Sequence[Panel], columns: int = 4, warning: str = "")
         return picture.getvalue()
 
 
-def _draw(axes: Axes, panel: Panel, curves: dict[str, Style], levels: dict[str, Style]) -> None:
+def _draw(axes: Any, panel: Panel, curves: dict[str, Style], levels: dict[str, Style]) -> None:
+    from zoobreak.envs.art.charts import ticker
+
     for line in panel.curves:
         style, is_point = curves[line.name], len(line.steps) == 1
         axes.plot(line.steps, line.mean, **style, markersize=6 if is_point else 3, zorder=3)
@@ -113,7 +116,7 @@ def _draw(axes: Axes, panel: Panel, curves: dict[str, Style], levels: dict[str, 
         axes.xaxis.set_major_formatter(ticker.EngFormatter(sep=""))
 
 
-def _scale(axes: Axes, panel: Panel) -> float:
+def _scale(axes: Any, panel: Panel) -> float:
     """Fits the y axis to the lines, and not to their bands. Returns where it begins."""
     values = [value for line in panel.curves for value in line.mean]
     values += [value for line in panel.curves for seed in line.drawn_seeds for _, value in seed]
@@ -123,7 +126,7 @@ def _scale(axes: Axes, panel: Panel) -> float:
         low, high = min(values) / 1.4, max(values) * 1.4
         axes.set(ylim=(low, high), yscale="log")
         ticks = (1, 1.5, 2, 3, 5, 7) if high < 10 * low else (1, 2, 5) if high < 1e3 * low else (1,)
-        axes.yaxis.set_major_locator(ticker.LogLocator(subs=ticks, numticks=20))
+        axes.yaxis.get_major_locator().set_params(subs=ticks, numticks=20)
         axes.yaxis.set(major_formatter="{x:.3g}", minor_formatter="")
         return low
     values = list(filter(math.isfinite, values)) or [0, 1]

@@ -141,3 +141,21 @@ def _latex_sign(sign: str) -> str:
     if not marks and (name := _GREEK.get(letter)):
         return f"$\\{name}$"
     return f"{{[}}U+{ord(sign):04X}]"
+
+
+def with_interval(value: float | None, interval: list[float] | None, form: str = ".3f") -> str:
+    """An exact figure stands alone, and one that is not known is empty."""
+    text = "" if value is None else f"{value:{form}}"
+    low, high = (f"{bound:{form}}" for bound in interval or (0, 0))
+    return text if low == high else f"{text} ({low} to {high})"
+
+
+def with_margin(value: float | None, interval: list[float] | None, form: str = ".3f") -> str:
+    """The margin is the longer side of the interval."""
+    margin = max(abs(bound - (value or 0)) for bound in interval) if interval else 0
+    text = with_interval(value, None, form)
+    return f"{text} ±{margin:{form}}" if float(f"{margin:{form}}") else text
+
+
+def count_text(count: float | None) -> str:
+    return "" if count is None else f"{count:.2g}" if count < 10 else f"{count:,.0f}"

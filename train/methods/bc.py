@@ -33,7 +33,6 @@ def train(
 
     Args:
         task: The game, its rules and the logged games.
-        seed: It fixes the first weights and the minibatches.
         network: "default", "mlp", or your own as "module:function".
         width: Units in a hidden layer of a built-in network.
         depth: Hidden layers of a built-in network.

@@ -45,8 +45,6 @@ def train(
     """Trains all seats by Q-learning.
 
     Args:
-        task: The game, its rules and the budget.
-        seed: It fixes the first weights, the deals and all draws.
         network: "default", "mlp", or your own as "module:function".
         width: Units in a hidden layer of a built-in network.
         depth: Hidden layers of a built-in network.

@@ -53,7 +53,6 @@ def train(
 
     Args:
         task: The game, its rules and the budget. Every unforced move that is tried counts.
-        seed: It fixes the first weights, the deals and all draws.
         network: "default", "mlp", or your own as "module:function". Only its values are used.
         width: Units in a hidden layer of a built-in network.
         depth: Hidden layers of a built-in network.

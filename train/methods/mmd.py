@@ -49,8 +49,6 @@ def train(
     """Trains all seats by magnetic mirror descent.
 
     Args:
-        task: The game, its rules and the budget.
-        seed: It fixes the first weights, the deals and all draws.
         network: "default", "mlp", or your own as "module:function".
         width: Units in a hidden layer of a built-in network.
         observation: What the network sees: "current", or "history" for perfect recall.

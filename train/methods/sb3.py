@@ -36,8 +36,6 @@ def train(
     """Trains one seat with sb3-contrib's MaskablePPO.
 
     Args:
-        task: The game, its rules and the budget.
-        seed: It fixes the first weights, the deals and all draws.
         others: Who fills the other seats: an agent's name, or "self" for the latest policy.
         width: Units in a hidden layer of a built-in network.
         num_envs: Games at once, or fewer if the budget is small. A rollout has 32 steps of each.

@@ -5,7 +5,7 @@ import signal
 import threading
 import time
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -15,8 +15,9 @@ import torch
 from numba.core import event
 
 from zoobreak.agents.networks.files import read_tensors, write_tensors
+from zoobreak.agents.networks.state import pack, unpack
 from zoobreak.envs.engine.game import Array
-from zoobreak.envs.inputs.errors import InputError, quoted
+from zoobreak.envs.inputs.errors import InputError
 from zoobreak.train.runs import older
 
 MAX_CHECKPOINT_BYTES = 1 << 33
@@ -31,7 +32,10 @@ class Checkpoints:
             if not (isinstance(one, dict) or hasattr(one, "load_state_dict")):
                 raise InputError(f"checkpoint: {name} must be a dict, or have a state_dict")
         self._file, self._objects, self._seconds = file, objects, seconds
-        _packed(self._states(), {})  # What it cannot hold is refused before the training.
+        try:
+            pack(self._states(), "", {})
+        except TypeError as error:  # now, and not after the training
+            raise InputError(f"checkpoint: it cannot hold {error}") from None
         self._compiling, self._has_warned = event.TimingListener(), False
         self._saved = self._asked = self._clock()
         self.is_asked_to_stop = False
@@ -40,7 +44,7 @@ class Checkpoints:
         noise = random.getstate(), np.random.get_state(legacy=False), torch.get_rng_state()  # noqa: NPY002
         state = {"decisions": decisions, "log": log, "objects": self._states(), "noise": noise}
         arrays: dict[str, Array] = {}
-        write_tensors(self._file, "checkpoint", {"state": _packed(state, arrays)}, arrays)
+        write_tensors(self._file, "checkpoint", {"state": pack(state, "", arrays)}, arrays)
         self._saved = self._clock()
 
     def load(self) -> tuple[int, dict[str, Any]] | None:
@@ -51,8 +55,8 @@ class Checkpoints:
             about, arrays, _ = read_tensors(self._file, "checkpoint", MAX_CHECKPOINT_BYTES)
         except InputError as error:
             raise InputError(f"{error}. Without that file, the run begins anew") from None
-        is_older = "state" not in about
-        state = older.checkpoint_state(about, arrays) if is_older else _read(about["state"], arrays)
+        state = unpack(about.get("state"), arrays, torch.device("cpu"))
+        state = state or older.checkpoint_state(about, arrays)
         for name, one in self._objects.items():
             (one.update if isinstance(one, dict) else one.load_state_dict)(state["objects"][name])
         setters: Any = random.setstate, np.random.set_state, torch.set_rng_state
@@ -101,33 +105,3 @@ class Checkpoints:
     def _clock(self) -> float:
         """Leaves out the time of compiling, which fewer games would not shorten."""
         return time.monotonic() - (self._compiling.duration if self._compiling.done else 0)
-
-
-def _packed(value: Any, arrays: dict[str, Array]) -> Any:
-    """Returns a state as JSON data, whose arrays and tensors go into `arrays`."""
-    if isinstance(value, Mapping):
-        return {"dict": [[_packed(one, arrays) for one in pair] for pair in value.items()]}
-    if isinstance(value, list | tuple):
-        return {"list" if isinstance(value, list) else "tuple": [_packed(v, arrays) for v in value]}
-    if isinstance(value, np.ndarray):
-        arrays[key := str(len(arrays))] = value
-        return {"array": key}
-    if isinstance(value, torch.Tensor):  # NumPy has no bfloat16.
-        array = (value.float() if value.dtype == torch.bfloat16 else value).numpy(force=True)
-        return {str(value.dtype).removeprefix("torch."): _packed(array, arrays)}
-    if isinstance(value, np.generic | str | int | float | None):
-        return value.item() if isinstance(value, np.generic) else value
-    raise InputError(f"checkpoint: it cannot hold {quoted(value)}, only arrays and plain data")
-
-
-def _read(packed: Any, arrays: dict[str, Array]) -> Any:
-    if not isinstance(packed, dict):
-        return packed
-    ((kind, content),) = packed.items()
-    if kind == "dict":
-        return {_read(key, arrays): _read(value, arrays) for key, value in content}
-    if kind in ("list", "tuple"):
-        return (list if kind == "list" else tuple)(_read(one, arrays) for one in content)
-    if kind == "array":
-        return arrays[content].copy()
-    return torch.from_numpy(_read(content, arrays)).to(getattr(torch, kind))

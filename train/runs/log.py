@@ -16,6 +16,7 @@ import numpy as np
 from zoobreak.envs.inputs.errors import printable
 from zoobreak.envs.inputs.files import write_atomically
 from zoobreak.train.console import events
+from zoobreak.train.console.plots import Line, Panel, panels_picture
 from zoobreak.train.runs.record import EVENTS, LOSSES, PICTURE, PROGRESS, TITLES, WIN_RATE, Curves
 
 _USUAL = ("policy_loss", "value_loss", "entropy", "approx_kl")
@@ -83,8 +84,6 @@ class Log:
             self.write_csv()
 
     def plot(self, measure: str) -> None:
-        from zoobreak.train.console.plots import Line, Panel, panels_picture
-
         titles = {name: TITLES[name] for name in LOSSES} | {WIN_RATE: f"win rate ({measure})"}
         titles |= {"entropy": "entropy", "value_loss": "value loss"}
         panels = []

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, Self
 
-from pydantic import ConfigDict, Field
+from pydantic import ConfigDict
 
 from zoobreak.agents.networks.files import POLICY_NAME
 from zoobreak.envs.engine.counting import Tally
@@ -77,14 +77,14 @@ class Record(Schema):
     format: int = FORMAT
     zoobreak: str | None  # the release that made it, which those before 0.4.0 did not store
     request: Request
-    sources: dict[str, tuple[str, str]] = Field(default_factory=dict)  # See `modules.Hashes`.
+    sources: dict[str, tuple[str, str]] = {}  # See `modules.Hashes`.
     budget: int = 0  # the request's steps, or the length of its data
-    curve: Curve = Field(default_factory=list)  # of the win rate
-    losses: Curves = Field(default_factory=dict)  # of the regret or the gain
+    curve: Curve = []  # of the win rate
+    losses: Curves = {}  # of the regret or the gain
     #: One for each point from which the run may resume. None if a part of it was not counted.
     efforts: list[Effort] | None = None
-    touched: list[str] = Field(default_factory=list)
-    saved: list[str] = Field(default_factory=list)  # the files beside this one that are ours
+    touched: list[str] = []
+    saved: list[str] = []  # the files beside this one that are ours
     result: Figures | None = None  # It marks a finished run.
 
     @property

@@ -31,7 +31,8 @@ from zoobreak.train.selfplay.rollouts import PAST, SELF
 OPPONENTS = ("opponents", "others")
 _POLICIES = ("init", *OPPONENTS)
 #: These cannot change a result.
-_NOT_COMPARED = ("format", "device", "checkpoint_seconds", "defaults", "inputs", "outputs")
+_NOT_COMPARED = {("", key) for key in ("format", "defaults", "inputs", "outputs")}
+_NOT_COMPARED |= {(of, key) for of in ("", "settings") for key in ("device", "checkpoint_seconds")}
 _QUESTIONS = 26_000_000  # for all exact gains of a run by default: four with two zones
 
 
@@ -41,16 +42,16 @@ class Request(RunSettings):
     eval_games: Annotated[int, between(1, 10**12)] = 20_000
     method: str | None = None
     agent: str | None = None
-    settings: dict[str, Any] = Field(default_factory=dict)  # the keywords for the method
-    defaults: dict[str, Any] = Field(default_factory=dict)  # what it takes for those left out
+    settings: dict[str, Any] = {}  # the keywords for the method
+    defaults: dict[str, Any] = {}  # what it takes for those left out
     data: str | dict[str, Any] | None = None
     against: str | None = None  # None stands for the game's usual opponent.
     #: The method can read its stored request, which therefore has only the hash of these rules.
     held_out: list[dict[str, Any]] = Field(default_factory=list, exclude=True)
     held_out_sha256: str | None = None
-    files: dict[str, str] = Field(default_factory=dict)  # See inputs.py for these two.
-    inputs: dict[str, str] = Field(default_factory=dict)
-    outputs: list[str] = Field(default_factory=list)  # those of `files` that its method wrote
+    files: dict[str, str] = {}  # See inputs.py for these two.
+    inputs: dict[str, str] = {}
+    outputs: list[str] = []  # those of `files` that its method wrote
     #: No file holds the code of a notebook's function, so this sets its request apart from all.
     function_in_memory: str | None = None
 
@@ -154,7 +155,7 @@ class Request(RunSettings):
         groups = {"settings": dict(defaults) | plain.pop("settings")}
         groups = {"": plain, "rules": plain.pop("rules"), "files": plain.pop("files")} | groups
         pairs = (((group, k), v) for group, values in groups.items() for k, v in values.items())
-        return {key: value for key, value in pairs if key[1] not in _NOT_COMPARED}
+        return {key: value for key, value in pairs if key not in _NOT_COMPARED}
 
 
 def read_request(

@@ -57,7 +57,7 @@ class RunSettings(Schema):
     format: Annotated[int, between(1, FORMAT)] = FORMAT
     game: str
     version: Annotated[int, between(0, 999)] = 0
-    rules: dict[str, Any] = Field(default_factory=dict)
+    rules: dict[str, Any] = {}
     seed: Annotated[int, between(0, MAX_SEED)] = 0
     steps: Annotated[int, between(1, MAX_BUDGET)] = setting(
         1_000_000, "The budget, in decisions. The preset of the task gives the default."

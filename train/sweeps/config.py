@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, model_validator
 
 from zoobreak.agents.evaluation import DEFAULT_GAMES
 from zoobreak.agents.loading import as_name, spelt
@@ -121,28 +121,24 @@ class TaskConfig(Schema):
     name: Name
     game: str
     version: Annotated[int, between(0, 999)] = 0
-    rules: Annotated[dict[str, Any], BeforeValidator(_mapping)] = Field(default_factory=dict)
+    rules: Annotated[dict[str, Any], BeforeValidator(_mapping)] = {}
     #: To train on, and to be scored on. Each is a list, a file or a preset's name.
     variants: Any = None
     held_out: Any = None
     data: Any = None  # logged games: a file, or how to make them
-    settings: SomeSettings = Field(default_factory=dict)
+    settings: SomeSettings = {}
     against: AgentName | None = None
 
 
 class MethodConfig(Schema):
     name: Name
     train: Annotated[str | None, BeforeValidator(function_name)] = None
-    settings: SomeSettings = Field(default_factory=dict)
+    settings: SomeSettings = {}
     #: By the name of a task. `settings` and `grid` win over them.
-    task_settings: Annotated[dict[str, SomeSettings], BeforeValidator(_mapping)] = Field(
-        default_factory=dict
-    )
-    grid: Grid = Field(default_factory=dict)
+    task_settings: Annotated[dict[str, SomeSettings], BeforeValidator(_mapping)] = {}
+    grid: Grid = {}
     #: One for each seed, or such a list for each task.
-    agents: Annotated[list[AgentName] | dict[str, list[AgentName]], BeforeValidator(_agents)] = (
-        Field(default_factory=list)
-    )
+    agents: Annotated[list[AgentName] | dict[str, list[AgentName]], BeforeValidator(_agents)] = []
     tasks: TaskNames = ()
 
     @model_validator(mode="after")
@@ -169,8 +165,8 @@ class SweepConfig(Schema):
     tasks: Annotated[list[TaskConfig], BeforeValidator(_listed)]
     methods: Annotated[tuple[MethodConfig, ...], BeforeValidator(_methods)] = ()
     baseline: Name | None = None
-    settings: SomeSettings = Field(default_factory=dict)
-    grid: Grid = Field(default_factory=dict)
+    settings: SomeSettings = {}
+    grid: Grid = {}
     seeds: Annotated[tuple[int, ...], BeforeValidator(_seeds)] = (0, 1, 2, 3, 4)
     references: Annotated[tuple[ReferenceConfig, ...], BeforeValidator(_references)] = ()
     reference_games: Games = DEFAULT_GAMES

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from zoobreak.train.console.plots import BUDGETS, DECISIONS, METHODS, Line, Panel, panels_picture
 from zoobreak.train.runs.record import TITLES, Curve
 from zoobreak.train.sweeps.report.format import Json
-from zoobreak.train.tracks.format import BEST_KNOWN, METHOD, BenchmarkResults
 from zoobreak.train.tracks.tables import BEST, label, title
+from zoobreak.train.tracks.track import BEST_KNOWN, METHOD, BenchmarkResults
 
 SeedCurves = Mapping[tuple[str, str], list[Curve]]  # of the user's rows, by track and name
 

@@ -19,22 +19,26 @@ from zoobreak.train.runs.record import LOSSES, Curve, Record
 from zoobreak.train.sweeps.report.document import Failures, Records, releases
 from zoobreak.train.sweeps.report.files import flat_tables, report_files, reported
 from zoobreak.train.sweeps.report.format import Json, SweepResults, curve_of, estimate_of
-from zoobreak.train.tracks import tables
-from zoobreak.train.tracks.format import BEST_KNOWN, FORMAT, METHOD, REFERENCE, BenchmarkResults
-from zoobreak.train.tracks.track import FOLDER, SEEDS, SWEEP, Track, find_tracks, tracks_of
+from zoobreak.train.tracks import plot, tables
+from zoobreak.train.tracks.track import (
+    BEST_KNOWN,
+    FOLDER,
+    FORMAT,
+    METHOD,
+    REFERENCE,
+    SEEDS,
+    SWEEP,
+    BenchmarkResults,
+    Track,
+    find_tracks,
+    tracks_of,
+)
 
 PUBLISHED = FOLDER / "published.json"
 
 
 def write_benchmark(root: Path, outline: Any, failures: Failures) -> BenchmarkResults:
     """Writes the reports of the benchmark and of its sweep, and returns the first."""
-
-    def picture() -> bytes:  # Matplotlib is imported only once the rest is saved.
-        from zoobreak.train.tracks.plot import tracks_picture
-
-        seeds = {(p.track.title, name): p.seed_curves(name) for p in parts for name in methods}
-        return tracks_picture(results, seeds)
-
     methods = [row["name"] for row in outline["tasks"][0]["ppo"]]
     with reported(outline, root / SWEEP, failures) as (sweep, records):
         tracks = tracks_of(task["name"] for task in sweep["tasks"])
@@ -49,10 +53,12 @@ def write_benchmark(root: Path, outline: Any, failures: Failures) -> BenchmarkRe
             failures=sweep["failures"],
         )
         results = shown(results, tables.benchmark_lines)
-        files = {"benchmark.json": results, **tables.texts(results)}
+        files: Json = {"benchmark.json": results, **tables.texts(results)}
         files |= flat_tables(sweep, records, f"{SWEEP}/")
         files |= {f"{SWEEP}/{name}": one for name, one in report_files(sweep, records).items()}
-        save_report(results, [root], files | {tables.PICTURE: picture})
+        seeds = {(p.track.title, name): p.seed_curves(name) for p in parts for name in methods}
+        files[tables.PICTURE] = lambda: plot.tracks_picture(results, seeds)
+        save_report(results, [root], files)
     return results
 
 

@@ -6,12 +6,21 @@ from itertools import cycle
 from string import ascii_uppercase
 
 from zoobreak.agents.evaluation.display import COLUMNS, wrapped
-from zoobreak.train.console.tables import Table, csv_table, latex_page, markdown_page, print_lines
+from zoobreak.train.console.tables import (
+    Table,
+    count_text,
+    csv_table,
+    latex_page,
+    markdown_page,
+    print_lines,
+    with_interval,
+    with_margin,
+)
 from zoobreak.train.runs.record import TITLES
 from zoobreak.train.sweeps.report import tables as shared
 from zoobreak.train.sweeps.report.format import Json
-from zoobreak.train.sweeps.report.tables import form_of, with_interval, with_margin
-from zoobreak.train.tracks.format import BEST_KNOWN, METHOD, BenchmarkResults
+from zoobreak.train.sweeps.report.tables import form_of
+from zoobreak.train.tracks.track import BEST_KNOWN, METHOD, BenchmarkResults
 
 PICTURE = "benchmark.png"
 FILES = ("benchmark.json", "benchmark.csv", "benchmark.md", "benchmark.tex", PICTURE)
@@ -135,7 +144,7 @@ def _notes(track: Json) -> Iterator[str]:
     for caveat in dict.fromkeys(_caveat(row) for row in own if row["caveats"]):
         yield f"{' and '.join(row['name'] for row in own if _caveat(row) == caveat)}: {caveat}."
     for row in (row for row in own if row.get("simulated_per_move")):
-        moves = shared.count_text(row["simulated_per_move"])
+        moves = count_text(row["simulated_per_move"])
         yield f"{row['name']} searches in play: {moves} simulated moves per decision."
     if any(BUDGET_CHANGED in row["caveats"] for row in own):
         steps = max(track["budgets"].values())

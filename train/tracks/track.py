@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, TypedDict
 
 from zoobreak.agents.networks.files import DEFAULT, MLP
 from zoobreak.agents.registry import BASELINES
@@ -18,6 +18,7 @@ from zoobreak.train.runs.request import OPPONENTS
 from zoobreak.train.runs.settings import MAX_BUDGET, TASK, network_name
 from zoobreak.train.selfplay.rollouts import PAST, SELF
 from zoobreak.train.sweeps.config import function_name
+from zoobreak.train.sweeps.report.format import Json
 
 FOLDER = PRESETS / "tracks"
 #: The scores of `random` and `scripted` in every task. They are frozen, as tasks and agents are.
@@ -31,6 +32,8 @@ _CURVES = {"curve_points": 10, "curve_games": 400}
 _FIXED = ("steps", "eval_games", "curve_points", "curve_games", "gain_points")
 _OPPONENTS = (SELF, PAST, *BASELINES)  # whom a built-in method may train against
 _REFERENCE_GAMES = 400  # for the sweep's own report; the benchmark shows published ones
+FORMAT = 1
+METHOD, REFERENCE, BEST_KNOWN = "method", "reference", "best known"  # the kinds of row
 
 
 class TrackTask(Schema):
@@ -180,3 +183,34 @@ def _tuned(method: str, settings: Mapping[str, Any]) -> dict[str, dict[str, Any]
     for key in settings:  # Some, such as observation=history, have had a tuning of their own.
         by_track = by_track | tuned.get(f"{row},{key}={normalised(settings[key])}", {})
     return by_track
+
+
+class BenchmarkResults(TypedDict):
+    """The results of the benchmark, as benchmark.json holds them. An unknown figure is None.
+
+    - **A track** has `name`, `version`, the name of its `score`, `lower_is_better`, `budgets` by
+      task (None where that is the length of the data), `rows` and `differences`. `curve_of` names
+      the task of its curves, or is None where each point is a run with a budget of its own.
+    - **A row** has `name`, `kind` ("method", "reference" or "best known"), `published`,
+      `comparable`, the `caveats` that say why it is not, the headline `score` with `ci95`, the
+      same two for each of its `parts` and `seeds` (with `seed`), and `simulated_per_move` in play.
+    - **A method's row** has a `curve` of `steps`, `mean` and `ci95`, where other rows have a
+      `level`. It also has its `observation`, its `settings` by task, the `source_sha256` of your
+      modules, the releases of `zoobreak` that made its runs, and the means of their `cpu_seconds`,
+      `decisions` by the method's count and `moves_played` by the engine's.
+    - **A difference** is your row `name` minus the row `published`. It has `difference`, `ci95`,
+      `comparable`, and a `verdict`: "clearly better", "clearly worse", "not clear" or, for one
+      seed, "no interval".
+
+    Attributes:
+        zoobreak: The release that wrote the file.
+        comparable: Whether every row is.
+        failures: The `path` and the `error` of each.
+    """
+
+    format: int
+    zoobreak: str
+    seeds: list[int]
+    comparable: bool
+    tracks: list[Json]
+    failures: list[Json]

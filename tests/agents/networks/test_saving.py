@@ -160,7 +160,7 @@ def test_an_altered_built_in_network_is_not_saved_as_a_plain_one(how, positions,
     monkeypatch.setitem(globals(), "ALTERATION", how)
     module = learn(altered(GAME, {}), positions)
     assert save(ModuleAgent(module), path)
-    with pytest.raises(ValueError, match=r"MLP that no factory built.*network=module:factory"):
+    with pytest.raises(ValueError, match=r"MLP that no factory built.*network=module:function"):
         agents.load(path, GAME)
     loaded = agents.load(f"{path},network={__name__}:altered", GAME)
     assert_array_equal(play(loaded, positions), play(module, positions))
@@ -232,7 +232,7 @@ def test_dropout_is_off_in_play_when_only_a_part_is_in_training_mode(positions):
 def test_build_takes_sizes_in_one_way_and_says_where_they_have_no_effect():
     with pytest.raises(ValueError, match="given twice"):
         build("mlp,width=8", GAME, width=16)
-    with pytest.raises(ValueError, match=r"Did you mean 'mlp'.*module:factory"):
+    with pytest.raises(ValueError, match=r"Did you mean 'mlp'.*module:function"):
         build("mlq", GAME)
     with pytest.warns(UserWarning, match="width has no effect"):
         build(f"{MINE}:Net", GAME, width=16)

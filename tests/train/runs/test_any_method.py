@@ -419,12 +419,13 @@ def test_a_checkpoint_gives_back_what_it_was_given(value):
         "        raise KeyError\n"
         "    yield task.steps, 'novice'\n"
     )
-    state = import_module("keeper").STATE
+    os.utime("keeper.py", (0, 0))  # A file that is newer than this process may have been edited.
+    method, state = import_module("keeper").train, import_module("keeper").STATE
     state["value"] = value
     with pytest.raises(KeyError):
-        run("keeper:train", "out", **TASK)
+        run(method, "out", **TASK)
     state.clear()
-    run("keeper:train", "out", **TASK)
+    run(method, "out", **TASK)
     assert repr(state["value"]) == repr(value)
 
 

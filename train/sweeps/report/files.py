@@ -1,8 +1,9 @@
 """A sweep's report as files. It is a function of the folder, and imports no code of the user's."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +18,7 @@ from zoobreak.train.runs.job import DamagedError, Place
 from zoobreak.train.runs.record import TITLES, Record
 from zoobreak.train.runs.settings import COMMON
 from zoobreak.train.sweeps.plan import OUTLINE
-from zoobreak.train.sweeps.report import tables
+from zoobreak.train.sweeps.report import plot, tables
 from zoobreak.train.sweeps.report.document import Failures, Records, read_records, sweep_results
 from zoobreak.train.sweeps.report.format import FORMAT, Json, SweepResults
 
@@ -52,16 +53,14 @@ def reported(outline: Any, root: Path, failed: Failures) -> Iterator[tuple[Sweep
         yield shown(sweep_results(outline, records, failed), tables.sweep_lines), records
 
 
-def write_report(results: SweepResults, records: Records, folders: Iterable[Path]) -> None:
-    save_report(results, folders, report_files(results, records))
+def write_report(outline: Any, root: Path, failed: Failures, *copies: Path) -> SweepResults:
+    with reported(outline, root, failed) as (results, records):
+        save_report(results, [root, *copies], report_files(results, records))
+    return results
 
 
 def report_files(results: SweepResults, records: Records) -> dict[str, Any]:
-    def picture() -> bytes:  # Matplotlib is imported only once the rest is saved.
-        from zoobreak.train.sweeps.report.plot import curves_picture
-
-        return curves_picture(results, records)
-
+    picture = partial(plot.curves_picture, results, records)
     texts = {"sweep.csv": tables.as_csv(results), "sweep.md": tables.as_markdown(results)}
     return {"sweep.json": results, **texts, **flat_tables(results, records), "sweep.png": picture}
 

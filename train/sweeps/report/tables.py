@@ -8,7 +8,7 @@ from zoobreak.agents.evaluation.display import wrapped
 from zoobreak.agents.evaluation.matches import SELF
 from zoobreak.envs.engine.registry import find_game
 from zoobreak.train.console import tables
-from zoobreak.train.console.tables import Table
+from zoobreak.train.console.tables import Table, count_text, with_interval, with_margin
 from zoobreak.train.runs.record import GAIN, REGRET, TITLES, WIN_RATE
 from zoobreak.train.sweeps.plan import FLOOR, UNIT
 from zoobreak.train.sweeps.report.format import GAPS, Json, SweepResults, interval_key
@@ -163,24 +163,6 @@ def effort_table(title: str, agents: list[tuple[str, Json]]) -> Table:
 
 def form_of(figure: str) -> str:
     return ".3f" if figure == WIN_RATE else ".4f"
-
-
-def with_interval(value: float | None, interval: list[float] | None, form: str = ".3f") -> str:
-    """An exact figure stands alone, and one that is not known is empty."""
-    text = "" if value is None else f"{value:{form}}"
-    low, high = (f"{bound:{form}}" for bound in interval or (0, 0))
-    return text if low == high else f"{text} ({low} to {high})"
-
-
-def with_margin(value: float | None, interval: list[float] | None, form: str = ".3f") -> str:
-    """The margin is the longer side of the interval."""
-    margin = max(abs(bound - (value or 0)) for bound in interval) if interval else 0
-    text = with_interval(value, None, form)
-    return f"{text} ±{margin:{form}}" if float(f"{margin:{form}}") else text
-
-
-def count_text(count: float | None) -> str:
-    return "" if count is None else f"{count:.2g}" if count < 10 else f"{count:,.0f}"
 
 
 def csv_cells(row: Json, *figures: str) -> Json:

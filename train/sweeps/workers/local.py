@@ -17,6 +17,7 @@ from zoobreak.train.sweeps.workers import server
 _ENVIRONMENT = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
 # Or the C library would give arrays back to the system at each step, and fault them in again.
 _ENVIRONMENT |= dict.fromkeys(("MALLOC_MMAP_THRESHOLD_", "MALLOC_TRIM_THRESHOLD_"), str(1 << 25))
+_ENVIRONMENT["PYTORCH_NVML_BASED_CUDA_CHECK"] = "1"  # Looking for a GPU then leaves forks usable.
 
 
 class LocalWorkers:

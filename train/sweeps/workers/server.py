@@ -29,12 +29,13 @@ from zoobreak.envs.inputs.folders import InUseError
 from zoobreak.envs.inputs.modules import Code
 from zoobreak.envs.inputs.streams import unbreakable
 from zoobreak.train.console.interrupts import signals_interrupt
+from zoobreak.train.console.plots import Panel, panels_picture
 from zoobreak.train.runs.job import Job
 from zoobreak.train.runs.perform import perform
 
 GRACE_SECONDS = 20.0
 _FORKS = sys.platform == "linux"  # Elsewhere a fork is not safe, and each child starts afresh.
-_SET_CHILD_SUBREAPER = 36
+_SET_CHILD_SUBREAPER, _STOPS = 36, (signal.SIGINT, signal.SIGTERM)
 
 
 class End(NamedTuple):
@@ -90,9 +91,8 @@ def kill_descendants(ancestor: psutil.Process) -> list[psutil.Process]:
 
 
 def death(status: int | None) -> End:
-    how = (
-        f"was killed by signal {-status}" if status and status < 0 else f"left with status {status}"
-    )
+    code = status or 0
+    how = f"was killed by signal {-code}" if code < 0 else f"left with status {code}"
     return End(f"its worker {how}", died=True)
 
 
@@ -100,8 +100,6 @@ def death(status: int | None) -> End:
 def _prepare(game: str, method: str | None) -> None:
     """Loads what each child would: libraries, and the compiled code that plays this game."""
     gc.disable()
-    from zoobreak.train.console.plots import Panel, panels_picture
-
     own = [f"zoobreak.train.methods.{method}{'.learner' * (method == 'ppo')}"] if method else []
     for name in ("zoobreak.train.runs.trainer", "torch._dynamo", *own):  # Optimisers load Dynamo.
         import_module(name)
@@ -118,9 +116,7 @@ def _supervise(job: Job, code: Code, sweep: object) -> End:
     child = context.Process(target=_work, args=(job, code, theirs))
     child.start()
     stops: list[object] = []
-    usual = {
-        n: signal.signal(n, lambda *got: stops.append(got)) for n in (signal.SIGINT, signal.SIGTERM)
-    }
+    usual = {number: signal.signal(number, lambda *got: stops.append(got)) for number in _STOPS}
     end, deadline = None, math.inf
     while not end and time.monotonic() < deadline:
         if deadline == math.inf and (stops or psutil.Process().parent() != sweep):

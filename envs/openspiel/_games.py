@@ -1,4 +1,4 @@
-"""Pingvasion for OpenSpiel, with the sampling of hidden cards that its search needs."""
+"""The two games for OpenSpiel."""
 
 from collections.abc import Callable
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pyspiel
 
-from zoobreak.envs import pingvasion
+from zoobreak.envs import pingvasion, voila_lours
 from zoobreak.envs.engine.agent import Observation
 from zoobreak.envs.engine.compiler import compiled
 from zoobreak.envs.engine.game import Array, Options
@@ -19,6 +19,8 @@ from zoobreak.envs.pingvasion.display.text import card_name
 from zoobreak.envs.pingvasion.history import OBSERVATION, imagine
 from zoobreak.envs.pingvasion.options import MAX_PLAYERS, MIN_PLAYERS, PingvasionOptions
 from zoobreak.envs.pingvasion.rules import FORFEIT_MARGIN, MAX_STEPS, STATE
+from zoobreak.envs.voila_lours.options import MAX_KEEPERS
+from zoobreak.envs.voila_lours.rules import Outcome
 
 from ._game import SpielGame
 from ._state import SpielState
@@ -97,3 +99,11 @@ def _replayed(game: SpielPingvasion, world: Array, actions: Array) -> SpielState
 @compiled
 def _imagine(vector: Array, world: Array, actions: Array) -> bool:
     return imagine(vector.view(_HISTORY_FIELDS)[0], world.view(STATE)[0], actions)
+
+
+class SpielVoilaLours(SpielGame):
+    engine, players = voila_lours.GAME, (1, MAX_KEEPERS)
+
+    @staticmethod
+    def outcome_name(outcome: int) -> str:
+        return Outcome(outcome).name.lower()
