@@ -3,7 +3,7 @@
 import hashlib
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import nullcontext, suppress
+from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -21,7 +21,7 @@ from zoobreak.envs.engine.seating import for_variants
 from zoobreak.envs.engine.variants import RuleSets
 from zoobreak.envs.inputs.errors import InputError, quoted
 from zoobreak.envs.inputs.factories import import_factory, is_factory, users_code
-from zoobreak.envs.inputs.files import PathLike
+from zoobreak.envs.inputs.files import PathLike, file_hash
 from zoobreak.envs.inputs.names import choose, normalised
 from zoobreak.envs.inputs.parameters import Parameters
 
@@ -97,8 +97,9 @@ def as_agent(
         agent, settings = _build(source, game, options)
         provenance = Provenance(name=name, settings=settings)
         is_built_in = not source.is_users
-        if source.is_users and (hashes := _file_hashes(settings)):
-            provenance["files"] = hashes
+        files = [v for v in settings.values() if isinstance(v, str) and os.path.isfile(v)]  # noqa: PTH113
+        if source.is_users and files:  # They are likely its weights.
+            provenance["files"] = {file: file_hash(file) for file in files}
     check_agent(agent)
     if isinstance(declared := getattr(agent, "provenance", None), Mapping):
         if "settings" in declared and not isinstance(agent, LoadedAgent):
@@ -182,16 +183,6 @@ def _is_path(head: str) -> bool:
     if "/" in head or "\\" in head or head.endswith(".safetensors"):
         return True
     return normalised(head) not in agent_names() and os.path.exists(head)  # noqa: PTH110
-
-
-def _file_hashes(settings: Mapping[str, Any]) -> dict[str, str]:
-    """Hashes the files that a factory's settings name, which are likely its weights."""
-    hashes = {}
-    for value in settings.values():
-        if isinstance(value, str) and os.path.isfile(value):  # noqa: PTH113
-            with suppress(OSError), Path(value).open("rb") as file:
-                hashes[value] = hashlib.file_digest(file, "sha256").hexdigest()
-    return hashes
 
 
 def _build_policy(

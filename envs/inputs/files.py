@@ -1,5 +1,6 @@
 """Reading JSON and YAML as editors save them, within limits, and writing files whole."""
 
+import hashlib
 import json
 import os
 import sys
@@ -236,3 +237,8 @@ class _YamlReader:
                 raise InputError("'<<' must merge mappings")
             own = defaults | own
         return own
+
+
+def file_hash(path: PathLike) -> str:
+    with Path(path).open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

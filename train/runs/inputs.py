@@ -14,7 +14,7 @@ from zoobreak.agents.loading import agent_names
 from zoobreak.agents.networks.files import POLICY_NAME, split_path
 from zoobreak.envs.inputs.errors import InputError, printable
 from zoobreak.envs.inputs.factories import parts_of, texts_in, with_texts
-from zoobreak.envs.inputs.files import write_atomically
+from zoobreak.envs.inputs.files import file_hash, write_atomically
 
 FOLDER = "_inputs"
 _HASH_DIGITS = 16
@@ -65,11 +65,6 @@ def named_files(value: Any) -> dict[str, str]:
     names = (name for text in texts_in(value) for name in parts_of(text))
     files = ((name, _file_at(name)) for name in names if not name.startswith(f"{FOLDER}/"))
     return {name: file_hash(file) for name, file in files if file}
-
-
-def file_hash(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _file_at(name: str) -> Path | None:

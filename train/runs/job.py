@@ -128,6 +128,9 @@ class Job:
             return str(error)
         if record is None:
             return None
+        if record.zoobreak is None:  # Releases before 0.4.0 stored a path as it was spelt.
+            old, new = record.request.settings, self.request.settings
+            old |= {k: new[k] for k in old.keys() & new.keys() if str(Path(str(old[k]))) == new[k]}
         return record.request.changes(self.request) or code.changes(record.sources)
 
     def is_done(self, code: Code) -> bool:

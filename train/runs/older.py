@@ -38,7 +38,8 @@ def upgraded(content: dict[str, Any], file: Path) -> Record:
         return _of_finished_agent(content, asked, file)
     if asked.get("method", "ppo") == "ppo":
         content, asked = _of_ppo(content, asked, file.parent)
-    names = [asked.get("against"), *_fixed_opponents(asked)]
+    others = asked["settings"].get("opponents", []) if asked["method"] == "ppo" else []
+    names = [asked.get("against"), *(name for name in others if name not in ("self", "past"))]
     hashes = [asked.pop("against_sha256", None), *asked.pop("opponents_sha256", [])]
     request = Request.read(asked, file).with_files()
     for name, then in zip(names, hashes, strict=False):
@@ -69,9 +70,7 @@ def _of_finished_agent(content: dict[str, Any], asked: dict[str, Any], file: Pat
     request |= {"version": rules[0]["version"], "rules": sets[0], "variants": sets[1:] and sets}
     request |= {"eval_games": result.games, "gain_points": int("gain" in asked), "threads": 1}
     record = Record(zoobreak=None, request=Request.read(request, file), result=result)
-    record.sources = dict.fromkeys(
-        record.request.modules, ("unknown", "")
-    )  # So it is scored again.
+    record.sources = dict.fromkeys(record.request.modules, ("unknown", ""))  # It is scored again.
     return record
 
 
@@ -101,11 +100,6 @@ def _of_ppo(
         raise InputError(printable(f"cannot read the run in {folder}: {error!r}")) from None
     content |= {"curve": curves.pop("win_rate"), "losses": {k: v for k, v in curves.items() if v}}
     return content | {"result": Figures.of(result, gain=document.get("gain"))}, asked
-
-
-def _fixed_opponents(asked: dict[str, Any]) -> list[str]:
-    names = asked["settings"].get("opponents", []) if asked["method"] == "ppo" else []
-    return [name for name in names if name not in ("self", "past")]
 
 
 def _with_weights(request: Request, name: str, then: str) -> Request:

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 from contextlib import ExitStack, closing, suppress
+from itertools import product
 from pathlib import Path
 
 from zoobreak.agents.progress import progress_bar
@@ -52,10 +53,8 @@ def carry_out(
         _settle(plan)
         write_json(root / OUTLINE, plan.outline)
         jobs = [job for job in plan.jobs if job.place.path in chosen and not job.is_done(code)]
-        for job, record in (
-            (job, record) for record in known for job in jobs[:] if job.request.agent
-        ):
-            if not record.request.changes(job.request):
+        for record, job in product(known, [job for job in jobs if job.request.agent]):
+            if job in jobs and not record.request.changes(job.request):
                 job.place.write(record)
                 jobs.remove(job)
         for job in jobs:

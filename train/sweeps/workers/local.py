@@ -54,14 +54,13 @@ class LocalWorkers:
 
 
 def _start_server() -> subprocess.Popen[bytes]:
+    path = {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))}
     return subprocess.Popen(
         [sys.executable, "-P", "-c", f"from {server.__name__} import main; main()"],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=None if sys.__stderr__ else subprocess.DEVNULL,
-        env=os.environ
-        | _ENVIRONMENT
-        | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
+        env=os.environ | _ENVIRONMENT | path,
         start_new_session=True,  # Ctrl-C reaches the sweep alone, which passes it on.
     )
 
