@@ -1,5 +1,6 @@
 import os
 import signal
+import sys
 
 import pytest
 
@@ -16,3 +17,14 @@ def _own_cache(tmp_path_factory):
 def _ctrl_c_as_in_a_terminal():
     """A shell starts background jobs with SIGINT ignored, and their children inherit that."""
     signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+@pytest.fixture(autouse=True)
+def _own_modules(tmp_path_factory):
+    """Forgets the modules that a test wrote, as an edited one has later runs import theirs anew."""
+    before = set(sys.modules)
+    yield
+    for name in sys.modules.keys() - before:
+        file = getattr(sys.modules[name], "__dict__", {}).get("__file__")
+        if str(file).startswith(str(tmp_path_factory.getbasetemp())):
+            del sys.modules[name]

@@ -1,6 +1,5 @@
 import errno
 import os
-import sys
 
 import pytest
 
@@ -18,13 +17,10 @@ def no_plot(monkeypatch):
 
 @pytest.fixture
 def project(tmp_path, monkeypatch):
-    """A user's working folder, whose modules are forgotten afterwards."""
+    """A user's working folder."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(tmp_path)
-    yield tmp_path
-    for name, module in sys.modules.copy().items():
-        if str(getattr(module, "__dict__", {}).get("__file__")).startswith(str(tmp_path)):
-            del sys.modules[name]
+    return tmp_path
 
 
 @pytest.fixture

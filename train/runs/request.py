@@ -13,6 +13,7 @@ from pydantic import Field
 from zoobreak.agents import networks
 from zoobreak.agents.exact import solving
 from zoobreak.agents.loading import as_opponent
+from zoobreak.agents.networks.noise import seeded_noise
 from zoobreak.checkout import IN_CHECKOUT
 from zoobreak.envs.engine.game import Options
 from zoobreak.envs.engine.registry import as_keywords
@@ -144,9 +145,10 @@ class Request(RunSettings):
         with warnings.catch_warnings(action="ignore"):  # Training loads them again, and warns.
             for name in (name for name in names if name not in (SELF, PAST)):
                 as_opponent(name, game, self.rule_sets.each())
-        if named_modules(settings.get("network")):
+        if named_modules(network := settings.get("network", "")):
             seen = {"observation": settings.get("observation", "current")}
-            networks.build(settings["network"], self.game, **as_keywords(game, self.options) | seen)
+            with seeded_noise(self.seed):
+                networks.build(network, self.game, **as_keywords(game, self.options) | seen)
         if has_device and not self.is_users:
             check_device(self.device)
 

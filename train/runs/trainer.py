@@ -129,10 +129,8 @@ class Trainer:
             self._modules = len(sys.modules)
             record.sources = self._code.imported(self._request.editable) | record.sources
         outputs = [text for text in self._texts if Path(text).absolute() in self._written]
-        record.request, record.result = (
-            record.request.model_copy(update={"outputs": outputs}),
-            result,
-        )
+        record.request = record.request.model_copy(update={"outputs": outputs})
+        record.result = result
         self._place.write(record)
 
     def _task(self) -> Task:

@@ -95,7 +95,7 @@ def test_checkpoints_come_within_the_minute(tmp_path, monkeypatch):
             yield clock.now, "novice"
 
     train(slow, tmp_path, steps=1000, eval_games=10, curve_games=10, curve_points=1)
-    assert saved == [50, 100, 150, 200]
+    assert saved == [0, 50, 100, 150, 200]  # The first only checks that it can be saved.
 
 
 def test_a_slow_opponent_brings_a_warning_before_its_rollout_ends(tmp_path, monkeypatch):
