@@ -132,7 +132,7 @@ def _scale(axes: Any, panel: Panel) -> float:
     values = list(filter(math.isfinite, values)) or [0, 1]
     low, high = min(values), max([*values, *panel.levels.values()])
     margin = 0.08 * max(high - low, 0.02)
-    return axes.set_ylim(low - 2 * margin, high + margin)[0]
+    return float(axes.set_ylim(low - 2 * margin, high + margin)[0])
 
 
 def _fitted(name: str) -> str:
