@@ -107,9 +107,9 @@ def main(argv: Sequence[str] | None = None, command: str = "train") -> None:
         try:
             single = SingleRun(name, early.parse_known_args(words)[0].seed)
             parser = build_parser(single.method, command)
-            for word in parser.parse_known_args(words)[1] if single.method.takes_any else ():
-                if word.startswith("--"):
-                    parser.add_argument(word.partition("=")[0])
+            unknown = parser.parse_known_args(words)[1] if single.method.takes_any else ()
+            for flag in dict.fromkeys(one.partition("=")[0] for one in unknown if one[:2] == "--"):
+                parser.add_argument(flag)
             given = parser.parse_args(words)
             show = partial(print_evaluation, details=given.details)
             report(partial(_run_by_flags, single, given), show)

@@ -7,12 +7,12 @@ from typing import Any
 
 from zoobreak.envs.engine.rng import checked_seed
 from zoobreak.envs.inputs.errors import InputError, printable, within
-from zoobreak.envs.inputs.files import PathLike, read_yaml
+from zoobreak.envs.inputs.files import PathLike, read_yaml, write_json
 from zoobreak.train.console.arguments import Parser, given_rules
 from zoobreak.train.console.outputs import exit_if_failed, report
 from zoobreak.train.console.presets import find_config
 from zoobreak.train.sweeps.config import read_sweep
-from zoobreak.train.sweeps.plan import Plan, held_seeds
+from zoobreak.train.sweeps.plan import OUTLINE, Plan, held_seeds
 from zoobreak.train.sweeps.report.files import write_report
 from zoobreak.train.sweeps.report.format import SweepResults
 from zoobreak.train.sweeps.report.tables import FILES, print_sweep
@@ -56,8 +56,9 @@ def sweep(
     chosen, folders = plan.chosen(game, rules or {}, seed), [root, *filter(None, [report])]
     reports = [Path(folder, name) for folder in folders for name in FILES]
     failures = carry_out(plan, chosen, reports, workers, ray, progress)
-    if seed is not None and held_seeds(root) - {*plan.outline["seeds"]}:  # of an array's other jobs
-        plan = Plan(read, root, seed, remote=ray is not None)
+    if seed is not None and {*read.seeds, seed, *held_seeds(root)} != {*plan.outline["seeds"]}:
+        plan = Plan(read, root, seed, remote=ray is not None)  # Seeds have come or gone meanwhile.
+        write_json(root / OUTLINE, plan.outline)
     return write_report(plan.outline, root, failures, *map(Path, folders[1:]))
 
 

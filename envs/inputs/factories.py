@@ -81,6 +81,6 @@ def with_texts(change: Callable[[str], Any], value: Any) -> Any:
     """Returns JSON data with each of its texts changed."""
     if isinstance(value, dict):
         return {key: with_texts(change, item) for key, item in value.items()}
-    if isinstance(value, list):
+    if isinstance(value, list | tuple):
         return [with_texts(change, item) for item in value]
     return change(value) if isinstance(value, str) else value

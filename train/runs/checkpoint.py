@@ -73,12 +73,8 @@ class Checkpoints:
     def warn_if_late(self) -> None:
         if not self._has_warned and self._clock() - self._asked > LONGEST_GAP:
             self._has_warned = True
-            warnings.warn(
-                "no checkpoint for over a minute, as one can only follow a whole rollout and its "
-                "update. With a slow opponent or a large network, a lower num_envs brings them "
-                "sooner",
-                stacklevel=1,
-            )
+            cause = "no checkpoint for over a minute, as each must follow a whole update"
+            warnings.warn(f"{cause}. A lower num_envs brings them sooner", stacklevel=1)
 
     @contextmanager
     def running(self) -> Iterator[None]:

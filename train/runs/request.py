@@ -82,7 +82,7 @@ class Request(RunSettings):
         outputs = [("files", name) for name in (*self.outputs, *asked.outputs)]
         keys = [k for k in ours | theirs if ours.get(k) != theirs.get(k) and k not in outputs]
         if ("", "function_in_memory") in keys:
-            return f"the code of {self.method} may have changed"
+            return f"the code of {self.method if self.is_users else '__main__'} may have changed"
         # All else follows from another method or game.
         keys = [key for key in keys if key in (("", "method"), ("", "game"))] or keys
         said = (
@@ -177,13 +177,14 @@ def read_request(
     settings = method.stored(passed | {k: v for k, v in own.items() if k not in shared})
     if data:
         common["steps"] = 1  # Their length is known only once they are made.
+    has_files = method.is_importable and "__main__" not in named_modules([settings, data])
     return Request(
         **common,
         method=method.name,
         settings=settings if method.is_users else method.defaults | settings,
         defaults=method.defaults,
         data=data,
-        function_in_memory=None if method.is_importable else uuid.uuid4().hex,
+        function_in_memory=None if has_files else uuid.uuid4().hex,
     )
 
 

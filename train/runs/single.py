@@ -81,7 +81,8 @@ class SingleRun:
         with self._importing(given), place.locked():
             is_idle = record.result and not (config or given or self.method.settings)
             asked = stored if is_idle else self._asked_again(record, place.folder, config, given)
-            record.request = stored.model_copy(update={"eval_games": asked.eval_games})
+            free = {"eval_games", *["function_in_memory"] * self.method.is_importable}
+            record.request = stored.model_copy(update=asked.model_dump(include=free))
             if changes := record.request.changes(asked) or self._code.changes(record.sources):
                 raise InputError(
                     f"a resumed run keeps its settings and its code: {printable(changes)}. To "

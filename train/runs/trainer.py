@@ -42,9 +42,7 @@ from zoobreak.train.runs.scorer import Scorer
 from zoobreak.train.runs.task import StoppedError, Task, Training
 from zoobreak.train.selfplay.datasets import logged_games
 
-_YIELD_AGAIN = (
-    ". If it has resumed with its budget already used, let it yield its agent once before its loop"
-)
+_YIELD_AGAIN = ". If it resumes with its budget already used, let it yield once before its loop"
 
 
 class Trainer:

@@ -19,6 +19,7 @@ from zoobreak.train.console.presets import read_variants
 from zoobreak.train.runs.config import merged
 from zoobreak.train.runs.job import Job, Place
 from zoobreak.train.runs.method import Method
+from zoobreak.train.runs.record import RECORD
 from zoobreak.train.runs.request import Request, read_request
 from zoobreak.train.runs.settings import COMMON
 from zoobreak.train.sweeps.config import (
@@ -206,7 +207,7 @@ class Plan:
 
 
 def held_seeds(root: Path) -> set[int]:
-    names = (path.name.removeprefix("seed-") for path in root.glob("[!_]*/*/seed-*"))
+    names = (one.parent.name.removeprefix("seed-") for one in root.glob(f"[!_]*/*/*/{RECORD}"))
     return set(map(int, filter(str.isdigit, names)))
 
 

@@ -18,7 +18,7 @@ from zoobreak.envs.inputs.modules import Code
 from zoobreak.envs.inputs.validation import whole_number
 from zoobreak.train.console.outputs import check_outputs
 from zoobreak.train.runs.inputs import store_copies
-from zoobreak.train.runs.job import SUPERSEDED, Job
+from zoobreak.train.runs.job import SUPERSEDED, Job, Place
 from zoobreak.train.runs.record import CHECKPOINT, POLICY, RECORD, Record
 from zoobreak.train.sweeps.plan import OUTLINE, Plan
 from zoobreak.train.sweeps.workers.cluster import RayWorkers
@@ -50,6 +50,8 @@ def carry_out(
     with ExitStack() as stack:
         pool = stack.enter_context(closing(LocalWorkers() if ray is None else RayWorkers(ray)))
         check_outputs([root / OUTLINE, *reports])
+        for job in plan.jobs:  # first, as an input may be among what moves away
+            store_copies(job.request.inputs, root)
         _settle(plan)
         write_json(root / OUTLINE, plan.outline)
         jobs = [job for job in plan.jobs if job.place.path in chosen and not job.is_done(code)]
@@ -57,8 +59,6 @@ def carry_out(
             if job in jobs and not record.request.changes(job.request):
                 job.place.write(record)
                 jobs.remove(job)
-        for job in jobs:
-            store_copies(job.request.inputs, root)
         fitting = usable_cores() // max((job.request.threads for job in jobs), default=1) or 1
         threads = ThreadPoolExecutor(workers or (fitting if ray is None else _ON_A_CLUSTER))
         stack.callback(threads.shutdown, wait=False, cancel_futures=True)
@@ -75,6 +75,9 @@ def carry_out(
 def _settle(plan: Plan) -> None:
     """Moves away all that is not today's, and brings back what is. It tells of each change once."""
     moved = Counter[str]()
+    for place in (Place(plan.root, path) for path in plan.unavailable):
+        with suppress(FileNotFoundError):  # Another job of an array has just moved it.
+            place.move_to(place.superseded()[-1])
     for job in plan.jobs:
         changes = job.changes(plan.code)
         if changes or (changes is None and job.place.superseded()[1:]):
@@ -94,9 +97,8 @@ def _failures(
 ) -> Iterator[tuple[str, str]]:
     """Attempts the jobs, and yields the path and the error of each that fails."""
     left = {job: _SCORING if job.request.agent else 1.0 for job in jobs}  # of the progress bar
-    futures = {
-        threads.submit(attempt, job, code): job for job in sorted(jobs, key=left.__getitem__)
-    }
+    quickest_first = sorted(jobs, key=left.__getitem__)
+    futures = {threads.submit(attempt, job, code): job for job in quickest_first}
     runs = sum(job.place.is_run for job in jobs)
     status = f"to do: {runs:,} runs and {len(jobs) - runs:,} evaluations"
     with progress_bar(status, sum(left.values()), progress) as advance:

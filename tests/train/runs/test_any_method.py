@@ -23,6 +23,7 @@ from tests.train.tiny import log_of, weights_of
 from zoobreak import agents
 from zoobreak.agents import networks
 from zoobreak.envs.inputs.errors import InputError
+from zoobreak.train import ppo
 from zoobreak.train.methods import Task
 from zoobreak.train.run import main, run
 from zoobreak.train.selfplay import Rollouts
@@ -440,3 +441,22 @@ def test_a_checkpoint_refuses_what_it_cannot_hold_before_training():
     with pytest.raises(InputError, match="cannot hold"):
         run(method, "out", **TASK)
     assert not trained
+
+
+def test_the_last_of_a_repeated_flag_wins():
+    train(f"mine:anything --rate 1 --rate=2 {FLAGS} --out out")
+    assert Path("out/seen.txt").read_text().startswith("{'rate': 2")
+
+
+def test_an_edited_network_of_a_script_is_trained_again(monkeypatch):
+    sizes = []
+    for width in (4, 8):
+
+        def build(game, rules, width=width):
+            return networks.build("mlp", game, width=width, **rules)
+
+        monkeypatch.setattr(sys.modules["__main__"], "build", build, raising=False)
+        folder = run("ppo", "out", network="__main__:build", **TASK)
+        sizes.append((folder / "policy.safetensors").stat().st_size)
+    assert sizes[0] < sizes[1]
+    assert ppo.resume("out", network="__main__:build") == folder

@@ -3,6 +3,7 @@
 import csv
 import json
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -252,3 +253,33 @@ def test_a_task_gives_its_method_logged_games(done):
         assert seen("ring/mine/seed-0") == expected
     (line,) = csv.DictReader(Path("out/runs.csv").read_text().splitlines())
     assert line["steps"] == expected.split()[0]
+
+
+def test_the_old_score_of_an_agent_that_no_longer_loads_is_in_no_report(done):
+    asked = config(MINE, references=[{"agent": "players:build", "name": "theirs"}])
+    first = sweep(asked, "out")
+    tiny.edit("choice.py", "novice", "nobody")
+    failures = sweep(asked, "out")["failures"]
+    with suppress(SystemExit):
+        report(["out"])
+    assert failures and json.loads(Path("out/sweep.json").read_text())["failures"] == failures
+    tiny.edit("choice.py", "nobody", "novice")
+    done.clear()
+    assert sweep(asked, "out") == first and not done
+
+
+def test_a_seed_that_is_stale_and_no_longer_asked_for_leaves_the_report():
+    sweep(config(MINE, seeds=2), "out")
+    tiny.edit("helper.py", "-1", "-2")
+    assert sweep(config(MINE), "out", seed=0)["seeds"] == [0]
+    report(["out"])
+    assert json.loads(Path("out/sweep.json").read_text())["seeds"] == [0]
+
+
+def test_a_run_may_start_from_the_one_that_it_supersedes():
+    entry = {"name": "mine", "train": "dqn", "settings": {"width": 8}}
+    sweep(config(entry), "out")
+    before = Path("out", RUN, "policy.safetensors").read_bytes()
+    entry["settings"]["init"] = f"out/{RUN}"
+    assert not sweep(config(entry), "out")["failures"]
+    assert [copy.read_bytes() for copy in Path("out/_inputs").iterdir()] == [before]

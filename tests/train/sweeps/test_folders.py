@@ -102,7 +102,7 @@ def resuming(task, seed, yields_again: bool = False):
 
 def test_a_method_that_ended_after_its_last_checkpoint_is_told_what_to_do(tmp_path):
     assert "out of order" in run_of("resuming", tmp_path)[0]["error"]
-    assert "yield its agent once before its loop" in run_of("resuming", tmp_path)[0]["error"]
+    assert "yield once before its loop" in run_of("resuming", tmp_path)[0]["error"]
 
 
 def test_the_moves_of_an_earlier_attempt_still_count(tmp_path):
