@@ -64,6 +64,7 @@ class Plan:
             check_shared_keys(config, [entry.method for entry in self._methods.values()])
             tasks = [self._task(task) for task in config.tasks]
         sys.path[:] = search_path  # What one method adds to it must not reach the others' runs.
+        self.code.named.clear()  # Each job names its own modules.
         self.outline: dict[str, Any] = {"seeds": self._seeds, "tasks": tasks}
         if baseline := self._baseline(tasks):
             self.outline["differences"] = [d for task in tasks for d in _pairs(task, baseline)]
