@@ -98,7 +98,7 @@ def reward(completions: Sequence[Any], **columns: Any) -> list[float | None]:
 
 
 def _is_ours(row: Row) -> bool:
-    return any(name in str(row["moves"]) for name in _spellings())
+    return any(name in str(row["moves"]) for name in _spellings() if name != "stop")
 
 
 def report(rows: Sequence[Row], replies: Sequence[str]) -> PuzzleReport:
@@ -238,7 +238,7 @@ def moves_and_values(row: Any, known: Container[str]) -> tuple[list[str], list[f
         chances = []
     if len(chances) != len(names) or not all(map(math.isfinite, chances)):
         raise InputError(f"'values' must list a chance for each of 'moves', not {quoted(values)}")
-    return list(names), chances
+    return list(map(str, names)), chances
 
 
 def text_of(completion: Any) -> str:
@@ -247,13 +247,14 @@ def text_of(completion: Any) -> str:
     if not (is_list(messages) and all(isinstance(one, Mapping) for one in messages)):
         return checked_text(completion)
     said = [one for one in messages if one.get("role", "assistant") in ("assistant", "model")]
-    if not said or not any(key == "content" or _NOT_SPEECH.search(key) for key in said[-1]):
+    keys = [key for key, value in (said or [{}])[-1].items() if value or key == "content"]
+    if not any(key == "content" or _NOT_SPEECH.search(key) for key in keys):
         raise InputError(f"no message has the assistant's 'content' in {quoted(completion)}")
     content = None if said[-1].get("channel") == "analysis" else said[-1].get("content")
     parts = content if is_list(content) else [] if content is None else [content]
     # A parser that took the reasoning out has left no tag to show that it ended.
     is_parsed = any(isinstance(said[-1].get(key), str) for key in _REASONING_KEYS)
-    return "</think>" * is_parsed + "".join(map(_text_of_part, parts))
+    return "</think>" * is_parsed + "\n".join(map(_text_of_part, parts))
 
 
 def _text_of_part(part: Any) -> str:
@@ -261,7 +262,7 @@ def _text_of_part(part: Any) -> str:
         return checked_text(part)
     kind = str(part.get("type"))
     if _NOT_SPEECH.search(kind):
-        return ""
+        return "</think>" * kind.startswith(("think", "reason"))
     if not kind.endswith("text"):
         raise InputError(f"a message has a part of the unknown type {quoted(kind)}")
     return checked_text(part.get("text"))
@@ -271,5 +272,5 @@ def prompt_of(row: Any) -> str:
     """Returns the text that a reply goes on from: of a chat, a reply that is begun."""
     prompt = row.get("prompt")
     if is_list(prompt) and len(prompt) and isinstance(last := prompt[-1], Mapping):
-        prompt = last.get("content") if last.get("role") == "assistant" else None
+        prompt = text_of(last) if last.get("role") == "assistant" else None
     return prompt if isinstance(prompt, str) else ""

@@ -11,7 +11,6 @@ from typing import NamedTuple
 
 _LONGEST_BOX = 2000  # characters
 _MOST_MARKS = 50  # Only the last ones can matter.
-
 _NOUN = r"(?:move|answer|action|choice|decision)"
 _NAME = rf"(?:(?:final|best|chosen|selected|my|next)[ _-]?)?{_NOUN}(?:[ _-]?(?:number|name))?"
 _STRING = r'"(?:[^"\\]|\\.)*+"'
@@ -32,8 +31,8 @@ _TAG_END = re.compile(rf"</{_NAME}>|\[/answer\]|<\|end_of_box\|>|\Z")
 _OTHER_LABEL = re.compile(
     r"(?:\b(?:not|last|previous|earlier|other|alternate|alternative|each|every|this|that|his|her"
     r"|their|opponent's|possible|illegal|example|worst|worse|wrong|bad|incorrect|rejected)"
-    r"|\b(?:(?:reasons?|reasoning|explanation) (?:for|behind)|of|after) (?:the|my)"
-    r"|confidence in(?: the| my)?|\(\w+ ?\|)[*_ ]+$"
+    r"|\b(?:for|behind|of|after|explain|confidence in)(?: the| my)?|second.best|runner.up"
+    r"|\(\w+ ?\|)[*_ ]+$"
 )
 _OWN = r"(?:final|best|chosen|selected|correct(?:ed)?|revised|updated|my|the|so|new)\b"
 _STANDS_ALONE = re.compile(rf"(?:^|[\n.,:;!?>{{])[\W\d_]*(?:{_OWN}[\W_]*)*\Z")

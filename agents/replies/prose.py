@@ -69,15 +69,15 @@ _BOLD = re.compile(r"(?:\*\*|__)([^*_]{1,80})(?:\*\*|__|[.!]$)")
 _JUDGED_IN_BOLD = re.compile(r"\b(\w+) to (?:\*\*|__)")  # as in "it is madness to **stop**"
 _SECOND_THOUGHTS = re.compile(
     r"\b(?:no[,.!]|nope|wait\b|(?<!\w )actually|second thought|my mind|scratch that|kidding|oops"
-    r"|correction|edit\b|i meant|i mis|reconsider|on reflection)|^\W{0,4}(?:but|however)\b"
+    r"|correction|edit\b|i meant?\b|i mis|reconsider|on reflection|sorry|take that back"
+    r"|th(?:at|is)(?:'s| is| was) (?:wrong|a mistake))|^\W{0,4}(?:but|however)\b"
 )
 _VERDICT = re.compile(
-    r"\b(?:i(?:'ll| will| choose| pick| go with|'d rather)|we should|hence)\b"
-    r"|(?<!second.)\b(?:best|correct|optimal|better) (?:move|answer|play|option|choice) is\b"
+    r"\b(?:i(?:'ll| will| choose| pick| go with|'d rather)|(?:we|keeper) (?:should|must)"
+    r"|hence|thus|therefore|conclusion|verdict|final(?=:)|ultimately|overall)\b[,:*]*"
+    r"|(?<!second.)\b(?:best|correct|optimal|better|right) (?:move|answer|play|option|choice) is\b"
 )
-_NO_VERDICT = re.compile(
-    r"\b(?:then|next|later|afterwards?|after th(?:at|is)\b|safe(?!.*i choose))"
-)
+_NO_VERDICT = re.compile(r"\b(?:then\b.*i choose|next|later|afterward|after th(?:at|is)\b|safer)")
 _GERUND = re.compile(r"(?<!stop )\b(flip|stop)ping\b")
 # A short ending in another script, such as the Japanese for "it is", unless it is a negation.
 _SUFFIX = re.compile(r"(?<=\d) ?(?!\w{0,6}(?:ない|ません|不|아니|не))[^\W\x00-\u024f]{1,9}\b")

@@ -4,20 +4,21 @@ import re
 
 # As <|im_end|>, <|turn>, <turn|>, [|endofturn|], <end_of_turn> and <unused95>. A box is a mark.
 _SPECIAL = r"(?!<\|\w{1,9}_of_box)(?:<\|[^\n<>]{1,60}>|<\w+(?:\||_of_\w{1,9}|\d\d)>|\[\|\w+\|\])"
-_STEM = r"(?<!no)(?<!no_)(?:think|thought|reason|analysis|reflect|scratch|inner|\bcot)"
+_STEM = r"(?<!no)(?<!no_)(?:think|thought|reason|analysis|reflect|scratch|inner|working|\bcot)"
 _NAME = rf"[\w:|▁-]{{0,24}}?{_STEM}(?!_off)[\w:|▁-]{{0,24}}"
 # A word between special tokens, or alone after one, names a part of the reply.
-_HEADER = r"(?: ?to=[^<\n]{0,60})?(?:<\|(?:message|\w*header\w*)\|>|(?= ?<|\n|\Z))"
+_HEADER = r"(?: ?to=[^<\n]{0,60})?(?:<\|(?:message|sep|\w*header\w*)\|>|(?= ?<|\n|\Z))"
 _TOKEN = re.compile(
     rf"(?P<final>{_SPECIAL}(?-i:final|answer){_HEADER}|assistant ?final|here is my response:"
     r"|[<\[]\|?(?:(?:start|begin)[_ ](?:of_|final )?)?response\|?[>\]]|(?=\[(?:final )?answer\])"
     r"|(?-i:\Afinal(?=[A-Z\d])))"
     rf"|(?P<close>[<◁\[] ?(?:\|?/ ?|(?=[\w:|▁]{{0,48}}(?:end|stop|suffix))){_NAME} ?[>▷\]]"
-    rf"|<(?:channel|{_STEM})\|>|\.\.\.done thinking\.)"
+    rf"|<(?:channel|{_STEM})\|>|\.\.\.done thinking\.|\[end {_STEM}ing\]|<\|close\|>{_STEM})"
     rf"|(?P<open>[<◁] ?{_NAME}(?: [^<>\n]{{0,80}})?[>▷]|\[(?-i:(?![A-Z][a-z])){_NAME}\]"
     rf"|{_SPECIAL}{_STEM}(?:ing)?{_HEADER}|\Athinking\.\.\.\n(?=(?s:.*)done thinking)"
-    r"|(?-i:(?:\A|assistant)analysis(?!:| [a-z])))"
-    rf"|{_SPECIAL}(?:(?:assistant|model){_HEADER})?|\[e~\[|(?-i:\[(?!STOP|FLIP|ANSWER)[A-Z_]+\])",
+    rf"|\[start {_STEM}ing\]|(?-i:(?:\A|assistant)analysis(?!:| [a-z])))"
+    rf"|{_SPECIAL}(?:(?:assistant|model){_HEADER})?|\[e~\[|(?-i:\[(?!STOP|FLIP|ANSWER)[A-Z_]+\])"
+    r"|\[(?:eos|unused\d+)\]|<0x\w\w>",
     re.IGNORECASE,
 )
 # A model that is not stopped runs on past its end, and may make up the user's next turn.
@@ -36,8 +37,8 @@ def without_reasoning(text: str) -> str:
         before, start = text[start : token.start()], token.end()
         if not depth:
             kept.append(before)
-        if token["open"]:  # A reply may repeat the tag with which its prompt ends.
-            depth += not depth or before.strip() + token[0] != opening
+        if token["open"]:  # A reply may open again what its prompt has opened.
+            depth += not depth or bool(before.strip())
             opening = token[0]
         elif token.lastgroup == "final" or (token["close"] and not depth):
             kept, depth = [], 0
@@ -51,6 +52,6 @@ def open_reasoning(prompt: str) -> str:
     *_, token = None, *_TOKEN.finditer(prompt)
     if token is None or not token["open"]:
         return ""
-    before, rest = prompt[: token.start()][-2:], prompt[token.start() :]
-    is_in_a_sentence = re.search(r"[\w,] $|[`'\"(]$", before) and rest.rstrip() != token[0]
-    return "" if is_in_a_sentence else rest
+    before, after = prompt[: token.start()][-2:], prompt[token.end() :]
+    is_in_a_sentence = re.search(r"[\w,] $|[`'\"(*]$", before) or after.startswith((".", ","))
+    return "" if is_in_a_sentence and after.strip() else token[0] + after

@@ -182,6 +182,7 @@ def test_the_reward_takes_text_and_chats():
         ({"role": "model", "content": "stop"},),
         [{"role": "assistant", "content": [{"type": "output_text", "text": "stop"}]}],
         [{"role": "assistant", "content": [{"type": "reasoning_text", "text": "Move: 1"}, "2"]}],
+        [{"role": "assistant", "content": ["Move: 2", {"type": "text", "text": "Good luck"}]}],
         np.array([{"role": "assistant", "content": np.array([{"type": "text", "text": "2"}])}]),
     ],
 )
@@ -197,6 +198,7 @@ def test_messages_of_other_forms_are_read(completion):
         [{"role": "user", "content": "stop"}],
         [{"from": "gpt", "value": "stop"}],
         [{"role": "model", "parts": [{"text": "stop"}]}],
+        [{"role": "assistant", "text": "stop", "tool_calls": None}],
         [{"role": "assistant", "content": 2}],
         [{"role": "assistant", "content": [{"type": "speech", "text": "stop"}]}],
         [{"role": "assistant", "content": [{"type": "text", "value": "stop"}]}],
@@ -217,10 +219,15 @@ def test_a_draft_earns_nothing_in_reasoning_that_the_prompt_opened():
     assert paid("Which?", draft) == paid([{"role": "user", "content": "<think>"}], draft) == 0
     assert paid(opened, f"{draft}</think>2") == 0
     assert paid(opened, [{"role": "assistant", "reasoning_content": "Hm.", "content": "2"}]) == 0
+    parts = [{"type": "thinking", "thinking": "Hm."}, {"type": "text", "text": "2"}]
+    assert paid(opened, [{"role": "assistant", "content": parts}]) == 0
+    assert (
+        paid([{"role": "assistant", "content": [{"type": "text", "text": "<think>"}]}], draft) < 0
+    )
     assert puzzles.score(ROW | {"prompt": opened}, draft) == 0.25
 
 
-@pytest.mark.parametrize("moves", [None, float("nan"), "", [], ["e4", "d4"]])
+@pytest.mark.parametrize("moves", [None, float("nan"), "", [], ["e4", "d4"], ["go", "stop"]])
 def test_another_tasks_row_gets_no_reward(moves):
     columns = {"moves": [moves, ROW["moves"]], "values": [None, ROW["values"]]}
     assert puzzles.reward([object(), "1"], **columns) == [None, -0.25]

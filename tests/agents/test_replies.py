@@ -32,6 +32,13 @@ PLAYS, PASSES = cards("play {}"), cards("pass {} to the left")
 MENU = "1) flip a token\n2) stop"
 
 CHOOSE_TO_FLIP = [
+    "Best move: flip\nRunner-up move: stop",
+    "Answer: flip\n\nSecond-best move: stop",
+    "Move: 1\n\nSecond best move: 2",
+    "Move: 1\n\nRationale behind the move: speed",
+    "Move: 1\n\nEffect of move: none",
+    "Move: 1\n\nThus, stopping would waste the turn.",
+    "Move: 1\n\nThen I will stop.",
     # Marked answers
     "It is too early to stop. Move: 1",
     "I won't stop Move: 1",
@@ -163,13 +170,19 @@ CHOOSE_TO_FLIP = [
     "2\nNo, wait.\n1",
 ]
 CHOOSE_NOTHING = [
+    "Move: 1\n\nI will stop, as that is safe.",
+    "Move: 1\n\nThe right move is to stop.",
+    "Move: 1\n\nSorry, I mean 2.",
+    "Move: 1\n\nHmm, that's wrong. Stop.",
+    "Move: 1\n\nIn conclusion, the keeper should stop.",
+    "Move: 1\n\nI will stop and then pass the turn.",
+    "Move: 1\n\nFinal verdict: stop",
+    "Move: 1\n\nThus, **stop**.",
     "Flipping beats **stop** here.",
     "I prefer flipping over **stop**.",
     "**Stop** is suboptimal here, so keep going.",
     "**Stop** wastes the turn. Keep flipping.",
     "Final answer: 1\nRisky move: 2",
-    "Best move: flip\nRunner-up move: stop",
-    "Answer: flip\n\nSecond-best move: stop",
     "Move: 1\n\nIf I drew a paw, my next move: stop",
     "Move: stop\nWait, that's wrong. Flipping is better.",
     "Move: 1\nActually, stopping is better here.",
@@ -309,6 +322,9 @@ REASONING = [
     ("<\uff5cbegin▁of▁thinking\uff5c>", "<\uff5cend▁of▁thinking\uff5c>"),
     ("<start_of_thought>", "<end_of_thought>"),
     ("<|inner_prefix|>", "<|inner_suffix|>"),
+    ("<start_working_out>", "<end_working_out>"),
+    ("[Start thinking]\n", "[End thinking]\n"),
+    ("<|open|>think<|sep|>", "<|close|>think<|sep|>"),
     ("<|think>", "<think|>"),
     ("<|channel>thought\n", "<channel|>"),
     ("<unused94>thought\n", "<unused95>"),
@@ -325,7 +341,7 @@ ENDS = [
     *("<end_of_turn>\n<eos>", "<turn|>", "</s>", "<pad><pad>", "<seed:eos>", "[|endofturn|]"),
     *("[e~[", "[EOS]", "<extra_id_1>", "<SPECIAL_12>", "<|reserved_special_token_2|>", "<eod>"),
     *("</response>", "\n[END FINAL RESPONSE]<|end|>", "<|user|>", "[/INST]", "<|im-end|>"),
-    *("<|END OF TURN|>", "<end-of-turn>"),
+    *("<|END OF TURN|>", "<end-of-turn>", "[eos]", "[unused10]", "<0x0A>"),
     *("<|endoftext|>Which move?\nMove: 2", "<|im_end|>\n<|im_start|>user\nNo.\nMove: 2"),
 ]
 
@@ -346,8 +362,9 @@ def test_reasoning_goes_on_where_the_prompt_opened_it(opening, closing):
     assert read_move("1", TOKENS, prompt + closing) == FLIP
 
 
-def test_a_reply_may_repeat_the_tag_that_its_prompt_ends_with():
-    assert read_move(f"<think>\n{DRAFT}</think>1", TOKENS, "Which move?\n<think>\n") == FLIP
+@pytest.mark.parametrize(("opening", "closing"), REASONING[:-3])
+def test_a_reply_may_open_again_what_its_prompt_has_opened(opening, closing):
+    assert read_move(f"{opening}{DRAFT}{closing}1", TOKENS, "Which move?\n<think>\n") == FLIP
 
 
 @pytest.mark.parametrize(
@@ -357,6 +374,8 @@ def test_a_reply_may_repeat_the_tag_that_its_prompt_ends_with():
         ("Which move?\n<think>\nOkay,", True),
         ("Reason in <think> tags. Which move?\n", False),
         ("Begin with `<think>`.", False),
+        ("Use this tag: <think>. Which move?", False),
+        ("Reason inside **<think>** tags.\nWhich move?", False),
         ("Reason in <think> </think> tags. Which move?\nAssistant:\n<think>", True),
         ("<|turn>system\n<|think|><turn|>\n<|turn>user\nWhich?<turn|>\n<|turn>model\n", False),
         ("", False),
