@@ -18,6 +18,7 @@ import psutil
 #: path leads elsewhere, so that only its path finds it again.
 Hashes = Mapping[str, tuple[str, str]]
 _STANDARD_LIBRARY = sysconfig.get_path("stdlib")
+_GENERATED = ("_remote_module_", "__autograph_")  # by torch and TensorFlow, in temporary folders
 _NOTED = "zoobreak_sha256"  # on a module's spec: the hash of its file as it was imported
 
 
@@ -129,7 +130,7 @@ def is_library(module: str, file: str) -> bool:
     """Says whether a module is ours, Python's or an installed package's."""
     is_installed = "site-packages" in file or "dist-packages" in file
     is_pythons = file.startswith((_STANDARD_LIBRARY, "<frozen"))
-    return is_installed or is_pythons or module.partition(".")[0] == "zoobreak"
+    return is_installed or is_pythons or f"{module}.".startswith(("zoobreak.", *_GENERATED))
 
 
 def combined(hashes: Iterable[Hashes]) -> str | None:
