@@ -171,10 +171,7 @@ def find_source(name: str, game: Game) -> Source:
             f"{game.name} {why} no {normalised(head)!r} agent. "
             f"Valid choices: {', '.join(factories)}"
         )
-    try:
-        known = choose(head, factories, "agent")
-    except InputError as error:
-        raise InputError(f"{error}, a policy file, a run folder or module:function") from None
+    known = choose(head, factories, "agent", "a policy file, a run folder or module:function")
     return Source(known, settings, factories[known])
 
 

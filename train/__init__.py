@@ -11,11 +11,7 @@ _NAMES = ("train", "zoobreak.train")
 
 
 def _is_our_command() -> bool:
-    """Says whether a command is starting.
-
-    Under `python -m`, "-m" stands for the script's name yet.
-    """
-    if sys.argv[:1] != ["-m"]:
+    if sys.argv[:1] != ["-m"]:  # Under `python -m`, that stands for the script's name yet.
         return [Path(script).stem for script in sys.argv[:1]] == ["zoobreak"]
     started = sys.orig_argv[-len(sys.argv)]
     package = started if started in _NAMES else started.rpartition(".")[0]

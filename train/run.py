@@ -13,7 +13,7 @@ from zoobreak.agents.evaluation.printout import print_evaluation
 from zoobreak.envs.inputs.errors import InputError, printable
 from zoobreak.envs.inputs.files import PathLike
 from zoobreak.envs.inputs.modules import is_library
-from zoobreak.train.console.arguments import Parser, given_rules
+from zoobreak.train.console.arguments import DEFAULT_GAME, Parser, given_rules
 from zoobreak.train.console.exits import FAILED, clean_exit
 from zoobreak.train.console.outputs import report
 from zoobreak.train.runs.method import METHODS, Method, MethodLike
@@ -58,7 +58,7 @@ def build_parser(method: Method | None = None, command: str = "train") -> Parser
     add = parser.add_argument
     if command == "train":
         add("method", metavar="METHOD[,key=value...]", help=f"{METHODS}. Name it to see its flags")
-    parser.add_task_flags()
+    parser.add_task_flags(f"The default game is {DEFAULT_GAME}, or that of --init or --data.")
     add("--config", metavar="NAME_OR_FILE", help="a preset or a YAML file")
     add("--data", metavar="FILE", help="logged games to learn from")
     place = parser.add_mutually_exclusive_group().add_argument
@@ -77,7 +77,7 @@ def build_parser(method: Method | None = None, command: str = "train") -> Parser
     if not method:
         add("--init", metavar="POLICY", help="a policy to start from, if the method takes `init`")
         return parser
-    meaning = "A flag wins over the config, and that over a preset." if method.schema else None
+    meaning = method.schema and "The task's preset replaces most defaults. A flag wins over both."
     add = parser.add_argument_group(f"settings of {method.name}", meaning).add_argument
     for name in (key for key in method.keys if key not in (*TASK, *COMMON, *_OF_THE_COMMAND)):
         _add_setting(add, name, method.descriptions.get(name, ""), method.defaults.get(name))

@@ -13,6 +13,7 @@ from zoobreak.agents.evaluation.saving import Outputs
 from zoobreak.agents.exact import solving
 from zoobreak.agents.loaded import name_of
 from zoobreak.agents.loading import AgentLike, is_baseline
+from zoobreak.envs.engine.counting import count_evaluation
 from zoobreak.envs.engine.variants import Variants
 from zoobreak.envs.inputs.errors import InputError
 from zoobreak.envs.inputs.files import PathLike
@@ -203,6 +204,7 @@ def evaluation_document(
     names = {name_of(one) for group in groups for match in group for one in match.lineup}
     task, baselines = (roster.game, roster.options), sorted(filter(is_baseline, names))
     regret = evaluator.measures_regret
+    count_evaluation()
     with (
         outputs.opened(roster.options.num_players),
         precompiling(*task, baselines, 1 if exact else evaluator.threads) as is_cold,

@@ -143,7 +143,7 @@ def save(
         found, found.options.with_known_keywords(rules), variants, found.name
     )
     check_writable(Path(path))
-    if not save_policy(agent, Path(path), found, rule_sets, {}):
+    if not save_policy(agent, Path(path), found, rule_sets):
         raise InputError(f"save takes ModuleAgent(module) of a torch module, not {quoted(agent)}")
 
 
@@ -160,10 +160,7 @@ def _read_network(name: str, sizes: dict[str, int | None]) -> dict[str, Any]:
                 stacklevel=3,
             )
         return {"network": name.strip()}
-    try:
-        head = choose(head, BUILT_IN, "network")
-    except InputError as error:
-        raise InputError(f"{error}, or module:function") from None
+    head = choose(head, BUILT_IN, "network", "or module:function")
     named = {choose(key, _SIZES, f"setting of {head}"): value for key, value in settings.items()}
     for key in filter(named.__contains__, given):
         raise InputError(f"{key} is given twice: by itself, and after the network's name")

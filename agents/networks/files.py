@@ -112,9 +112,7 @@ def read_policy(path: Path) -> PolicyFile:
     """Reads a policy file, or the one in a run folder."""
     if path.is_dir():
         if not (path / POLICY_NAME).exists():
-            raise InputError(
-                f"{printable(path)} holds no {POLICY_NAME}: it is not a finished run's folder"
-            )
+            raise InputError(f"{printable(path)} holds no {POLICY_NAME}: no finished run saved one")
         path /= POLICY_NAME
     about, weights, sha256 = read_tensors(path, "policy", MAX_POLICY_BYTES)
     header = Header.read(about, path)

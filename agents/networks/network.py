@@ -147,7 +147,8 @@ def new_network(header: Header, seed: int = 0) -> nn.Module:
 def unseeded_network(header: Header) -> nn.Module:
     """Builds a network from torch's global generator. It remembers how, to be saved."""
     network = built_in_network(header) if header.is_built_in else _users_network(header)
-    setattr(network, ORIGIN, header.model_dump(include={"network", "width", "depth"}))
+    origin = header.model_dump(include={"network", "width", "depth", "observation"})
+    setattr(network, ORIGIN, origin)
     return network
 
 

@@ -19,7 +19,7 @@ def seeded_noise(*seed: int) -> Iterator[None]:
     random.seed(int(number))
     np.random.seed(number % (1 << 32))  # noqa: NPY002
     try:
-        with _seeded_torch(int(number)) if "torch" in sys.modules else nullcontext():
+        with _seeded_torch(int(number)) if sys.modules.get("torch") else nullcontext():
             yield
     finally:
         random.setstate(python)

@@ -17,7 +17,7 @@ from zoobreak.agents.networks.network import (
 )
 from zoobreak.agents.networks.runtime import torch_threads
 from zoobreak.agents.networks.softmax import probabilities_of
-from zoobreak.agents.networks.state import check_fit, device_of, set_weights, weights_of
+from zoobreak.agents.networks.state import ORIGIN, check_fit, device_of, set_weights, weights_of
 from zoobreak.envs.engine.agent import Observation
 from zoobreak.envs.engine.game import Array, Game, is_history
 from zoobreak.envs.inputs.errors import InputError, printable, quoted, within
@@ -35,13 +35,18 @@ class ModuleAgent:
             logits of shape (N, A) and values of shape (N,). It need not mask the logits.
         greedy: If true, it plays the best legal action, and the first of any that tie. Otherwise
             it draws from the softmax of the legal logits.
-        observation: What the module sees: "current", or "history" for perfect recall.
+        observation: What the module sees: "current", or "history" for perfect recall. By default
+            it is what `build` or `load` made the module for, and else "current".
     """
 
-    def __init__(self, module: Module, greedy: bool = False, observation: str = "current") -> None:
+    def __init__(
+        self, module: Module, greedy: bool = False, observation: str | None = None
+    ) -> None:
         if not callable(module):
             raise InputError(f"a ModuleAgent needs a module to call, not {quoted(module)}")
         self.module, self.greedy = module, greedy
+        if observation is None:
+            observation = getattr(module, ORIGIN, {}).get("observation", "current")
         self.observation = "history" if is_history(observation) else "current"
 
     def probabilities(self, observation: Observation) -> Array:

@@ -19,9 +19,11 @@ from zoobreak.envs.engine.variants import RuleSets
 from zoobreak.envs.inputs.errors import InputError
 from zoobreak.envs.inputs.factories import users_code
 
+_MODULE_ALONE = "module_alone.safetensors"
+
 
 def save_policy(
-    agent: object, path: Path, game: Game, rule_sets: RuleSets, config: dict[str, Any]
+    agent: object, path: Path, game: Game, rule_sets: RuleSets, config: dict[str, Any] | None = None
 ) -> bool:
     """Writes a `ModuleAgent`'s policy file, and checks that it plays as the agent does.
 
@@ -29,16 +31,17 @@ def save_policy(
     under the name of its class. It loads with `network=module:function`.
 
     Gives False, with nothing written, for any other agent. If the file would play otherwise, it
-    raises `InputError` and replaces nothing. `config` is kept for people to read.
+    raises `InputError` and replaces nothing. A run gives its `config`, for people to read, and
+    keeps such a file under another name.
     """
     agent = unchecked(agent)
     if not (isinstance(agent, ModuleAgent) and isinstance(agent.module, nn.Module)):
         return False
     about = {"game": game.name, "version": game.version, "options": rule_sets.shared.plain()}
-    about |= {"variants": rule_sets.variants, "config": config}
+    about |= {"variants": rule_sets.variants, "config": config or {}}
     about |= {"greedy": bool(agent.greedy), "observation": agent.observation}
     about["lookahead"] = isinstance(agent, LookaheadAgent)
-    draft, cause = Path(path).with_name(f".{Path(path).name}.draft"), None
+    draft, cause = path.with_name(f".{path.name}.draft"), None
     try:
         with users_code("the network failed as its policy was saved"):
             ways = list(_ways_to_store(agent.module, about))  # Playing may change its state.
@@ -49,6 +52,9 @@ def save_policy(
                 if not (cause := _fault(draft, blank, agent, positions, logits)):
                     draft.replace(path)
                     return True
+            if config:
+                write_policy(path.with_name(_MODULE_ALONE), *ways[0][:2])
+                cause = f"{cause}. Its module is in {_MODULE_ALONE}"
     finally:
         draft.unlink(missing_ok=True)
     raise InputError(f"the policy was not saved, as it would not play like the agent: {cause}")
@@ -60,7 +66,7 @@ def _ways_to_store(
     """Gives headers and weights, the plainest first, each with a module to load them into."""
     origin, device = getattr(module, state.ORIGIN, None), state.device_of(module)
     if origin:
-        header = Header.read(about | origin)
+        header = Header.read(origin | about)
         fresh = new_network(header).to(device).eval()
         if not header.is_built_in:
             yield header, state.weights_of(module, loose=False), fresh

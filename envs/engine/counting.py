@@ -21,11 +21,13 @@ class Tally:
             `Rollouts`, or played out by a built-in search.
         moves_of_any_seat: The moves given to the AEC, parallel and batch views, to a simulator
             and to OpenSpiel states. They may be those of an opponent that is stepped by hand.
+        evaluations: The calls of `agents.evaluate`, whose moves are not counted.
         touched: Which were used of "a solver", "optimal", "equilibrium", "pretrained" and "expert".
     """
 
     decisions: int = 0
     moves_of_any_seat: int = 0
+    evaluations: int = 0
     touched: set[str] = field(default_factory=set)
 
     @property
@@ -36,6 +38,7 @@ class Tally:
     def add(self, other: "Tally") -> None:
         self.decisions += other.decisions
         self.moves_of_any_seat += other.moves_of_any_seat
+        self.evaluations += other.evaluations
         self.touched |= other.touched
 
 
@@ -90,6 +93,11 @@ def count_decisions(moves: int) -> None:
 def count_moves_of_any_seat(moves: int) -> None:
     for tally in _listening():
         tally.moves_of_any_seat += moves
+
+
+def count_evaluation() -> None:
+    for tally in _listening():
+        tally.evaluations += 1
 
 
 def touch(name: str) -> None:

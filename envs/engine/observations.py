@@ -54,8 +54,8 @@ def _as_arrays(observation: Observation, game: Game, history: bool) -> tuple[Bat
     try:
         vectors = np.require(observation["observation"], np.float32, ["C", "W"])
         masks = np.require(observation["action_mask"], np.int8, ["C", "W"])
-    except (TypeError, ValueError, OverflowError):
-        raise InputError("an observation and its mask must be arrays of numbers") from None
+    except (TypeError, ValueError, OverflowError, RuntimeError) as error:
+        raise InputError(f"an observation and its mask must be numeric arrays: {error}") from None
     single = vectors.ndim == 1
     if single:
         vectors, masks = vectors[None], masks[None]
@@ -63,9 +63,7 @@ def _as_arrays(observation: Observation, game: Game, history: bool) -> tuple[Bat
     if vectors.shape[1:] == (game.layout(True).size,):
         vectors = np.ascontiguousarray(vectors[:, : layout.size])
     elif vectors.shape[1:] == (game.layout(False).size,) and history:
-        raise InputError(
-            "this agent needs perfect recall: make the view with observation='history'"
-        )
+        raise InputError("this needs perfect recall: observe the game with observation='history'")
     if vectors.shape[1:] != (layout.size,) or masks.shape != (len(vectors), actions):
         raise InputError(
             f"{game.name} has observations of shape (N, {layout.size}) and masks of shape "

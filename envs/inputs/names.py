@@ -18,15 +18,15 @@ def normalised(name: object) -> str:
     return "".join(c for c in letters if c.isalnum() and unicodedata.category(c) != "Lm")
 
 
-def choose(name: object, choices: Iterable[str], kind: str) -> str:
-    """Returns the choice that `name` spells. Its error suggests the nearest and lists all."""
+def choose(name: object, choices: Iterable[str], kind: str, more: str = "") -> str:
+    """Returns the choice that `name` spells. Its error suggests one, and lists all and `more`."""
     by_spelling = {normalised(choice): choice for choice in choices}
     spelling = normalised(name) if isinstance(name, str) else ""
     if spelling in by_spelling:
         return by_spelling[spelling]
     nearest = difflib.get_close_matches(spelling[:100], by_spelling, n=1)
     hint = f" Did you mean {by_spelling[nearest[0]]!r}?" if nearest else ""
-    valid = ", ".join(by_spelling.values()) or "none"
+    valid = ", ".join(filter(None, [*by_spelling.values(), more])) or "none"
     raise InputError(f"unknown {kind} {quoted(name)}.{hint} Valid choices: {valid}")
 
 

@@ -41,7 +41,7 @@ class Parser(argparse.ArgumentParser):
 
     def add_work_flags(self, usual_folder: str) -> None:
         """Adds `--out`, `--workers` and `--ray`, for a command that does many runs."""
-        self.add("--out DIR", f"only what it lacks is done (default: {usual_folder})")
+        self.add("--out DIR", f"the folder of results, to fill or renew (default: {usual_folder})")
         self.add("--workers N", "how many jobs run at once (default: as many as fit)")
         self.add("--ray ADDRESS", "do the work on the running Ray cluster at HOST:PORT")
 

@@ -86,4 +86,4 @@ def report(work: Callable[[], T], show: Callable[[T], None], json: PathLike | No
 def exit_if_failed(failures: Sized) -> None:
     """Ends a command once it has shown its results."""
     if len(failures):
-        raise SystemExit(f"error: {len(failures)} failed; the same command tries them again")
+        raise SystemExit(f"error: {len(failures)} failed; mend the cause, and run the same command")

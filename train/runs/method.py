@@ -37,10 +37,9 @@ class Method:
     def __init__(self, given: MethodLike) -> None:
         head, pairs = split_settings(name_of(given))
         self.is_users = callable(given) or is_factory(head)
-        try:
-            self.name = head.strip() if self.is_users else choose(head, ONLINE + OFFLINE, "method")
-        except InputError as error:
-            raise InputError(f"{error}, or module:function") from None
+        self.name = head.strip()
+        if not self.is_users:
+            self.name = choose(head, ONLINE + OFFLINE, "method", "or module:function")
         #: PPO's settings are the fields of a class. Any other method has them as parameters.
         self.schema: Any = None
         with counting() as self.used_by_import:

@@ -20,6 +20,7 @@ PROGRESS, EVENTS, PICTURE = "progress.csv", "events.out.tfevents.zoobreak", "cur
 LOSSES = REGRET, GAIN = "regret", "gain"
 WIN_RATE = "win_rate"
 TITLES = {WIN_RATE: "win rate", REGRET: "regret", GAIN: "exploitability"}
+OWN_MOVES = "moves that it played itself, which offline learning may not"  # among `touched`
 
 _Share = Annotated[float, between(-1e-9, 1 + 1e-9)]  # with room for rounding
 _Amount = Annotated[float, between(0.0, 1e18)]

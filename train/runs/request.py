@@ -86,7 +86,7 @@ class Request(RunSettings):
         # All else follows from another method or game.
         keys = [key for key in keys if key in (("", "method"), ("", "game"))] or keys
         said = (
-            f"the weights or data of {name} have changed"
+            f"the {'games' if name == 'data' else 'weights or data'} of {name} have changed"
             if group == "files"
             or all(FOLDER in str(one.get((group, name))) for one in (ours, theirs))
             else f"{name} is {ours.get((group, name))}, not {theirs.get((group, name))}"

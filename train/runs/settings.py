@@ -11,10 +11,9 @@ from zoobreak.envs.engine.registry import find_game
 from zoobreak.envs.engine.rng import MAX_SEED
 from zoobreak.envs.engine.threads import MAX_THREADS
 from zoobreak.envs.engine.variants import RuleSets, read_rule_sets
-from zoobreak.envs.inputs.errors import InputError
 from zoobreak.envs.inputs.factories import is_factory, split_settings
 from zoobreak.envs.inputs.names import choose
-from zoobreak.envs.inputs.validation import Schema, between, one_of
+from zoobreak.envs.inputs.validation import Schema, between, is_list, one_of
 
 FORMAT = 1
 MAX_BUDGET = 10**13  # decisions
@@ -26,8 +25,8 @@ COMMON = ("steps", "eval_games", "curve_points", "curve_games", "gain_points", "
 Form = Literal["current", "history"]
 
 
-def as_list(value: Any) -> Any:
-    return [value] if isinstance(value, str | int | os.PathLike) else value or []
+def as_list(value: object) -> list[Any]:
+    return list(value) if is_list(value) else [] if value is None else [value]
 
 
 def as_text(value: object) -> object:
@@ -38,10 +37,7 @@ def network_name(value: object) -> str:
     """Returns a built-in network's name, or a function's with its settings, in one spelling."""
     head, settings = split_settings(value) if isinstance(value, str) else (value, {})
     if not (isinstance(head, str) and is_factory(head)):
-        try:
-            head = choose(head, BUILT_IN, "network")
-        except InputError as error:
-            raise InputError(f"{error}, or module:function") from None
+        head = choose(head, BUILT_IN, "network", "or module:function")
     return ",".join([head.strip(), *(f"{key}={value}" for key, value in settings.items())])
 
 

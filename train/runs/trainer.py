@@ -37,7 +37,7 @@ from zoobreak.train.runs.inputs import located
 from zoobreak.train.runs.job import Place
 from zoobreak.train.runs.log import Log, Row, rows_before, rows_of
 from zoobreak.train.runs.method import CONTRACT, Method, within_budget
-from zoobreak.train.runs.record import GAIN, WIN_RATE, Effort, Figures, Record
+from zoobreak.train.runs.record import GAIN, OWN_MOVES, WIN_RATE, Effort, Figures, Record
 from zoobreak.train.runs.scorer import Scorer
 from zoobreak.train.runs.task import StoppedError, Task, Training
 from zoobreak.train.selfplay.datasets import logged_games
@@ -151,6 +151,9 @@ class Trainer:
             began = _cpu_seconds()
             with counting() as tally:
                 item = next(training, None)
+            if self._request.data and (tally.moves or tally.evaluations):
+                tally.touched.add(OWN_MOVES)
+                warnings.warn(f"{self._request.method} used {OWN_MOVES}", stacklevel=1)
             self._spent.add(tally)
             self._seconds += _cpu_seconds() - began
             if item is None:

@@ -13,7 +13,7 @@ from zoobreak.envs.engine.compiler import compiled
 from zoobreak.envs.engine.game import Array, is_history
 from zoobreak.envs.engine.registry import find_game
 from zoobreak.envs.engine.variants import RuleSets, read_rule_sets
-from zoobreak.envs.inputs.errors import InputError, printable
+from zoobreak.envs.inputs.errors import InputError, printable, within
 from zoobreak.envs.inputs.files import PathLike, atomic_file, check_writable
 from zoobreak.envs.inputs.validation import Schema, check_format, real_number
 
@@ -125,15 +125,13 @@ class Batch:
         Raises:
             ValueError: If it is damaged, holds something else, or needs a newer Zoobreak.
         """
-        try:
+        with within(path):
             arrays = _read_arrays(Path(path))
             if str(arrays.get("zoobreak")) != _KIND:
                 raise InputError(_FOREIGN)
             check_format({"format": str(arrays.get("format"))}, FORMAT, "logged games")
             origin = _read_origin(str(arrays.get("origin")))
             return cls(**_checked(arrays, origin), origin=origin)
-        except InputError as error:
-            raise InputError(printable(f"{path}: {error}")) from None
 
 
 @compiled
@@ -173,7 +171,7 @@ def _read_arrays(path: Path) -> dict[str, Array]:
         except MemoryError:
             raise
         except Exception as error:  # Zip, zlib and NumPy raise errors of many classes.
-            raise InputError(f"it is damaged or cut short ({error}); copy it again") from None
+            raise InputError(f"it is damaged or cut short ({printable(error)})") from None
 
 
 def _read_origin(text: str) -> Origin:
@@ -192,7 +190,8 @@ def _checked(given: Mapping[str, Any], origin: Origin) -> dict[str, Array]:
     arrays = {}
     for name, (kind, axes) in _ARRAYS.items():
         array = np.asarray(given.get(name))
-        if not (np.can_cast(array.dtype, kind, "same_kind") and np.isfinite(array).all()):
+        limits: Any = np.finfo if issubclass(kind, np.floating) else np.iinfo
+        if not (np.can_cast(array, kind, "same_kind") and (abs(array) <= limits(kind).max).all()):
             raise InputError(f"{name} must be an array of finite numbers, as {kind.__name__}")
         sizes = dict(zip(axes, array.shape, strict=False)) | sizes
         if array.shape != (shape := tuple(sizes.get(axis, axis) for axis in axes)):

@@ -31,14 +31,14 @@ def read_data(given: object) -> str | dict[str, Any] | None:
             "data must be a file from Batch.save, or say how to make one, as in "
             f"{{agent: scripted, epsilon: 0.2, games: 5000}}, not {quoted(given)}"
         )
-    return None if given is None else os.fspath(given)
+    return None if given is None else str(Path(given).absolute())  # so not an agent's name
 
 
 def origin_of(given: object) -> Origin | None:
     """Returns the game and the rules of logged games, if they are in a file."""
     if not isinstance(path := read_data(given), str):
         return None
-    return _origin(Path(path).absolute(), Path(path).exists() and Path(path).stat().st_mtime_ns)
+    return _origin(Path(path), Path(path).exists() and Path(path).stat().st_mtime_ns)
 
 
 @cache

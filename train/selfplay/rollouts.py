@@ -127,7 +127,7 @@ class Rollouts:
             module: Called as `module(observation)` on a float32 tensor of shape (N, D), it returns
                 logits of shape (N, A) and values of shape (N,). Actions are drawn from the softmax
                 of the legal logits, without gradients and with dropout off. It may instead be an
-                agent or a name for one, and the batch's `value` is then 0.
+                agent or a name for one, whose `value` is 0. An object that is both is a module.
             epsilon: The share of the probability that is spread evenly over the legal actions.
                 An agent has the rest as it likes. A module's logits then count as Q-values: the
                 rest goes to its best action, as a greedy `ModuleAgent` finds it.
@@ -157,12 +157,13 @@ class Rollouts:
         """An agent may be callable for its own ends. It is a module if it answers as one."""
         if not (callable(player) and _is_agent(player)):
             return callable(player)
-        from zoobreak.agents.networks.contract import evaluating
-
         self._games.deal(self._games.rows[:2])
         observations = self._games.observe(self._games.rows[:2], history=self._history)[0]
-        with suppress(Exception), evaluating(player), seeded_noise(self._seed):
-            self._on_arrays(player, device)(observations)
+        with suppress(Exception), seeded_noise(self._seed):
+            from zoobreak.agents.networks.contract import evaluating  # Torch may be absent.
+
+            with evaluating(player):
+                self._on_arrays(player, device)(observations)
             return True
         return False
 
@@ -255,10 +256,8 @@ class Rollouts:
         """Without an agent as the learner, its seats are left to the caller."""
         opponents = self._load_opponents()
         agents = [agent for agent in (*opponents, learner) if agent is not None]
-        seated, own = (
-            SeatedAgents(self._games, agents),
-            CALLER if learner is None else len(agents) - 1,
-        )
+        seated = SeatedAgents(self._games, agents)
+        own = CALLER if learner is None else len(agents) - 1
         is_agent = np.array([agent is not None for agent in opponents])
         indices = np.where(is_agent, is_agent.cumsum() - 1, own)
         turns, kinds = np.divmod(self._numbers + self.episode, len(opponents))

@@ -18,7 +18,7 @@ from zoobreak.envs.inputs.validation import Schema, between, check_format, is_li
 from zoobreak.train.runs.config import network_apart
 from zoobreak.train.runs.method import Method, name_of
 from zoobreak.train.runs.request import Request, read_request
-from zoobreak.train.runs.settings import COMMON
+from zoobreak.train.runs.settings import COMMON, as_list
 
 FORMAT = 1
 MAX_SWEEP_RUNS = 10_000
@@ -40,10 +40,6 @@ def _mapping(value: object) -> Mapping[Any, Any]:
     return value or {}
 
 
-def _listed(value: object) -> list[Any]:
-    return list(value) if is_list(value) else [] if value is None else [value]
-
-
 def _settings(value: object) -> Mapping[Any, Any]:
     """Refuses keys that belong elsewhere. Which others are valid depends on the methods."""
     for key in filter(_SET_ELSEWHERE.__contains__, map(normalised, _mapping(value))):
@@ -52,7 +48,7 @@ def _settings(value: object) -> Mapping[Any, Any]:
 
 
 def _grid(value: object) -> dict[str, list[Any]]:
-    grid = {key: _listed(values) for key, values in _settings(value).items()}
+    grid = {key: as_list(values) for key, values in _settings(value).items()}
     for key in (key for key in grid if not grid[key]):
         raise ValueError(f"{key} needs at least one value")
     return grid
@@ -74,12 +70,12 @@ def _name(text: str) -> str:
 
 
 def _references(value: object) -> list[Any]:
-    entries = _listed(value)
+    entries = as_list(value)
     return [{"agent": one} if isinstance(one, str | os.PathLike) else one for one in entries]
 
 
 def _methods(value: object) -> list[Any]:
-    return [{"name": one, "train": one} if isinstance(one, str) else one for one in _listed(value)]
+    return [{"name": one, "train": one} if isinstance(one, str) else one for one in as_list(value)]
 
 
 def function_name(value: object) -> str | None:
@@ -95,8 +91,8 @@ def function_name(value: object) -> str | None:
 
 def _agents(value: object) -> object:
     if isinstance(value, Mapping):
-        return {task: _listed(agents) for task, agents in value.items()}
-    return _listed(value)
+        return {task: as_list(agents) for task, agents in value.items()}
+    return as_list(value)
 
 
 def _check_apart(grid: Mapping[str, Any], *others: Mapping[str, Any]) -> None:
@@ -111,7 +107,7 @@ def _points(grid: Mapping[str, list[Any]]) -> int:
 
 Name = Annotated[str, AfterValidator(_name)]
 AgentName = Annotated[str, BeforeValidator(as_name), AfterValidator(lambda n: spelt(n.strip()))]
-TaskNames = Annotated[tuple[str, ...], BeforeValidator(_listed)]  # none stands for all
+TaskNames = Annotated[tuple[str, ...], BeforeValidator(as_list)]  # none stands for all
 Games = Annotated[int, between(1, MAX_REFERENCE_GAMES)]
 SomeSettings = Annotated[dict[str, Any], BeforeValidator(_settings)]
 Grid = Annotated[dict[str, list[Any]], BeforeValidator(_grid)]
@@ -162,7 +158,7 @@ class ReferenceConfig(Schema):
 
 class SweepConfig(Schema):
     format: Annotated[int, between(1, FORMAT)] = FORMAT
-    tasks: Annotated[list[TaskConfig], BeforeValidator(_listed)]
+    tasks: Annotated[list[TaskConfig], BeforeValidator(as_list)]
     methods: Annotated[tuple[MethodConfig, ...], BeforeValidator(_methods)] = ()
     baseline: Name | None = None
     settings: SomeSettings = {}

@@ -186,9 +186,8 @@ def _audit_caveats(runs: list[Json], first: Record) -> Iterator[str]:
         yield "an older Zoobreak made some runs without counting; redo them in another --out"
     most = max((audit["moves_played"] for audit in audits), default=0)
     if first.request.data:
-        if most or any(run.get("simulated_per_move") for run in runs):
-            verb = "played" if most else "simulated"
-            yield f"it {verb} moves of its own, which offline learning may not"
+        if any(run.get("simulated_per_move") for run in runs):
+            yield "it simulated moves of its own, which offline learning may not"
     elif any(a["least_decisions"] > max(budget, a["decisions"]) * (1 + TOLERANCE) for a in audits):
         yield f"the engine counted {most:,} moves on a budget of {budget:,}"
     yield from (f"it used {name}" for audit in audits for name in audit["touched"])

@@ -11,6 +11,7 @@ from zoobreak.envs.inputs.errors import InputError, quoted, within
 from zoobreak.envs.inputs.factories import is_factory, split_settings
 from zoobreak.envs.inputs.files import read_yaml
 from zoobreak.envs.inputs.names import choose, normalised
+from zoobreak.envs.inputs.parameters import guessed
 from zoobreak.envs.inputs.validation import Schema, between, is_list
 from zoobreak.train.console.presets import PRESETS
 from zoobreak.train.runs.method import METHODS
@@ -180,8 +181,9 @@ def _tuned(method: str, settings: Mapping[str, Any]) -> dict[str, dict[str, Any]
     if network_name(settings.get("network", DEFAULT)) != DEFAULT and plain in tuned:
         row = plain
     by_track: dict[str, Any] = tuned.get(row, {})
-    for key in settings:  # Some, such as observation=history, have had a tuning of their own.
-        by_track = by_track | tuned.get(f"{row},{key}={normalised(settings[key])}", {})
+    for key, value in guessed(dict(settings)).items():  # Some have had a tuning of their own.
+        text = f"{value:g}" if isinstance(value, float) else normalised(str(value))
+        by_track = by_track | tuned.get(f"{row},{key}={text}", {})
     return by_track
 
 

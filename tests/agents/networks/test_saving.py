@@ -11,6 +11,7 @@ from torch import nn
 from tests.agents.networks import quirks
 from tests.agents.positions import some_positions
 from zoobreak import agents
+from zoobreak.agents import networks
 from zoobreak.agents.networks import ModuleAgent, build
 from zoobreak.agents.networks.copying import frozen_copy
 from zoobreak.agents.networks.files import read_policy
@@ -121,7 +122,7 @@ def test_a_policy_that_would_play_otherwise_is_not_saved(positions, path):
         (timid, "Timid has a `probabilities` of its own"),
     ]:
         with pytest.raises(ValueError, match=cause):
-            save(agent, path)
+            networks.save(agent, path, GAME)
     assert (list(path.parent.iterdir()), path.read_bytes()) == ([path], before)
 
 
@@ -246,3 +247,12 @@ def test_the_score_of_a_noisy_network_follows_from_the_seed():
             scores.append(agents.evaluate(agent, GAME, games=300, seed=0, regret=False).win_rate)
             assert torch.equal(before, torch.get_rng_state())
     assert len(set(scores)) == 1
+
+
+@pytest.mark.parametrize("name", ["default", "mlp"])
+def test_an_agent_sees_what_its_module_was_made_for(name, path):
+    module = build(name, "pingvasion", observation="history")
+    networks.save(ModuleAgent(module), path, "pingvasion")
+    assert ModuleAgent(networks.load(path)).observation == "history"
+    assert ModuleAgent(module, observation="current").observation == "current"
+    assert ModuleAgent(build(name, "pingvasion")).observation == "current"

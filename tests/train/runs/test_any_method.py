@@ -460,3 +460,24 @@ def test_an_edited_network_of_a_script_is_trained_again(monkeypatch):
         sizes.append((folder / "policy.safetensors").stat().st_size)
     assert sizes[0] < sizes[1]
     assert ppo.resume("out", network="__main__:build") == folder
+
+
+def test_the_module_of_an_agent_that_no_file_can_hold_is_kept():
+    class Exploring(networks.ModuleAgent):
+        def probabilities(self, observation):
+            return observation["action_mask"] / observation["action_mask"].sum(-1, keepdims=True)
+
+    module = networks.build("mlp", GAME, **RULES)
+    with pytest.warns(UserWarning, match="module_alone.safetensors"):
+        folder = run(lambda task, seed: [(60, Exploring(module, greedy=True))], **TASK)
+    assert not (folder / "policy.safetensors").exists()
+    kept = networks.load(folder / "module_alone.safetensors")
+    torch.testing.assert_close(kept.state_dict(), module.state_dict())
+
+
+@pytest.mark.parametrize("name", ["games.npz", "scripted", "self"])
+def test_a_changed_log_is_learned_again_under_any_name(name):
+    for games in (2, 9):
+        (batch := Rollouts(GAME, games, seed=0, **RULES).collect("scripted")).save(name)
+        run("mine:offline", "out", data=name, **MEASURING)
+        assert seen() == repr((GAME, len(batch), len(batch)))

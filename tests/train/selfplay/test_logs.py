@@ -138,6 +138,14 @@ import sys
 from zoobreak.train.selfplay import Batch, Rollouts
 Rollouts("voila_lours", 2).collect("scripted").save(sys.argv[1])
 assert len(Batch.load(sys.argv[1])) and "torch" not in sys.modules
+
+class Callable:
+    __call__ = print
+    def probabilities(self, observation):
+        return observation["action_mask"] / observation["action_mask"].sum(-1, keepdims=True)
+
+sys.modules["torch"] = None
+assert len(Rollouts("voila_lours", 2).collect(Callable()))
 """
     subprocess.run([sys.executable, "-c", code, tmp_path / "games.npz"], check=True)
 
@@ -199,6 +207,8 @@ def test_a_file_that_numpy_has_saved_again_in_other_types_gives_the_same_batch(t
         ({"origin": lambda t: str(t).replace("team", "seat")}, "same game and seat"),
         ({"reward": None}, "reward must be an array"),
         ({"reward": lambda a: a * np.nan}, "reward must be an array of finite numbers"),
+        ({"reward": lambda a: a + np.float64(1e300)}, "reward must be an array of finite numbers"),
+        ({"action_mask": lambda a: a + np.int64(256)}, "action_mask must be .* as int8"),
         ({"action": lambda a: a + 0.5}, "action must be .* as int64"),
         ({"action": lambda a: a.astype(object)}, "damaged"),
         ({"value": lambda a: a[1:]}, "value must have the shape"),

@@ -12,6 +12,7 @@ from PIL import Image
 import zoobreak
 from tests.train.figures import figures, legend_of  # noqa: F401
 from tests.train.sweeps import tiny
+from zoobreak import agents
 from zoobreak.envs.inputs.errors import InputError
 from zoobreak.train.report import report
 from zoobreak.train.sweep import main, print_sweep, sweep
@@ -166,3 +167,17 @@ def test_results_are_saved_even_if_matplotlib_is_broken(tmp_path, done):
     ended = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert "matplotlib" in ended.stderr
     assert json.loads((tmp_path / "sweep.json").read_text()) == results
+
+
+def evaluating(task, seed):
+    agents.evaluate("novice", task.game, games=10, regret=False, **task.rules)
+    yield task.steps, "novice"
+
+
+def test_a_method_that_leaves_its_data_is_named(tmp_path, done):
+    logged = tiny.RING | {"name": "Log", "data": {"agent": "random", "games": 3}}
+    methods = [tiny.SHOWING, {"name": "chooser", "train": f"{__name__}:evaluating"}]
+    with pytest.warns(UserWarning, match="offline learning may not"):
+        results = sweep(tiny.with_methods(*methods, tasks=[logged, tiny.RING], seeds=1), tmp_path)
+    (note,) = (line for line in str(results).splitlines() if "played itself" in line)
+    assert note.startswith("Log: chooser")

@@ -112,6 +112,11 @@ def simulating(task, seed):
     yield task.steps, "search,simulations=2"
 
 
+def choosing(task, seed):
+    agents.evaluate("novice", task.game, games=10, regret=False, **task.rules)
+    yield task.steps, "novice"
+
+
 def best(task, seed):
     yield task.steps, "optimal"
 
@@ -119,14 +124,16 @@ def best(task, seed):
 @pytest.mark.slow
 @pytest.mark.usefixtures("quick", "no_picture")
 def test_the_command_shows_the_logger_and_marks_all_that_leaves_the_data(tmp_path, capsys):
-    cheats = [f"{__name__}:{name}" for name in ("playing", "simulating", "best")]
+    cheats = [f"{__name__}:{name}" for name in ("playing", "choosing", "simulating", "best")]
     flags = ["--track", "offline", "--seeds", "1", "--out", str(tmp_path)]
     benchmark.main([f"cql,{BRIEF}", *cheats, *flags])
     assert "logger" in capsys.readouterr().out
     (track,) = read_results(tmp_path / "benchmark.json")["tracks"]
     caveats = [" ".join(c for c in row["caveats"] if "seeds" not in c) for row in track["rows"]]
     assert not caveats[0] and list(track["rows"][0]["parts"]) == list(TRACK.parts)
-    for caveat, word in zip(caveats[1:], ["played", "simulated", "optimal"], strict=False):
+    for caveat, word in zip(
+        caveats[1:], ["played", "played", "simulated", "optimal"], strict=False
+    ):
         assert word in caveat
 
 
@@ -159,3 +166,9 @@ def test_data_that_does_not_fit_the_run_is_refused(method, settings, message, tm
     Rollouts("voila_lours", 2, num_players=2).collect("random").save(task["data"])
     with pytest.raises(envs.InputError, match=message):
         run.run(method, tmp_path / "run", **task | settings)
+
+
+def test_a_setting_has_its_tuning_however_its_number_is_written():
+    entries = sweep_config(["cql,penalty=0", "cql,penalty=0.0", "cql"], [TRACK], 1)["methods"]
+    whole, decimal, usual = (entry["task_settings"] for entry in entries)
+    assert whole == decimal != usual

@@ -9,7 +9,7 @@ from zoobreak.agents.evaluation.matches import SELF
 from zoobreak.envs.engine.registry import find_game
 from zoobreak.train.console import tables
 from zoobreak.train.console.tables import Table, count_text, with_interval, with_margin
-from zoobreak.train.runs.record import GAIN, REGRET, TITLES, WIN_RATE
+from zoobreak.train.runs.record import GAIN, OWN_MOVES, REGRET, TITLES, WIN_RATE
 from zoobreak.train.sweeps.plan import FLOOR, UNIT
 from zoobreak.train.sweeps.report.format import GAPS, Json, SweepResults, interval_key
 
@@ -125,6 +125,9 @@ def _notes(document: SweepResults) -> Iterator[str]:
         short = [row for row in task["ppo"] if len(row["runs"]) < seeds]
         if counts := [f"{row['name']} has {len(row['runs'])} of {seeds} seeds" for row in short]:
             yield f"Runs of {task['name']} are missing: {_some_of(counts)}."
+        for row in task["ppo"]:
+            if any(OWN_MOVES in run.get("audit", {}).get("touched", ()) for run in row["runs"]):
+                yield f"{task['name']}: {row['name']} used {OWN_MOVES}."
     for over in document.get("overshoots", []):
         yield (
             f"{over['task']}: {over['name']} used up to {over['decisions']:,} decisions of a "

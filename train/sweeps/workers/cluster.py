@@ -118,10 +118,8 @@ def _attempt_elsewhere(job: Job, code: Code, files: Files) -> Iterator[tuple[Fil
     ):
         place, end = Place(Path(scratch), job.place.path), None
         _store(files, place.root)
-        sent, attempt = (
-            _versions(place),
-            thread.submit(workers.attempt, Job(place, job.request), code),
-        )
+        sent = _versions(place)
+        attempt = thread.submit(workers.attempt, Job(place, job.request), code)
         while not end:
             end = attempt.result() if wait([attempt], timeout=1).done else None
             before, sent = sent, _versions(place)
