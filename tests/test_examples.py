@@ -12,6 +12,7 @@ from examples import alphazero
 EXAMPLE = str(Path(__file__).parents[1] / "examples" / "sb3_maskable_ppo.py")
 
 
+@pytest.mark.slow
 def test_maskable_ppo_learns_to_beat_random_play(capsys):
     runpy.run_path(EXAMPLE, run_name="__main__")
     wins = dict(re.findall(r"(\w+): wins ([\d.]+)", capsys.readouterr().out))

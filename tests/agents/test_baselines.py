@@ -45,6 +45,7 @@ def test_the_baselines_are_in_order(better, worse, game, rules):
     assert result.difference_ci95[0] > 0
 
 
+@pytest.mark.slow
 def test_search_beats_scripted_and_gains_from_a_larger_budget():
     large, small = "search,simulations=300", "search,simulations=10"
     result = agents.compare(large, small, "pingvasion", games=400, rounds=4)

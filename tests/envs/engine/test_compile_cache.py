@@ -62,6 +62,7 @@ def pay(install, processes=1, **variables):
     return outputs
 
 
+@pytest.mark.slow
 def test_cold_processes_share_one_cache_which_an_edited_rule_outdates(install):
     assert [reward for reward, _ in pay(install, processes=2)] == ["-1.0"] * 2
     assert pay(install) == [["-1.0", "cached"]]

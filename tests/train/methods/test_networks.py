@@ -53,6 +53,7 @@ def test_a_network_that_could_not_be_saved_is_refused_before_training(method, ta
 
 @pytest.mark.parametrize("network", ["pretrained", "mlp,width=8,depth=1", "sb3,width=8"])
 @pytest.mark.parametrize("method", ["dqn", "fvi", "mmd", "sb3"])
+@pytest.mark.slow
 def test_it_starts_from_a_policy_of_any_size_and_trains_on(method, network, task, no_plot):
     init = network if network == "pretrained" else task.folder / "start.safetensors"
     if network != "pretrained":

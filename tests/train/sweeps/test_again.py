@@ -72,6 +72,7 @@ def test_a_reference_is_filled_in_later_and_follows_its_weights(tmp_path, done, 
 
 
 @pytest.mark.parametrize("settings", ["weights={}", "weights={1},more_weights={0}"])
+@pytest.mark.slow
 def test_a_factory_reference_follows_the_files_that_it_names(tmp_path, done, settings):
     weights = tmp_path / "weights.txt"
     mine = "tests.train.sweeps.tiny:Opponent," + settings.format(weights, __file__)

@@ -85,6 +85,7 @@ def test_ppo_trains_on_the_variants(held_out, tmp_path, done):
 
 @pytest.mark.parametrize("method", [tiny.SHOWING, SMALL_PPO])
 @pytest.mark.parametrize("change", [{"variants": TRAINING[:1]}, {"held_out": HELD_OUT}])
+@pytest.mark.slow
 def test_other_variants_are_another_run(method, change, tmp_path, done):
     sweep(config(method, tasks=[MIX], seeds=1), tmp_path)
     assert not sweep(config(method, tasks=[MIX | change], seeds=1), tmp_path)["failures"]

@@ -212,6 +212,7 @@ def raising():
         (lambda: ((step, "novice") for step in itertools.count(0, 50)), "1,150 decisions of 1,000"),
     ],
 )
+@pytest.mark.slow
 def test_a_method_that_goes_wrong_is_reported_and_the_rest_go_on(tmp_path, mine, training, words):
     def bad(task, seed):
         return training()
@@ -234,6 +235,7 @@ def test_a_method_that_goes_wrong_is_reported_and_the_rest_go_on(tmp_path, mine,
         ([500, 1000, 1500], "failed"),
     ],
 )
+@pytest.mark.slow
 def test_the_last_rollout_may_pass_the_budget(tmp_path, done, at, verdict):
     results = sweep(config(showing("mine", at=at), seeds=1), tmp_path)
     assert ["overran" in one["error"] for one in results["failures"]] == [True] * (
@@ -282,6 +284,7 @@ def test_measuring_leaves_a_methods_random_numbers_alone(tmp_path, mine):
     assert draws[:3] == draws[3:] and len(set(draws)) == 3
 
 
+@pytest.mark.slow
 def test_only_what_is_missing_is_done_again(tmp_path, done, capsys):
     first = sweep(config(showing("a")), tmp_path)
     done.clear()
@@ -372,6 +375,7 @@ def test_a_task_names_its_opponent(tmp_path, done, policies):
         assert {"duel/ppo/seed-0", "duel/references/scripted.json"} <= set(done)
 
 
+@pytest.mark.slow
 def test_methods_are_compared_with_the_baseline_at_the_same_point(tmp_path, done, capsys):
     methods = showing("weak", agent="random"), showing("one with a long name", agent="scripted")
     settings = {"eval_games": 200, "curve_games": 10}

@@ -115,6 +115,7 @@ def test_what_says_nothing_is_left_out(tmp_path, done):
     ("seeds", "lines", "bands", "legend"),
     [(1, 1, 0, []), (4, 5, 0, ["each seed"]), (5, 1, 1, ["95% interval of the mean"])],
 )
+@pytest.mark.slow
 def test_few_seeds_get_lines_in_place_of_a_band(seeds, lines, bands, legend, tmp_path, figures):  # noqa: F811
     sweep(tiny.with_methods(tiny.SHOWING, seeds=seeds), tmp_path)
     (axes,) = figures[0].axes

@@ -86,6 +86,7 @@ def test_a_method_is_scored_compared_saved_and_resumed(tmp_path, quick, capsys):
         (f"{SHOWING},fails_at=0", {"seeds": 1}, "finished 0 of the 5 seeds"),
     ],
 )
+@pytest.mark.slow
 def test_every_output_says_what_is_not_comparable(
     method, keywords, cause, tmp_path, quick, figures, capsys
 ):

@@ -156,6 +156,7 @@ def test_the_held_out_curve_is_kept_but_not_where_the_method_is(tmp_path, monkey
     assert not list((tmp_path / "sweep/_held_out").rglob("*.json"))
 
 
+@pytest.mark.slow
 def test_tuning_has_its_own_seeds_and_sees_nothing_of_the_test(tmp_path, figures, monkeypatch):
     monkeypatch.setattr("zoobreak.train.tracks.plot.tracks_picture", tracks_picture)
     tracks = ["generalisation", "full", "efficiency"]
@@ -196,6 +197,7 @@ def test_what_a_module_uses_as_it_is_imported_marks_every_run(tmp_path):
     assert [task["ppo"][0]["runs"][0]["audit"]["touched"] for task in tasks] == [["pretrained"]] * 2
 
 
+@pytest.mark.slow
 def test_a_row_is_redone_when_code_that_it_used_has_changed(tmp_path, project, quick):
     method = "import importlib, its_helper\ndef train(task, seed):\n"
     method += "    importlib.import_module('its_plugin')\n    yield task.steps, its_helper.AGENT"

@@ -74,6 +74,7 @@ def test_under_another_budget_no_part_has_a_budget_that_it_never_had(tmp_path, q
 
 
 @pytest.mark.parametrize("track", ["efficiency", "generalisation"])
+@pytest.mark.slow
 def test_few_seeds_get_lines_beside_the_published_bands(track, tmp_path, quick, figures):
     results = benchmark(SHOWING, tmp_path, tracks=track, seeds=2)
     published = [row for row in results["tracks"][0]["rows"] if row["published"] and row["curve"]]

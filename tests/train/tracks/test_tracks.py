@@ -98,6 +98,7 @@ def test_the_rules_of_training_span_those_between_and_none_beyond():
     assert run.options in run.rule_sets.each()  # for a method that ignores its variants
 
 
+@pytest.mark.slow
 def test_no_other_track_and_no_tuning_plays_held_out_rules():
     runs = [*tuning_runs(), *(run for name in NEWEST for run in planned(name)[1])]
     held_out = {options for run in runs for options in held_out_of(run)}
