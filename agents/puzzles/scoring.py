@@ -247,13 +247,13 @@ def text_of(completion: Any) -> str:
     if not (is_list(messages) and all(isinstance(one, Mapping) for one in messages)):
         return checked_text(completion)
     said = [one for one in messages if one.get("role", "assistant") in ("assistant", "model")]
-    keys = [key for key, value in (said or [{}])[-1].items() if value or key == "content"]
-    if not any(key == "content" or _NOT_SPEECH.search(key) for key in keys):
+    last = _plain(said[-1]) if said else {}
+    if "content" not in last and not any(_NOT_SPEECH.search(key) for key in last if last[key]):
         raise InputError(f"no message has the assistant's 'content' in {quoted(completion)}")
-    content = None if said[-1].get("channel") == "analysis" else said[-1].get("content")
+    content = None if last.get("channel") == "analysis" else last.get("content")
     parts = content if is_list(content) else [] if content is None else [content]
     # A parser that took the reasoning out has left no tag to show that it ended.
-    is_parsed = any(isinstance(said[-1].get(key), str) for key in _REASONING_KEYS)
+    is_parsed = any(isinstance(last.get(key), str) for key in _REASONING_KEYS)
     return "</think>" * is_parsed + "\n".join(map(_text_of_part, parts))
 
 

@@ -184,6 +184,8 @@ def test_the_reward_takes_text_and_chats():
         [{"role": "assistant", "content": [{"type": "reasoning_text", "text": "Move: 1"}, "2"]}],
         [{"role": "assistant", "content": ["Move: 2", {"type": "text", "text": "Good luck"}]}],
         np.array([{"role": "assistant", "content": np.array([{"type": "text", "text": "2"}])}]),
+        [{"role": "assistant", "content": np.array(["Move: 2", {"type": "text", "text": "Bye"}])}],
+        [{"role": "assistant", "content": "stop", "tool_calls": np.array([])}],
     ],
 )
 def test_messages_of_other_forms_are_read(completion):
