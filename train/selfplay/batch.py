@@ -191,7 +191,8 @@ def _checked(given: Mapping[str, Any], origin: Origin) -> dict[str, Array]:
     for name, (kind, axes) in _ARRAYS.items():
         array = np.asarray(given.get(name))
         limits: Any = np.finfo if issubclass(kind, np.floating) else np.iinfo
-        if not (np.can_cast(array, kind, "same_kind") and (abs(array) <= limits(kind).max).all()):
+        casts, most = np.can_cast(array, kind, "same_kind"), limits(kind).max
+        if not (casts and -most <= array.min(initial=0) <= array.max(initial=0) <= most):
             raise InputError(f"{name} must be an array of finite numbers, as {kind.__name__}")
         sizes = dict(zip(axes, array.shape, strict=False)) | sizes
         if array.shape != (shape := tuple(sizes.get(axis, axis) for axis in axes)):
